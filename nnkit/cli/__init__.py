@@ -1,0 +1,52 @@
+"""The command line: a thin skin over calls that a script can make too.
+
+Command modules import the heavy libraries inside their functions, so that help stays quick.
+"""
+
+import logging
+import warnings
+from typing import Any
+
+import click
+
+from nnkit import progress
+from nnkit.cli import plugins
+from nnkit.errors import NnkitError
+
+
+class Commands(click.Group):
+    """Turns failures that users can act on into one message and a non-zero exit."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (NnkitError, OSError, MemoryError) as error:
+            if ctx.params["debug"] or isinstance(error, BrokenPipeError):
+                raise
+            raise click.ClickException(str(error) or "out of memory") from error
+
+
+class EchoHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(record.getMessage(), err=True)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="nnkit")
+@click.option("-q", "--quiet", is_flag=True, help="Print no progress or remarks.")
+@click.option("--debug", is_flag=True, help="Show a traceback on failure.")
+@click.pass_context
+def main(ctx: click.Context, quiet: bool, debug: bool) -> None:
+    """Interpolate, grid station data and compare models with neural networks."""
+    logger, handler = logging.getLogger("nnkit"), EchoHandler()
+    logger.setLevel(logging.WARNING if quiet else logging.INFO)
+    logger.addHandler(handler)
+    ctx.call_on_close(lambda: logger.removeHandler(handler))
+    ctx.with_resource(warnings.catch_warnings())
+    warnings.showwarning = lambda message, *_, **__: logger.warning("Warning: %s", message)
+    token = progress.enabled.set(not quiet)
+    ctx.call_on_close(lambda: progress.enabled.reset(token))
+
+
+main.add_command(plugins.plugins)
+main.add_command(plugins.describe)

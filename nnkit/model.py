@@ -1,0 +1,245 @@
+"""The contract of a model plugin: scikit-learn's estimator interface, without scikit-learn."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+
+from nnkit import _sklearn
+from nnkit.errors import InputError, listing
+from nnkit.numerics.types import Array
+from nnkit.parameters import Configurable
+from nnkit.validation import as_inputs, as_labels, as_numbers, as_weights
+
+Task = Literal["regression", "classification"]
+MAX_GRID_VALUES = 500_000_000
+GRID_TILE = 1 << 18
+
+
+class Model(Configurable):
+    """Subclass it, declare parameters with `nnkit.param`, and implement `_fit` and `_predict`.
+
+    The public methods check and shape the data, so the private ones see finite, C-ordered
+    float64 arrays: X is (samples, features) and Y is (samples, outputs). A model that classifies
+    declares a `task` parameter; Y is then one-hot, and the largest output wins.
+
+    Whatever `_fit` assigns is saved, so keep it to arrays, numbers, text, lists and dicts. Put
+    anything else, such as a search tree, in a `functools.cached_property`.
+    """
+
+    accepts_sparse: ClassVar[bool] = False
+    #: Rows are consecutive time steps, and must not be shuffled.
+    sequential: ClassVar[bool] = False
+    #: Names the axes of fitted arrays, as in {"weights_": "units outputs"}, to check saved files.
+    state_shapes: ClassVar[dict[str, str]] = {}
+    #: Raise it when the fitted attributes change, and convert older ones in `_migrate`.
+    state_version: ClassVar[int] = 1
+
+    def _fit(self, X: Array, Y: Array, weights: Array | None) -> None:
+        """Learn from at least one sample. Weights, if given, are positive."""
+        raise NotImplementedError
+
+    def _predict(self, X: Array) -> Array:
+        """Outputs, as (samples, outputs)."""
+        raise NotImplementedError
+
+    def _predict_std(self, X: Array) -> tuple[Array, Array]:
+        """Optional: outputs, and the standard deviation of a new observation about them."""
+        raise InputError(f"{type(self).__name__} gives no standard errors")
+
+    def _predict_proba(self, X: Array) -> Array:
+        """Optional: class probabilities, as (samples, classes)."""
+        raise NotImplementedError
+
+    def _gradient(self, X: Array) -> Array:
+        """Optional: derivatives, as (samples, outputs, features)."""
+        raise InputError(f"{type(self).__name__} gives no gradients")
+
+    def _predict_grid(self, axes: list[Array]) -> Array:
+        """Outputs on a grid, as (*shape, outputs). Override it where a grid can be faster."""
+        shape = tuple(len(axis) for axis in axes)
+        values = np.empty((math.prod(shape), self.n_outputs_))
+        for start in range(0, len(values), GRID_TILE):
+            cells = np.unravel_index(np.arange(start, min(start + GRID_TILE, len(values))), shape)
+            points = np.column_stack([axis[i] for axis, i in zip(axes, cells, strict=True)])
+            values[start : start + GRID_TILE] = self._predict(points)
+        return values.reshape(*shape, self.n_outputs_)
+
+    @classmethod
+    def _migrate(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        """Convert the fitted attributes that an earlier `state_version` saved."""
+        raise InputError(f"{cls.__name__} cannot read its state version {version}")
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train from scratch on X (samples, features) and y (samples,) or (samples, outputs)."""
+        return self._start(self._fit, X, y, sample_weight)
+
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        """Values shaped like y, or class labels. With `return_std`, also standard deviations."""
+        X = self._queries(X)
+        if return_std:
+            if self.classifies:
+                raise InputError("return_std needs task='regression'")
+            values, std = self._predict_std(X)
+            return self._shaped(values), self._shaped(std)
+        return self._shaped(self._predict(X) if X.shape[0] else np.empty((0, self.n_outputs_)))
+
+    def predict_grid(self, axes: Sequence[Any]) -> np.ndarray:
+        """Predictions at every combination of the axes' values, as (len(axes[0]), ...)."""
+        self._check_fitted()
+        axes = [as_numbers(axis, f"axis {number}") for number, axis in enumerate(axes)]
+        if len(axes) != self.n_features_in_ or any(axis.ndim != 1 for axis in axes):
+            raise InputError(f"predict_grid needs {self.n_features_in_} one-dimensional axes")
+        shape = (*(len(axis) for axis in axes), self.n_outputs_)
+        if (size := math.prod(shape)) > MAX_GRID_VALUES:
+            raise InputError(f"the grid has {size:,} values; the limit is {MAX_GRID_VALUES:,}")
+        return self._shaped(self._predict_grid(list(axes)) if size else np.empty(shape))
+
+    def gradient(self, X: Any) -> Array:
+        """Derivatives, as (samples, features), or (samples, outputs, features) if y was 2-D."""
+        slopes = self._gradient(self._queries(X))
+        return slopes[:, 0] if self._flat and not self.classifies else slopes
+
+    @property
+    def predict_proba(self) -> Callable[[Any], Array]:
+        """Class probabilities, in the order of `classes_`. Only some classifiers have it."""
+        if not (self.classifies and self.implements("_predict_proba")):
+            raise AttributeError(f"{self!r} gives no probabilities")
+
+        def predict_proba(X: Any) -> Array:
+            return self._predict_proba(self._queries(X))
+
+        return predict_proba
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy for a classifier; otherwise R^2, averaged over the outputs."""
+        predicted = self.predict(X)
+        if self.classifies:
+            return float(np.average(predicted == as_labels(y), weights=sample_weight))
+        y = as_numbers(y, "y").reshape(predicted.shape)
+        error = np.average((y - predicted) ** 2, 0, sample_weight)
+        spread = np.average((y - np.average(y, 0, sample_weight)) ** 2, 0, sample_weight)
+        return float(np.mean(np.where(spread, 1 - error / np.where(spread, spread, 1), error == 0)))
+
+    @property
+    def classifies(self) -> bool:
+        return getattr(self, "task", None) == "classification"
+
+    @classmethod
+    def implements(cls, method: str) -> bool:
+        """Whether the class has its own version of an optional method, such as "_gradient"."""
+        return getattr(cls, method) is not getattr(Model, method)
+
+    def _start(
+        self, train: Callable[..., None], X: Any, y: Any, weights: Any, classes: Any = None
+    ) -> Self:
+        """Train a blank model. After a failure, the model is as it was before."""
+        self.check_params()
+        before = dict(vars(self))
+        for name in before:
+            if name.endswith("_") or self._is_cache(name):
+                delattr(self, name)
+        try:
+            if all(isinstance(name, str) for name in getattr(X, "columns", [0])):
+                self.feature_names_in_ = np.array(X.columns, dtype=object)
+            X = as_inputs(X, self.accepts_sparse)
+            self.n_features_in_: int = X.shape[1]
+            if classes is not None:
+                self.classes_ = np.unique(as_labels(classes))
+            train(*self._samples(X, y, weights))
+        except BaseException:
+            self.__dict__ = before
+            raise
+        return self
+
+    def _samples(self, X: Any, y: Any, weights: Any) -> tuple[Any, Array, Array | None]:
+        """Checked training data, without the rows of zero weight."""
+        if y is None:
+            raise InputError("fit requires y to be passed, but the target y is None")
+        y = as_labels(y) if self.classifies else as_numbers(y, "y")
+        if not X.shape[0]:
+            raise InputError("X has 0 samples, and training needs at least 1")
+        if y.ndim > 2 or len(y) != X.shape[0] or not y.size:
+            raise InputError(f"X has {X.shape[0]} rows, but y has shape {y.shape}")
+        Y = self._one_hot(y) if self.classifies else y.reshape(len(y), -1)
+        if not hasattr(self, "n_outputs_"):
+            self.n_outputs_: int = Y.shape[1]
+            self._flat = y.ndim == 1
+        if Y.shape[1] != self.n_outputs_:
+            raise InputError(f"y has {Y.shape[1]} outputs, and the model has {self.n_outputs_}")
+        if weights is None:
+            return X, Y, None
+        weights = as_weights(weights, len(Y))
+        return (
+            (X, Y, weights)
+            if weights.all()
+            else (X[weights > 0], Y[weights > 0], weights[weights > 0])
+        )
+
+    def _one_hot(self, labels: np.ndarray) -> Array:
+        if not hasattr(self, "classes_"):
+            self.classes_ = np.unique(labels)
+        if len(labels) * len(self.classes_) > MAX_GRID_VALUES:
+            raise InputError(f"y has {len(self.classes_):,} classes: use task='regression'")
+        hot = labels[:, None] == self.classes_
+        if np.count_nonzero(hot) < len(labels):
+            unknown = listing(np.unique(labels[~hot.any(axis=1)]).tolist())
+            raise InputError(f"y has labels that were not among the first classes: {unknown}")
+        return hot.astype(np.float64)
+
+    def _queries(self, X: Any) -> Any:
+        """Checked inputs for a fitted model. A table's columns are matched by name."""
+        self._check_fitted()
+        if hasattr(X, "columns") and hasattr(self, "feature_names_in_"):
+            names = list(self.feature_names_in_)
+            if missing := [name for name in names if name not in X.columns]:
+                raise InputError(
+                    f"X lacks columns that the model was fitted on: {listing(missing)}"
+                )
+            X = X if list(X.columns) == names else X[names]
+        X = as_inputs(X, self.accepts_sparse)
+        if X.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input"
+            )
+        return X
+
+    def _shaped(self, outputs: Array) -> np.ndarray:
+        if self.classifies:
+            return self.classes_[outputs.argmax(axis=-1)]
+        return outputs[..., 0] if self._flat else outputs
+
+    def _check_fitted(self) -> None:
+        if not hasattr(self, "n_outputs_"):
+            raise _sklearn.not_fitted(f"this {type(self).__name__} is not fitted: call fit first")
+
+    def _is_cache(self, name: str) -> bool:
+        return isinstance(getattr(type(self), name, None), cached_property)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not self._is_cache(name)}
+
+    def __sklearn_tags__(self) -> Any:
+        return _sklearn.tags(self.classifies, self.accepts_sparse)
+
+
+class IncrementalModel(Model):
+    """A model that can also learn from further samples."""
+
+    def _partial_fit(self, X: Array, Y: Array, weights: Array | None, first: bool) -> None:
+        """Learn from these samples; `first` says that nothing was learnt before."""
+        raise NotImplementedError
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from more samples. Give `classes` at first if that batch may lack some."""
+        if not hasattr(self, "n_outputs_"):
+            return self._start(partial(self._partial_fit, first=True), X, y, sample_weight, classes)
+        if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
+            raise InputError(
+                f"classes differ from the first call's: {listing(self.classes_.tolist())}"
+            )
+        self._partial_fit(*self._samples(self._queries(X), y, sample_weight), first=False)
+        return self

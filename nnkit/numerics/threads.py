@@ -1,0 +1,53 @@
+"""The one thread policy. Pools live for one call, so `fork` is safe."""
+
+import os
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from nnkit.errors import InputError
+
+T = TypeVar("T")
+
+
+def thread_count() -> int:
+    """NNKIT_THREADS, else OMP_NUM_THREADS (which worker pools set), else the usable cores."""
+    if setting := os.environ.get("NNKIT_THREADS"):
+        if not setting.isdecimal() or int(setting) < 1:
+            raise InputError(f"NNKIT_THREADS must be a positive whole number, not {setting!r}")
+        return int(setting)
+    if (shared := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
+        return max(int(shared), 1)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def map_blocks(work: Callable[[int, int], T], size: int, block: int) -> list[T]:
+    """`work(start, stop)` for each block of range(size), on threads, with results in order.
+
+    The blocks do not depend on the thread count, so results do not either. Ctrl-C acts between
+    blocks: aim for 1 to 100 ms each, with the GIL released.
+    """
+    if size <= block:
+        return [work(0, size)] if size else []
+    results: list[Any] = [None] * -(-size // block)
+    waiting = iter(range(len(results)))
+    failures: list[BaseException] = []
+
+    def drain() -> None:
+        try:
+            for index in waiting:
+                if failures:
+                    return
+                results[index] = work(index * block, min((index + 1) * block, size))
+        except BaseException as error:
+            failures.append(error)
+
+    helpers = [threading.Thread(target=drain) for _ in range(min(thread_count(), len(results)) - 1)]
+    for helper in helpers:
+        helper.start()
+    drain()
+    for helper in helpers:
+        helper.join()
+    if failures:
+        raise failures[0]
+    return results

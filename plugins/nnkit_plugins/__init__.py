@@ -1,0 +1,1 @@
+"""The built-in plugins. The host reaches them through entry points alone."""

@@ -1,0 +1,1 @@
+"""Reader plugins, one module each."""

@@ -1,0 +1,18 @@
+import numpy as np
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def base(rng):
+    """50 random points in the unit square, with values from -1.7 to 1.9."""
+    X = rng.random((50, 2))
+    return X, np.sin(4 * X[:, 0]) + np.cos(3 * X[:, 1])
