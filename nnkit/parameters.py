@@ -49,10 +49,10 @@ class Configurable:
         return instance
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _defaults(type(self))}
+        return {name: getattr(self, name) for name in _defaults(self)}
 
     def set_params(self, **parameters: Any) -> Self:
-        known = _defaults(type(self))
+        known = _defaults(self)
         for name, value in parameters.items():
             if name not in known:
                 hint = suggestion(name, known)
@@ -63,7 +63,7 @@ class Configurable:
     def changed_params(self) -> dict[str, Any]:
         """The parameters that are not at their defaults, as plain Python values."""
         values = {name: _plain(value) for name, value in self.get_params().items()}
-        defaults = _defaults(type(self))
+        defaults = _defaults(self)
         return {name: v for name, v in values.items() if repr(v) != repr(_plain(defaults[name]))}
 
     def check_params(self) -> None:
@@ -77,9 +77,8 @@ class Configurable:
         return f"{type(self).__name__}({shown})"
 
 
-@cache
-def _defaults(cls: type) -> dict[str, Any]:
-    return {field.name: field.default for field in dataclasses.fields(cls)}
+def _defaults(owner: Any) -> dict[str, Any]:
+    return {field.name: field.default for field in dataclasses.fields(owner)}
 
 
 def _plain(value: Any) -> Any:
