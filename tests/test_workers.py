@@ -1,0 +1,102 @@
+import itertools
+import os
+import signal
+import socket
+import sys
+import time
+
+import cloudpickle
+import numpy as np
+import pytest
+
+import nnkit
+from nnkit import host, workers
+from nnkit.numerics.threads import thread_count
+
+cloudpickle.register_pickle_by_value(sys.modules[__name__])  # workers cannot import tests
+
+
+@pytest.fixture(scope="module", params=["serial", "local", "dask"])
+def pool(request):
+    options = {"jobs": 2} if request.param == "local" else {}
+    if request.param == "dask":
+        options = {"scheduler": request.getfixturevalue("cluster").scheduler_address}
+    with workers.start(**options) as pool:
+        yield pool
+
+
+def die():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def test_results_come_in_order_and_items_are_drawn_lazily(pool):
+    items = itertools.count()
+    results = pool.map(lambda item: time.sleep(0.02 * (item % 2 == 0)) or -item, items)
+    assert list(itertools.islice(results, 10)) == [-item for item in range(10)]
+    assert next(items) <= 16
+
+
+def test_items_arrive_as_they_are(pool):
+    items = [(len, "abc"), ["a", ("b", 1)], None]
+    assert sorted(pool.map(repr, items, ordered=False)) == sorted(map(repr, items))
+
+
+def test_errors_pass_through(pool):
+    with pytest.raises(nnkit.PluginError, match="no model"):
+        list(pool.map(host.create, ["absent"]))
+
+
+def test_workers_know_registered_plugins(pool, monkeypatch):
+    class Seven(nnkit.Model):
+        def _fit(self, X, Y, weights):
+            pass
+
+        def _predict(self, X):
+            return np.full((len(X), 1), 7.0)
+
+    nnkit.register("seven", Seven)
+    try:
+        results = pool.map(lambda X: nnkit.create("seven").fit(X, [0]).predict(X)[0], [[[1]]])
+        assert list(results) == [7]
+    finally:
+        host.plugins.cache_clear()
+
+
+@pytest.mark.parametrize("pool", ["local", "dask"], indirect=True)
+def test_a_killed_worker_loses_no_task(pool, tmp_path):
+    def work(item):
+        if item == 3 and not (tmp_path / "killed").exists():
+            (tmp_path / "killed").touch()
+            die()
+        return item
+
+    assert list(pool.map(work, range(8))) == list(range(8))
+    assert (tmp_path / "killed").exists()
+
+
+@pytest.mark.parametrize("pool", ["local"], indirect=True)
+def test_only_the_task_that_kills_every_worker_is_blamed(pool):
+    results = pool.map(lambda item: die() if item == 1 else item, range(4), on_crash=str)
+    assert list(results) == [0, "1", 2, 3]
+
+
+def test_processes_share_the_threads(monkeypatch):
+    monkeypatch.setenv("NNKIT_THREADS", "6")
+    with workers.start(jobs=2) as pool:
+        assert list(pool.map(lambda _: thread_count(), [0])) == [3]
+
+
+def test_an_unreachable_scheduler_is_named(monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.2)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(nnkit.InputError, match=address):
+            workers.start(scheduler=address)
+
+
+@pytest.mark.parametrize("options", [{"jobs": 0}, {"jobs": 2, "scheduler": "anywhere"}])
+def test_wrong_options_are_refused(options):
+    with pytest.raises(nnkit.InputError, match="jobs"):
+        workers.start(**options)
