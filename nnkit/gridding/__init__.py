@@ -1,0 +1,5 @@
+"""Station reports to grids, maps and reports."""
+
+from nnkit.gridding.settings import GridSettings
+
+__all__ = ["GridSettings"]

@@ -1,0 +1,115 @@
+"""Every gridding setting, declared once for Python, the command line and YAML."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from nnkit.errors import InputError, suggestion
+
+Kind = Literal["generic", "temperature", "pressure", "rain", "humidity", "wind"]
+INPUTS = ("file", "stations", "at", "template", "terrain")
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str | Path | int | float) else value
+
+
+def _one_or_more(item: Any) -> BeforeValidator:
+    return BeforeValidator(_listed, json_schema_input_type=item | list[item])
+
+
+Texts = Annotated[list[str], _one_or_more(str)]
+Kinds = Annotated[list[Kind], _one_or_more(Kind)]
+Paths = Annotated[list[Path], _one_or_more(Path)]
+
+
+def _setting(default: Any, doc: str, **bounds: Any) -> Any:
+    return Field(default, description=doc, **bounds)
+
+
+class GridSettings(BaseModel):
+    """What to grid, onto what, and where to write it."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+    file: Path | None = _setting(None, "The table of observations.")
+    value: Texts = Field(
+        min_length=1, description="The columns to grid. Wind takes a pair, written 'u,v'."
+    )
+    kind: Kinds = _setting(
+        [], "The kind of each value; by default generic, unless its name says otherwise."
+    )
+    units: Texts = _setting([], "The units of each value, for labels. Nothing is converted.")
+    direction: str | None = _setting(
+        None, "The column of wind direction, in degrees; the wind's value is then its speed."
+    )
+    output: Paths = _setting([], "Files to write: .nc, .tif, .csv, a .png map, an .html report.")
+    findings: Path | None = _setting(None, "A CSV file to list what quality control found.")
+
+    stations: Path | None = _setting(None, "A second table, with each station's coordinates.")
+    lon: str | None = _setting(None, "The column of longitude, in degrees.")
+    lat: str | None = _setting(None, "The column of latitude, in degrees.")
+    x: str | None = _setting(None, "The column of planar x.")
+    y: str | None = _setting(None, "The column of planar y.")
+    planar: bool = _setting(False, "Take the coordinates as planar, whatever their names.")
+    elevation: str | None = _setting(None, "The column of elevation in metres, or 'none'.")
+    station: str | None = _setting(None, "The column of station ids, or 'none'.")
+    time: Texts = _setting([], "The column of time, its parts (year, month, ...), or 'none'.")
+    time_format: str | None = _setting(None, "How times are written, such as '%d/%m/%Y'.")
+    missing: Texts = _setting([], "Markers that stand for a missing value, such as -999.")
+    reader: str | None = _setting(None, "The file's reader plugin; by default, by extension.")
+    reader_options: dict[str, Any] = _setting({}, "Options for that reader.")
+
+    at: Path | None = _setting(None, "A table of points to estimate, in place of a grid.")
+    region: tuple[float, float, float, float] | None = _setting(
+        None, "West, east, south and north; by default, the stations and a margin."
+    )
+    resolution: float | None = _setting(None, "The cell size, in the grid's units.", gt=0)
+    template: Path | None = _setting(None, "A netCDF or GeoTIFF file whose grid to copy.")
+    terrain: Path | None = _setting(None, "Elevations on a grid: netCDF, GeoTIFF or a table.")
+    crs: str | None = _setting(
+        None, "The projection of the grid and of x and y columns, such as 'EPSG:2154'."
+    )
+    max_distance: float | None = _setting(
+        None, "Blank what is farther from a report: km on the sphere, else the grid's units.", gt=0
+    )
+
+    model: str | None = _setting(None, "The model plugin; by default, chosen from the data.")
+    parameters: dict[str, Any] = _setting({}, "Parameters for that model.")
+    quality_control: bool = _setting(True, "Look for gross errors and undeclared markers.")
+    map_time: str | None = _setting(None, "The time to draw; by default the last well observed.")
+    jobs: int = _setting(1, "How many local processes analyse time slices.", ge=1)
+    scheduler: str | None = _setting(None, "The address of a Dask scheduler to use instead.")
+
+    @classmethod
+    def checked(cls, settings: Mapping[str, Any]) -> Self:
+        """An instance, or an `InputError` that lists what is wrong."""
+        try:
+            return cls(**settings)
+        except ValidationError as error:
+            raise InputError("; ".join(map(cls._explain, error.errors()))) from None
+
+    @classmethod
+    def _explain(cls, problem: Mapping[str, Any]) -> str:
+        name = problem["loc"][0]
+        if problem["type"] == "extra_forbidden":
+            return f"no setting is named {name!r}. {suggestion(name, cls.model_fields)}"
+        given = "" if problem["type"] == "missing" else f", not {problem['input']!r}"
+        return f"{name}: {problem['msg']}{given}"
+
+    def relative_to(self, folder: Path) -> Self:
+        """These settings, with relative paths starting at `folder`."""
+        paths = {name: folder / path for name, path in self if isinstance(path, Path)}
+        return self.model_copy(update={**paths, "output": [folder / path for path in self.output]})
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [path for name in INPUTS if (path := getattr(self, name))]
+
+    @property
+    def outputs(self) -> list[Path]:
+        return [*self.output, *filter(None, [self.findings])]
