@@ -1,0 +1,138 @@
+/* Dense radial units in any dimension: their matrix, their weighted sum and its gradient. */
+#ifndef NNKIT_RADIAL_TYPES
+#define NNKIT_RADIAL_TYPES
+enum { GAUSSIAN, MATERN, THIN_PLATE, CUBIC, MULTIQUADRIC };
+enum { GROUP = 8 };   /* vectors in flight, to hide latency */
+enum { CHUNK = 256 }; /* units in a pass; their values stay in the first-level cache */
+enum { PADDING = 64 };
+
+typedef struct {
+    int shape;
+    double matern[3];        /* the polynomial in r that multiplies exp(-r) */
+    ptrdiff_t count, padded; /* the arrays hold `padded` units, a multiple of PADDING */
+    ptrdiff_t dimensions;
+    const double *centers;   /* (dimensions, padded) */
+    const double *sharpness; /* 1 / width^2 */
+} Units;
+
+#define EACH(g) _Pragma("GCC unroll 8") for (int g = 0; g < GROUP; g++)
+#define STEP (GROUP * LANES)
+#endif
+
+/* ln x for normal x > 0, as e ln 2 + 2 atanh((m - 1) / (m + 1)) with x = m 2^e and m near 1. */
+INLINE vec AT(logarithm)(vec x) {
+    const uint64_t one = 0x3ff0000000000000, root_half = 0x3fe6a09e667f3bcd;
+    bits biased = ((bits)x + (one - root_half)) >> 52;
+    vec m = (vec)((bits)x + one - (biased << 52));
+    vec e = (vec)(biased | (bits)vsplat(0x1p52)) - (0x1p52 + 1023);
+    vec s = (m - 1) / (m + 1), series = vsplat(2.0 / 19);
+    for (int odd = 17; odd > 0; odd -= 2) series = series * (s * s) + 2.0 / odd;
+    return e / LOG2_E + s * series;
+}
+
+/* The kernel at q = (r / width)^2. */
+INLINE vec AT(value)(int shape, const double *p, vec q) {
+    if (shape == GAUSSIAN) return vexp2(q * -LOG2_E);
+    if (shape == THIN_PLATE) return 0.5 * q * AT(logarithm)(vmax(q, vsplat(1e-300)));
+    if (shape == MULTIQUADRIC) return -vsqrt(1 + q);
+    vec r = vsqrt(q);
+    return shape == CUBIC ? q * r : (p[0] + p[1] * r + p[2] * q) * vexp2(r * -LOG2_E);
+}
+
+/* Its derivative by q; zero where it has none, at the tip of a cone. */
+INLINE vec AT(slope)(int shape, const double *p, vec q) {
+    if (shape == GAUSSIAN) return -vexp2(q * -LOG2_E);
+    if (shape == THIN_PLATE) return vselect(q > 1e-300, 0.5 * AT(logarithm)(q) + 0.5, vsplat(0));
+    if (shape == MULTIQUADRIC) return -0.5 / vsqrt(1 + q);
+    vec r = vsqrt(q);
+    if (shape == CUBIC) return 1.5 * r;
+    vec cone = vselect(r > 0, (p[1] - p[0]) / r, vsplat(0));
+    return 0.5 * (cone + (2 * p[2] - p[1]) - p[2] * r) * vexp2(r * -LOG2_E);
+}
+
+INLINE void AT(squared_distances)(
+    const Units *u, const double *x, ptrdiff_t first, ptrdiff_t size, double *restrict row) {
+    for (ptrdiff_t j = 0; j < size; j += STEP) {
+        vec q[GROUP] = {0};
+        for (ptrdiff_t axis = 0; axis < u->dimensions; axis++) {
+            const double *centers = u->centers + axis * u->padded + first + j;
+            EACH(g) {
+                vec gap = x[axis] - vload(centers + g * LANES);
+                q[g] += gap * gap;
+            }
+        }
+        EACH(g) vstore(row + j + g * LANES, q[g] * vload(u->sharpness + first + j + g * LANES));
+    }
+}
+
+/* The outputs at x of `size` units from `first` on, or their derivatives by r^2. */
+KERNEL void AT(respond)(
+    const Units *u, const double *x, ptrdiff_t first, ptrdiff_t size, int slopes, double *restrict row) {
+    const double p[3] = {u->matern[0], u->matern[1], u->matern[2]};
+    AT(squared_distances)(u, x, first, size, row);
+/* A loop for each shape keeps the choice out of it. */
+#define CASE(shape)                                                                          \
+    case shape:                                                                              \
+        for (ptrdiff_t j = 0; slopes && j < size; j += LANES)                                \
+            vstore(row + j, AT(slope)(shape, p, vload(row + j)) * vload(u->sharpness + first + j)); \
+        for (ptrdiff_t j = 0; !slopes && j < size; j += LANES)                               \
+            vstore(row + j, AT(value)(shape, p, vload(row + j)));                            \
+        break;
+    switch (u->shape) { CASE(GAUSSIAN) CASE(MATERN) CASE(THIN_PLATE) CASE(CUBIC) CASE(MULTIQUADRIC) }
+#undef CASE
+}
+
+INLINE double AT(dot)(const double *a, const double *b, ptrdiff_t size) {
+    vec sums[GROUP] = {0}, total = {0};
+    for (ptrdiff_t j = 0; j < size; j += STEP)
+        EACH(g) sums[g] += vload(a + j + g * LANES) * vload(b + j + g * LANES);
+    EACH(g) total += sums[g];
+    return vsum(total);
+}
+
+INLINE ptrdiff_t AT(chunk)(ptrdiff_t left) { return left < CHUNK ? left : CHUNK; }
+
+/* out[i, j] = unit j at point i. */
+KERNEL void AT(radial_matrix)(const Units *u, const double *points, ptrdiff_t n, int slopes, double *out) {
+    double row[CHUNK] __attribute__((aligned(64)));
+    for (ptrdiff_t i = 0; i < n; i++)
+        for (ptrdiff_t first = 0; first < u->count; first += CHUNK) {
+            AT(respond)(u, points + i * u->dimensions, first, AT(chunk)(u->padded - first), slopes, row);
+            memcpy(out + i * u->count + first, row, AT(chunk)(u->count - first) * sizeof(double));
+        }
+}
+
+/* out[i, k] += sum over j of weights[k, j] (unit j at point i). */
+KERNEL void AT(radial_sum)(
+    const Units *u, const double *weights, ptrdiff_t outputs, const double *points, ptrdiff_t n, double *out) {
+    double row[CHUNK] __attribute__((aligned(64)));
+    for (ptrdiff_t first = 0; first < u->padded; first += CHUNK) {
+        ptrdiff_t size = AT(chunk)(u->padded - first);
+        for (ptrdiff_t i = 0; i < n; i++) {
+            AT(respond)(u, points + i * u->dimensions, first, size, 0, row);
+            for (ptrdiff_t k = 0; k < outputs; k++)
+                out[i * outputs + k] += AT(dot)(row, weights + k * u->padded + first, size);
+        }
+    }
+}
+
+/* out[i, k, axis] += the derivative of that sum along the axis. */
+KERNEL void AT(radial_gradient)(
+    const Units *u, const double *weights, ptrdiff_t outputs, const double *points, ptrdiff_t n, double *out) {
+    double row[CHUNK] __attribute__((aligned(64))), along[CHUNK] __attribute__((aligned(64)));
+    for (ptrdiff_t first = 0; first < u->padded; first += CHUNK) {
+        ptrdiff_t size = AT(chunk)(u->padded - first);
+        for (ptrdiff_t i = 0; i < n; i++) {
+            const double *x = points + i * u->dimensions;
+            AT(respond)(u, x, first, size, 1, row);
+            for (ptrdiff_t axis = 0; axis < u->dimensions; axis++) {
+                const double *centers = u->centers + axis * u->padded + first;
+                for (ptrdiff_t j = 0; j < size; j += LANES)
+                    vstore(along + j, 2 * (x[axis] - vload(centers + j)) * vload(row + j));
+                for (ptrdiff_t k = 0; k < outputs; k++)
+                    out[(i * outputs + k) * u->dimensions + axis] +=
+                        AT(dot)(along, weights + k * u->padded + first, size);
+            }
+        }
+    }
+}
