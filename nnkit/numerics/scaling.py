@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 
+from nnkit.numerics.neighbors import NeighborIndex
 from nnkit.numerics.types import Array
 
 Scaling = Literal["auto", "none", "standard"]
@@ -35,8 +36,6 @@ def axis_scales(X: Array, Y: Array, scaling: Scaling) -> Array:
 
 def _neighbour_error(X: Array, Y: Array) -> float:
     """The squared difference between each sample and the mean of its nearest others."""
-    from scipy.spatial import KDTree
-
-    _, nearest = KDTree(X).query(X, k=min(4, len(X) - 1))
+    _, nearest = NeighborIndex(X).query(X, k=min(4, len(X) - 1))
     errors = ((Y[nearest[:, 1:]].mean(axis=1) - Y) ** 2).mean(axis=0)
     return float((errors / np.maximum(Y.var(axis=0), np.finfo(float).tiny)).sum())

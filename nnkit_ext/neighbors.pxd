@@ -1,0 +1,5 @@
+cdef class Sink:
+    cdef readonly Py_ssize_t k
+    cdef void take(
+        self, Py_ssize_t query, const double *distances, const Py_ssize_t *rows
+    ) noexcept nogil
