@@ -1,0 +1,54 @@
+"""Everything that commands and plugins need of a table: its columns, its times, and a CSV of it."""
+
+import csv
+import io
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from nnkit import cells
+from nnkit.columns import as_numbers, find_column, locate
+from nnkit.files import PathLike, atomic_write
+from nnkit.times import as_times
+
+__all__ = ["as_numbers", "as_times", "find_column", "locate", "write_csv"]
+
+
+def write_csv(table: pd.DataFrame, path: PathLike) -> None:
+    """Write a table, without its index, as UTF-8. An earlier file stays whole until this one is.
+
+    Numbers keep every digit. Text that a spreadsheet would run as a formula gets a leading '.
+    """
+    columns = [_writable(table.iloc[:, number]) for number in range(table.shape[1])]
+    names = _inert(pa.array([str(name) for name in table.columns], pa.string())).to_pylist()
+    header = io.StringIO()
+    csv.writer(header, lineterminator="\n").writerow(names)
+    quoting = "needed" if any(map(_needs_quotes, columns)) else "none"
+    options = pyarrow.csv.WriteOptions(include_header=False, quoting_style=quoting)
+    with atomic_write(path) as scratch, scratch.open("wb") as file:
+        file.write(header.getvalue().encode())
+        pyarrow.csv.write_csv(pa.table(columns, names=names), file, options)
+
+
+def _writable(column: pd.Series) -> pa.Array:
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    if column.dtype.kind in "iuf":
+        return pa.array(column, from_pandas=True)
+    return _inert(pa.array(column.astype("string[pyarrow]"), pa.large_string()))
+
+
+def _inert(text: cells.Cells) -> cells.Cells:
+    formula = pc.match_substring_regex(text, r"^(\s*[-=+@]|[\t\r])")
+    if not pc.any(formula).as_py():
+        return text
+    formula = pc.and_not(formula, cells.matches(text, cells.ANY_NUMBER))
+    return pc.if_else(formula, pc.utf8_replace_slice(text, 0, 0, "'"), text)
+
+
+def _needs_quotes(column: pa.Array) -> bool:
+    # A spreadsheet set for another language splits unquoted text at semicolons or tabs.
+    is_text = pa.types.is_large_string(column.type)
+    return is_text and bool(pc.any(pc.match_substring_regex(column, r'[",;\t\r\n]')).as_py())

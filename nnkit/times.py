@@ -1,0 +1,96 @@
+"""Parses dates and times as people write them."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from nnkit.cells import USUAL_MARKERS
+from nnkit.columns import locate
+from nnkit.errors import InputError
+
+CLOCK = r"(?P<clock>(?:[ T,]+\d\d?:\d\d.*)?)"
+COMPACT = re.compile(r"(\d{4})(\d\d)?(\d\d)?(?:[ T_]?(\d\d)(\d\d)?(\d\d)?)?")
+YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?" + CLOCK)
+YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)" + CLOCK)
+MONTH_YEAR = re.compile(r"(\d\d?)[-/](\d{4})")
+MONTH_NAME = re.compile(r"(?=.*(jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec))(?=.*\d{4})", re.I)
+END_OF_DAY = re.compile(r"(?<=[ T])24(?=:00(:00)?($|[Z+ -]))")
+SERIAL = re.compile(r"\d{5}(\.\d+)?")
+
+
+def as_times(column: pd.Series, day_first: bool | None = None) -> pd.Series:
+    """A column as UTC times without a zone, and NaT where one is missing.
+
+    Times that name no zone are taken as UTC. `day_first` says whether 01/02/2024 is in February;
+    without it, some date in the column must settle that. Dates with dots have the day first.
+    """
+    if pd.api.types.is_datetime64_any_dtype(column.dtype):
+        return pd.to_datetime(column, utc=True).dt.tz_localize(None)
+    codes, distinct = pd.factorize(column)
+    texts = [str(value).strip().removesuffix(".0") for value in distinct.tolist()]
+    texts = ["" if text.lower() in (*USUAL_MARKERS, "nat") else text for text in texts]
+
+    def refusal(index: int, problem: str) -> InputError:
+        place = locate(column, int(np.argmax(codes == index)))
+        return InputError(f"{place}: {texts[index][:60]!r} in column {column.name!r} {problem}")
+
+    if day_first is None:
+        day_first, doubt = _day_order(texts)
+        if doubt is not None:
+            raise refusal(doubt, "may have the day or the month first: set `day_first`")
+    times = _parsed([_year_first(text, day_first) for text in texts])
+    if bad := [int(index) for index in np.flatnonzero(times.isna()) if texts[index]]:
+        serial = " (it may be a spreadsheet's day number)" * bool(SERIAL.fullmatch(texts[bad[0]]))
+        raise refusal(
+            bad[0], f"is not a date{serial}. Write it like 2024-01-31 or 2024-01-31 18:00"
+        )
+    result = pd.Series(times.take(codes, fill_value=pd.NaT), column.index, name=column.name)
+    result.attrs = column.attrs
+    return result
+
+
+def looks_like_time(text: str) -> bool:
+    """Whether text has the form of a date, other than a bare number."""
+    return any(form.fullmatch(text) for form in (YEAR_FIRST, YEAR_LAST, MONTH_YEAR)) or bool(
+        len(text) < 40 and MONTH_NAME.match(text)
+    )
+
+
+def _day_order(texts: list[str]) -> tuple[bool, int | None]:
+    """Whether the day comes first and, if nothing settles that, the index of a date in doubt."""
+    dates = {i: found for i, text in enumerate(texts) if (found := YEAR_LAST.fullmatch(text))}
+    for date in dates.values():
+        if date[2] == "." or int(date[1]) > 12 or int(date[3]) > 12:
+            return int(date[3]) <= 12, None
+    return True, next((i for i, date in dates.items() if int(date[1]) != int(date[3])), None)
+
+
+def _year_first(text: str, day_first: bool) -> str:
+    """A date respelt as year-month-day, or as it is if it names its month, or else empty."""
+    if found := YEAR_FIRST.fullmatch(text):
+        year, month, day = found[1], found[2], found[3] or "01"
+    elif found := YEAR_LAST.fullmatch(text):
+        day, month = (found[1], found[3]) if day_first else (found[3], found[1])
+        year = found[4] if len(found[4]) == 4 else ("20" if found[4] < "69" else "19") + found[4]
+    elif found := COMPACT.fullmatch(text):
+        date = "-".join(found.groups("01")[:3])
+        return f"{date} {':'.join(found.groups('00')[3:])}"
+    elif found := MONTH_YEAR.fullmatch(text):
+        return f"{found[2]}-{found[1]:0>2}-01"
+    else:
+        return text if looks_like_time(text) or re.fullmatch(r"[\d-]{8,10}[T ]\d+Z?", text) else ""
+    return f"{year}-{month:0>2}-{day:0>2} {found['clock'].lstrip(' T,')}".strip()
+
+
+def _parsed(texts: list[str]) -> pd.DatetimeIndex:
+    """ISO 8601 is parsed at once, and the other spellings one by one. 24:00 ends its day."""
+    written = pd.Series([END_OF_DAY.sub("00", text) for text in texts], dtype=object)
+    times = pd.to_datetime(written, format="ISO8601", utc=True, errors="coerce")
+    # Only a month name or a clock such as 6:00 PM may go to the lenient parser.
+    lenient = times.isna() & written.map(lambda text: bool(re.search("[A-Za-z]{2}", text)))
+    if lenient.any():
+        others = pd.to_datetime(written[lenient], format="mixed", utc=True, errors="coerce")
+        times = pd.concat([times[~lenient], others]).sort_index()
+    next_day = np.array([bool(END_OF_DAY.search(text)) for text in texts], "timedelta64[D]")
+    return pd.DatetimeIndex(times).tz_localize(None) + next_day

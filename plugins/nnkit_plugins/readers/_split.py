@@ -1,0 +1,130 @@
+"""Cuts the body of a text table into columns of cells."""
+
+import csv
+import io
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+import nnkit
+from nnkit.numerics.threads import thread_count
+from nnkit_plugins.readers._sheet import Sheet
+from nnkit_plugins.readers._text import REMARK, SPACES, Layout
+
+
+def delimited(layout: Layout, width: int) -> Sheet:
+    """The cells between separators."""
+    if layout.separator != SPACES and (sheet := _regular(layout, width)):
+        return sheet
+    if '"' in layout.body:
+        rows, numbers = _quoted_rows(layout)
+    else:
+        lines, numbers = _data_lines(layout)
+        rows = (
+            pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+            if layout.separator == SPACES
+            else pc.split_pattern(lines, layout.separator)
+        )
+    if layout.separator == SPACES and _ragged(rows, width):
+        return fixed_width(layout, width)  # spaces cannot tell which cell is missing
+    return Sheet.of_rows(rows, numbers, layout.names, width)
+
+
+def fixed_width(layout: Layout, width: int | None, widths: Sequence[int] | None = None) -> Sheet:
+    """The cells at fixed positions: of the given widths, or between the blanks on every line."""
+    lines, numbers = _data_lines(layout)
+    edges = [0, *accumulate(widths)] if widths else _edges(lines.to_pylist(), width)
+    if width and len(edges) - 1 != width:
+        counts = np.array([len(line.split()) for line in lines.to_pylist()])
+        row = np.argmax(counts != width)
+        raise nnkit.InputError(
+            f"line {numbers[row]} has {counts[row]} values, and the table has {width} columns. "
+            "Name the `columns`, or use the fixed-width reader and give their `widths`"
+        )
+    columns = [pc.utf8_slice_codeunits(lines, start, stop) for start, stop in pairwise(edges)]
+    return Sheet(columns, numbers, layout.names)
+
+
+def _regular(layout: Layout, width: int) -> Sheet | None:
+    """The quick way, which serves where every line is one row of the full width."""
+    body = layout.body
+    if ("#" in body and (body[0] == "#" or "\n#" in body)) or not body.strip(" \n")[:1]:
+        return None
+    quoted, names = '"' in body, [str(number) for number in range(width)]
+    if quoted and f'{layout.separator} "' in body:
+        return None
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(body.encode()),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=thread_count() > 1),
+            pyarrow.csv.ParseOptions(
+                delimiter=layout.separator, ignore_empty_lines=False, newlines_in_values=quoted
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if quoted and len(table) != body.count("\n") + (body[-1] != "\n"):
+        return None
+    return Sheet(table.columns, np.arange(len(table)) + layout.line, layout.names)
+
+
+def _data_lines(layout: Layout) -> tuple[Any, np.ndarray]:
+    """The lines that are not blank or remarks, and their numbers."""
+    lines = pc.split_pattern(pa.array([layout.body], pa.large_string()), "\n").flatten()
+    kept = ~np.asarray(pc.match_substring_regex(lines, rf"{REMARK}|^[\s\x1a\x00]*$"))
+    return lines.filter(kept), np.flatnonzero(kept) + layout.line
+
+
+def _quoted_rows(layout: Layout) -> tuple[Any, np.ndarray]:
+    lines = layout.body.split("\n")
+    if layout.separator == SPACES:
+        lines = [line.replace("\t", " ").strip() for line in lines]
+    wanted = set(_data_lines(layout)[1].tolist())
+    text = "\n".join(line if n in wanted else "" for n, line in enumerate(lines, layout.line))
+    reader = csv.reader(io.StringIO(text), delimiter=layout.separator, skipinitialspace=True)
+    rows, numbers = [], [layout.line]
+    for row in reader:
+        rows.append(row)
+        numbers.append(layout.line + reader.line_num)
+        if any(cell.count(layout.separator) > 1 and "\n" in cell for cell in row[-1:]):
+            _check_closed(lines[numbers[-2] - layout.line :][: numbers[-1] - numbers[-2]], numbers)
+    return pa.array(rows, pa.list_(pa.large_string())), np.array(numbers[:-1])
+
+
+def _check_closed(lines: list[str], numbers: list[int]) -> None:
+    if "".join(lines).count('"') % 2:
+        raise nnkit.InputError(f"line {numbers[-2]} opens a quotation that is never closed")
+
+
+def _ragged(rows: Any, width: int) -> bool:
+    lengths = np.asarray(pc.list_value_length(rows))
+    return bool(((lengths != width) & (lengths > 0)).any())
+
+
+def _edges(lines: list[str], count: int | None) -> list[int]:
+    """Where columns begin, and the last one ends. Gaps inside names are closed to meet `count`."""
+    lengths = np.array([len(line) for line in lines], dtype=np.intp)
+    characters = np.frombuffer("".join(lines).encode("utf-32-le"), np.uint32)
+    places = np.arange(len(characters)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    used = np.bincount(places[characters > ord(" ")])
+    bounds = np.flatnonzero(np.diff(np.r_[False, used > 0, False]))
+    starts, stops = bounds[::2].tolist(), bounds[1::2].tolist()
+
+    def inside_text(span: int) -> bool:
+        words = (line[starts[span] : stops[span]] for line in lines[:1000])
+        return starts[span] == stops[span - 1] + 1 and any(map(str.isalpha, "".join(words)))
+
+    gaps = sorted(filter(inside_text, range(1, len(starts))), key=lambda span: used[starts[span]])
+    closed = set(gaps[: max(len(starts) - (count or len(starts)), 0)])
+    return [start for span, start in enumerate(starts) if span not in closed] + stops[-1:]

@@ -1,0 +1,140 @@
+"""The opening lines of a text table: its separator, its names and where its data starts."""
+
+import csv
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+import nnkit
+from nnkit.cells import ANY_NUMBER, USUAL_MARKERS
+from nnkit_plugins.readers._header import Header, find_header, usual_width
+
+SPACES = " "  # as a separator, any run of spaces and tabs
+#: A comment, a rule under the names, or a code fence; but not a spreadsheet's #N/A or #DIV/0!
+REMARK = r"^\s*(#([^A-Z]|[A-Z]([^A-Z/]|$)|$)|```|[-=+|: ]*(---|===)[-=+|: ]*$)"
+SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 50_000
+
+
+@dataclass
+class Layout:
+    separator: str
+    names: list[str] | None
+    width: int
+    line: int  # the number of the first line of data, from 1
+    body: str  # the text from that line on
+
+
+def find_layout(
+    text: str,
+    separator: str | None,
+    header: bool | Literal["auto"],
+    skip: int,
+    markers: Collection[str],
+) -> Layout:
+    opening = _opening(text, skip)
+    lines = [""] * skip + [line.strip("\0\x1a") for line in opening[skip:]]
+    if declared := re.fullmatch(r'"?sep=(.)"?', next(filter(None, lines), ""), re.I):
+        separator, lines[lines.index(declared[0])] = separator or declared[1], ""
+    listed = _listed_names(lines)
+    shown = ["" if re.match(REMARK, line) else line for line in lines]
+    if listed:
+        shown[: len(listed) + 2] = [""] * (len(listed) + 2)
+    if not any(line.strip() for line in shown):
+        raise nnkit.InputError("it has no rows of data")
+    separator = separator or _separator([line for line in shown if line.strip()])
+    rows = [split(line, separator) for line in shown]
+    found = choose_header(rows, False if listed else header, markers)
+    width = usual_width(rows[found.start :])
+    names = list(rows[found.row]) if found.row is not None else listed
+    if names is None and header is not False:
+        names = _commented_names(lines[: found.start], width)
+    offset = sum(len(line) + 1 for line in opening[: found.start])
+    return Layout(separator, names, width, found.start + 1, text[offset:])
+
+
+def choose_header(
+    rows: list[list[str]], header: bool | Literal["auto"], markers: Collection[str]
+) -> Header:
+    """Where the names and data are, as the `header` option says. Some row must be filled."""
+    if header == "auto":
+        return find_header(rows, {*USUAL_MARKERS, *(marker.lower() for marker in markers)})
+    first = next(index for index, row in enumerate(rows) if any(row))
+    return Header(first, first + 1) if header else Header(None, first)
+
+
+def split(line: str, separator: str) -> list[str]:
+    """One line's trimmed cells."""
+    if separator == SPACES:
+        line = line.replace("\t", " ").strip()
+    row = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return [cell.strip() for cell in row]
+
+
+def _opening(text: str, skip: int) -> list[str]:
+    """Enough lines to tell the layout by, not counting remarks and blank lines."""
+    lines: list[str] = []
+    count = size = 0
+    for found in re.finditer(r"^.*", text, re.MULTILINE):
+        lines.append(line := found[0])
+        if len(lines) > skip and line.strip() and not re.match(REMARK, line):
+            count, size = count + 1, size + len(line)
+            if count >= SAMPLE_LINES or (count >= 20 and size > SAMPLE_CHARACTERS):
+                break
+    return lines
+
+
+def _separator(lines: list[str]) -> str:
+    """Of the separators that most lines hold, the one that leaves the most digits in numbers."""
+    bare = [re.sub(r'"[^"]*"', '""', line) for line in lines]
+    later = bare[len(bare) // 2 :]
+    held = [mark for mark in "\t;|," if 2 * sum(mark in line for line in later) >= len(later)]
+    if "," in held and _has_only_decimal_commas(bare):
+        held.remove(",")
+    if held == ["\t"] and _aligned_with_tabs(later):
+        return SPACES
+
+    def digits(separator: str) -> int:
+        cells = [cell for line in lines[-20:] for cell in split(line, separator)]
+        return sum(sum(map(str.isdigit, cell)) for cell in cells if ANY_NUMBER.fullmatch(cell))
+
+    return max(held, key=digits, default=SPACES if _several_columns(bare) else ";")
+
+
+def _has_only_decimal_commas(lines: list[str]) -> bool:
+    words = [word for line in lines for word in line.split() if "," in word]
+    two_columns = all(re.fullmatch(r"\S+,\S+", line.strip()) for line in lines)
+    return not two_columns and all(re.fullmatch(r"[-+]?\d+,\d+([eE][-+]?\d+)?", w) for w in words)
+
+
+def _aligned_with_tabs(lines: list[str]) -> bool:
+    """Whether tabs only pad the columns, so that their number varies but that of words does not."""
+    tabs = {line.strip().count("\t") for line in lines}
+    return len(tabs) > 1 and len({len(line.split()) for line in lines}) == 1
+
+
+def _several_columns(lines: list[str]) -> bool:
+    """False for one named column of text with spaces, such as dates with their times."""
+    words = [line.split() for line in lines]
+    return len(words[0]) > 1 or any(ANY_NUMBER.fullmatch(row[-1]) for row in words[1:])
+
+
+def _listed_names(lines: list[str]) -> list[str] | None:
+    """The names in a GeoEAS header: a title, the number of columns, then a line for each."""
+    if len(lines) < 4 or not re.fullmatch(r"\s*[1-9][0-9]{0,2}\s*", lines[1]):
+        return None
+    count = int(lines[1])
+    names = [line.strip().split("\t")[0] for line in lines[2 : 2 + count]]
+    data = re.split(r"[\s,;]+", "".join(lines[2 + count : 3 + count]).strip())
+    named = all(name and not ANY_NUMBER.fullmatch(name) for name in names)
+    return names if named and len(data) == count else None
+
+
+def _commented_names(lines: list[str], width: int) -> list[str] | None:
+    """The names in the last comment above the data, if it has one for each column."""
+    comments = [line.strip().lstrip("#") for line in lines if line.strip().startswith("#")]
+    for separator in (",", ";", "\t", SPACES) if comments else ():
+        names = split(comments[-1], separator)
+        if len(names) == width and not any(map(ANY_NUMBER.fullmatch, names)):
+            return names
+    return None
