@@ -21,8 +21,12 @@ ENCODING_DOC = "The text encoding, such as 'cp1251', if it is neither Unicode no
 class Reader(Configurable):
     """Turns a file into a table. Declare options with `nnkit.param` and implement `read`."""
 
-    #: False for a reader that generates its data: `read` is then given None.
+    #: False for a reader that generates its data, which says so with `read(self, path=None)`.
     needs_file: ClassVar[bool] = True
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls.needs_file = cls.read.__defaults__ != (None,)
 
     def read(self, path: Path) -> DataFrame:
         """The file's rows, under unique text column names, with NaN for missing values.

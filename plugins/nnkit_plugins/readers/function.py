@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import ClassVar, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -73,8 +73,6 @@ FUNCTIONS = {
 class FunctionReader(nnkit.Reader):
     """Synthetic samples of a test function, in columns x1, x2, ... and value. It takes no file."""
 
-    needs_file: ClassVar[bool] = False
-
     function: Literal["franke", "peaks", "huan", "friedman", "waves", "runge"] = param(
         "franke", "The function: franke and peaks are 2-D, huan is 3-D and friedman is 5-D."
     )
@@ -86,7 +84,7 @@ class FunctionReader(nnkit.Reader):
         None, "The number of inputs, for waves and runge.", ge=1, le=1000
     )
     noise: float = param(0.0, "The standard deviation of Gaussian noise on the values.", ge=0)
-    seed: int = param(0, "Seeds the nodes and the noise.", ge=0)
+    random_state: int = param(0, "Seeds the nodes and the noise.", ge=0)
 
     def check_params(self) -> None:
         super().check_params()
@@ -97,7 +95,7 @@ class FunctionReader(nnkit.Reader):
             raise nnkit.InputError(f"samples x dimensions is past the limit of {MAX_VALUES:,}")
 
     def read(self, path: Path | None = None) -> pd.DataFrame:
-        function, rng = FUNCTIONS[self.function], np.random.default_rng(self.seed)
+        function, rng = FUNCTIONS[self.function], np.random.default_rng(self.random_state)
         unit = self._unit_nodes(self.dimensions or function.dimensions, rng)
         X = function.low + unit * (np.array(function.high) - function.low)
         values = function.formula(X)
