@@ -1,0 +1,106 @@
+"""Single-layer networks. `units` has a row for each output: its weights, then its bias."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nnkit.numerics.threads import map_blocks
+from nnkit.numerics.training import check_shapes
+from nnkit.numerics.types import Array, Indices
+from nnkit_ext import linear
+
+BLOCK_TERMS = 1 << 22
+
+
+def moments(X: Array, weights: Array) -> tuple[Array, Array]:
+    """Each column's weighted mean and variance. A constant column's variance is exactly zero."""
+    check_shapes((weights, X.shape[:1]))
+    sums = np.zeros((2, X.shape[1]))
+    linear.column_sums(X, weights / weights.sum(), sums)
+    return X[0] + sums[0], np.maximum(sums[1] - sums[0] ** 2, 0)
+
+
+def distinct_rows(X: Array, Y: Array, weights: Array) -> tuple[Indices, Array]:
+    """One row of each set of equal samples, in an order that depends only on their values.
+
+    Also returns new weights for all rows, in which each chosen row carries its whole set.
+    The order is that of a fixed projection of the standardised values, so units do not alter it.
+    """
+    directions = np.split(np.sin(np.arange(1.0, 1 + X.shape[1] + Y.shape[1]) ** 2), [X.shape[1]])
+    keys = np.zeros(len(X))
+    for table, direction in zip((X, Y), directions, strict=True):
+        mean, variance = moments(table, weights)
+        inputs = Inputs(table, mean, np.sqrt(np.where(variance, variance, 1)))
+        keys += inputs.net(np.append(direction, 0)[None])[:, 0]
+    order = np.argsort(keys)
+    tied = np.flatnonzero(np.diff(keys[order]) == 0)
+    if not tied.size:
+        return order, weights
+    left, right = order[tied], order[tied + 1]
+    fresh = np.ones(len(X), bool)
+    fresh[tied + 1] = (X[left] != X[right]).any(axis=1) | (Y[left] != Y[right]).any(axis=1)
+    merged = np.zeros(len(X))
+    merged[order[fresh]] = np.add.reduceat(weights[order], np.flatnonzero(fresh))
+    return order[fresh], merged
+
+
+@dataclass
+class Inputs:
+    """The rows of X as a network sees them: (x - mean) / scale, then 1 if there is a bias."""
+
+    X: Array
+    mean: Array
+    scale: Array
+    bias: bool = True
+
+    def net(self, units: Array) -> Array:
+        """Net inputs, as (samples, outputs)."""
+        out = np.empty((len(self.X), len(units)))
+
+        def work(start: int, stop: int) -> None:
+            self._native(units, slice(start, stop)).net_inputs(units, out[start:stop])
+
+        map_blocks(work, len(out), 1 + BLOCK_TERMS // max(units.size, 1))
+        return out
+
+    def perceptron_pass(
+        self, labels: Indices, weights: Array, order: Indices, seen: int, units: Array, dated: Array
+    ) -> float:
+        """Show the rows in order, changing `units` and `dated`. Returns the mistakes' weight.
+
+        After t samples in all, the average of the units so far is `units - dated / t`.
+        """
+        check_shapes((dated, units.shape), (labels, weights.shape), (weights, self.X.shape[:1]))
+        if labels.max() >= max(len(units), 2):
+            raise ValueError("there are more classes than units")
+        return self._native(units).perceptron(labels, weights, order, seen, units, dated)
+
+    def lms_pass(
+        self, Y: Array, weights: Array, order: Indices, batch: int, rate: float, units: Array
+    ) -> float:
+        """Move `units` by 2 rate e p, averaged over each batch. Returns the weighted sum of e^2."""
+        check_shapes((Y, (len(self.X), len(units))), (weights, self.X.shape[:1]))
+        return self._native(units).lms(Y, weights, order, min(batch, len(order)), rate, units)
+
+    def peak_power(self, weights: Array) -> float:
+        """The largest weighted |p|^2."""
+        check_shapes((weights, self.X.shape[:1]))
+        return self._native().peak_power(weights)
+
+    def triangle(self, Y: Array, weights: Array) -> Array:
+        """The triangular factor R of the weighted [inputs, Y], built in bounded memory."""
+        columns = self.X.shape[1] + 1 + Y.shape[1]
+        factor, tile = np.empty((0, columns)), max(4 * columns, 4096)
+        for rows in (slice(start, start + tile) for start in range(0, len(Y), tile)):
+            inputs = (self.X[rows] - self.mean) / self.scale
+            block = np.column_stack([inputs, np.full(len(inputs), self.bias), Y[rows]])
+            block *= np.sqrt(weights[rows, None])
+            factor = np.asarray(np.linalg.qr(np.vstack([factor, block]), mode="r"))
+        return factor
+
+    def _native(self, units: Array | None = None, rows: slice = slice(None)) -> linear.Inputs:
+        features = self.X.shape[1]
+        check_shapes((self.mean, (features,)), (self.scale, (features,)))
+        if units is not None:
+            check_shapes((units, (max(len(units), 1), features + 1)))
+        return linear.Inputs(self.X[rows], self.mean, 1 / self.scale, self.bias)

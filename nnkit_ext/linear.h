@@ -1,0 +1,137 @@
+/* Passes of the perceptron and LMS rules. A unit is `features` weights, then a bias. */
+#ifndef NNKIT_LINEAR_H
+#define NNKIT_LINEAR_H
+/* Samples, standardised as they are read so that X is never copied. */
+typedef struct {
+    const double *X, *mean, *gain, *weights;
+    const ptrdiff_t *order;
+    ptrdiff_t count, features;
+    double bias; /* the constant input: 1, or 0 for no intercept */
+    double *input; /* room for one sample */
+} Stream;
+enum { LOOKAHEAD = 12 }; /* samples between asking memory for a row and using it */
+#endif
+
+INLINE double AT(dot)(const double *a, const double *b, ptrdiff_t size) {
+    vec sum = {0};
+    double rest = 0;
+    ptrdiff_t j = 0;
+    for (; j + LANES <= size; j += LANES) sum += vload(a + j) * vload(b + j);
+    for (; j < size; j++) rest += a[j] * b[j];
+    return vsum(sum) + rest;
+}
+
+INLINE void AT(add_scaled)(double *to, double factor, const double *from, ptrdiff_t size) {
+    ptrdiff_t j = 0;
+    for (; j + LANES <= size; j += LANES) vstore(to + j, vload(to + j) + factor * vload(from + j));
+    for (; j < size; j++) to[j] += factor * from[j];
+}
+
+INLINE void AT(standardize)(const Stream *s, ptrdiff_t row) {
+    const double *x = s->X + row * s->features;
+    ptrdiff_t j = 0;
+    for (; j + LANES <= s->features; j += LANES)
+        vstore(s->input + j, (vload(x + j) - vload(s->mean + j)) * vload(s->gain + j));
+    for (; j < s->features; j++) s->input[j] = (x[j] - s->mean[j]) * s->gain[j];
+    s->input[j] = s->bias;
+}
+
+/* Load the sample at this place in the order, and return its row. */
+INLINE ptrdiff_t AT(fetch)(const Stream *s, ptrdiff_t place, const void *targets, ptrdiff_t bytes) {
+    if (place + LOOKAHEAD < s->count) {
+        ptrdiff_t coming = s->order[place + LOOKAHEAD];
+        const double *x = s->X + coming * s->features;
+        for (ptrdiff_t j = 0; j < s->features; j += 8) __builtin_prefetch(x + j);
+        __builtin_prefetch(x + s->features - 1);
+        __builtin_prefetch(s->weights + coming);
+        __builtin_prefetch((const char *)targets + coming * bytes);
+    }
+    AT(standardize)(s, s->order[place]);
+    return s->order[place];
+}
+
+/* Each unit's net input, for rows 0 to count. */
+KERNEL void AT(net_inputs)(Stream s, const double *units, ptrdiff_t outputs, double *out) {
+    ptrdiff_t size = s.features + 1;
+    for (ptrdiff_t row = 0; row < s.count; row++) {
+        AT(standardize)(&s, row);
+        for (ptrdiff_t k = 0; k < outputs; k++) *out++ = AT(dot)(units + k * size, s.input, size);
+    }
+}
+
+/* The largest weighted squared length among rows 0 to count. */
+KERNEL double AT(peak_power)(Stream s) {
+    double peak = 0;
+    for (ptrdiff_t row = 0; row < s.count; row++) {
+        AT(standardize)(&s, row);
+        double power = s.weights[row] * AT(dot)(s.input, s.input, s.features + 1);
+        if (power > peak) peak = power;
+    }
+    return peak;
+}
+
+/* LMS. Each sample adds step * e * p to `moved`, which is `units` itself when learning online.
+ * Returns the weighted sum of e^2. */
+KERNEL double AT(lms)(Stream s, const double *Y, ptrdiff_t outputs, double step,
+                      const double *units, double *moved) {
+    ptrdiff_t size = s.features + 1;
+    double loss = 0;
+    for (ptrdiff_t place = 0; place < s.count; place++) {
+        ptrdiff_t row = AT(fetch)(&s, place, Y, outputs * sizeof *Y);
+        for (ptrdiff_t k = 0; k < outputs; k++) {
+            double error = Y[row * outputs + k] - AT(dot)(units + k * size, s.input, size);
+            AT(add_scaled)(moved + k * size, step * s.weights[row] * error, s.input, size);
+            loss += s.weights[row] * error * error;
+        }
+    }
+    return loss;
+}
+
+/* The class that the units choose. A lone unit chooses class 1 where its net input is >= 0. */
+INLINE ptrdiff_t AT(choice)(const Stream *s, const double *units, ptrdiff_t outputs) {
+    ptrdiff_t size = s->features + 1, best = 0;
+    double highest = AT(dot)(units, s->input, size);
+    if (outputs == 1) return highest >= 0;
+    for (ptrdiff_t k = 1; k < outputs; k++) {
+        double net = AT(dot)(units + k * size, s->input, size);
+        if (net > highest) highest = net, best = k;
+    }
+    return best;
+}
+
+/* The perceptron rule. `dated` sums each change times the number of samples before it, which
+ * gives the average weights at no cost to correct samples. Returns the weight of the mistakes. */
+KERNEL double AT(perceptron)(Stream s, const ptrdiff_t *labels, ptrdiff_t outputs, double seen,
+                             double *units, double *dated) {
+    ptrdiff_t size = s.features + 1;
+    double mistakes = 0;
+    for (ptrdiff_t place = 0; place < s.count; place++) {
+        ptrdiff_t row = AT(fetch)(&s, place, labels, sizeof *labels);
+        ptrdiff_t right = labels[row], chosen = AT(choice)(&s, units, outputs);
+        if (chosen == right) continue;
+        double weight = s.weights[row], date = seen + place;
+        mistakes += weight;
+        if (outputs == 1) {
+            weight *= right - chosen;
+            right = 0;
+        } else {
+            AT(add_scaled)(units + chosen * size, -weight, s.input, size);
+            AT(add_scaled)(dated + chosen * size, -weight * date, s.input, size);
+        }
+        AT(add_scaled)(units + right * size, weight, s.input, size);
+        AT(add_scaled)(dated + right * size, weight * date, s.input, size);
+    }
+    return mistakes;
+}
+
+/* Add each column's weighted differences from row 0, and their squares, to the sums. */
+KERNEL void AT(column_sums)(const double *restrict X, const double *restrict weights,
+                            ptrdiff_t rows, ptrdiff_t columns, double *restrict first,
+                            double *restrict second) {
+    for (ptrdiff_t row = 0; row < rows; row++)
+        for (ptrdiff_t j = 0; j < columns; j++) {
+            double difference = X[row * columns + j] - X[j];
+            first[j] += weights[row] * difference;
+            second[j] += weights[row] * difference * difference;
+        }
+}

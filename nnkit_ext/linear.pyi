@@ -1,0 +1,20 @@
+from nnkit.numerics.types import Array, Indices
+
+def column_sums(X: Array, weights: Array, sums: Array) -> None: ...
+
+class Inputs:
+    def __init__(self, X: Array, mean: Array, gain: Array, bias: float) -> None: ...
+    def net_inputs(self, units: Array, out: Array) -> None: ...
+    def peak_power(self, weights: Array) -> float: ...
+    def lms(
+        self, Y: Array, weights: Array, order: Indices, batch: int, rate: float, units: Array
+    ) -> float: ...
+    def perceptron(
+        self,
+        labels: Indices,
+        weights: Array,
+        order: Indices,
+        seen: float,
+        units: Array,
+        dated: Array,
+    ) -> float: ...

@@ -1,0 +1,134 @@
+"""What the networks that learn by epochs share: standardised data, and a loss history."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+import nnkit
+from nnkit.numerics.linear import distinct_rows, moments
+from nnkit.numerics.types import Array, Indices
+
+SHUFFLE_DOC = "Show the samples in a new random order each epoch, or else in the order given."
+
+
+class TrainedNetwork(nnkit.IncrementalModel):
+    """Subclasses implement `_initialize`, `_train` and `_continue`.
+
+    Inputs and targets are standardised by the moments of all samples so far, and sample weights
+    are scaled to a mean of 1. Training replaces fitted arrays and never changes them in place, so
+    that a failure can be undone.
+    """
+
+    standardize: bool = nnkit.param(
+        True, "Learn on data scaled to mean 0 and variance 1. Turn it off for the textbook rule."
+    )
+    random_state: int | None = nnkit.param(0, "Seeds every random choice.", ge=0)
+
+    state_shapes: ClassVar[dict[str, str]] = {
+        "input_mean_": "features",
+        "input_variance_": "features",
+        "target_mean_": "outputs",
+        "target_variance_": "outputs",
+    }
+
+    def _initialize(self, X: Array) -> None:
+        """Set the starting weights."""
+        raise NotImplementedError
+
+    def _train(self, X: Array, Y: Array, weights: Array, rows: Indices) -> list[float]:
+        """Learn from these rows until done, and return each epoch's loss."""
+        raise NotImplementedError
+
+    def _continue(self, X: Array, Y: Array, weights: Array) -> list[float]:
+        """Learn for one epoch, and return its loss."""
+        raise NotImplementedError
+
+    def _fit(self, X: Array, Y: Array, weights: Array | None) -> None:
+        weights = np.ones(len(X)) if weights is None else weights
+        rows = np.arange(len(X))
+        if getattr(self, "shuffle", False):
+            # Then neither row order nor repeating a row in place of weighting it changes the fit.
+            rows, weights = distinct_rows(X, Y, weights)
+        self._reset()
+        weights = self._observe(X, Y, weights, len(rows))
+        self._initialize(X)
+        self._log(self._train(X, Y, weights, rows))
+
+    def _partial_fit(self, X: Array, Y: Array, weights: Array | None, first: bool) -> None:
+        self.check_params()
+        before = dict(vars(self))
+        try:
+            if first:
+                self._reset()
+            weights = self._observe(X, Y, np.ones(len(X)) if weights is None else weights, len(X))
+            if first:
+                self._initialize(X)
+            self._log(self._continue(X, Y, weights))
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    def _reset(self) -> None:
+        self.input_mean_, self.input_variance_ = np.zeros((2, self.n_features_in_))
+        self.target_mean_, self.target_variance_ = np.zeros((2, self.n_outputs_))
+        self.n_samples_seen_, self.weight_seen_, self.n_iter_ = 0, 0.0, 0
+        self.loss_curve_: list[float] = []
+
+    def _observe(self, X: Array, Y: Array, weights: Array, count: int) -> Array:
+        """Add samples to the moments, and return their relative weights."""
+        total = float(weights.sum())
+        self.n_samples_seen_ += count
+        self.weight_seen_ += total
+        share = total / self.weight_seen_
+        if self.standardize:
+            self.input_mean_, self.input_variance_ = _pooled(
+                self.input_mean_, self.input_variance_, share, *self._moments(X, weights)
+            )
+        if self.standardize and not self.classifies:
+            self.target_mean_, self.target_variance_ = _pooled(
+                self.target_mean_, self.target_variance_, share, *self._moments(Y, weights)
+            )
+        return weights / (self.weight_seen_ / self.n_samples_seen_)
+
+    def _moments(self, table: Array, weights: Array) -> tuple[Array, Array]:
+        return moments(table, weights)
+
+    def _log(self, losses: list[float]) -> None:
+        self.loss_curve_ += losses
+        self.n_iter_ += len(losses)
+
+    def _rng(self) -> np.random.Generator:
+        """A generator that differs from one `partial_fit` to the next."""
+        seed: Any = None if self.random_state is None else [self.random_state, self.n_iter_]
+        return np.random.default_rng(seed)
+
+    def _order(self, rows: Indices, rng: np.random.Generator) -> Indices:
+        return rng.permutation(rows) if getattr(self, "shuffle", False) else rows
+
+    @property
+    def _input_scale(self) -> Array:
+        return np.sqrt(np.where(self.input_variance_, self.input_variance_, 1))
+
+    @property
+    def _target_scale(self) -> Array:
+        """Zero for a constant target, so that the prediction is exactly that constant."""
+        scaled = self.standardize and not self.classifies
+        return np.sqrt(self.target_variance_) if scaled else np.ones_like(self.target_variance_)
+
+    def _scaled_inputs(self, X: Array) -> Array:
+        return (X - self.input_mean_) / self._input_scale
+
+    def _scaled_targets(self, Y: Array) -> Array:
+        return (Y - self.target_mean_) / np.where(self._target_scale, self._target_scale, 1)
+
+    def _unscaled(self, outputs: Array) -> Array:
+        return self.target_mean_ + self._target_scale * outputs
+
+
+def _pooled(
+    mean: Array, variance: Array, share: float, new_mean: Array, new_variance: Array
+) -> tuple[Array, Array]:
+    """The moments of two groups together, where the new one has this share of the weight."""
+    gap = new_mean - mean
+    within = (1 - share) * variance + share * new_variance
+    return mean + share * gap, within + share * (1 - share) * gap**2

@@ -1,0 +1,98 @@
+"""Widrow and Hoff's adaptive linear element."""
+
+from typing import Literal
+
+import numpy as np
+
+import nnkit
+from nnkit.model import Task
+from nnkit.numerics.linear import Inputs
+from nnkit.numerics.training import LossCurve, Plateau
+from nnkit.numerics.types import Array, Indices
+from nnkit.progress import track
+from nnkit_plugins.models._linear import LinearNetwork
+
+REMEDY = "lower learning_rate, or leave it at 'auto'"
+RATE_CUT, MOST_CUTS = 4, 4
+RANK_CUTOFF = 1e-8  # relative singular values below it are rounding in collinear columns
+
+
+class Adaline(LinearNetwork):
+    """Linear units trained to least squares, by the LMS rule or exactly."""
+
+    task: Task = nnkit.param("regression", "Predict numbers, or classes by targets of -1 and 1.")
+    solver: Literal["lms", "exact"] = nnkit.param(
+        "lms", "The LMS rule, or the least-squares solution that it tends to."
+    )
+    learning_rate: float | Literal["auto"] = nnkit.param(
+        "auto", "The a in W += 2 a e p. 'auto' starts at a stable rate and lowers it.", gt=0
+    )
+    batch_size: int | Literal["all"] = nnkit.param(
+        1, "Samples averaged in each step: 1 learns online.", ge=1
+    )
+    max_iter: int = nnkit.param(1000, "The most epochs.", ge=1)
+    tol: float = nnkit.param(1e-4, "The least relative fall in loss that is progress.", ge=0, lt=1)
+    n_iter_no_change: int = nnkit.param(
+        5, "Epochs without progress before the rate is lowered or training stops.", ge=1
+    )
+
+    def _initialize(self, X: Array) -> None:
+        super()._initialize(X)
+        self.peak_power_ = 0.0
+
+    def _train(self, X: Array, Y: Array, weights: Array, rows: Indices) -> list[float]:
+        inputs, Y = self._inputs(X), self._targets(Y)
+        if self.solver == "exact":
+            return self._solve(inputs, Y, weights, len(rows))
+        batch, rng = self._batch(len(rows)), self._rng()
+        rate = self._rate(inputs, weights, len(rows), whole=batch >= len(rows))
+        cuts = MOST_CUTS if self.learning_rate == "auto" and batch < len(rows) else 0
+        losses, plateau = LossCurve(Y, REMEDY), Plateau(self.tol, self.n_iter_no_change)
+        for _ in track(range(self.max_iter), "adaline", self.max_iter):
+            order = self._order(rows, rng)
+            losses.record(inputs.lms_pass(Y, weights, order, batch, rate, self.units_) / len(rows))
+            if plateau.reached(losses[-1]):
+                if not cuts:
+                    break
+                rate, cuts = rate / RATE_CUT, cuts - 1
+        return losses.finished()
+
+    def _continue(self, X: Array, Y: Array, weights: Array) -> list[float]:
+        inputs, Y = self._inputs(X), self._targets(Y)
+        rate = self._rate(inputs, weights, len(X), whole=False)
+        if self.learning_rate == "auto":
+            rate /= np.sqrt(1 + self.n_samples_seen_ / (100 * self.units_.shape[1]))
+        order, units = self._order(np.arange(len(X)), self._rng()), self.units_.copy()
+        losses = LossCurve(Y, REMEDY, self.n_iter_)
+        losses.record(inputs.lms_pass(Y, weights, order, self._batch(len(X)), rate, units) / len(X))
+        self.units_ = units
+        return list(losses)
+
+    def _solve(self, inputs: Inputs, Y: Array, weights: Array, count: int) -> list[float]:
+        left, right = np.hsplit(inputs.triangle(Y, weights), [self.units_.shape[1]])
+        solution = np.linalg.lstsq(left, right, rcond=RANK_CUTOFF)[0]
+        self.units_ = np.ascontiguousarray(solution.T)
+        return [float(np.square(left @ solution - right).sum()) / count]
+
+    def _rate(self, inputs: Inputs, weights: Array, count: int, whole: bool) -> float:
+        """The user's rate, or half the largest stable one, at which no step overshoots."""
+        if self.learning_rate != "auto":
+            return self.learning_rate
+        if whole:  # the largest eigenvalue of the input correlation
+            factor = inputs.triangle(np.empty((len(weights), 0)), weights)
+            return 0.5 / (float(np.linalg.norm(factor, 2)) ** 2 / count or 1)
+        self.peak_power_ = max(self.peak_power_, inputs.peak_power(weights))
+        return 0.5 / (self.peak_power_ or 1)
+
+    def _batch(self, count: int) -> int:
+        return count if self.batch_size == "all" else self.batch_size
+
+    def _targets(self, Y: Array) -> Array:
+        if not self.classifies:
+            return self._scaled_targets(Y)
+        return 2 * (Y[:, 1:] if self._binary else Y) - 1
+
+
+@nnkit.hookimpl
+def nnkit_model() -> type[nnkit.Model]:
+    return Adaline
