@@ -107,9 +107,10 @@ class Network:
         check_shapes((optimizer.memory, (2, self.count)))
         batch = min(optimizer.batch, len(order))
         room = self._room(parameters, samples.X, batch, samples)
-        data = samples.X, samples.Y, samples.weights, order, optimizer.memory
         rule = batch, rate, alpha, optimizer.momentum, optimizer.adam, optimizer.steps
-        total = mlp.epoch(room, parameters, *data, *rule)
+        total = mlp.epoch(
+            room, parameters, samples.X, samples.Y, samples.weights, order, optimizer.memory, *rule
+        )
         optimizer.steps += -(-len(order) // batch)
         return total / len(order)
 
