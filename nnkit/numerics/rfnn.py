@@ -30,11 +30,8 @@ def initial(X: Array, outputs: int, rules: int, rng: np.random.Generator) -> Arr
     spread = np.where(np.ptp(X, axis=0), X.std(axis=0), 1)[:, None]
     centres = X[rng.choice(len(X), rules, replace=len(X) < rules)].T
     centres = centres + 0.3 * spread * rng.standard_normal(centres.shape)
-    widths = np.broadcast_to(WIDE * np.sqrt(X.shape[1]) * spread, centres.shape)
+    widths = np.broadcast_to(np.sqrt(X.shape[1]) * spread, centres.shape)
     return np.vstack([centres, widths, np.zeros((X.shape[1] + outputs, rules))])
-
-
-WIDE = 1.5
 
 
 def run(parameters: Array, memory: Array, X: Array) -> tuple[Array, Array]:
@@ -81,7 +78,10 @@ def learn_batch(
 def objective(
     flat: Array, start: Array, X: Array, Y: Array, weights: Array, alpha: float
 ) -> tuple[float, Array]:
-    """The loss of `_moved` rules, plus alpha |moves|^2 / (2 rows), and its gradient."""
+    """The loss of `_moved` rules times exp(alpha |moves|^2 / rows), and its gradient.
+
+    As a factor, the penalty is strong on noisy data and fades where the fit is close.
+    """
     inputs, moves = X.shape[1], flat.reshape(start.shape)
     parameters = _moved(start, moves, inputs)
     loss, gradient = loss_and_gradient(parameters, X, Y, weights)
@@ -90,7 +90,8 @@ def objective(
     by_width[:] = by_width * widths + by_feedback * feedback
     by_feedback *= rfnn.FEEDBACK_LIMIT * widths * (1 - np.tanh(split(moves, inputs)[2]) ** 2)
     decay = alpha / len(X)
-    return loss + decay * float(flat @ flat) / 2, gradient.ravel() + decay * flat
+    penalty = np.exp(min(decay * float(flat @ flat), 100))
+    return loss * penalty, penalty * (gradient.ravel() + 2 * loss * decay * flat)
 
 
 def _moved(start: Array, moves: Array, inputs: int) -> Array:

@@ -26,7 +26,7 @@ class RFNN(TrainedNetwork):
         "lbfgs", "L-BFGS on the whole sequence, or a gradient step after each row."
     )
     alpha: float = nnkit.param(
-        0.1, "For 'lbfgs', the penalty on moving the rules from where they start.", ge=0
+        10.0, "For 'lbfgs', the penalty on moving the rules, relative to the loss.", ge=0
     )
     learning_rate: float | Literal["auto"] = nnkit.param(
         "auto", "The online step size. 'auto' is 0.5 / n_rules.", gt=0
