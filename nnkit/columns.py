@@ -48,7 +48,7 @@ def as_numbers(column: pd.Series) -> Array:
     if pd.api.types.is_numeric_dtype(column.dtype):
         return column.to_numpy(np.float64, na_value=np.nan)
     text = cells.without(as_text(column), cells.USUAL_MARKERS)
-    for mark in ".,":
+    for mark in ",." if column.attrs.get("decimal") == "," else ".,":
         if (numbers := cells.numbers(text, mark)) is not None:
             return np.asarray(numbers, dtype=np.float64)
     if (stray := np.flatnonzero(stray_text(column))).size:

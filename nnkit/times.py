@@ -23,7 +23,8 @@ def as_times(column: pd.Series, day_first: bool | None = None) -> pd.Series:
     """A column as UTC times without a zone, and NaT where one is missing.
 
     Times that name no zone are taken as UTC. `day_first` says whether 01/02/2024 is in February;
-    without it, some date in the column must settle that. Dates with dots have the day first.
+    without it or the reader's option of that name, some date in the column must settle that.
+    Dates with dots have the day first.
     """
     if pd.api.types.is_datetime64_any_dtype(column.dtype):
         return pd.to_datetime(column, utc=True).dt.tz_localize(None)
@@ -35,6 +36,8 @@ def as_times(column: pd.Series, day_first: bool | None = None) -> pd.Series:
         place = locate(column, int(np.argmax(codes == index)))
         return InputError(f"{place}: {texts[index][:60]!r} in column {column.name!r} {problem}")
 
+    if day_first is None:
+        day_first = column.attrs.get("day_first")
     if day_first is None:
         day_first, doubt = _day_order(texts)
         if doubt is not None:

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from nnkit.cells import ANY_NUMBER
+from nnkit.cells import ANY_NUMBER, USUAL_MARKERS
 from nnkit.times import looks_like_time
 
 Row = Sequence[str]  # trimmed cells; a blank line has none that are filled
@@ -23,7 +23,17 @@ def usual_width(rows: Sequence[Row]) -> int:
     return max(counts, key=lambda width: (counts[width], width), default=0)
 
 
-def find_header(rows: Sequence[Row], markers: Collection[str]) -> Header:
+def choose_header(
+    rows: Sequence[Row], header: bool | Literal["auto"], markers: Collection[str]
+) -> Header:
+    """Where the names and data are, as the `header` option says. Some row must be filled."""
+    if header == "auto":
+        return _detected(rows, {*USUAL_MARKERS, *(marker.lower() for marker in markers)})
+    first = next(index for index, row in enumerate(rows) if any(row))
+    return Header(first, first + 1) if header else Header(None, first)
+
+
+def _detected(rows: Sequence[Row], markers: Collection[str]) -> Header:
     """Titles, export details, group names and units are passed over. Markers are in lower case."""
     body = _later_half(rows)
     numeric = [

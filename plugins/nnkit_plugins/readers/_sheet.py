@@ -18,10 +18,11 @@ from nnkit import cells, param
 from nnkit.errors import listing
 from nnkit.numerics.threads import map_blocks
 from nnkit.tables import find_column
+from nnkit_plugins.readers._table import MAX_COLUMNS, TableReader
 
 log = logging.getLogger("nnkit")
 
-MAX_COLUMNS = 100_000
+BLANKS = " \t\n\r\0\x1a\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}"
 IDENTIFIER = re.compile(r"(.*[_ -])?(id|station|code|wmo)", re.I)
 TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average)\s*:?", re.I)
 
@@ -51,52 +52,6 @@ class Sheet:
                 )
         columns = [flat.take(pa.array(starts + n, mask=lengths <= n)) for n in range(width)]
         return cls(columns, lines, names)
-
-
-class TableReader(nnkit.Reader):
-    """A reader with the options that any table takes."""
-
-    columns: list[str] | None = param(
-        None, "Names for all the columns, in order, where the file has none or wrong ones."
-    )
-    missing: list[str | float] | str | float | None = param(
-        None, "What marks a missing value, such as -999 or 'mq', beside the usual blank and NA."
-    )
-
-    @property
-    def markers(self) -> list[str]:
-        """The declared missing markers, as text."""
-        declared = self.missing if isinstance(self.missing, list | tuple) else [self.missing]
-        return [str(marker).strip() for marker in declared if marker is not None]
-
-    def finished(self, table: pd.DataFrame) -> pd.DataFrame:
-        """The table under its final names, without the declared markers."""
-        table.columns = self.names_for(list(table.columns))
-        if not self.markers:
-            return table
-        numbers = [float(m.replace(",", ".")) for m in self.markers if _is_number(m)]
-        for name, column in table.items():
-            if column.dtype.kind == "f":  # as its own type: -999.9 differs in float32
-                marked = column.isin(np.array(numbers).astype(column.to_numpy().dtype))
-            else:
-                marked = column.isin(numbers if column.dtype.kind in "iu" else self.markers)
-            if marked.any():
-                table[name] = column.mask(marked)
-        return table
-
-    def names_for(self, found: Sequence[Any]) -> list[str]:
-        """The user's names or the file's, made unique and not empty."""
-        if self.columns is not None and len(self.columns) != len(found):
-            raise nnkit.InputError(
-                f"`columns` gives {len(self.columns)} names, and the table has {len(found)} columns"
-            )
-        names: dict[str, None] = {}
-        for number, name in enumerate(self.columns or found, 1):
-            name = " ".join(unicodedata.normalize("NFC", str(name)).split()) or f"column{number}"
-            while name in names:
-                name = f"{name}_{number}"
-            names[name] = None
-        return list(names)
 
 
 class SheetReader(TableReader):
@@ -129,6 +84,8 @@ class SheetReader(TableReader):
         blocks = map_blocks(lambda a, b: [convert(i, b) for i in range(a, b)], len(names), block)
         table = pa.table([column for part in blocks for column in part], names=names).to_pandas()
         table.index = pd.Index(sheet.lines, name="line")
+        if mark == ",":
+            table.attrs["decimal"] = mark  # for columns that stray text keeps from being numbers
         return self.finished(table)
 
     def _trimmed(self, column: cells.Cells) -> cells.Cells:
@@ -198,13 +155,6 @@ class SheetReader(TableReader):
             log.info("%s: passed over the footer, line %s.", path, listing([*sheet.lines[end:]]))
             sheet.columns = [column[:end] for column in sheet.columns]
             sheet.lines = sheet.lines[:end]
-
-
-BLANKS = " \t\n\r\0\x1a\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}"
-
-
-def _is_number(marker: str) -> bool:
-    return bool(re.fullmatch(r"[-+]?(\d*[.,]?\d+\.?(e[-+]?\d+)?|inf(inity)?)", marker, re.I))
 
 
 def _filled(column: cells.Cells) -> np.ndarray:

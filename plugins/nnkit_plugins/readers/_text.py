@@ -2,13 +2,14 @@
 
 import csv
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Literal
 
 import nnkit
-from nnkit.cells import ANY_NUMBER, USUAL_MARKERS
-from nnkit_plugins.readers._header import Header, find_header, usual_width
+from nnkit.cells import ANY_NUMBER
+from nnkit_plugins.readers._header import choose_header, usual_width
 
 SPACES = " "  # as a separator, any run of spaces and tabs
 #: A comment, a rule under the names, or a code fence; but not a spreadsheet's #N/A or #DIV/0!
@@ -31,7 +32,9 @@ def find_layout(
     header: bool | Literal["auto"],
     skip: int,
     markers: Collection[str],
+    widths: Sequence[int] | None = None,
 ) -> Layout:
+    """The arguments are the reader's options. With `widths`, cells are cut at those positions."""
     opening = _opening(text, skip)
     lines = [""] * skip + [line.strip("\0\x1a") for line in opening[skip:]]
     if declared := re.fullmatch(r'"?sep=(.)"?', next(filter(None, lines), ""), re.I):
@@ -43,24 +46,16 @@ def find_layout(
     if not any(line.strip() for line in shown):
         raise nnkit.InputError("it has no rows of data")
     separator = separator or _separator([line for line in shown if line.strip()])
-    rows = [split(line, separator) for line in shown]
+    rows = [_cut(line, widths) if widths else split(line, separator) for line in shown]
     found = choose_header(rows, False if listed else header, markers)
     width = usual_width(rows[found.start :])
     names = list(rows[found.row]) if found.row is not None else listed
+    if found.row is not None and widths and len(shown[found.row].split()) == len(widths):
+        names = shown[found.row].split()  # names need not keep to the columns
     if names is None and header is not False:
         names = _commented_names(lines[: found.start], width)
     offset = sum(len(line) + 1 for line in opening[: found.start])
     return Layout(separator, names, width, found.start + 1, text[offset:])
-
-
-def choose_header(
-    rows: list[list[str]], header: bool | Literal["auto"], markers: Collection[str]
-) -> Header:
-    """Where the names and data are, as the `header` option says. Some row must be filled."""
-    if header == "auto":
-        return find_header(rows, {*USUAL_MARKERS, *(marker.lower() for marker in markers)})
-    first = next(index for index, row in enumerate(rows) if any(row))
-    return Header(first, first + 1) if header else Header(None, first)
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -69,6 +64,10 @@ def split(line: str, separator: str) -> list[str]:
         line = line.replace("\t", " ").strip()
     row = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     return [cell.strip() for cell in row]
+
+
+def _cut(line: str, widths: Sequence[int]) -> list[str]:
+    return [line[start:stop].strip() for start, stop in pairwise([0, *accumulate(widths)])]
 
 
 def _opening(text: str, skip: int) -> list[str]:
