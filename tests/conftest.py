@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+from nnkit import host
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
@@ -30,3 +32,11 @@ def cluster():
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
     ) as cluster:
         yield cluster
+
+
+@pytest.fixture
+def registry():
+    """Forgets the plugins that a test registers or installs."""
+    host.plugins.cache_clear()
+    yield
+    host.plugins.cache_clear()
