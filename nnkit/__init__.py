@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from nnkit.parameters import param as param
     from nnkit.reader import Reader as Reader
     from nnkit.reading import read as read
+    from nnkit.storage import load as load
+    from nnkit.storage import save as save
 
 _EXPORTS = {
     "errors": ["FitError", "FitWarning", "InputError", "NnkitError", "PluginError"],

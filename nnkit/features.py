@@ -101,6 +101,11 @@ def targets(table: pd.DataFrame, names: str | Sequence[str], classifies: bool = 
     return columns[0].to_numpy(dtype=object, na_value=np.nan)
 
 
+def holds_labels(column: pd.Series) -> bool:
+    """Whether a column holds categories, rather than numbers or times."""
+    return isinstance(_encoding(column), list)
+
+
 def complete_rows(X: Any, y: Any = None) -> np.ndarray:
     """Whether each row has all of its inputs and, if y is given, its targets."""
     complete = ~np.isnan(np.asarray(X.sum(axis=1)))

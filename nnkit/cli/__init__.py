@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from nnkit import progress
-from nnkit.cli import plugins
+from nnkit.cli import fit, plugins
 from nnkit.errors import NnkitError
 
 
@@ -48,5 +48,7 @@ def main(ctx: click.Context, quiet: bool, debug: bool) -> None:
     ctx.call_on_close(lambda: progress.enabled.reset(token))
 
 
+main.add_command(fit.fit)
+main.add_command(fit.predict)
 main.add_command(plugins.plugins)
 main.add_command(plugins.describe)

@@ -1,0 +1,143 @@
+"""Saves fitted models as arrays and JSON, and opens them without running anything they hold."""
+
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import nnkit
+from nnkit import host
+from nnkit._archive import Loader, Writer
+from nnkit.errors import InputError, PluginError
+from nnkit.files import PathLike, atomic_write
+from nnkit.model import Model
+
+FORMAT, FORMAT_VERSION = "nnkit-model", 1
+
+
+def save(model: Model, path: PathLike) -> None:
+    """Write a fitted model. An earlier file stays whole until the new one is."""
+    if not isinstance(model, Model):
+        raise InputError(f"save(model, path) takes an nnkit model, not {type(model).__name__}")
+    model._check_fitted()
+    plugin, writer, state = _plugin_of(type(model)), Writer(), {}
+    for name, value in model.__getstate__().items():
+        try:
+            state[name] = writer.encode(value)
+        except TypeError as error:
+            raise PluginError(
+                f"model {plugin.name!r} cannot be saved: its {name!r} holds {error}, and a model "
+                "file takes only arrays, numbers, text, lists and dicts"
+            ) from error
+    document = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "nnkit_version": nnkit.__version__,
+        "model": plugin.name,
+        "distribution": plugin.distribution,
+        "plugin_version": plugin.version,
+        "state_version": model.state_version,
+        "parameters": {name: state.pop(name) for name in model.get_params()},
+        "state": state,
+    }
+    with atomic_write(path) as scratch:
+        writer.write(document, scratch)
+
+
+def load(path: PathLike) -> Model:
+    """The model in a file that `save` wrote, in this release or an earlier one."""
+    if not Path(path).is_file():
+        raise InputError(f"{path} {'is not a file' if Path(path).exists() else 'does not exist'}")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _restored(Loader(archive))
+    except (_Newer, PluginError) as error:
+        kind = PluginError if isinstance(error, PluginError) else InputError
+        raise kind(f"{path}: {error}") from error
+    except Exception as error:  # a plugin's code meets the state too, and may fail in any way
+        cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        raise InputError(f"{path} is damaged, or is not an nnkit model ({cause})") from error
+
+
+def check_state(model: Model) -> None:
+    """Raise `InputError` if the fitted arrays disagree with the model's `state_shapes`."""
+    sizes = {"features": model.n_features_in_, "outputs": model.n_outputs_}
+    if not all(type(size) is int and size > 0 for size in sizes.values()):
+        raise InputError(f"its sizes are {sizes}")
+    shapes = {"feature_names_in_": "features", "classes_": "outputs", **model.state_shapes}
+    for name, axes in shapes.items():
+        if (value := getattr(model, name, None)) is None:
+            continue
+        shape = np.shape(value)
+        expected = [
+            int(axis) if axis.isdigit() else sizes.setdefault(axis, size)
+            for axis, size in zip(axes.split(), shape, strict=False)
+        ]
+        if list(shape) != expected or len(shape) != len(axes.split()):
+            wanted = ", ".join(f"{axis}={sizes.get(axis, '?')}" for axis in axes.split())
+            raise InputError(f"{name} has shape {shape}, not ({wanted})")
+
+
+class _Newer(Exception):
+    """The file is sound, but from a later release."""
+
+
+def _plugin_of(cls: type[Model]) -> host.Plugin:
+    loaded_first = sorted(host.plugins("model"), key=lambda plugin: "cls" not in vars(plugin))
+    for plugin in loaded_first:
+        with suppress(PluginError):
+            if plugin.cls is cls:
+                return plugin
+    raise PluginError(f"{cls.__name__} is not a plugin: name it with nnkit.register before saving")
+
+
+def _restored(loader: Loader) -> Model:
+    document = loader.document
+    if document["format"] != FORMAT or document["format_version"] < 1:
+        raise InputError(f"its format is {document['format']!r} {document['format_version']}")
+    if document["format_version"] > FORMAT_VERSION:
+        raise _Newer(f"nnkit {document['nnkit_version']} saved it in a newer format: upgrade nnkit")
+    cls, version = _installed_class(document), document["state_version"]
+    if version > cls.state_version:
+        raise _Newer(f"it needs {document['distribution']} {document['plugin_version']} or later")
+    saved = document["parameters"] | document["state"]
+    state = {name: loader.decode(value) for name, value in saved.items()}
+    if version < cls.state_version:
+        state = cls._migrate(state, version)
+    model = cls.configured({name: state.pop(name) for name in cls().get_params() if name in state})
+    if reserved := [name for name in state if hasattr(cls, name) and not _is_default(cls, name)]:
+        raise InputError(f"{reserved[0]!r} is not fitted state")
+    vars(model).update(state)
+    check_state(model)
+    _try_out(model)
+    return model
+
+
+def _is_default(cls: type[Model], name: str) -> bool:
+    """Whether a class attribute is a plain value that a plugin gave for fitting to replace."""
+    return not hasattr(Model, name) and not hasattr(type(getattr(cls, name)), "__get__")
+
+
+def _installed_class(document: dict[str, Any]) -> type[Model]:
+    """The file's names are only compared with those of installed plugins."""
+    name, distribution = document["model"], document["distribution"]
+    if not any(
+        plugin.name == name and distribution in (plugin.distribution, host.REGISTERED)
+        for plugin in host.plugins("model")
+    ):
+        remedy = f"install {distribution} {document['plugin_version']} or later"
+        if distribution == host.REGISTERED:
+            remedy = "call nnkit.register with its class first"
+        raise PluginError(f"it holds a {name!r} model, which is not installed: {remedy}")
+    full_name = name if distribution == host.REGISTERED else f"{distribution}:{name}"
+    return host.find(full_name, "model").cls
+
+
+def _try_out(model: Model) -> None:
+    """One prediction shows now whatever would otherwise fail at the first use."""
+    outputs = model._predict(np.zeros((1, model.n_features_in_)))
+    if np.shape(outputs) != (1, model.n_outputs_) or not np.isfinite(outputs).all():
+        raise InputError("it does not predict finite values")
+    model._shaped(outputs)
