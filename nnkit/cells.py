@@ -12,7 +12,7 @@ Cells = Any  # an Arrow array of text, in which a missing cell is null
 #: What stands for a missing number without being declared, in lower case.
 USUAL_MARKERS = ("na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "--", ".")
 MINUS = "\N{MINUS SIGN}"
-GROUPING = "'\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
+GROUPING = "' \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
 OTHER_MARK = {".": ",", ",": "."}
 
 

@@ -1,6 +1,7 @@
 """Turns a table into the inputs and targets of a model."""
 
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -8,7 +9,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from nnkit.columns import as_numbers, as_text, find_column, locate, stray_text
+from nnkit.cells import ANY_NUMBER, USUAL_MARKERS
+from nnkit.columns import as_numbers, as_text, find_column, locate
 from nnkit.errors import InputError, listing
 from nnkit.numerics.types import Array
 from nnkit.times import as_times, looks_like_time
@@ -17,6 +19,7 @@ log = logging.getLogger("nnkit")
 
 MAX_DENSE_VALUES = 500_000_000
 FEW_CATEGORIES = 20  # text with more, most of them met once, names the rows
+AMOUNT = re.compile(rf"[($€£]? ?({ANY_NUMBER.pattern}) ?[-)%€]?")
 # How a column is encoded: one of these, or the list of its categories.
 NUMBER, SPARSE, TIME = "number", "sparse", "time"
 Encoding = str | list[str]
@@ -121,13 +124,11 @@ def _encoding(column: pd.Series) -> Encoding:
         return NUMBER
     values = as_text(column).drop_null().unique().to_pylist()
     if not isinstance(column.dtype, pd.CategoricalDtype):
-        # Numbers among a few markers are numbers, and `encode` refuses the markers.
-        words = stray_text(pd.Series(values, dtype=object)).sum()
-        numbers = sum(any(map(str.isdigit, value)) for value in values[:1000])
-        if not values or (numbers and 2 * words <= len(values)):
-            return NUMBER
-        if 2 * sum(map(looks_like_time, values[:1000])) > len(values[:1000]):
+        sample = [value for value in values[:1000] if value.lower() not in USUAL_MARKERS]
+        if 2 * sum(map(looks_like_time, sample)) > len(sample):
             return TIME
+        if 2 * sum(bool(AMOUNT.fullmatch(value)) for value in sample) >= len(sample):
+            return NUMBER  # and `encode` refuses whatever else is among them
     return sorted(values)
 
 

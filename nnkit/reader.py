@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from nnkit.errors import InputError, listing
 from nnkit.parameters import Configurable
@@ -13,8 +13,12 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zip": "zipfile"}
-# Telling other code pages apart takes more prose than a table holds.
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+# A table holds too little prose to judge an encoding by, so take the first that decodes it.
+DETECTION: dict[str, Any] = {
+    "cp_isolation": ["utf_8", "utf_16", "utf_32", "cp1252"],
+    "steps": 1,
+    "chunk_size": 1,
+}
 ENCODING_DOC = "The text encoding, such as 'cp1251', if it is neither Unicode nor Western European."
 
 
@@ -57,7 +61,7 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     from charset_normalizer import from_bytes
 
     data = read_bytes(path)
-    text = data.decode(encoding) if encoding else from_bytes(data, cp_isolation=ENCODINGS).best()
+    text = data.decode(encoding) if encoding else from_bytes(data, **DETECTION).best()
     if text is None:
         raise InputError("it is not Unicode or Western text: name its `encoding` or `reader`")
     text = str(text).removeprefix("\ufeff")

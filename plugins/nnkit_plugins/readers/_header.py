@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
 
 from nnkit.cells import ANY_NUMBER, USUAL_MARKERS
@@ -35,40 +35,80 @@ def choose_header(
 
 def _detected(rows: Sequence[Row], markers: Collection[str]) -> Header:
     """Titles, export details, group names and units are passed over. Markers are in lower case."""
-    body = _later_half(rows)
-    numeric = [
-        column
-        for column in range(usual_width(rows))
-        if _mostly_values([_cell(row, column) for row in body], markers)
-    ]
-    shares = [sum(_is_value(_cell(row, column)) for column in numeric) for row in rows]
+    body, width = _later_half(rows), usual_width(rows)
+    numeric = [c for c in range(width) if _mostly_values([_cell(row, c) for row in body], markers)]
     filled = [index for index, row in enumerate(rows) if any(row)]
     if not numeric:
         names = max(filled, key=lambda index: _distinct(rows[index]) >= _distinct(body[-1]))
         return Header(names, names + 1)
-    typical = min(len(numeric) // 2 + 1, max(shares))
-    first = next(index for index in filled if shares[index] >= typical)
+    values = [sum(_is_value(_cell(row, column)) for column in numeric) for row in rows]
+    typical = min(len(numeric) // 2 + 1, max(values))
+    first = next(index for index in filled if values[index] >= typical)
+    labelled = [
+        index
+        for index in filled
+        if index <= first
+        and not _is_title(rows[index], width)
+        and _has_labels(rows[index], rows[first:], numeric, markers)
+    ]
+    if above := [index for index in labelled if index < first]:
+        return _among(above, rows, first)
+    if _names_columns_by_number(rows[first], rows[first + 1 :], numeric, bool(labelled)):
+        return Header(first, first + 1)
+    return Header(None, _after_titles(rows, first))
 
-    def has_labels(index: int) -> bool:
-        """Whether a column of numbers has text here that is no marker, and is not met again."""
-        cells = {column: _cell(rows[index], column) for column in numeric}
-        return any(
-            cell and cell.lower() not in markers and not _is_value(cell)
-            and sum(_cell(row, column) == cell and row != rows[index] for row in rows[first:]) == 0
-            for column, cell in cells.items()
-        )  # fmt: skip
 
-    above = [index for index in filled if index < first and has_labels(index)]
-    if not above:
-        named = has_labels(first) or _counts_up(rows[first], rows[first + 1 :], numeric)
-        return Header(first, first + 1) if named else Header(None, _after_titles(rows, first))
-    # The fullest row wins; of equals, the top one of the last block, as units come below names.
-    blanks = {index: sum(not any(row) for row in rows[:index]) for index in above}
-    names = max(above, key=lambda i: (min(_distinct(rows[i]), usual_width(rows)), blanks[i], -i))
-    start = names + 1
-    while start in above and not any(map(_is_value, rows[start])):
-        start += 1
-    return Header(names, start)
+def _among(labelled: list[int], rows: Sequence[Row], first: int) -> Header:
+    """The fullest row wins; of equals, the top one of the last block, as units come below names."""
+    width, blanks = usual_width(rows), list(accumulate(not any(row) for row in rows))
+    names = max(labelled, key=lambda i: (min(_distinct(rows[i]), width), blanks[i], -i))
+    for start in range(names + 1, first):
+        units = start in labelled or set(rows[start]) <= {"", "-"}
+        if not units or any(map(_is_value, rows[start])):
+            return Header(names, start)
+    return Header(names, first)
+
+
+def _has_labels(
+    row: Row, data: Sequence[Row], numeric: list[int], markers: Collection[str]
+) -> bool:
+    """Whether a column of numbers has text in this row that is no marker, and is not met again."""
+    texts = {column: _cell(row, column) for column in numeric}
+    return any(
+        not any(_cell(other, column) == text for other in data if other != row)
+        for column, text in texts.items()
+        if text and text.lower() not in markers and not _is_value(text)
+    )
+
+
+def _names_columns_by_number(
+    row: Row, below: Sequence[Row], numeric: list[int], labelled: bool
+) -> bool:
+    """Whether a row holds names such as 0, 1, 2 or lon, lat, 1961, 1962, rather than data."""
+    values = [cell for column in numeric if _is_value(cell := _cell(row, column))]
+    if labelled and all(map(looks_like_time, values)):
+        return True
+    if len(values) < 2 or not all(re.fullmatch("[0-9]{1,4}", value) for value in values):
+        return False
+    steps = {int(b) - int(a) for a, b in pairwise(values)}
+    if labelled:
+        return len(steps) == 1 and min(steps) > 0
+    measured = (any(re.search("[.,]", _cell(other, c)) for other in below) for c in numeric)
+    return steps == {1} and (len(values) > 2 or values[0] == "0") and all(measured)
+
+
+def _after_titles(rows: Sequence[Row], first: int) -> int:
+    """Where data without names starts: after titles, details, and a line that gives its shape."""
+    width = usual_width(rows)
+    for index, row in enumerate(rows[: first + 1]):
+        shape = len(row) == 2 < width and row[0].isdigit() and row[1] == str(width)
+        if not (shape or (index < first and (not any(row) or _is_title(row, width)))):
+            return index
+    return first + 1
+
+
+def _is_title(row: Row, width: int) -> bool:
+    return width > 1 and not any(row[1:]) and not _is_value(row[0])
 
 
 def _later_half(rows: Sequence[Row]) -> list[Row]:
@@ -91,25 +131,3 @@ def _is_value(cell: str) -> bool:
 def _mostly_values(cells: Row, markers: Collection[str]) -> bool:
     present = [cell for cell in cells if cell and cell.lower() not in markers]
     return bool(present) and 2 * sum(map(_is_value, present)) >= len(present)
-
-
-def _counts_up(row: Row, below: Sequence[Row], numeric: list[int]) -> bool:
-    """Whether a row numbers its columns, as in 0, 1, 2 or 1961, 1962, above measurements."""
-    cells = [_cell(row, column) for column in numeric]
-    if len(cells) < 2 or not all(re.fullmatch("[0-9]{1,4}", cell) for cell in cells):
-        return False
-    steps = all(int(b) - int(a) == 1 for a, b in pairwise(cells))
-    return steps and all(
-        any(re.search("[.,]", _cell(other, column)) for other in below) for column in numeric
-    )
-
-
-def _after_titles(rows: Sequence[Row], first: int) -> int:
-    """Where data without names starts: after lone titles, and a line that gives its shape."""
-    width = usual_width(rows)
-    for index, row in enumerate(rows[: first + 1]):
-        title = index < first and (_distinct(row) == 0 or not any(row[1:]))
-        shape = len(row) == 2 < width and row[0].isdigit() and row[1] == str(width)
-        if not (title or shape):
-            return index
-    return first + 1

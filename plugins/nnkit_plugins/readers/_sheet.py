@@ -94,7 +94,8 @@ class SheetReader(TableReader):
             return column
         # Names are compared across files, so each gets one spelling.
         coded = pa.chunked_array(column).combine_chunks().dictionary_encode()
-        words = [unicodedata.normalize("NFC", word) for word in coded.dictionary.to_pylist()]
+        words = pc.replace_substring(coded.dictionary, "\N{NO-BREAK SPACE}", " ").to_pylist()
+        words = [unicodedata.normalize("NFC", word) for word in words]
         return pa.array(words, column.type).take(coded.indices)
 
     def _typed(self, column: cells.Cells, name: str, mark: str | None, lines: np.ndarray) -> Any:
