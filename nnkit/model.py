@@ -67,6 +67,10 @@ class Model(Configurable):
             values[start : start + GRID_TILE] = self._predict(points)
         return values.reshape(*shape, self.n_outputs_)
 
+    def memory_needed(self, samples: int, features: int) -> int:
+        """Optional: roughly the bytes that `fit` needs. Raises where `fit` would refuse."""
+        return 0
+
     @classmethod
     def _migrate(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
         """Convert the fitted attributes that an earlier `state_version` saved."""

@@ -1,0 +1,24 @@
+/* The test at each branch of a BoxTree. */
+#ifndef LOOPS
+#define LOOPS "boxes.h"
+#include "each_level.h"
+#else
+
+/* Flags the 8 boxes of a branch that lie nearer to [low, high] than their reach plus `extra`.
+ * The branch holds 8 reaches, then for each axis 8 lower and 8 upper edges. */
+KERNEL unsigned AT(reaching)(
+    const double *branch, ptrdiff_t dims, const double *low, const double *high, double extra
+) {
+    unsigned flags = 0;
+    for (int i = 0; i < 8; i += LANES) {
+        vec distance = {0}, reach = vmax(vload(branch + i) + extra, (vec){0});
+        for (ptrdiff_t j = 0; j < dims; j++) {
+            const double *edges = branch + 8 + 16 * j + i;
+            vec gap = vmax(vmax(vload(edges) - high[j], low[j] - vload(edges + 8)), (vec){0});
+            distance += gap * gap;
+        }
+        flags |= vflags(distance < reach * reach) << i;
+    }
+    return flags;
+}
+#endif
