@@ -54,14 +54,18 @@ class Units:
         packed[:-1, : self.count] = centers.T
         packed[-1, : self.count] = widths**-2.0
         self._padded = packed.shape[1]
-        self._layer = radial.Layer(
-            KERNEL_NAMES.index(kernel.name), kernel.polynomial, packed, self.count
-        )
+        self._packed = packed
+        self._layer = self._native(kernel.name, kernel.polynomial)
 
     def matrix(self, X: Array, slopes: bool = False) -> Array:
         """Each unit at each point, as (points, units); or its derivative by squared distance."""
         out = np.empty((len(X), self.count))
         return self._fill(out, X, lambda points, rows: self._layer.matrix(points, slopes, rows))
+
+    def by_smoothness(self, X: Array) -> Array:
+        """The derivative of a Matern's `matrix` by a smoothness under 1.5, which is r exp(-r)."""
+        layer, out = self._native("matern", (0.0, 1.0, 0.0)), np.empty((len(X), self.count))
+        return self._fill(out, X, lambda points, rows: layer.matrix(points, False, rows))
 
     def sum(self, X: Array, weights: Array) -> Array:
         """`matrix(X) @ weights` without the matrix, for weights (units, outputs)."""
@@ -74,6 +78,9 @@ class Units:
         packed = self._pack(weights)
         out = np.zeros((len(X), len(packed), self.dimensions))
         return self._fill(out, X, lambda points, rows: self._layer.gradient(packed, points, rows))
+
+    def _native(self, name: str, polynomial: tuple[float, float, float]) -> radial.Layer:
+        return radial.Layer(KERNEL_NAMES.index(name), polynomial, self._packed, self.count)
 
     def _pack(self, weights: Array) -> Array:
         if weights.ndim != 2 or len(weights) != self.count or not weights.size:

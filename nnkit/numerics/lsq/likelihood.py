@@ -1,0 +1,84 @@
+"""The restricted marginal likelihood of kriging's settings, with its derivatives.
+
+Large samples are cut into blocks, which count as independent. Each output's amplitude is profiled
+out. Curvature is the average information, which needs no more than the gradient does.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnkit.numerics.lsq.design import Samples, trend_columns
+from nnkit.numerics.lsq.kriging import orthonormal, project
+from nnkit.numerics.radial import Kernel, Units
+from nnkit.numerics.types import Array, Indices
+
+
+class Score(NamedTuple):
+    """Minus the log likelihood. Derivatives are by noise, by smoothness, then by metric terms."""
+
+    loss: float
+    gradient: Array
+    curvature: Array
+
+
+class Block:
+    """Samples that are modelled jointly. Squared distance is a sum over `pairs` of axes."""
+
+    def __init__(self, samples: Samples, degree: int, pairs: tuple[Indices, Indices]) -> None:
+        self.X = samples.points - samples.points.mean(axis=0)
+        self.Q = orthonormal(trend_columns(self.X, degree))[0]
+        self.Y = samples.values - self.Q @ (self.Q.T @ samples.values)
+        self.noise = 1 / samples.weights
+        self.freedom = len(self.X) - self.Q.shape[1]
+        self._pairs = pairs
+        products = self.X[:, pairs[0]] * self.X[:, pairs[1]]
+        self._powers = np.column_stack([np.ones(len(self.X)), self.X, products])
+
+    def terms(self, kernel: Kernel, transform: Array, noise: float) -> tuple[Array, ...]:
+        """log |A|, y'P y and, over derivatives D and E: tr(P D), w'D w and w'D P E w."""
+        Z = self.X @ transform
+        units = Units(kernel, Z)
+        K, slopes = units.matrix(Z), units.matrix(Z, slopes=True)
+        smoother = units.by_smoothness(Z)
+        factors, _ = project(K, noise * self.noise, self.Q)
+        determinant = factors.log_determinant()
+        P = factors.into_inverse()
+        P -= self.Q @ self.Q.T
+        W = P @ self.Y
+        traces: list[Any] = [
+            [P.diagonal() @ self.noise, np.vdot(P, smoother)],
+            self._by_pairs(P * slopes, np.ones((len(W), 1))).sum(axis=(0, 1)),
+        ]
+        pushes = [(self.noise[:, None] * W)[..., None], (smoother @ W)[..., None]]
+        V = np.concatenate([*pushes, self._by_pairs(slopes, W)], axis=2).transpose(1, 0, 2)
+        return (
+            np.array(determinant),
+            np.einsum("ik,ik->k", self.Y, W),
+            np.hstack(traces),
+            np.einsum("ik,kip->kp", W, V),
+            V.transpose(0, 2, 1) @ (P @ V),
+        )
+
+    def _by_pairs(self, G: Array, W: Array) -> Array:
+        """Sums over j of G[i, j] W[j, k] (x_i - x_j)[a] (x_i - x_j)[b], as (i, k, pair)."""
+        (a, b), (n, d), X = self._pairs, self.X.shape, self.X[:, None]
+        moments = G @ (W[:, :, None] * self._powers[:, None]).reshape(n, -1)
+        moments = moments.reshape(n, W.shape[1], -1)
+        total, first, second = moments[..., :1], moments[..., 1 : d + 1], moments[..., d + 1 :]
+        return (X[..., b] * total - first[..., b]) * X[..., a] - X[..., b] * first[..., a] + second
+
+
+def score(blocks: list[Block], kernel: Kernel, transform: Array, noise: float) -> Score:
+    """Raises `LinAlgError` if the noise is too small for the arithmetic."""
+    terms = zip(*(block.terms(kernel, transform, noise) for block in blocks), strict=True)
+    determinant, misfit, traces, gains, information = (sum(term[1:], term[0]) for term in terms)
+    if not (misfit > 0).all():
+        raise np.linalg.LinAlgError("rounding errors dominate")
+    freedom, outputs = sum(block.freedom for block in blocks), len(misfit)
+    gains = gains / misfit[:, None]
+    return Score(
+        float(freedom * np.log(misfit).sum() + outputs * determinant) / 2,
+        (outputs * traces - freedom * gains.sum(axis=0)) / 2,
+        freedom * ((information / misfit[:, None, None]).sum(axis=0) - gains.T @ gains) / 2,
+    )
