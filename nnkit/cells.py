@@ -33,8 +33,15 @@ def matches(cells: Cells, pattern: re.Pattern[str]) -> Any:
 
 def without(cells: Cells, markers: Iterable[str]) -> Cells:
     """The cells, with those that are one of the markers, in any letter case, made missing."""
-    marked = pc.is_in(pc.utf8_lower(cells), pa.array([m.lower() for m in markers], cells.type))
-    return pc.if_else(marked, pa.scalar(None, cells.type), cells)
+    wanted = {marker.lower() for marker in markers}
+    # Only cells of a marker's length are looked at, as lowering them all is slow.
+    lengths = pc.binary_length(cells)
+    sizes = pa.array({len(marker.encode()) for marker in wanted}, lengths.type)
+    met = cells.filter(pc.is_in(lengths, sizes)).unique()
+    found = met.filter(pc.is_in(pc.utf8_lower(met), pa.array(wanted, cells.type)))
+    if not len(found):
+        return cells
+    return pc.if_else(pc.is_in(cells, found), pa.scalar(None, cells.type), cells)
 
 
 def decimal_mark(samples: Iterable[str]) -> str | None:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from typing import BinaryIO
 
 import pandas as pd
 import pyarrow as pa
@@ -13,7 +14,7 @@ from nnkit.columns import as_numbers, find_column, locate
 from nnkit.files import PathLike, atomic_write
 from nnkit.times import as_times
 
-__all__ = ["as_numbers", "as_times", "find_column", "locate", "write_csv"]
+__all__ = ["append_csv", "as_numbers", "as_times", "find_column", "locate", "write_csv"]
 
 
 def write_csv(table: pd.DataFrame, path: PathLike) -> None:
@@ -21,15 +22,21 @@ def write_csv(table: pd.DataFrame, path: PathLike) -> None:
 
     Numbers keep every digit. Text that a spreadsheet would run as a formula gets a leading '.
     """
+    with atomic_write(path) as scratch, scratch.open("wb") as file:
+        append_csv(table, file)
+
+
+def append_csv(table: pd.DataFrame, file: BinaryIO) -> None:
+    """Add rows to an open file as `write_csv` does, under a header if the file is empty."""
     columns = [_writable(table.iloc[:, number]) for number in range(table.shape[1])]
     names = _inert(pa.array([str(name) for name in table.columns], pa.string())).to_pylist()
     header = io.StringIO()
     csv.writer(header, lineterminator="\n").writerow(names)
     quoting = "needed" if any(map(_needs_quotes, columns)) else "none"
     options = pyarrow.csv.WriteOptions(include_header=False, quoting_style=quoting)
-    with atomic_write(path) as scratch, scratch.open("wb") as file:
+    if not file.tell():
         file.write(header.getvalue().encode())
-        pyarrow.csv.write_csv(pa.table(columns, names=names), file, options)
+    pyarrow.csv.write_csv(pa.table(columns, names=names), file, options)
 
 
 def _writable(column: pd.Series) -> pa.Array:

@@ -29,7 +29,10 @@ TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average)\s*:?", re.
 
 @dataclass
 class Sheet:
-    """Columns of text cells, the line that each row came from, and any names found above them."""
+    """Columns of cells, the line that each row came from, and any names found above them.
+
+    The cells are text, except in columns that were quicker to parse as floats at once.
+    """
 
     columns: list[cells.Cells]
     lines: np.ndarray
@@ -53,6 +56,14 @@ class Sheet:
         columns = [flat.take(pa.array(starts + n, mask=lengths <= n)) for n in range(width)]
         return cls(columns, lines, names)
 
+    def decimal_mark(self) -> str | None:
+        sample = (cell for column in self.columns[:200] for cell in column[:100].to_pylist())
+        return cells.decimal_mark(str(cell).strip() for cell in sample) or self.decimal
+
+    def row(self, index: int) -> list[str]:
+        values = (column[index].as_py() for column in self.columns)
+        return ["" if value is None else str(value).strip() for value in values]
+
 
 class SheetReader(TableReader):
     """A reader of rows of text cells, typed by people or saved by their programs."""
@@ -70,12 +81,12 @@ class SheetReader(TableReader):
         self._drop_footer(sheet, path)
         names = self.names_for(sheet.names or [""] * len(sheet.columns))
         as_text = {find_column(pd.DataFrame(columns=names), name) for name in self.text or []}
-        sample = [cell for column in sheet.columns[:200] for cell in column[:100].to_pylist()]
-        found = cells.decimal_mark(cell.strip() for cell in sample if cell)
-        mark = self.decimal if self.decimal != "auto" else found or sheet.decimal
+        mark = self.decimal if self.decimal != "auto" else sheet.decimal_mark()
 
         def convert(index: int, _: int) -> Any:
             column, name = sheet.columns[index], names[index]
+            if pa.types.is_floating(column.type):
+                return column
             if name in as_text:
                 return self._trimmed(column)
             return self._typed(column, name, mark, sheet.lines)
@@ -145,10 +156,10 @@ class SheetReader(TableReader):
         """Drop a row of totals, and notes that stand alone in the first column."""
         end = len(sheet.lines)
         while end > max(1, len(sheet.lines) - 20) and len(sheet.columns) > 1:
-            row = [(column[end - 1].as_py() or "").strip() for column in sheet.columns]
+            row = sheet.row(end - 1)
             label = next(filter(None, row), "")
             known = label in sheet.columns[0][: min(end - 1, 1000)].to_pylist()
-            note = not any(row[1:]) and not any(map(str.isdigit, label[:2]))
+            note = not any(row[1:]) and not any(map(str.isdigit, label[:3]))
             if known or not (note or TOTAL.fullmatch(label)):
                 break
             end -= 1
@@ -159,6 +170,8 @@ class SheetReader(TableReader):
 
 
 def _filled(column: cells.Cells) -> np.ndarray:
+    if pa.types.is_floating(column.type):
+        return np.asarray(column.is_valid())
     return np.asarray(pc.binary_length(pc.utf8_trim(column, BLANKS)).fill_null(0)) > 0
 
 

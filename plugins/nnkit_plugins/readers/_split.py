@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -17,11 +17,13 @@ from nnkit_plugins.readers._sheet import Sheet
 from nnkit_plugins.readers._text import REMARK, SPACES, Layout
 
 
-def delimited(layout: Layout, width: int) -> Sheet:
-    """The cells between separators."""
-    if layout.separator != SPACES and (sheet := _regular(layout, width)):
-        return sheet
-    if '"' in layout.body:
+def delimited(layout: Layout, width: int, floats: Collection[int]) -> Sheet:
+    """The cells between separators. Columns expected to be `floats` may come already parsed."""
+    if layout.separator != SPACES:
+        sheet = _regular(layout, width, floats) if floats else None
+        if sheet := sheet or _regular(layout, width, ()):
+            return sheet
+    if layout.holds('"'):
         rows, numbers = _quoted_rows(layout)
     else:
         lines, numbers = _data_lines(layout)
@@ -50,23 +52,22 @@ def fixed_width(layout: Layout, width: int | None, widths: Sequence[int] | None 
     return Sheet(columns, numbers, layout.names)
 
 
-def _regular(layout: Layout, width: int) -> Sheet | None:
+def _regular(layout: Layout, width: int, floats: Collection[int]) -> Sheet | None:
     """The quick way, which serves where every line is one row of the full width."""
-    body = layout.body
-    if ("#" in body and (body[0] == "#" or "\n#" in body)) or not body.strip(" \n")[:1]:
+    quoted, names = layout.holds('"'), [str(number) for number in range(width)]
+    if layout.holds("#") and layout.holds("\n#"):
         return None
-    quoted, names = '"' in body, [str(number) for number in range(width)]
-    if quoted and f'{layout.separator} "' in body:
+    if quoted and layout.holds(f'{layout.separator} "'):
         return None
     try:
         table = pyarrow.csv.read_csv(
-            pa.py_buffer(body.encode()),
+            pa.py_buffer(layout.body),
             pyarrow.csv.ReadOptions(column_names=names, use_threads=thread_count() > 1),
             pyarrow.csv.ParseOptions(
                 delimiter=layout.separator, ignore_empty_lines=False, newlines_in_values=quoted
             ),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()),
+                column_types={n: pa.float64() if int(n) in floats else pa.string() for n in names},
                 null_values=[""],
                 strings_can_be_null=True,
                 check_utf8=False,
@@ -74,20 +75,20 @@ def _regular(layout: Layout, width: int) -> Sheet | None:
         )
     except pa.ArrowInvalid:
         return None
-    if quoted and len(table) != body.count("\n") + (body[-1] != "\n"):
+    if quoted and len(table) != layout.text.count(b"\n", layout.offset, -1) + 1:
         return None
     return Sheet(table.columns, np.arange(len(table)) + layout.line, layout.names)
 
 
 def _data_lines(layout: Layout) -> tuple[Any, np.ndarray]:
     """The lines that are not blank or remarks, and their numbers."""
-    lines = pc.split_pattern(pa.array([layout.body], pa.large_string()), "\n").flatten()
+    lines = pc.split_pattern(pa.array([bytes(layout.body)], pa.large_string()), "\n").flatten()
     kept = ~np.asarray(pc.match_substring_regex(lines, rf"{REMARK}|^[\s\x1a\x00]*$"))
     return lines.filter(kept), np.flatnonzero(kept) + layout.line
 
 
 def _quoted_rows(layout: Layout) -> tuple[Any, np.ndarray]:
-    lines = layout.body.split("\n")
+    lines = str(layout.body, "utf-8").split("\n")
     if layout.separator == SPACES:
         lines = [line.replace("\t", " ").strip() for line in lines]
     wanted = set(_data_lines(layout)[1].tolist())

@@ -1,6 +1,7 @@
 """The opening lines of a text table: its separator, its names and where its data starts."""
 
 import csv
+import io
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -22,12 +23,22 @@ class Layout:
     separator: str
     names: list[str] | None
     width: int
+    sample: list[list[str]]  # the first rows of data
     line: int  # the number of the first line of data, from 1
-    body: str  # the text from that line on
+    text: bytes  # the whole file, in UTF-8
+    offset: int  # where in it that line starts
+
+    @property
+    def body(self) -> memoryview:
+        return memoryview(self.text)[self.offset :]
+
+    def holds(self, characters: str) -> bool:
+        """Whether they occur in the body, or start at the line end just before it."""
+        return self.text.find(characters.encode(), max(self.offset - 1, 0)) >= 0
 
 
 def find_layout(
-    text: str,
+    text: bytes,
     separator: str | None,
     header: bool | Literal["auto"],
     skip: int,
@@ -36,7 +47,7 @@ def find_layout(
 ) -> Layout:
     """The arguments are the reader's options. With `widths`, cells are cut at those positions."""
     opening = _opening(text, skip)
-    lines = [""] * skip + [line.strip("\0\x1a") for line in opening[skip:]]
+    lines = [line.strip("\0\x1a") * (index >= skip) for index, line in enumerate(opening)]
     if declared := re.fullmatch(r'"?sep=(.)"?', next(filter(None, lines), ""), re.I):
         separator, lines[lines.index(declared[0])] = separator or declared[1], ""
     listed = _listed_names(lines)
@@ -54,8 +65,8 @@ def find_layout(
         names = shown[found.row].split()  # names need not keep to the columns
     if names is None and header is not False:
         names = _commented_names(lines[: found.start], width)
-    offset = sum(len(line) + 1 for line in opening[: found.start])
-    return Layout(separator, names, width, found.start + 1, text[offset:])
+    offset = sum(len(line.encode()) + 1 for line in opening[: found.start])
+    return Layout(separator, names, width, rows[found.start :], found.start + 1, text, offset)
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -70,12 +81,12 @@ def _cut(line: str, widths: Sequence[int]) -> list[str]:
     return [line[start:stop].strip() for start, stop in pairwise([0, *accumulate(widths)])]
 
 
-def _opening(text: str, skip: int) -> list[str]:
+def _opening(text: bytes, skip: int) -> list[str]:
     """Enough lines to tell the layout by, not counting remarks and blank lines."""
     lines: list[str] = []
     count = size = 0
-    for found in re.finditer(r"^.*", text, re.MULTILINE):
-        lines.append(line := found[0])
+    for raw in io.BytesIO(text):
+        lines.append(line := raw.decode().removesuffix("\n"))
         if len(lines) > skip and line.strip() and not re.match(REMARK, line):
             count, size = count + 1, size + len(line)
             if count >= SAMPLE_LINES or (count >= 20 and size > SAMPLE_CHARACTERS):

@@ -7,12 +7,14 @@ import pandas as pd
 
 import nnkit
 from nnkit import param
-from nnkit.reader import ENCODING_DOC, read_text
-from nnkit_plugins.readers._sheet import SheetReader
+from nnkit.cells import decimal_mark
+from nnkit.reader import ENCODING_DOC, read_utf8
+from nnkit_plugins.readers._sheet import Sheet, SheetReader
 from nnkit_plugins.readers._split import delimited
 from nnkit_plugins.readers._text import SPACES, find_layout
 
-LIBSVM_ROWS = re.compile(r"([-+]?[\d.]+( +\d+:[-+\d.eE]+){2,} *(\n|$)){2}")
+PLAIN = re.compile(r"(-?\d+(\.\d*)?([eE][-+]?\d+)?)?")
+LIBSVM_ROWS = re.compile(rb"([-+]?\d{1,6}(\.\d+)?( +[1-9]\d*:[-+\d.eE]+){3,} *(\n|$)){2}")
 
 
 class CsvReader(SheetReader):
@@ -33,19 +35,38 @@ class CsvReader(SheetReader):
             raise nnkit.InputError(f"separator must be one character, not {self.separator!r}")
 
     def read(self, path: Path) -> pd.DataFrame:
-        text = read_text(path, self.encoding)
-        if not self.changed_params() and not path.suffix[1:].isalpha() and LIBSVM_ROWS.match(text):
-            return nnkit.read(path, "libsvm")  # such files usually have no extension
+        text = read_utf8(path, self.encoding)
+        if not self.changed_params() and LIBSVM_ROWS.match(text):
+            from nnkit_plugins.readers.libsvm import LibsvmReader
+
+            return LibsvmReader().read(path)  # such files usually have no extension
+        sheet = self._sheet(text)
+        del text  # a large file's cells need the room
+        return self.table(sheet, path)
+
+    def _sheet(self, text: bytes) -> Sheet:
         layout = find_layout(text, self.separator, self.header, self.skip, self.markers)
-        named = len(self.columns or layout.names or [])
-        width = named or layout.width
-        if layout.separator != SPACES and self.columns:
-            width = max(named, layout.width) if layout.width else named
+        width = len(self.columns or layout.names or []) or layout.width
+        if self.columns and layout.separator != SPACES:
+            width = max(width, layout.width)  # separators may end each line
         if layout.names is not None and len(layout.names) != width:
             layout.names = [*layout.names, *[""] * width][:width]
-        sheet = delimited(layout, width)
-        sheet.decimal = "," if layout.separator == ";" and "." not in layout.body[:9999] else None
-        return self.table(sheet, path)
+        floats = set() if self.text or self.decimal == "," else _float_columns(layout.sample)
+        sheet = delimited(layout, width, floats)
+        if floats:
+            sheet.decimal = "."
+        elif layout.separator == ";" and not layout.holds("."):
+            sheet.decimal = ","
+        return sheet
+
+
+def _float_columns(sample: list[list[str]]) -> set[int]:
+    """The columns that plainly hold numbers with decimal points."""
+    return {
+        number
+        for number, column in enumerate(zip(*filter(any, sample), strict=False))
+        if all(map(PLAIN.fullmatch, column)) and decimal_mark(column) == "."
+    }
 
 
 @nnkit.hookimpl

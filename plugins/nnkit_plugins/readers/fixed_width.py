@@ -21,7 +21,7 @@ class FixedWidthReader(SheetReader):
     encoding: str | None = param(None, ENCODING_DOC)
 
     def read(self, path: Path) -> pd.DataFrame:
-        text = read_text(path, self.encoding).expandtabs()
+        text = read_text(path, self.encoding).expandtabs().encode()
         layout = find_layout(text, SPACES, self.header, self.skip, self.markers, self.widths)
         count = len(self.widths or self.columns or layout.names or [])
         if layout.names and len(layout.names) != count:
