@@ -5,15 +5,21 @@ from typing import Literal
 import numpy as np
 
 from nnkit.numerics.neighbors import NeighborIndex
-from nnkit.numerics.types import Array
+from nnkit.numerics.sites import distinct_sites
+from nnkit.numerics.threads import map_blocks
+from nnkit.numerics.types import Array, Indices
 
 Scaling = Literal["auto", "none", "standard"]
 SCALING_DOC = (
     "Whether to divide each input by its spread. 'auto' does so only where the spreads differ "
-    "widely and neighbours then predict better; use 'none' for map coordinates."
+    "widely and the data call for it; use 'none' for map coordinates."
 )
 SIMILAR_SPREADS = 3.0
-TRIAL_ROWS = 2000
+#: A column this much wider than the median one hides the rest of a table from any distance.
+DOMINANT_SPREAD = 10.0
+MAP_COLUMNS = 3
+TRIAL_ROWS, TRIAL_NEIGHBORS = 2000, 3
+BLOCK_VALUES = 1 << 16
 
 
 def axis_scales(X: Array, Y: Array, scaling: Scaling) -> Array:
@@ -21,21 +27,67 @@ def axis_scales(X: Array, Y: Array, scaling: Scaling) -> Array:
     ones = np.ones(X.shape[1])
     if scaling == "none":
         return ones
-    spread = np.array([column.std() if np.ptp(column) else 0.0 for column in X.T])
-    varying = spread[spread > 0]
-    scales = np.where(spread > 0, spread, 1.0)
+    spreads = _spreads(X)
+    varying, scales = spreads[spreads > 0], np.where(spreads > 0, spreads, 1.0)
     if scaling == "standard":
         return scales
-    if len(varying) < 2 or varying.max() < SIMILAR_SPREADS * varying.min() or len(X) < 4:
+    if len(varying) < 2 or varying.max() < SIMILAR_SPREADS * varying.min():
         return ones
-    # Sorted rows make the trial independent of their order.
-    rows = np.lexsort((*Y.T, *X.T))[:: -(-len(X) // TRIAL_ROWS)]
-    X, Y = X[rows], Y[rows]
-    return scales if _neighbour_error(X / scales, Y) < _neighbour_error(X, Y) else ones
+    is_table = len(varying) > MAP_COLUMNS
+    if is_table and varying.max() > DOMINANT_SPREAD * np.quantile(varying, 0.5, method="lower"):
+        return scales
+    # A table is scaled unless that does harm. What may be a map is scaled only on clear evidence.
+    needed = -1 if is_table else 1 if varying.max() > 100 * varying.min() else 2
+    return scales if _evidence_for(scales, X, Y) > needed else ones
 
 
-def _neighbour_error(X: Array, Y: Array) -> float:
-    """The squared difference between each sample and the mean of its nearest others."""
-    _, nearest = NeighborIndex(X).query(X, k=min(4, len(X) - 1))
-    errors = ((Y[nearest[:, 1:]].mean(axis=1) - Y) ** 2).mean(axis=0)
-    return float((errors / np.maximum(Y.var(axis=0), np.finfo(float).tiny)).sum())
+def distance_scales(X: Array, Y: Array, scaling: Scaling) -> Array:
+    """`axis_scales`, with a common factor for inputs so tiny that their squares would vanish."""
+    scales = axis_scales(X, Y, scaling)
+    magnitude = max(X.max(), -X.min()) / scales.min()
+    return scales * magnitude if 0 < magnitude < 1e-100 else scales
+
+
+def _spreads(X: Array) -> Array:
+    """The columns' standard deviations; zero where they vary only by rounding."""
+
+    def moments(start: int, stop: int) -> Array:
+        columns = np.subtract(X[start:stop].T, X[0, :, None], order="C")
+        squares = np.einsum("ij,ij->i", columns, columns)
+        return np.array([columns.sum(axis=1), squares]) / len(X)
+
+    mean, square = np.sum(map_blocks(moments, len(X), max(BLOCK_VALUES // X.shape[1], 64)), axis=0)
+    spreads = np.sqrt(np.maximum(square - mean**2, 0))
+    for column in np.flatnonzero((spreads < 1e-140) & (mean != 0)):  # the squares underflowed
+        spreads[column] = (X[:, column] * 1e150).std() / 1e150
+    return np.where(spreads > 1e-14 * np.abs(X[0]), spreads, 0)
+
+
+def _evidence_for(scales: Array, X: Array, Y: Array) -> float:
+    """By how many standard errors scaling improves the predictions of nearest neighbours."""
+    rows = _trial_rows(X, Y)
+    X, Y, *_ = distinct_sites(X[rows], Y[rows], None)
+    if len(X) <= TRIAL_NEIGHBORS:
+        return 0.0
+    Y = (Y - Y.mean(axis=0)) / np.maximum(Y.std(axis=0), np.finfo(float).tiny ** 0.5)
+    gains = _neighbor_errors(X / np.ptp(X), Y) - _neighbor_errors(X / scales, Y)
+    return float(gains.mean() * len(gains) ** 0.5 / max(gains.std(), 1e-12))
+
+
+def _trial_rows(X: Array, Y: Array) -> Indices:
+    """A sample chosen by a hash of each row, so that their order does not matter."""
+    if len(X) <= TRIAL_ROWS:
+        return np.arange(len(X))
+    hashes = np.zeros(len(X), np.uint64)
+    for table in X, Y:
+        odd = np.random.default_rng(0).integers(2**63, size=table.shape[1], dtype=np.uint64) | 1
+        hashes += np.asarray(table, np.float64).view(np.uint64) @ odd
+        hashes ^= hashes >> 32
+        hashes *= 0x9E3779B97F4A7C15
+    return hashes.argpartition(TRIAL_ROWS)[:TRIAL_ROWS]
+
+
+def _neighbor_errors(X: Array, Y: Array) -> Array:
+    """The distance from each sample's values to the mean of its nearest others'."""
+    _, nearest = NeighborIndex(X).query(X, TRIAL_NEIGHBORS + 1)
+    return np.linalg.norm(Y[nearest[:, 1:]].mean(axis=1) - Y, axis=1)

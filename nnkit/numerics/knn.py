@@ -1,0 +1,106 @@
+"""Predictions from the k nearest sites, and the choice of k."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nnkit.errors import InputError
+from nnkit.numerics.neighbors import NeighborIndex
+from nnkit.numerics.sites import spread_rows
+from nnkit.numerics.sparse import SparseIndex
+from nnkit.numerics.types import Array
+from nnkit_ext.knn import Estimate
+from nnkit_ext.knn import Rule as Rule
+
+CHOICES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 48, 64)
+#: Leave-one-out tries as many sites as this many coordinates' worth of comparisons allows.
+TRIAL_WORK, FEWEST_TRIALS, MOST_TRIALS = 1e9, 500, 4000
+MOST_CHOSEN = 512
+MOST_TIES = 512  # further sites at the same distance are cut off, in a fixed order
+
+
+@dataclass(frozen=True)
+class Weighting:
+    """How neighbours count."""
+
+    k: int
+    #: By 1 / distance.
+    inverse: bool
+    #: Fading to nothing at the distance of the first site left out.
+    taper: bool
+    #: Through a least-squares plane, in place of a mean.
+    linear: bool
+    #: The points are unit vectors, and distance means one minus their cosine.
+    cosine: bool
+
+
+@dataclass
+class Neighborhood:
+    """Distinct sites, as dense or sparse rows, with values (sites, outputs) and weights."""
+
+    points: Any
+    values: Array
+    weights: Array
+
+    def __post_init__(self) -> None:
+        count = self.points.shape[0]
+        if self.values.ndim != 2 or len(self.values) != count or self.weights.shape != (count,):
+            raise InputError("the sites, values and weights differ in number")
+
+    @cached_property
+    def index(self) -> NeighborIndex | SparseIndex:
+        dense = isinstance(self.points, np.ndarray)
+        return NeighborIndex(self.points) if dense else SparseIndex(self.points)
+
+    def rule(self, how: Weighting) -> Rule:
+        """The compiled form of a weighting."""
+        if how.k < 1 or (how.linear and not isinstance(self.points, np.ndarray)):
+            raise InputError("k must be at least 1, and method='linear' needs dense inputs")
+        points = np.ascontiguousarray(self.points) if how.linear else None
+        values, weights = np.ascontiguousarray(self.values), self.weights / self.weights.max()
+        k, leverage = min(how.k, len(values)), 4 + 3 * self.points.shape[1]
+        return Rule(points, values, weights, k, how.inverse, how.taper, how.cosine, leverage)
+
+    def predict(self, queries: Any, rule: Rule, spare: int = 1) -> Array:
+        """Weigh k + `spare` neighbours; where the last still ties with the kth, look further."""
+        count, width = queries.shape[0], min(rule.k + spare, len(self.values))
+        out, unfinished = np.empty((count, self.values.shape[1])), np.empty(count, np.uint8)
+
+        def sink(block: slice) -> Estimate:
+            return Estimate(rule, width, queries, block.start, out[block], unfinished[block])
+
+        self.index.stream(queries, width, sink)
+        if (
+            width < len(self.values)
+            and spare < MOST_TIES
+            and (tied := unfinished.nonzero()[0]).size
+        ):
+            out[tied] = self.predict(queries[tied], rule, spare * 8)
+        return out
+
+    def leave_one_out(self, how: Weighting) -> tuple[list[int], Array]:
+        """Values of k, and their mean squared errors as (choices, outputs)."""
+        count, dims = self.points.shape
+        wanted = [k * (dims + 1) for k in CHOICES[2:-2]] if how.linear else CHOICES
+        choices = sorted({min(k, count - 1, MOST_CHOSEN) for k in wanted} - {0})
+        if not choices:
+            return [1], np.zeros((1, self.values.shape[1]))
+        effort = self.points.size + how.linear * sum(choices) * dims**2
+        rows = spread_rows(
+            count, int(np.clip(TRIAL_WORK / max(effort, 1), FEWEST_TRIALS, MOST_TRIALS))
+        )
+        queries, width = self.points[rows], min(choices[-1] + 8, count - 1)
+        distances, found = self.index.query(queries, width + 1)
+        others = (found == rows[:, None]).argsort(axis=1, kind="stable")[:, :width]
+        distances = np.take_along_axis(distances, others, axis=1)
+        found = np.take_along_axis(found, others, axis=1)
+        out, errors = np.empty_like(self.values[rows]), []
+        for k in choices:
+            rule = self.rule(replace(how, k=k))
+            Estimate(rule, width, queries, 0, out, np.empty(len(rows), np.uint8)).feed(
+                distances, found
+            )
+            errors.append(np.average((out - self.values[rows]) ** 2, 0, self.weights[rows]))
+        return choices, np.array(errors)

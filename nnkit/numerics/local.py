@@ -1,0 +1,162 @@
+"""A local RBF network: a patch for each box of a k-d tree, blended into one surface."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from nnkit.errors import InputError
+from nnkit.numerics.boxes import Boxes, Runs
+from nnkit.numerics.neighbors import NeighborIndex
+from nnkit.numerics.patches import OVERSHOOT, PAD, Nodes, Patches, fit_patches, shortlist
+from nnkit.numerics.sites import Sites, pooled, spread_rows
+from nnkit.numerics.threads import map_blocks
+from nnkit.numerics.types import Array, Indices
+from nnkit_ext.blend import Surface
+
+FILL = 0.85  # of a patch's nodes, the most that may lie in its support; the rest surround it
+REACH = 0.1  # how far beyond the data the surface goes on changing, as a share of their extent
+BLOCK_TERMS = 1 << 19
+
+
+@dataclass
+class LocalNetwork:
+    nodes: Nodes
+    boxes: Boxes
+    patches: Patches
+    #: (patches, size): the nodes of each patch.
+    members: Indices
+    settings: Array
+    #: (2, dims) and (2, outputs): the least and greatest coordinates and values.
+    bounds: Array
+    value_range: Array
+
+    @classmethod
+    def build(cls, nodes: Nodes, size: int, settings: Array) -> Self:
+        """Fit patches of `size` nodes, each with its best of the most useful `settings`."""
+        count, bounds, value_range = len(nodes.points), _range(nodes.points), _range(nodes.values)
+        boxes = Boxes.root(bounds)
+        everything = Runs.packed(np.array([0]), np.arange(count), np.array([count]))
+        capacity = count if count <= size else int(FILL * size)
+        leaves = boxes.grow(nodes.points, everything, capacity, bounds)
+        leaves = leaves[np.argsort(~boxes.links[leaves])]
+        members = _nearest(nodes.points, boxes.supports[leaves], min(size, count))
+        settings = shortlist(nodes, members, settings)
+        patches = fit_patches(nodes, members, settings, value_range)
+        return cls(nodes, boxes, patches, members, settings, bounds, value_range)
+
+    def insert(self, sites: Sites, radius: float) -> tuple[Self, Indices]:
+        """The network with these sites too, and the node that each became or was merged into.
+
+        Only boxes that hold a site are retrained. The result takes over this network's arrays.
+        """
+        self._check_nodes()
+        nodes, labels = self._with_sites(sites, radius)
+        bounds = _range(np.vstack([self.bounds, sites.points]))
+        value_range = _range(np.vstack([self.value_range, sites.values]))
+        runs = self._touched(nodes.points, np.unique(labels))
+        pool = np.union1d(self.members[~self.boxes.links[runs.nodes]], labels)
+        boxes, size = replace(self.boxes), self.members.shape[1]
+        leaves = boxes.grow(nodes.points, runs, int(FILL * size), bounds)
+        members = pool[_nearest(nodes.points[pool], boxes.supports[leaves], size)]
+        fitted = fit_patches(nodes, members, self.settings, value_range)
+        slots = ~boxes.links[leaves]
+        patches = Patches(*(_put(*pair, slots) for pair in zip(self.patches, fitted, strict=True)))
+        members = _put(self.members, members, slots)
+        grown = type(self)(nodes, boxes, patches, members, self.settings, bounds, value_range)
+        return grown, labels
+
+    def evaluate(self, X: Array, gradients: bool = False) -> Array:
+        """Values as (points, outputs, 1); with gradients, as (points, outputs, 1 + dims)."""
+        surface, (_, outputs, size), dims = self._surface, self.patches.weights.shape, X.shape[1]
+        if dims != self.bounds.shape[1]:
+            raise InputError(f"the network has {self.bounds.shape[1]} inputs, not {dims}")
+        out = np.empty((len(X), outputs, 1 + dims * gradients))
+        block = max(BLOCK_TERMS // (size * (1 + (dims + outputs * out.shape[2]) // 16)), 1)
+        map_blocks(lambda a, b: surface.evaluate(X[a:b], out[a:b]), len(X), block)
+        return out
+
+    def overshoot(self) -> float:
+        """The share of points, between nodes of the same patch, well outside the data's range."""
+        members = self.members[spread_rows(len(self.members), 32)]
+        between = (self.nodes.points[members] + self.nodes.points[np.roll(members, 1, axis=1)]) / 2
+        values = self.evaluate(between.reshape(-1, between.shape[2]))[:, :, 0]
+        low, high = self.value_range
+        beyond = np.maximum(values - high, low - values) > 1.3 * OVERSHOOT * (high - low)
+        return float(beyond.any(axis=1).mean())
+
+    def _with_sites(self, sites: Sites, radius: float) -> tuple[Nodes, Indices]:
+        """The nodes with the sites added, or merged into a node within the radius."""
+        leaves = np.array(self._surface.touching(sites.points))[:, 0]
+        pool = np.unique(self.members[~self.boxes.links[leaves]])
+        found = NeighborIndex(self.nodes.points[pool]).query(sites.points, 1, radius)[1][:, 0]
+        new = found < 0
+        labels = np.where(new, len(self.nodes.points) + new.cumsum() - 1, pool[found])
+        pairs = zip(self.nodes, sites[:3], strict=True)
+        nodes = Nodes(*(np.concatenate([old, added[new]]) for old, added in pairs))
+        if not new.all():
+            shared, groups = np.unique(labels[~new], return_inverse=True)
+            nodes.values[shared], nodes.weights[shared] = pooled(
+                np.vstack([nodes.values[shared], sites.values[~new]]),
+                np.append(nodes.weights[shared], sites.weights[~new]),
+                np.append(np.arange(len(shared)), groups),
+            )
+        return nodes, labels
+
+    def _touched(self, points: Array, changed: Indices) -> Runs:
+        """The leaves whose supports hold a changed node, with every node that they hold."""
+        leaves, rows = np.array(self._surface.touching(points[changed])).T
+        touched = np.unique(leaves)
+        members, supports = self.members[~self.boxes.links[touched]], self.boxes.supports[touched]
+        inside = (points[members] > supports[:, :1]) & (points[members] < supports[:, 1:])
+        held = (touched[:, None] * len(points) + members)[inside.all(axis=2)]
+        pairs = np.union1d(held, leaves * len(points) + changed[rows])
+        counts = np.unique(pairs // len(points), return_counts=True)[1]
+        return Runs.packed(touched, pairs % len(points), counts)
+
+    @cached_property
+    def _surface(self) -> Surface:
+        """The compiled surface. It trusts its arrays, and these may come from a damaged file."""
+        boxes, patches, (count, outputs, size) = (
+            self.boxes,
+            self.patches,
+            self.patches.weights.shape,
+        )
+        dims, nodes = self.bounds.shape[-1], 2 * count - 1
+        arrays: list[Any] = [
+            self.bounds,
+            boxes.cells,
+            boxes.supports,
+            boxes.links,
+            boxes.axes,
+            *patches,
+        ]
+        shapes = [(2, dims), (nodes, 2, dims), (nodes, 2, dims), (nodes,), (nodes,)]
+        shapes += [(count, dims, size), (count, outputs, size), (count, 3), (count, outputs, 4)]
+        if [a.shape for a in arrays] != shapes or size % PAD or not size or not boxes.is_tree():
+            raise InputError("the network's boxes and patches do not fit together")
+        reach = REACH * (self.bounds[1] - self.bounds[0]) * [[-1], [1]]
+        return Surface(self.bounds + reach, *(np.ascontiguousarray(a) for a in arrays[1:]))
+
+    def _check_nodes(self) -> None:
+        if self.settings.shape[1:] != (4,) or self.nodes.points.shape[1] != self.bounds.shape[1]:
+            raise InputError("the network's nodes and settings do not fit together")
+
+
+def _range(table: Array) -> Array:
+    return np.array([(column.min(), column.max()) for column in table.T]).T.copy()
+
+
+def _nearest(points: Array, supports: Array, size: int) -> Indices:
+    """For each support, the points inside it, and the nearest others up to `size`."""
+    return NeighborIndex(points).query_boxes(supports[:, 0], supports[:, 1], size)[1]
+
+
+def _put(array: np.ndarray, rows: np.ndarray, slots: Indices) -> np.ndarray:
+    """The array with these rows at these slots: in place, unless it must grow."""
+    if (extra := slots.max() + 1 - len(array)) > 0:
+        array = np.concatenate([array, rows[:extra]])
+    array = np.require(array, requirements="W")
+    array[slots] = rows
+    return array

@@ -1,0 +1,88 @@
+"""Samples as distinct sites, in an order that does not depend on the order of the rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nnkit.numerics.neighbors import NeighborIndex
+from nnkit.numerics.types import Array, Indices
+
+SPACING_SAMPLE = 256
+CLOSE_NEIGHBORS = 3
+
+
+class Sites(NamedTuple):
+    """Points with the weighted mean of their samples' values, and the sum of their weights."""
+
+    points: Array
+    values: Array
+    weights: Array
+    #: The site that each sample went to.
+    labels: Indices
+
+
+def sharing(labels: Indices) -> Indices:
+    """The samples that share their site with another."""
+    return np.flatnonzero(np.bincount(labels)[labels] > 1)
+
+
+def distinct_sites(X: Array, Y: Array, weights: Array | None) -> Sites:
+    """Merge equal rows of X, and sort the rest."""
+    order = row_order(X)
+    points = X.take(order, axis=0)
+    first = np.zeros(len(X), bool)
+    first[0] = True
+    for column in points.T:
+        first[1:] |= column[1:] != column[:-1]
+    labels = np.empty(len(X), np.intp)
+    labels[order] = first.cumsum() - 1
+    if first.all():
+        shares = np.ones(len(X)) if weights is None else weights[order]
+        return Sites(points, Y.take(order, axis=0), shares, labels)
+    return Sites(points[first], *pooled(Y, weights, labels), labels)
+
+
+def merge_close(sites: Sites, radius: float) -> Sites:
+    """Merge each site into the first of its nearest within the radius."""
+    count = len(sites.points)
+    _, close = NeighborIndex(sites.points).query(sites.points, CLOSE_NEIGHBORS, radius)
+    crowded = np.flatnonzero(close[:, 1] >= 0)
+    if not crowded.size:
+        return sites
+    leaders = np.arange(count)
+    leaders[crowded] = np.where(close[crowded] < 0, count, close[crowded]).min(axis=1)
+    groups = np.unique(leaders, return_inverse=True)[1]
+    points = pooled(sites.points, sites.weights, groups)[0]
+    return Sites(points, *pooled(sites.values, sites.weights, groups), groups[sites.labels])
+
+
+def typical_spacing(points: Array) -> float:
+    """The median distance from a site to its eighth neighbour, or 0 for a single site."""
+    sample = points[spread_rows(len(points), SPACING_SAMPLE)]
+    distances, _ = NeighborIndex(points).query(sample, min(9, len(points)))
+    return float(np.median(distances[:, -1]))
+
+
+def pooled(values: Array, weights: Array | None, labels: Indices) -> tuple[Array, Array]:
+    """The weighted mean of the rows with each label, and their total weight."""
+    weights = np.ones(len(labels)) if weights is None else weights
+    totals = np.asarray(np.bincount(labels, weights), np.float64)
+    shares = weights / totals[labels]
+    return np.column_stack([np.bincount(labels, shares * column) for column in values.T]), totals
+
+
+def row_order(X: Array) -> Indices:
+    """The order that sorts rows by their first column, then their second, and so on."""
+    order = X[:, 0].argsort()
+    ranked = X[order, 0]
+    equal = ranked[1:] == ranked[:-1]
+    tied = np.flatnonzero(np.append(equal, False) | np.append(False, equal))
+    order[tied] = order[tied][np.lexsort(X[order[tied]].T[::-1])]
+    return order
+
+
+def spread_rows(count: int, most: int) -> Indices:
+    """At most so many of range(count), in order: a fixed sample that follows no period."""
+    if count <= most:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))

@@ -1,0 +1,119 @@
+"""Nearest neighbours, for regression and classification."""
+
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+import nnkit
+from nnkit.model import Task
+from nnkit.numerics.knn import Neighborhood, Rule, Weighting
+from nnkit.numerics.scaling import SCALING_DOC, Scaling, distance_scales
+from nnkit.numerics.sites import distinct_sites, sharing
+from nnkit.numerics.sparse import as_csr, directions, sparse_sites
+from nnkit.numerics.types import Array
+from nnkit.validation import LARGEST, is_sparse
+
+
+class NearestNeighbors(nnkit.Model):
+    """The weighted mean, vote or plane of the k nearest samples."""
+
+    task: Task = nnkit.param("regression", "Whether y holds numbers or class labels.")
+    n_neighbors: int | Literal["auto"] = nnkit.param(
+        "auto", "How many neighbours count; 'auto' chooses by leave-one-out.", ge=1, le=4096
+    )
+    weights: Literal["distance", "uniform"] = nnkit.param(
+        "distance", "Whether neighbours count by 1 / distance, or equally."
+    )
+    method: Literal["mean", "linear"] = nnkit.param(
+        "mean", "The neighbours' weighted mean, or locally weighted linear regression."
+    )
+    taper: bool | Literal["auto"] = nnkit.param(
+        "auto",
+        "Fade the farthest neighbours out, which makes the surface continuous; "
+        "'auto' does so for the linear method.",
+    )
+    metric: Literal["auto", "euclidean", "cosine"] = nnkit.param(
+        "auto", "The distance; 'auto' is cosine for sparse inputs and Euclidean for dense ones."
+    )
+    scaling: Scaling = nnkit.param("auto", SCALING_DOC)
+
+    state_shapes: ClassVar = {"values_": "sites outputs", "site_weights_": "sites"}
+
+    @property
+    def accepts_sparse(self) -> bool:  # type: ignore[override]
+        return self.method != "linear"
+
+    def check_params(self) -> None:
+        super().check_params()
+        if self.method == "linear" and self.classifies:
+            raise nnkit.InputError("method='linear' needs task='regression'")
+
+    def _fit(self, X: Any, Y: Array, weights: Array | None) -> None:
+        sparse = is_sparse(X)
+        self.metric_ = self.metric if self.metric != "auto" else "cosine" if sparse else "euclidean"
+        if self.scaling == "standard" and (sparse or self.metric_ == "cosine"):
+            raise nnkit.InputError("scaling='standard' needs dense inputs and Euclidean distance")
+        X = directions(X) if self.metric_ == "cosine" else X
+        sites = (sparse_sites if sparse else distinct_sites)(X, Y, weights)
+        self.values_, self.site_weights_ = sites.values, sites.weights
+        self.merged_ = sharing(sites.labels)
+        self._keep_points(sites.points)
+        if self.n_neighbors == "auto":
+            self.n_neighbors_ = self._best_k()
+        else:
+            self.n_neighbors_ = min(int(self.n_neighbors), len(self.values_))
+        _ = self._rule, self._neighborhood.index  # built now, so that predicting changes nothing
+
+    def _keep_points(self, points: Any) -> None:
+        self.scales_: Array | None = None
+        self.sparse_points_: dict[str, np.ndarray] | None = None
+        self.points_: Array | None = None
+        if is_sparse(points):
+            self.sparse_points_ = {n: getattr(points, n) for n in ("data", "indices", "indptr")}
+            return
+        if self.metric_ == "euclidean":
+            scales = distance_scales(points, self.values_, self.scaling)
+            self.scales_ = None if (scales == 1).all() else scales
+        self.points_ = points if self.scales_ is None else points / self.scales_
+
+    def _best_k(self) -> int:
+        choices, errors = self._neighborhood.leave_one_out(self._weighting(1))
+        variances = 1 if self.classifies else np.maximum(self.values_.var(axis=0), 1e-300)
+        return choices[(errors / variances).sum(axis=1).argmin()]
+
+    def _predict(self, X: Any) -> Array:
+        if self.points_ is None:
+            X = as_csr(X)
+        elif is_sparse(X):
+            X = X.toarray()
+        if self.metric_ == "cosine":
+            X = directions(X)
+        elif self.scales_ is not None:
+            X = (X / self.scales_).clip(-LARGEST, LARGEST)
+        return self._neighborhood.predict(X, self._rule)
+
+    def _predict_proba(self, X: Any) -> Array:
+        return self._predict(X)
+
+    def _weighting(self, k: int) -> Weighting:
+        linear = self.method == "linear"
+        taper = linear if self.taper == "auto" else bool(self.taper)
+        return Weighting(k, self.weights == "distance", taper, linear, self.metric_ == "cosine")
+
+    @cached_property
+    def _neighborhood(self) -> Neighborhood:
+        points = self.points_
+        if parts := self.sparse_points_:
+            shape = len(self.values_), self.n_features_in_ + (self.metric_ == "cosine")
+            points = as_csr((parts["data"], parts["indices"], parts["indptr"]), shape)
+        return Neighborhood(points, self.values_, self.site_weights_)
+
+    @cached_property
+    def _rule(self) -> Rule:
+        return self._neighborhood.rule(self._weighting(self.n_neighbors_))
+
+
+@nnkit.hookimpl
+def nnkit_model() -> type[nnkit.Model]:
+    return NearestNeighbors
