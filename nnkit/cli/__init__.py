@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from nnkit import progress
-from nnkit.cli import fit, plugins
+from nnkit.cli import fit, grid, plugins
 from nnkit.errors import NnkitError
 
 
@@ -50,5 +50,7 @@ def main(ctx: click.Context, quiet: bool, debug: bool) -> None:
 
 main.add_command(fit.fit)
 main.add_command(fit.predict)
+main.add_command(grid.grid)
+main.add_command(grid.init)
 main.add_command(plugins.plugins)
 main.add_command(plugins.describe)

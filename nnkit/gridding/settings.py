@@ -59,7 +59,8 @@ class GridSettings(BaseModel):
     elevation: str | None = _setting(None, "The column of elevation in metres, or 'none'.")
     station: str | None = _setting(None, "The column of station ids, or 'none'.")
     time: Texts = _setting([], "The column of time, its parts (year, month, ...), or 'none'.")
-    time_format: str | None = _setting(None, "How times are written, such as '%d/%m/%Y'.")
+    day_first: bool | None = _setting(None, "Whether 01/02/2024 is in February, if in doubt.")
+    columns: Texts = _setting([], "Names for the file's columns, if it has none.")
     missing: Texts = _setting([], "Markers that stand for a missing value, such as -999.")
     reader: str | None = _setting(None, "The file's reader plugin; by default, by extension.")
     reader_options: dict[str, Any] = _setting({}, "Options for that reader.")
@@ -105,6 +106,11 @@ class GridSettings(BaseModel):
         """These settings, with relative paths starting at `folder`."""
         paths = {name: folder / path for name, path in self if isinstance(path, Path)}
         return self.model_copy(update={**paths, "output": [folder / path for path in self.output]})
+
+    def portable(self) -> dict[str, Any]:
+        """The settings that decide the result, as JSON values."""
+        incidental = {"output", "findings", "map_time", "jobs", "scheduler"}
+        return self.model_dump(mode="json", exclude_defaults=True, exclude=incidental)
 
     @property
     def inputs(self) -> list[Path]:

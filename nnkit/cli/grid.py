@@ -1,0 +1,81 @@
+"""`nnkit grid`, whose options are the fields of `GridSettings`, and `nnkit init`."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any, get_args, get_origin
+
+import click
+
+from nnkit import host
+from nnkit.cli.options import settings_option, table_options, typed
+from nnkit.reading import reader_for
+
+SHORT_FLAGS = {"output": "-o", "jobs": "-j"}
+SHARED = ("file", "reader", "reader_options", "missing", "parameters")  # spelt as in `nnkit fit`
+COLUMNS = ("value", "direction", "lon", "lat", "x", "y", "elevation", "station", "time")
+METAVARS = {"region": "W E S N", **dict.fromkeys(COLUMNS, "COLUMN")}
+
+
+class SettingsCommand(click.Command):
+    """Builds its options on first use, so that other commands do not wait for pydantic."""
+
+    @cached_property
+    def options(self) -> list[click.Parameter]:
+        from nnkit.gridding import GridSettings
+
+        fields = GridSettings.model_fields
+        return [_option(name, field) for name, field in fields.items() if name not in SHARED]
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        return [*self.options, *super().get_params(ctx)]
+
+
+def _option(name: str, field: Any) -> click.Option:
+    """Values stay text, for the settings to convert and check."""
+    flag, hint = f"--{name.replace('_', '-')}", field.annotation
+    choices = get_args(get_args(hint)[0]) if name == "kind" else ()
+    about = field.description + (f" One of: {', '.join(choices)}." if choices else "")
+    if bool in (hint, *get_args(hint)):
+        return click.Option([f"{flag}/--no-{flag[2:]}"], default=None, help=about)
+    return click.Option(
+        [SHORT_FLAGS[name], flag] if name in SHORT_FLAGS else [flag],
+        multiple=get_origin(hint) is list,
+        nargs=4 if name == "region" else 1,
+        required=name in ("value", "output"),
+        metavar=METAVARS.get(
+            name, "FILE" if Path in get_args(hint) else name.split("_")[-1].upper()
+        ),
+        help=about,
+    )
+
+
+@click.command(cls=SettingsCommand)
+@click.argument("file")
+@settings_option("--set", "parameters", "A parameter of the model.")
+@table_options
+def grid(options: dict[str, str], parameters: dict[str, str], **given: Any) -> None:
+    """Grid station reports, or estimate them at given points.
+
+    Coordinate, elevation, station and time columns are recognised by their usual names. Repeat
+    --value and --kind for several variables, and -o for several outputs.
+    """
+    from nnkit.gridding import GridSettings, job
+
+    if options:
+        reader = host.find(given["reader"] or reader_for(given["file"]), "reader")
+        given["reader_options"] = typed(reader.cls, options)
+    if model := given["model"]:
+        parameters = typed(host.find(model, "model").cls, parameters)
+    given = {name: value for name, value in given.items() if value not in (None, ())}
+    job.run(GridSettings.checked({**given, "parameters": parameters}))
+
+
+@click.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path), default=".")
+def init(folder: Path) -> None:
+    """Write starter configs and synthetic station data into FOLDER."""
+    from nnkit.gridding.starter import write_starter
+
+    for path in write_starter(folder):
+        click.echo(f"Wrote {path}")
+    click.echo(f"\nNext: nnkit run {folder / 'grid.yaml'}\n  or: nnkit run {folder / 'study.yaml'}")

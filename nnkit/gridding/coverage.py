@@ -1,0 +1,107 @@
+"""Which targets get a value, how high they lie, and how far each is from a station."""
+
+import logging
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from nnkit.errors import InputError
+from nnkit.gridding.analysis import Places
+from nnkit.gridding.extent import default_reach
+from nnkit.gridding.geometry import Space, nearest
+from nnkit.gridding.heights import surface
+from nnkit.gridding.rasters import Raster
+from nnkit.gridding.targets import Grid, Points
+from nnkit.numerics.types import Array, Indices
+
+log = logging.getLogger("nnkit")
+
+
+@dataclass(frozen=True)
+class Coverage:
+    #: For every target, the distance to the nearest station, and the elevation used.
+    distance: Array
+    elevation: Array | None
+    #: How far from a report a target is still filled.
+    reach: float
+    #: The targets that are analysed: their numbers, their places and each one's nearest station.
+    filled: Indices
+    places: Places
+    nearest_station: Indices
+
+    def stranded(self, network: Places, reporting: Indices, space: Space) -> Indices:
+        """Which analysed places are out of reach when only these stations report."""
+        silent = np.ones(len(network.positions), dtype=bool)
+        silent[reporting] = False
+        if math.isinf(self.reach) or not silent.any():
+            return np.empty(0, dtype=np.intp)
+        orphans = np.flatnonzero(silent[self.nearest_station])
+        straight = nearest(network.positions[reporting], self.places.positions[orphans])[0][:, 0]
+        return orphans[space.distance(straight) > self.reach]
+
+
+def cover(
+    targets: Grid | Points,
+    network: Places,
+    space: Space,
+    terrain: Raster | None,
+    reach: float | None,
+) -> Coverage:
+    x, y = targets.coordinates()
+    placed = np.isfinite(x + y)
+    positions = space.positions(np.where(placed, x, 0), np.where(placed, y, 0))
+    straight, found = nearest(network.positions, positions)
+    distance, closest = np.where(placed, space.distance(straight[:, 0]), np.nan), found[:, 0]
+    if isinstance(targets, Grid):
+        reach = reach or default_reach(network.positions, targets.cell_size(space), space)
+    reach = reach or math.inf
+    within = distance <= reach
+    if not within.any():
+        raise InputError(
+            f"no target is within {reach:g} {space.distance_units or 'units'} of a station: check "
+            "the region and the coordinates, or raise --max-distance"
+        )
+    elevation = _elevations(targets, network, closest, space, terrain)
+    filled = np.flatnonzero(within if elevation is None else within & np.isfinite(elevation))
+    if terrain and not len(filled):
+        raise InputError(f"{terrain.name} covers no part of the grid that is near a station")
+    heights = None if elevation is None else elevation[filled]
+    if isinstance(targets, Grid) and not space.geographic:
+        axes = targets.x, targets.y
+        places = Places(positions[filled], heights, axes, targets.transposed(filled))
+    else:
+        places = Places(positions[filled], heights)
+    if blank := len(x) - int(within.sum()):
+        limit = f"{reach:g} {space.distance_units}".strip()
+        cause = "have no usable place" if math.isinf(reach) else f"are over {limit} from a station"
+        log.info(
+            "%s of %s %s %s, and stay blank.", f"{blank:,}", f"{len(x):,}", targets.noun, cause
+        )
+    if blank := int(within.sum()) - len(filled):
+        log.info("%s cells have no terrain, and stay blank.", f"{blank:,}")
+    return Coverage(distance, elevation, reach, filled, places, closest[filled])
+
+
+def _elevations(
+    targets: Grid | Points, network: Places, closest: Indices, space: Space, terrain: Raster | None
+) -> Array | None:
+    """A point's own, else the terrain's. Cells off the terrain are NaN; points take a station's."""
+    own = targets.elevation if isinstance(targets, Points) else None
+    if network.elevation is None:
+        if own is not None:
+            log.info("The stations have no elevations, so those of the points are not used.")
+        return None
+    if own is None and terrain is None:
+        log.info("Without --terrain, values follow the stations' heights, not the ground between.")
+        return None
+    x, y = targets.coordinates()
+    heights, fallback = np.full(len(x), np.nan) if own is None else own, network.elevation[closest]
+    if terrain:
+        heights = np.where(
+            np.isnan(heights), surface(terrain.sample(x, y, space), fallback), heights
+        )
+    if isinstance(targets, Points) and (unknown := np.isnan(heights) & np.isfinite(x + y)).any():
+        log.warning("%d points have no elevation, and take the nearest station's.", unknown.sum())
+        return np.where(unknown, fallback, heights)
+    return heights

@@ -1,0 +1,93 @@
+"""Runs the analyses, a batch of times at once, here or on workers."""
+
+from collections.abc import Generator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nnkit import progress, workers
+from nnkit.gridding.analysis import Analyser, Analysis, Reports
+from nnkit.gridding.coverage import Coverage
+from nnkit.gridding.geometry import Space
+from nnkit.gridding.layers import layer_values, layers_of
+from nnkit.gridding.plan import Plan
+from nnkit.gridding.variables import Variable
+
+BATCH_TIMES = 32
+BATCH_CELLS = 1_000_000  # times x targets; it bounds the memory, however many times there are
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Consecutive times."""
+
+    start: int
+    #: (layers, times, targets), NaN where blank.
+    values: np.ndarray
+    #: For each variable, the analyses of the times that have reports, without their fields.
+    analyses: list[list[Analysis]]
+
+
+def batches(plan: Plan) -> Generator[Batch, None, None]:
+    settings, observations = plan.settings, plan.observations
+    series = [one.by_time(observations.slices) for one in observations.series]
+    variables = [one.variable for one in observations.series]
+    analysers = [_prepared(plan, *pair) for pair in zip(variables, series, strict=True)]
+    work = _Work(variables, analysers, plan.coverage, plan.space, plan.dtype)
+    size = int(np.clip(BATCH_CELLS // len(plan.coverage.distance), 1, BATCH_TIMES))
+    starts = range(0, observations.slices, size)
+    tasks = ((start, [reports[start : start + size] for reports in series]) for start in starts)
+    with workers.start(settings.jobs, settings.scheduler) as pool:
+        done = pool.map(work, tasks)
+        yield from progress.track(done, "Gridding", len(starts)) if len(starts) > 1 else done
+
+
+def _prepared(plan: Plan, variable: Variable, series: list[Reports | None]) -> Analyser:
+    settings = plan.settings
+    analyser = Analyser(
+        network=plan.network,
+        targets=plan.coverage.places,
+        kind=variable.kind,
+        model=settings.model,
+        parameters=settings.parameters,
+        quality_control=settings.quality_control,
+    )
+    analyser.prepare([reports for reports in series if reports])
+    return analyser
+
+
+@dataclass(frozen=True)
+class _Work:
+    """What a worker needs, sent to it once."""
+
+    variables: list[Variable]
+    analysers: list[Analyser]
+    coverage: Coverage
+    space: Space
+    dtype: type
+
+    def __call__(self, task: tuple[int, list[list[Reports | None]]]) -> Batch:
+        start, series = task
+        counts = [len(layers_of(variable)) for variable in self.variables]
+        shape = sum(counts), len(series[0]), len(self.coverage.distance)
+        values: np.ndarray = np.full(shape, np.nan, self.dtype)
+        parts = np.split(values, np.cumsum(counts)[:-1])
+        return Batch(
+            start, values, [*map(self._fill, parts, self.variables, self.analysers, series)]
+        )
+
+    def _fill(
+        self, out: np.ndarray, variable: Variable, analyser: Analyser, batch: list[Reports | None]
+    ) -> list[Analysis]:
+        observed = {time: reports for time, reports in enumerate(batch) if reports}
+        analyses = analyser.analyse(list(observed.values())) if observed else []
+        filled, stranded = self.coverage.filled, {}
+        for (time, reports), analysis in zip(observed.items(), analyses, strict=True):
+            for layer, values in zip(out, layer_values(variable, analysis), strict=True):
+                layer[time][filled] = values
+            if (key := reports.stations.tobytes()) not in stranded:
+                stranded[key] = self.coverage.stranded(
+                    analyser.network, reports.stations, self.space
+                )
+            out[:, time, filled[stranded[key]]] = np.nan
+        return [replace(done, values=np.empty(0), errors=np.empty(0)) for done in analyses]

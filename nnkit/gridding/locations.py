@@ -1,0 +1,77 @@
+"""Reads coordinates and elevations from a table, and finds the impossible ones."""
+
+import numpy as np
+import pandas as pd
+
+from nnkit.errors import InputError
+from nnkit.gridding.columns import METRES, units_in
+from nnkit.gridding.geometry import Space
+from nnkit.gridding.markers import looks_like_marker, undeclared_markers
+from nnkit.gridding.settings import GridSettings
+from nnkit.gridding.sources import Source
+from nnkit.numerics.types import Array
+
+TOLERATED_SHARE = 0.2  # with more impossible coordinates than this, the columns are to blame
+LOWEST_LAND, HIGHEST_LAND = -500, 8850
+
+
+def locate(source: Source, settings: GridSettings) -> tuple[pd.DataFrame, Space]:
+    """Each row's x, y and, if known, elevation, with a `problem` where it has no usable place."""
+    x_name, y_name, space = _coordinate_columns(source, settings)
+    x, y = source.numbers(x_name), source.numbers(y_name)
+    problem = np.full(len(x), "", dtype=object)
+    problem[~np.isfinite(x + y)] = "no coordinates"
+    if space.geographic:
+        problem[_placeholders(x, y)] = "the coordinates 0, 0 are far from all the others"
+        problem[np.abs(x) > 360] = "impossible longitude"
+        problem[np.abs(y) > 90] = "impossible latitude"
+        _check_degrees(source, x, y, x_name, y_name)
+    else:
+        problem[undeclared_markers(x) | undeclared_markers(y)] = "a coordinate is a marker"
+    places = pd.DataFrame({"x": x, "y": y, "problem": pd.Categorical(problem)})
+    if name := source.choose("elevation", settings.elevation):
+        heights = source.numbers(name)
+        possible = (heights > LOWEST_LAND) & (heights < HIGHEST_LAND)
+        known = np.isfinite(heights) & (possible | ~looks_like_marker(heights))
+        places["elevation"] = np.where(known, heights * METRES.get(units_in(name) or "", 1), np.nan)
+    return places, space
+
+
+def _coordinate_columns(source: Source, settings: GridSettings) -> tuple[str, str, Space]:
+    degrees = ("lon", settings.lon), ("lat", settings.lat)
+    planar = ("x", settings.x), ("y", settings.y)
+    prefer_plane = settings.planar or settings.x or settings.y
+    for pair in (planar, degrees) if prefer_plane else (degrees, planar):
+        if all(source.find(*column) for column in pair):
+            x_name, y_name = (str(source.choose(*column)) for column in pair)
+            in_degrees = pair is degrees and not settings.planar
+            return x_name, y_name, Space(True) if in_degrees else Space.of_crs(settings.crs)
+    raise InputError(
+        f"{source.name}: cannot tell which columns are coordinates, among {source.listed}. Name "
+        "them with --lon and --lat, or --x and --y; if they are in a second file, give --stations"
+    )
+
+
+def _placeholders(lon: Array, lat: Array) -> np.ndarray:
+    """Rows at 0, 0, which often stands for an unknown place, when no other is within 5 degrees."""
+    origin = (lon == 0) & (lat == 0)
+    others = ~origin & np.isfinite(lon + lat)
+    if not origin.any() or not others.any():
+        return np.zeros_like(origin)
+    gap = np.hypot(lon[others], lat[others]).min()
+    return origin & (gap > max(5, np.ptp(lat[others])))
+
+
+def _check_degrees(source: Source, lon: Array, lat: Array, lon_name: str, lat_name: str) -> None:
+    impossible = (np.abs(lon) > 360) | (np.abs(lat) > 90)
+    impossible &= ~looks_like_marker(lon) & ~looks_like_marker(lat)
+    if impossible.sum() <= TOLERATED_SHARE * len(lon):
+        return
+    row = int(impossible.argmax())
+    swapped = np.nanmedian(np.abs(lon)) <= 90 and np.nanmedian(np.abs(lat)) <= 360
+    remedy = f"If they are swapped, give --lon {lat_name} --lat {lon_name}. " if swapped else ""
+    raise InputError(
+        f"{source.where(row)}: {lon_name} {lon[row]:g} and {lat_name} {lat[row]:g} are not a "
+        f"longitude and a latitude in degrees, nor are {impossible.sum() - 1:,} other rows. "
+        f"{remedy}If they are planar, such as kilometres, give --planar"
+    )

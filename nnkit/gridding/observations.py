@@ -1,0 +1,165 @@
+"""From tables as published to a network of sites and each variable's reports."""
+
+import logging
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from nnkit.errors import InputError
+from nnkit.gridding import repeats, station_list
+from nnkit.gridding.analysis import Reports
+from nnkit.gridding.findings import Findings
+from nnkit.gridding.geometry import Space
+from nnkit.gridding.locations import locate
+from nnkit.gridding.screening import screened
+from nnkit.gridding.settings import GridSettings
+from nnkit.gridding.sources import Source
+from nnkit.gridding.times import read_times
+from nnkit.gridding.variables import Variable
+from nnkit.numerics.types import Array
+
+
+@dataclass(frozen=True)
+class Series:
+    """One variable's reports, one to a site and time, ordered by time and then by site."""
+
+    variable: Variable
+    #: Each report's `slice` and `site` numbers, and whatever names it in a finding.
+    rows: pd.DataFrame
+    values: Array
+
+    def by_time(self, slices: int) -> list[Reports | None]:
+        sites = self.rows["site"].to_numpy()
+        edges = np.searchsorted(self.rows["slice"].to_numpy(), np.arange(slices + 1))
+        return [
+            Reports(sites[a:b], self.values[a:b]) if b > a else None for a, b in pairwise(edges)
+        ]
+
+
+@dataclass(frozen=True)
+class Observations:
+    #: The distinct places: x, y and, where the tables have them, elevation and station.
+    sites: pd.DataFrame
+    times: pd.Index | None
+    series: list[Series]
+
+    @property
+    def slices(self) -> int:
+        return 1 if self.times is None else len(self.times)
+
+
+def placed_rows(
+    source: Source, listed: Source | None, settings: GridSettings, findings: Findings
+) -> tuple[pd.DataFrame, Space]:
+    """The rows that have a place and a time, indexed by their position in the table."""
+    if listed:
+        rows, space = station_list.look_up(source, listed, settings, findings)
+    else:
+        rows, space = locate(source, settings)
+        if ids := source.choose("station", settings.station):
+            rows["station"] = station_list.labels(source, ids)
+    rows["line"] = source.lines
+    unplaced = (problem := rows.pop("problem")) != ""
+    findings.add_stations("dropped", problem[unplaced].astype(str), rows[unplaced])
+    if unplaced.all():
+        raise InputError(f"{source.name} has no row with a usable place: {problem.iloc[0]}")
+    if (times := read_times(source, settings)) is not None and times.notna().any():
+        rows["time"] = times
+        findings.add("dropped", "no time", rows[times.isna() & ~unplaced])
+        unplaced |= times.isna()
+    return rows[~unplaced], space
+
+
+def observe(
+    source: Source,
+    variables: list[Variable],
+    rows: pd.DataFrame,
+    space: Space,
+    settings: GridSettings,
+    findings: Findings,
+) -> Observations:
+    """Screen the values, and leave one report to a site and time."""
+    slices, times = pd.factorize(rows["time"], sort=True) if "time" in rows else (0, None)
+    sites, positions = _sites(rows, space)
+    rows, found = rows.assign(slice=slices, site=sites), []
+    for variable in variables:
+        values = screened(source, variable, rows, findings, settings.quality_control)
+        if not (usable := np.isfinite(values).all(axis=1)).any():
+            raise InputError(f"{source.name} has no usable value of {variable.name}")
+        found.append(Series(variable, rows[usable], values[usable]))
+    if times is None and not settings.time and "station" in rows:
+        _refuse_hidden_times(source, found[0])
+    if settings.quality_control:
+        found = _without_outvoted(found, positions, findings)
+    sites = _site_table(rows[rows.index.isin(np.concatenate([s.rows.index for s in found]))])
+    series = [_merged(series, sites.index, findings) for series in found]
+    if times is not None and len(times) > 2 and len(rows) < 2 * len(times):
+        logging.getLogger("nnkit").warning(
+            "Most times have a single report. If the file is one snapshot, give --time none."
+        )
+    return Observations(sites.reset_index(drop=True), times, series)
+
+
+def _sites(rows: pd.DataFrame, space: Space) -> tuple[np.ndarray, Array]:
+    """Each row's site number, which does not depend on row order, and each site's position."""
+    x, y = rows["x"].to_numpy(), rows["y"].to_numpy()
+    if space.geographic:  # 350 is -10, and a pole has every longitude
+        x = np.where(np.abs(y) == 90, 0, np.round(x % 360, 9) % 360)
+    numbers, places = pd.factorize(x + 1j * y, sort=True)
+    return numbers, space.positions(places.real, places.imag)
+
+
+def _refuse_hidden_times(source: Source, series: Series) -> None:
+    """Averaging a long table whose time column went unrecognised would be silently wrong."""
+    keys = series.rows[["site", "station"]]
+    versions = keys.assign(value=series.values[:, 0]).drop_duplicates().value_counts(list(keys))
+    if len(versions) > 1 and versions.median() > 1:
+        raise InputError(
+            f"{source.name}: most stations have several values, but no column is recognised as "
+            f"time, among {source.listed}. Name it with --time, or average with --time none"
+        )
+
+
+def _without_outvoted(found: list[Series], positions: Array, findings: Findings) -> list[Series]:
+    verdicts = [
+        repeats.outvoted(s.rows["slice"].to_numpy(), s.rows["site"].to_numpy(), s.values, positions)
+        for s in found
+    ]
+    impostors = [
+        pair
+        for series, wrong in zip(found, verdicts, strict=True)
+        if wrong.any() and "station" in series.rows
+        for pair in repeats.misplaced(series.rows, wrong)
+    ]
+    kept = []
+    for series, wrong in zip(found, verdicts, strict=True):
+        rows, name, elsewhere = series.rows, series.variable.name, np.zeros_like(wrong)
+        if impostors:
+            elsewhere = pd.MultiIndex.from_frame(rows[["site", "station"]]).isin(impostors)
+            reason = "has another station's coordinates, and does not match its neighbours there"
+            findings.add_stations("dropped", reason, rows[elsewhere], variable=name)
+            # Its rival cannot be wrong for disagreeing with it.
+            wrong = wrong & ~rows["site"].isin([site for site, _ in impostors]).to_numpy()
+        reason = "another report at this place matches the neighbours far better"
+        findings.add("dropped", reason, rows[wrong], variable=name, value=series.values[wrong, 0])
+        keep = ~wrong & ~elsewhere
+        kept.append(Series(series.variable, rows[keep], series.values[keep]))
+    return kept
+
+
+def _site_table(rows: pd.DataFrame) -> pd.DataFrame:
+    summary = {"x": "first", "y": "first", "elevation": "mean", "station": "first"}
+    return rows.groupby("site").agg({name: how for name, how in summary.items() if name in rows})
+
+
+def _merged(series: Series, sites: pd.Index, findings: Findings) -> Series:
+    """The mean of the reports at each site and time, with sites numbered as in `sites`."""
+    rows = series.rows.assign(site=sites.get_indexer(series.rows["site"]))
+    keys = rows["slice"].to_numpy() * len(sites) + rows["site"].to_numpy()
+    _, first, group, count = np.unique(keys, True, True, True)
+    values = np.column_stack([np.bincount(group, column) / count for column in series.values.T])
+    reason = "averaged with other reports at the same place"
+    findings.add_stations("merged", reason, rows[count[group] > 1], variable=series.variable.name)
+    return Series(series.variable, rows.iloc[first], values)

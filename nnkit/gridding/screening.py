@@ -1,0 +1,70 @@
+"""Reads a variable's values, and drops those that cannot be measurements."""
+
+import numpy as np
+import pandas as pd
+
+from nnkit.errors import InputError
+from nnkit.gridding.findings import Findings
+from nnkit.gridding.markers import looks_like_marker, undeclared_markers
+from nnkit.gridding.sources import Source
+from nnkit.gridding.variables import BOUNDS, Variable
+from nnkit.numerics.types import Array
+
+TRACE_WORDS = ("t", "tr", "trace")
+TRACE_AMOUNT = -0.1  # how SYNOP archives write rain too slight to measure
+ANY = (-np.inf, np.inf)
+
+
+def screened(
+    source: Source, variable: Variable, rows: pd.DataFrame, findings: Findings, guess: bool
+) -> Array:
+    """The rows' values as (rows, components), NaN where unusable. `guess` finds markers."""
+    bounds = [(0, np.inf), (0, 360)] if variable.polar else [BOUNDS.get(variable.kind, ANY)] * 2
+    columns = [
+        _column(source, name, variable, limits, rows, findings, guess)
+        for name, limits in zip(variable.columns, bounds, strict=False)
+    ]
+    if variable.polar:
+        speed, direction = columns
+        angle = np.radians(np.where(speed == 0, 0, direction))  # a calm needs no direction
+        columns = [-speed * np.sin(angle), -speed * np.cos(angle)]
+    return np.column_stack(columns)
+
+
+def _column(
+    source: Source,
+    name: str,
+    variable: Variable,
+    bounds: tuple[float, float],
+    rows: pd.DataFrame,
+    findings: Findings,
+    guess: bool,
+) -> Array:
+    values, words = source.numbers(name)[rows.index], source.words(name).reindex(rows.index)
+
+    def drop(wrong: np.ndarray, reason: str) -> None:
+        findings.add("dropped", reason, rows[wrong], variable=name, value=values[wrong])
+        values[wrong] = np.nan
+
+    if variable.kind == "rain":
+        trace = words.str.lower().isin(TRACE_WORDS).to_numpy() | (values == TRACE_AMOUNT)
+        findings.count("changed", "a trace of rain counts as 0", trace.sum(), name)
+        values[trace], words = 0, words.where(~trace)
+    findings.count("dropped", "no value", (np.isnan(values) & words.isna()).sum(), name)
+    for word, count in words.value_counts().items():
+        findings.count("dropped", f"{word!r} is not a number", count, name)
+    drop(np.isinf(values), "not a finite number")
+    impossible = (values < bounds[0]) | (values > bounds[1])
+    if guess:
+        markers = undeclared_markers(values) | (impossible & looks_like_marker(values))
+        for marker, count in zip(*np.unique(values[markers], return_counts=True), strict=True):
+            findings.count("dropped", f"{marker:g} is taken as a missing value", count, name)
+        values[markers], impossible = np.nan, impossible & ~markers
+    if len(np.unique(values[impossible])) > max(3, len(np.unique(values)) / 2):
+        raise InputError(
+            f"{source.where(rows.index[impossible.argmax()])}: {name} is "
+            f"{values[impossible][0]:g}, and like most of its values is impossible for "
+            f"{variable.kind}. Is --kind right?"
+        )
+    drop(impossible, f"impossible for {variable.kind}")
+    return values

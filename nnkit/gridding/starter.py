@@ -1,0 +1,116 @@
+"""What `nnkit init` writes: two configs, and the synthetic weather of an island."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xarray
+
+from nnkit.errors import InputError, listing
+from nnkit.files import atomic_write
+from nnkit.numerics.types import Array
+from nnkit.tables import write_csv
+
+CENTRE = -30.0, 45.0  # open sea
+HALF_WIDTH, HALF_HEIGHT = 4.0, 2.2  # degrees
+STATIONS = 240
+LAPSE_RATE = -0.0065
+
+
+def write_starter(folder: Path) -> list[Path]:
+    """Write the files, or none of them if any is already there."""
+    stations = synthetic_stations()
+    writers: dict[str, Callable[[Path], None]] = {
+        "stations.csv": partial(write_csv, stations),
+        "hourly.csv": partial(write_csv, synthetic_hours(stations)),
+        "terrain.nc": _write_terrain,
+        "grid.yaml": _copy_config,
+        "study.yaml": _copy_config,
+    }
+    if existing := [name for name in writers if (folder / name).exists()]:
+        raise InputError(f"{folder} already holds {listing(existing)}: choose another folder")
+    for name, write in writers.items():
+        write(folder / name)
+    return [folder / name for name in writers]
+
+
+def synthetic_stations() -> pd.DataFrame:
+    """One time's reports, with a mistyped pressure for quality control to find."""
+    rng = np.random.default_rng(0)
+    u, v = rng.uniform(-1, 1, (2, 20 * STATIONS))
+    settled = _relief(u, v) > 0
+    u, v = u[settled][:STATIONS], v[settled][:STATIONS]
+    height, noise = np.round(_relief(u, v)), rng.normal(size=(6, STATIONS))
+    low = np.exp(-((u + 0.35) ** 2 + (v - 0.3) ** 2) / 0.35)
+    east, north = 4 - 30 * (v - 0.3) * low + 0.5 * noise[0], 30 * (u + 0.35) * low + 0.5 * noise[1]
+    front = np.exp(-(((u + 0.15 - 0.6 * v + 0.3 * v**2) / 0.28) ** 2))
+    table = pd.DataFrame(
+        {
+            "station": [f"synthetic-{number:03}" for number in range(1, STATIONS + 1)],
+            "lon": np.round(CENTRE[0] + HALF_WIDTH * u, 3),
+            "lat": np.round(CENTRE[1] + HALF_HEIGHT * v, 3),
+            "elevation": height,
+            "temperature": np.round(_temperature(u, v, height, 0) + 0.25 * noise[2], 1),
+            "pressure": np.round(1018 - 19 * low + 3 * u + 0.15 * noise[3], 1),
+            "rain": np.round(np.maximum(5 * front - 1.2 + 0.2 * noise[4], 0) ** 2, 1),
+            "humidity": np.round(np.minimum(68 + 32 * front - 8 * u + 2 * noise[5], 100)),
+            "wind_speed": np.round(np.hypot(east, north), 1),
+            "wind_direction": np.round(np.degrees(np.arctan2(-east, -north))) % 360,
+        }
+    )
+    table.loc[41, "pressure"] -= 100
+    return table
+
+
+def synthetic_hours(stations: pd.DataFrame) -> pd.DataFrame:
+    """A day of three-hourly temperature without coordinates, with gaps and two faults."""
+    rng = np.random.default_rng(1)
+    rows = stations.merge(pd.DataFrame({"hour": range(0, 24, 3)}), how="cross")
+    rows = rows[rng.random(len(rows)) > 0.05].reset_index(drop=True)
+    u, v = (rows["lon"] - CENTRE[0]) / HALF_WIDTH, (rows["lat"] - CENTRE[1]) / HALF_HEIGHT
+    weather = _temperature(u, v, rows["elevation"], rows["hour"]) + rng.normal(0, 0.25, len(rows))
+    weather[[100, 900]] = 95, -999
+    times = rows["hour"].map("2024-06-01T{:02}:00Z".format)
+    return pd.DataFrame(
+        {"station": rows["station"], "time": times, "temperature": weather.round(1)}
+    )
+
+
+def _temperature(u: Array, v: Array, height: Array, hour: float | Array) -> Array:
+    front = np.tanh((u + 0.15 - 0.6 * v - hour / 40) / 0.3)
+    return 15 - 2.5 * v + 2.5 * front - 3 * np.cos((hour - 3) * np.pi / 12) + LAPSE_RATE * height
+
+
+def _relief(u: Array, v: Array) -> Array:
+    """Metres above the sea, for u and v from -1 to 1: a dome and a ridge, roughened by waves."""
+    rng, rough = np.random.default_rng(7), np.zeros(np.broadcast(u, v).shape)
+    for frequency in np.geomspace(3, 60, 60):
+        bearing, phase = rng.uniform(0, 2 * np.pi, 2)
+        along = 1.3 * u * np.cos(bearing) + v * np.sin(bearing)
+        rough += np.sin(frequency * along + phase) / frequency
+    dome = 420 * (1 - (u / 0.8) ** 2 - (v / 0.76) ** 2)
+    ridge = np.exp(-(((v + 0.1 - 0.5 * u) / 0.17) ** 2) - ((u - 0.1) / 0.5) ** 2)
+    return dome + 1300 * ridge + (130 + 330 * ridge) * rough
+
+
+def _write_terrain(path: Path) -> None:
+    u, v = np.linspace(-1.2, 1.2, 481), np.linspace(-1.2, 1.2, 265)
+    height = np.maximum(_relief(u, v[:, None]), 0).astype(np.float32)
+    terrain = xarray.Dataset(
+        {"elevation": (("lat", "lon"), height, {"units": "m"})},
+        {
+            "lon": ("lon", CENTRE[0] + HALF_WIDTH * u, {"units": "degrees_east"}),
+            "lat": ("lat", CENTRE[1] + HALF_HEIGHT * v, {"units": "degrees_north"}),
+        },
+        {"title": "Synthetic terrain of an island that does not exist"},
+    )
+    with atomic_write(path) as scratch:
+        terrain.to_netcdf(scratch, encoding={axis: {"_FillValue": None} for axis in terrain.coords})
+
+
+def _copy_config(path: Path) -> None:
+    with atomic_write(path) as scratch:
+        scratch.write_bytes((files("nnkit") / "templates" / f"starter-{path.name}").read_bytes())

@@ -1,0 +1,33 @@
+"""A PNG with a map of each variable."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from nnkit import pages
+from nnkit.gridding import maps
+from nnkit.gridding.outcome import Outcome
+from nnkit.gridding.plan import Plan
+from nnkit.gridding.writers import Writer
+
+
+@contextmanager
+def opened(path: Path, plan: Plan) -> Iterator[Writer]:
+    yield Picture(path)
+
+
+@dataclass
+class Picture(Writer):
+    path: Path
+
+    def finish(self, outcome: Outcome) -> None:
+        count = len(outcome.scores)
+        width, height = maps.panel_size(outcome.plan, 7.5 if count == 1 else 5.5)
+        columns = min(count, 3 if height > 0.8 * width and count != 4 else 2)
+        rows = math.ceil(count / columns)
+        with pages.figure(columns * width, rows * height) as figure:
+            for number, scores in enumerate(outcome.scores, 1):
+                maps.draw_field(figure.add_subplot(rows, columns, number), outcome, scores)
+            figure.savefig(self.path, format="png")
