@@ -16,6 +16,7 @@ from harness import Row, main, rmse
 import nnkit
 
 EPOCHS, TEST_ROWS, RULES = 10, 2000, 16
+RATE = 0.01  # nnkit's default for Adam, at which the peers' errors are also lower
 
 
 def table(rows: int, features: int, kind: str, seed: int) -> tuple[np.ndarray, ...]:
@@ -61,7 +62,7 @@ class TorchMLP:
         sizes = pairwise([X.shape[1], *hidden_layer_sizes, 1])
         layers = [part for pair in sizes for part in (torch.nn.Linear(*pair), torch.nn.ReLU(True))]
         self.network = torch.nn.Sequential(*layers[:-1]).double()
-        optimizer = torch.optim.Adam(self.network.parameters(), fused=True)
+        optimizer = torch.optim.Adam(self.network.parameters(), lr=RATE, fused=True)
         for _ in range(EPOCHS):
             order = torch.randperm(len(X))
             for x, t in zip(X[order].split(batch_size), y[order].split(batch_size), strict=True):
@@ -117,7 +118,9 @@ def rows() -> Iterator[Row]:
             partial(table, 20_000, 10, "curved"),
             partial(ours, "mlp", **shape),
             {
-                "scikit-learn": partial(scikit_learn, "MLPRegressor", **shape, **endless),
+                "scikit-learn": partial(
+                    scikit_learn, "MLPRegressor", learning_rate_init=RATE, **shape, **endless
+                ),
                 "PyTorch": partial(TorchMLP, **shape),
             },
             held_out_rmse,

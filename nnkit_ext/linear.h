@@ -9,7 +9,7 @@ typedef struct {
     double bias; /* the constant input: 1, or 0 for no intercept */
     double *input; /* room for one sample */
 } Stream;
-enum { LOOKAHEAD = 12 }; /* samples between asking memory for a row and using it */
+enum { LOOKAHEAD = 24 }; /* samples between asking memory for a row and using it */
 #endif
 
 INLINE double AT(dot)(const double *a, const double *b, ptrdiff_t size) {

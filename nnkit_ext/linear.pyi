@@ -1,5 +1,6 @@
 from nnkit.numerics.types import Array, Indices
 
+def shuffle(rows: Indices, state: int) -> None: ...
 def column_sums(X: Array, weights: Array, sums: Array) -> None: ...
 
 class Inputs:

@@ -2,6 +2,7 @@
 
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stddef cimport ptrdiff_t
+from libc.stdint cimport uint64_t
 
 import numpy as np
 
@@ -30,6 +31,19 @@ cdef extern from *:
         const double *, const double *, ptrdiff_t, ptrdiff_t, double *, double *) nogil
 
 cdef Py_ssize_t BLOCK_TERMS = 1 << 24  # multiply-adds between looks for Ctrl-C
+
+
+def shuffle(ptrdiff_t[::1] rows, uint64_t state):
+    """Fisher and Yates's shuffle, on the SplitMix64 generator."""
+    cdef Py_ssize_t i, j
+    cdef uint64_t z
+    with nogil:
+        for i in range(1, rows.shape[0]):
+            state += 0x9E3779B97F4A7C15ULL
+            z = (state ^ state >> 30) * 0xBF58476D1CE4E5B9ULL
+            z = (z ^ z >> 27) * 0x94D049BB133111EBULL
+            j = (z ^ z >> 31) % <uint64_t>(i + 1)
+            rows[i], rows[j] = rows[j], rows[i]
 
 
 def column_sums(const double[:, ::1] X, const double[::1] weights, double[:, ::1] sums):

@@ -8,6 +8,8 @@ enum { RELU, TANH, LOGISTIC };
     _Generic(*(values), float: CHOSEN(name##_float), double: CHOSEN(name##_double))(values, __VA_ARGS__)
 #define activate(...) BY_TYPE(activate, __VA_ARGS__)
 #define times_slope(...) BY_TYPE(times_slope, __VA_ARGS__)
+#define outer(...) BY_TYPE(outer, __VA_ARGS__)
+#define add_to(...) BY_TYPE(add_to, __VA_ARGS__)
 #define adam_step(...) BY_TYPE(adam_step, __VA_ARGS__)
 #define momentum_step(...) BY_TYPE(momentum_step, __VA_ARGS__)
 

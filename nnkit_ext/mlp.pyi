@@ -15,21 +15,30 @@ def loss(
     X: ndarray,
     Y: ndarray,
     weights: ndarray,
-    order: ndarray,
+    rows: ndarray,
     gradient: ndarray,
 ) -> float: ...
-def epoch(
+
+class Epoch:
+    def __init__(
+        self,
+        order: ndarray,
+        losses: ndarray,
+        batch: int,
+        rate: float,
+        penalty: float,
+        momentum: float,
+        adam: bool,
+        steps: int,
+    ) -> None: ...
+
+def work(
+    epoch: Epoch,
     net: Workspace,
     w: ndarray,
     X: ndarray,
     Y: ndarray,
     weights: ndarray,
-    order: ndarray,
+    gradients: ndarray,
     memory: ndarray,
-    batch: int,
-    rate: float,
-    alpha: float,
-    momentum: float,
-    adam: bool,
-    steps: float,
-) -> float: ...
+) -> None: ...

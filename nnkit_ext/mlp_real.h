@@ -22,6 +22,17 @@ KERNEL void TYPED(times_slope)(real *restrict delta, const real *restrict a, ptr
         for (ptrdiff_t i = 0; i < count; i++) delta[i] *= a[i] * (1 - a[i]);
 }
 
+/* The deltas below a single unit, whose own delta is in every second place of `upper`. */
+KERNEL void TYPED(outer)(real *restrict delta, const real *restrict upper, const real *restrict w,
+                         ptrdiff_t rows, ptrdiff_t width) {
+    for (ptrdiff_t i = 0; i < rows; i++)
+        for (ptrdiff_t j = 0; j < width; j++) delta[i * width + j] = upper[2 * i] * w[j];
+}
+
+KERNEL void TYPED(add_to)(real *restrict sum, const real *restrict terms, ptrdiff_t count) {
+    for (ptrdiff_t i = 0; i < count; i++) sum[i] += terms[i];
+}
+
 /* `rate` includes the correction for the moments' start at zero. */
 KERNEL void TYPED(adam_step)(real *restrict w, const real *restrict gradient, real *restrict mean,
                              real *restrict square, ptrdiff_t count, real rate, real decay) {

@@ -20,6 +20,13 @@ def moments(X: Array, weights: Array) -> tuple[Array, Array]:
     return X[0] + sums[0], np.maximum(sums[1] - sums[0] ** 2, 0)
 
 
+def shuffled(rows: Indices, rng: np.random.Generator) -> Indices:
+    """A random permutation. NumPy's own would take a third of a linear network's epoch."""
+    order = rows.copy()
+    linear.shuffle(order, rng.bit_generator.random_raw())
+    return order
+
+
 def distinct_rows(X: Array, Y: Array, weights: Array) -> tuple[Indices, Array]:
     """One row of each set of equal samples, in an order that depends only on their values.
 

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 from nnkit.errors import InputError
+from nnkit.numerics.blas import one_blas_thread
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.training import check_shapes
 from nnkit.numerics.types import Array, Indices
@@ -15,11 +16,12 @@ from nnkit_ext import mlp
 
 Activation = Literal["relu", "tanh", "logistic"]
 MAX_PARAMETERS, MAX_UNITS = 50_000_000, 100_000
-BLOCK_TERMS = 1 << 25
+# Work is counted in terms: rows times parameters.
+BLOCK_TERMS, THREAD_TERMS = 1 << 24, 1 << 22
+SHARD_TERMS, SHARD_ROWS, MAX_SHARDS = 1 << 18, 64, 8
 
 
-@dataclass
-class Samples:
+class Samples(NamedTuple):
     """Training data, with X and Y in the precision of the parameters."""
 
     X: np.ndarray
@@ -34,6 +36,7 @@ class Optimizer:
     adam: bool
     batch: int
     momentum: float
+    alpha: float
     memory: np.ndarray
     steps: int
 
@@ -80,53 +83,70 @@ class Network:
 
     def loss(self, parameters: np.ndarray, samples: Samples, rows: Indices) -> float:
         """The mean weighted loss of these rows."""
-        return self._mean_loss(parameters, samples, rows, parameters[:0])
+        return self._means(parameters, samples, rows, 0)[0]
 
     def objective(
         self, parameters: np.ndarray, samples: Samples, rows: Indices, alpha: float
     ) -> tuple[float, Array]:
         """The mean loss plus alpha |W|^2 / (2 rows), and its gradient."""
-        parameters = parameters.astype(samples.X.dtype)
-        gradient = np.empty_like(parameters)
-        loss = self._mean_loss(parameters, samples, rows, gradient)
+        loss, gradient = self._means(parameters.astype(samples.X.dtype), samples, rows, self.count)
         for layer, slope in zip(self.layers(parameters), self.layers(gradient), strict=True):
             loss += alpha / len(rows) * float(np.square(layer[:-1]).sum()) / 2
             slope[:-1] += alpha / len(rows) * layer[:-1]
-        return loss, gradient.astype(np.float64)
+        return loss, gradient
 
     def epoch(
-        self,
-        parameters: np.ndarray,
-        samples: Samples,
-        order: Indices,
-        optimizer: Optimizer,
-        rate: float,
-        alpha: float,
+        self, parameters: np.ndarray, samples: Samples, order: Indices, rule: Optimizer, rate: float
     ) -> float:
         """Train on the rows in order, in place. Returns their mean loss as they were met."""
-        check_shapes((optimizer.memory, (2, self.count)))
-        batch = min(optimizer.batch, len(order))
-        room = self._room(parameters, samples.X, batch, samples)
-        rule = batch, rate, alpha, optimizer.momentum, optimizer.adam, optimizer.steps
-        total = mlp.epoch(
-            room, parameters, samples.X, samples.Y, samples.weights, order, optimizer.memory, *rule
+        check_shapes((rule.memory, (2, self.count)))
+        batch = min(rule.batch, len(order))
+        losses = np.zeros(self._shards(batch, len(order)))
+        gradients = np.empty((len(losses), self.count), parameters.dtype)
+        tasks = mlp.Epoch(
+            order, losses, batch, rate, rule.alpha, rule.momentum, rule.adam, rule.steps
         )
-        optimizer.steps += -(-len(order) // batch)
-        return total / len(order)
 
-    def _mean_loss(
-        self, parameters: np.ndarray, samples: Samples, rows: Indices, gradient: np.ndarray
-    ) -> float:
-        room = self._room(parameters, samples.X, len(rows), samples)
-        data = samples.X, samples.Y, samples.weights, rows
-        return mlp.loss(room, parameters, *data, gradient) / len(rows)
+        def work(start: int, stop: int) -> None:
+            room = self._room(parameters, samples.X, -(-batch // len(losses)), samples)
+            X, Y, weights = samples
+            mlp.work(tasks, room, parameters, X, Y, weights, gradients, rule.memory)
+
+        with one_blas_thread():
+            map_blocks(work, len(losses), 1)
+        rule.steps += -(-len(order) // batch)
+        return float(losses.sum()) / len(order)
+
+    def _shards(self, batch: int, rows: int) -> int:
+        """Into how many parts threads split a batch: a power of two, set by the work alone."""
+        most = min(batch // SHARD_ROWS, batch * self.count // SHARD_TERMS, MAX_SHARDS)
+        return 1 << (most.bit_length() - 1) if most and rows * self.count > THREAD_TERMS else 1
+
+    def _means(
+        self, parameters: np.ndarray, samples: Samples, rows: Indices, derivatives: int
+    ) -> tuple[float, Array]:
+        """The mean loss, and all of its derivatives or none."""
+
+        def work(start: int, stop: int) -> tuple[float, np.ndarray]:
+            room = self._room(parameters, samples.X, stop - start, samples)
+            gradient = np.empty(derivatives, parameters.dtype)
+            X, Y, weights = samples
+            return mlp.loss(room, parameters, X, Y, weights, rows[start:stop], gradient), gradient
+
+        shards = self._shards(len(rows), len(rows))
+        with one_blas_thread():
+            losses, gradients = zip(
+                *map_blocks(work, len(rows), -(-len(rows) // shards)), strict=True
+            )
+        return sum(losses) / len(rows), np.array(gradients, np.float64).sum(axis=0) / len(rows)
 
     def _map(self, kernel: Callable[..., None], w: np.ndarray, X: Array, out: Array) -> Array:
         def work(start: int, stop: int) -> None:
             rows = X[start:stop].astype(w.dtype, copy=False)
             kernel(self._room(w, rows, len(rows)), w, rows, out[start:stop])
 
-        map_blocks(work, len(X), 1 + BLOCK_TERMS // self.count)
+        with one_blas_thread():
+            map_blocks(work, len(X), 1 + BLOCK_TERMS // self.count)
         return out
 
     def _room(

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 import nnkit
-from nnkit.numerics.linear import distinct_rows, moments
+from nnkit.numerics.linear import distinct_rows, moments, shuffled
 from nnkit.numerics.types import Array, Indices
 
 SHUFFLE_DOC = "Show the samples in a new random order each epoch, or else in the order given."
@@ -103,7 +103,7 @@ class TrainedNetwork(nnkit.IncrementalModel):
         return np.random.default_rng(seed)
 
     def _order(self, rows: Indices, rng: np.random.Generator) -> Indices:
-        return rng.permutation(rows) if getattr(self, "shuffle", False) else rows
+        return shuffled(rows, rng) if getattr(self, "shuffle", False) else rows
 
     @property
     def _input_scale(self) -> Array:

@@ -1,5 +1,6 @@
 """Widrow and Hoff's adaptive linear element."""
 
+import math
 from typing import Literal
 
 import numpy as np
@@ -60,8 +61,6 @@ class Adaline(LinearNetwork):
     def _continue(self, X: Array, Y: Array, weights: Array) -> list[float]:
         inputs, Y = self._inputs(X), self._targets(Y)
         rate = self._rate(inputs, weights, len(X), whole=False)
-        if self.learning_rate == "auto":
-            rate /= np.sqrt(1 + self.n_samples_seen_ / (100 * self.units_.shape[1]))
         order, units = self._order(np.arange(len(X)), self._rng()), self.units_.copy()
         losses = LossCurve(Y, REMEDY, self.n_iter_)
         losses.record(inputs.lms_pass(Y, weights, order, self._batch(len(X)), rate, units) / len(X))
@@ -75,14 +74,16 @@ class Adaline(LinearNetwork):
         return [float(np.square(left @ solution - right).sum()) / count]
 
     def _rate(self, inputs: Inputs, weights: Array, count: int, whole: bool) -> float:
-        """The user's rate, or half the largest stable one, at which no step overshoots."""
+        """The user's rate, or one at which no step overshoots."""
         if self.learning_rate != "auto":
             return self.learning_rate
         if whole:  # the largest eigenvalue of the input correlation
             factor = inputs.triangle(np.empty((len(weights), 0)), weights)
             return 0.5 / (float(np.linalg.norm(factor, 2)) ** 2 / count or 1)
         self.peak_power_ = max(self.peak_power_, inputs.peak_power(weights))
-        return 0.5 / (self.peak_power_ or 1)
+        # With many samples to each weight, smaller steps lose no time and add less noise.
+        plenty = self.n_samples_seen_ / (100 * self.units_.shape[1] * self._batch(count))
+        return 0.5 / (self.peak_power_ or 1) / math.sqrt(1 + plenty)
 
     def _batch(self, count: int) -> int:
         return count if self.batch_size == "all" else self.batch_size

@@ -8,16 +8,11 @@ import numpy as np
 
 import nnkit
 from nnkit.model import Task
+from nnkit.numerics import backprop
 from nnkit.numerics.mlp import Activation, Network, Optimizer, Samples
-from nnkit.numerics.training import LossCurve, Plateau, minimize
+from nnkit.numerics.training import LossCurve
 from nnkit.numerics.types import Array, Indices
-from nnkit.progress import track
 from nnkit_plugins.models._trained import SHUFFLE_DOC, TrainedNetwork
-
-REMEDY = "lower learning_rate_init, and keep standardize=True"
-STEPS = 10_000
-PRIOR = 1.0
-NB = 16
 
 
 class MLP(TrainedNetwork):
@@ -28,23 +23,23 @@ class MLP(TrainedNetwork):
         (64, 64), "The units in each hidden layer.", ge=1
     )
     activation: Activation = nnkit.param("relu", "The hidden units' function.")
-    solver: Literal["adam", "sgd", "lbfgs"] = nnkit.param(
+    solver: backprop.Solver = nnkit.param(
         "adam", "Adam or gradient descent with momentum, on batches; or L-BFGS on all samples."
     )
     alpha: float | Literal["auto"] = nnkit.param(
-        "auto", "The penalty on squared weights. 'auto' follows the noise that remains.", ge=0
+        "auto", "The penalty on squared weights. 'auto' cross-validates it on small data.", ge=0
     )
     batch_size: int | Literal["auto"] = nnkit.param(
         "auto", "Samples in each step. 'auto' is 32 to 200, rising with their number.", ge=1
     )
     learning_rate_init: float = nnkit.param(0.01, "The first step size.", gt=0)
-    learning_rate: Literal["cosine", "constant"] = nnkit.param(
+    learning_rate: backprop.Schedule = nnkit.param(
         "cosine", "Lower the step size to zero at max_iter along a half cosine, or keep it."
     )
     momentum: float = nnkit.param(0.9, "The share of its last step that 'sgd' keeps.", ge=0, lt=1)
     max_iter: int | Literal["auto"] = nnkit.param(
         "auto",
-        "The most epochs or L-BFGS iterations. 'auto' is 40 to 1,000, by the data's size.",
+        "The most epochs or L-BFGS iterations. 'auto' is 40 to 1,500, by the data's size.",
         ge=1,
     )
     early_stopping: bool = nnkit.param(
@@ -81,7 +76,9 @@ class MLP(TrainedNetwork):
             raise nnkit.InputError("MLP: early_stopping needs solver 'adam' or 'sgd'")
 
     def _initialize(self, X: Array) -> None:
-        self.parameters_ = self._network.initial(self._rng(), self.dtype)
+        hidden = np.atleast_1d(self.hidden_layer_sizes).tolist()
+        self.layer_sizes_: list[int] = [self.n_features_in_, *hidden, self.n_outputs_]
+        self.parameters_ = self._network.initial(self._rng().spawn(1)[0], self.dtype)
         self.optimizer_memory_ = np.zeros((2, len(self.parameters_)), self.dtype)
         self.n_steps_ = 0
 
@@ -91,89 +88,52 @@ class MLP(TrainedNetwork):
         return super()._observe(X, Y, weights, count)
 
     def _train(self, X: Array, Y: Array, weights: Array, rows: Indices) -> list[float]:
-        samples = self._prepared(X, Y, weights)
-        if self.solver == "lbfgs":
-            return self._lbfgs(samples, rows)
-        rng = self._rng()
-        rows, held_out = self._split(rows, rng)
-        network, optimizer = self._network, self._optimizer(len(rows))
-        epochs = self._epochs(len(rows), optimizer.batch)
-        losses, plateau = LossCurve(samples.Y, REMEDY), Plateau(self.tol, self.n_iter_no_change)
-        parameters = self.parameters_
-        self.validation_curve_: list[float] = []
-        for epoch in track(range(epochs), "mlp", epochs):
-            rate, order = self._rate(epoch / epochs), self._order(rows, rng)
-            alpha = self._alpha(losses, min(optimizer.batch / len(rows), 1))
-            losses.record(network.epoch(parameters, samples, order, optimizer, rate, alpha))
-            if held_out.size:
-                self.validation_curve_.append(network.loss(parameters, samples, held_out))
-                if self.validation_curve_[-1] < plateau.best:
-                    self.parameters_ = parameters.copy()
-                if plateau.reached(self.validation_curve_[-1]):
-                    break
-            elif self.learning_rate == "constant" and plateau.reached(losses[-1]):
-                break
-        self.optimizer_memory_, self.n_steps_ = optimizer.memory, optimizer.steps
-        return losses.finished()
+        trainer, start = self._trainer(X, Y, weights), self.parameters_
+        self.alpha_ = trainer.chosen_alpha(start, rows) if self.alpha == "auto" else self.alpha
+        result = trainer.train(start, rows, self.alpha_)
+        self._keep(result.parameters, result.optimizer)
+        self.validation_curve_ = result.validation_losses
+        return result.losses
 
     def _continue(self, X: Array, Y: Array, weights: Array) -> list[float]:
         if self.solver == "lbfgs":
             raise nnkit.InputError("partial_fit needs solver 'adam' or 'sgd'")
-        samples, optimizer = self._prepared(X, Y, weights), self._optimizer(len(X))
-        order, parameters = self._order(np.arange(len(X)), self._rng()), self.parameters_.copy()
-        alpha = self._alpha(self.loss_curve_, min(optimizer.batch, len(X)) / self.n_samples_seen_)
+        trainer, parameters = self._trainer(X, Y, weights), self.parameters_.copy()
+        usual = backprop.USUAL_PENALTY * trainer.batch(len(X)) / self.n_samples_seen_
+        alpha = getattr(self, "alpha_", usual) if self.alpha == "auto" else self.alpha
+        optimizer = trainer.optimizer(len(X), alpha)
+        optimizer.memory, optimizer.steps = self.optimizer_memory_.copy(), self.n_steps_
         rate = self.learning_rate_init
         if self.learning_rate == "cosine":  # a stream has no known end
             rate /= math.sqrt(1 + self.n_steps_ / 100)
-        losses = LossCurve(samples.Y, REMEDY, self.n_iter_)
-        losses.record(self._network.epoch(parameters, samples, order, optimizer, rate, alpha))
-        self.parameters_, self.optimizer_memory_ = parameters, optimizer.memory
-        self.n_steps_ = optimizer.steps
+        order = self._order(np.arange(len(X)), trainer.rng)
+        losses = LossCurve(trainer.samples.Y, backprop.REMEDY, self.n_iter_)
+        losses.record(trainer.network.epoch(parameters, trainer.samples, order, optimizer, rate))
+        self._keep(parameters, optimizer)
         return list(losses)
 
-    def _lbfgs(self, samples: Samples, rows: Indices) -> list[float]:
-        network = self._network
-        alpha = 0.1 if self.alpha == "auto" else self.alpha
-        solution, losses = minimize(
-            lambda parameters: network.objective(parameters, samples, rows, alpha),
-            self.parameters_.astype(np.float64),
-            500 if self.max_iter == "auto" else self.max_iter,
-            self.tol,
+    def _keep(self, parameters: np.ndarray, optimizer: Optimizer) -> None:
+        self.parameters_, self.optimizer_memory_ = parameters, optimizer.memory
+        self.n_steps_ = optimizer.steps
+
+    def _trainer(self, X: Array, Y: Array, weights: Array) -> backprop.Trainer:
+        dtype = self.parameters_.dtype
+        X = self._scaled_inputs(X).astype(dtype, copy=False)
+        return backprop.Trainer(
+            self._network,
+            Samples(X, self._scaled_targets(Y).astype(dtype, copy=False), weights),
+            self._rng(),
+            solver=self.solver,
+            batch_size=self.batch_size,
+            max_iter=self.max_iter,
+            rate=self.learning_rate_init,
+            schedule=self.learning_rate,
+            momentum=self.momentum,
+            held_out_share=self.validation_fraction if self.early_stopping else 0,
+            tol=self.tol,
+            patience=self.n_iter_no_change,
+            shuffle=self.shuffle,
         )
-        self.parameters_ = solution.astype(self.dtype)
-        return losses
-
-    def _split(self, rows: Indices, rng: np.random.Generator) -> tuple[Indices, Indices]:
-        """Rows to train on, and rows to hold out."""
-        count = min(math.ceil(self.validation_fraction * len(rows)), len(rows) - 1)
-        held = np.zeros(len(rows), bool)
-        if self.early_stopping:
-            held[rng.choice(len(rows), count, replace=False)] = True
-        return rows[~held], rows[held]
-
-    def _optimizer(self, rows: int) -> Optimizer:
-        batch = self.batch_size
-        if batch == "auto":  # equal batches, since a tiny last one would be a noisy step
-            batch = math.ceil(rows / math.ceil(rows / min(max(rows / NB, 32), 200)))
-        memory = self.optimizer_memory_.copy()
-        return Optimizer(self.solver == "adam", batch, self.momentum, memory, self.n_steps_)
-
-    def _epochs(self, rows: int, batch: int) -> int:
-        if self.max_iter != "auto":
-            return self.max_iter
-        return min(max(STEPS // math.ceil(rows / batch), 40), 1000)
-
-    def _rate(self, progress: float) -> float:
-        if self.learning_rate == "constant":
-            return self.learning_rate_init
-        return self.learning_rate_init * (1 + math.cos(math.pi * progress)) / 2
-
-    def _alpha(self, losses: list[float], share: float) -> float:
-        """The penalty for a batch that holds this share of the samples."""
-        if self.alpha != "auto":
-            return self.alpha
-        noise = 1.0 if self.classifies or not losses else min(2 * losses[-1] / self.n_outputs_, 1)
-        return PRIOR * noise * share
 
     def _predict(self, X: Array) -> Array:
         outputs = self._outputs(X)
@@ -199,13 +159,7 @@ class MLP(TrainedNetwork):
 
     @property
     def _network(self) -> Network:
-        hidden = np.atleast_1d(self.hidden_layer_sizes).tolist()
-        sizes = [self.n_features_in_, *hidden, self.n_outputs_]
-        return Network(sizes, self.activation, self.classifies)
-
-    def _prepared(self, X: Array, Y: Array, weights: Array) -> Samples:
-        X, Y = self._scaled_inputs(X), self._scaled_targets(Y)
-        return Samples(X.astype(self.dtype, copy=False), Y.astype(self.dtype, copy=False), weights)
+        return Network(self.layer_sizes_, self.activation, self.classifies)
 
 
 @nnkit.hookimpl

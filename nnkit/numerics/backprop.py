@@ -1,0 +1,125 @@
+"""How a multilayer perceptron is trained: batches, schedules, stopping, and its penalty."""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from nnkit.numerics.blas import one_blas_thread
+from nnkit.numerics.linear import shuffled
+from nnkit.numerics.mlp import Network, Optimizer, Samples
+from nnkit.numerics.training import LossCurve, Plateau, minimize
+from nnkit.numerics.types import Indices
+from nnkit.progress import track
+
+Solver = Literal["adam", "sgd", "lbfgs"]
+Schedule = Literal["cosine", "constant"]
+
+REMEDY = "lower learning_rate_init, and keep standardize=True"
+AUTO_STEPS, FEWEST_EPOCHS, MOST_EPOCHS, LBFGS_ITERATIONS = 6000, 40, 1500, 500
+# Penalties are on the loss summed over all rows, so they matter less as the rows grow.
+PENALTIES, USUAL_PENALTY = (0.01, 0.3, 2.0, 10.0), 0.1
+FOLDS, SEARCHED_ROWS = 3, range(12, 5000)
+
+
+@dataclass
+class Result:
+    parameters: np.ndarray
+    losses: list[float]
+    optimizer: Optimizer
+    validation_losses: list[float] = field(default_factory=list)
+
+
+@dataclass
+class Trainer:
+    """The `mlp` model's settings, bound to a network and its data."""
+
+    network: Network
+    samples: Samples
+    rng: np.random.Generator
+    solver: Solver
+    batch_size: int | Literal["auto"]
+    max_iter: int | Literal["auto"]
+    rate: float
+    schedule: Schedule
+    momentum: float
+    held_out_share: float
+    tol: float
+    patience: int
+    shuffle: bool
+
+    def train(self, start: np.ndarray, rows: Indices, alpha: float) -> Result:
+        """Train from these parameters, with the penalty alpha |W|^2 / 2 on each batch's sum."""
+        with one_blas_thread():
+            if self.solver != "lbfgs":
+                return self._descend(start.copy(), rows, alpha)
+            solution, losses = minimize(
+                lambda parameters: self.network.objective(parameters, self.samples, rows, alpha),
+                start.astype(np.float64),
+                self._iterations(len(rows)),
+                self.tol,
+            )
+        return Result(solution.astype(start.dtype), losses, self.optimizer(len(rows), alpha))
+
+    def chosen_alpha(self, start: np.ndarray, rows: Indices) -> float:
+        """The penalty whose short runs predict held-out rows best, where rows are few."""
+        if len(rows) not in SEARCHED_ROWS:
+            return self.alpha(min(USUAL_PENALTY, len(rows) / 10_000), len(rows))
+        quick = replace(self, max_iter=1 + self._iterations(len(rows)) // 4, held_out_share=0)
+        order = shuffled(rows, self.rng)
+        folds = [(np.delete(order, np.s_[k::FOLDS]), order[k::FOLDS].copy()) for k in range(FOLDS)]
+
+        def error(penalty: float, kept: Indices, held: Indices) -> float:
+            trial = quick.train(start, kept, self.alpha(penalty, len(kept)))
+            return self.network.loss(trial.parameters, self.samples, held)
+
+        penalties = track(PENALTIES, "choosing alpha", len(PENALTIES))
+        errors = [sum(error(penalty, *fold) for fold in folds) for penalty in penalties]
+        return self.alpha(PENALTIES[np.argmin(errors)], len(rows))
+
+    def alpha(self, penalty: float, rows: int) -> float:
+        """One batch's share of a penalty on all rows."""
+        return penalty * self.batch(rows) / rows
+
+    def batch(self, rows: int) -> int:
+        if self.solver == "lbfgs":
+            return rows
+        if self.batch_size != "auto":
+            return min(self.batch_size, rows)
+        batches = math.ceil(rows / min(max(rows / 16, 32), 200))
+        return math.ceil(rows / batches)  # equal ones, since a tiny last batch is a noisy step
+
+    def optimizer(self, rows: int, alpha: float) -> Optimizer:
+        memory = np.zeros((2, self.network.count), self.samples.X.dtype)
+        return Optimizer(self.solver == "adam", self.batch(rows), self.momentum, alpha, memory, 0)
+
+    def _descend(self, parameters: np.ndarray, rows: Indices, alpha: float) -> Result:
+        rows, held_out = self._split(rows)
+        epochs, optimizer = self._iterations(len(rows)), self.optimizer(len(rows), alpha)
+        losses, plateau = LossCurve(self.samples.Y, REMEDY), Plateau(self.tol, self.patience)
+        best, checks = parameters, []
+        for epoch in track(range(epochs), "mlp", epochs):
+            order = shuffled(rows, self.rng) if self.shuffle else rows
+            fade = (1 + math.cos(math.pi * epoch / epochs)) / 2 if self.schedule == "cosine" else 1
+            rate = self.rate * fade
+            losses.record(self.network.epoch(parameters, self.samples, order, optimizer, rate))
+            if held_out.size:
+                checks.append(self.network.loss(parameters, self.samples, held_out))
+                best = parameters.copy() if checks[-1] < plateau.best else best
+            if (checks or self.schedule == "constant") and plateau.reached((checks or losses)[-1]):
+                break
+        return Result(best, losses.finished(), optimizer, checks)
+
+    def _split(self, rows: Indices) -> tuple[Indices, Indices]:
+        """Rows to train on, and rows to hold out."""
+        count = min(math.ceil(self.held_out_share * len(rows)), len(rows) - 1)
+        held = self.rng.choice(len(rows), count, replace=False)
+        return np.delete(rows, held), rows[held]
+
+    def _iterations(self, rows: int) -> int:
+        if self.max_iter != "auto":
+            return self.max_iter
+        if self.solver == "lbfgs":
+            return LBFGS_ITERATIONS
+        return min(max(AUTO_STEPS * self.batch(rows) // rows, FEWEST_EPOCHS), MOST_EPOCHS)

@@ -1,0 +1,145 @@
+# Forward and backward passes, included by mlp.pyx.
+#
+# The parameters are one vector: for each layer an (inputs + 1, outputs) matrix whose last row is
+# the bias. Each layer's activations end in a column of ones, so one product applies both.
+
+cdef Py_ssize_t TILE = 256  # rows that pass through the layers together
+cdef Py_ssize_t BLOCK_TERMS = 1 << 26  # rows times parameters between looks for Ctrl-C
+
+
+cdef void product(char *flip_a, char *flip_b, int m, int n, int k, floating scale, floating *a,
+                  int lda, floating *b, int ldb, floating keep, floating *c, int ldc) noexcept nogil:
+    """C (m, n) = scale A B + keep C, for row-major matrices. "T" transposes A or B."""
+    cdef bint flipped = flip_a[0] == b"T"
+    cdef char *flip = "N" if flipped else "T"
+    cdef int step = ldb if flip_b[0] == b"N" else 1
+    cdef int height = m if flipped else k, width = k if flipped else m
+    if floating is float:
+        if n == 1:
+            sgemv(flip, &height, &width, &scale, a, &lda, b, &step, &keep, c, &ldc)
+        else:
+            sgemm(flip_b, flip_a, &n, &m, &k, &scale, b, &ldb, a, &lda, &keep, c, &ldc)
+    elif n == 1:
+        dgemv(flip, &height, &width, &scale, a, &lda, b, &step, &keep, c, &ldc)
+    else:
+        dgemm(flip_b, flip_a, &n, &m, &k, &scale, b, &ldb, a, &lda, &keep, c, &ldc)
+
+
+cdef class Workspace:
+    """A network's shape, and one thread's room for the activations and deltas of a tile."""
+
+    cdef int[::1] sizes
+    cdef Py_ssize_t[::1] matrix, values  # where each layer starts, in the parameters and the room
+    cdef Py_ssize_t last, deltas, tile, terms
+    cdef int activation
+    cdef bint softmax
+    cdef char[::1] room
+
+    def __init__(self, sizes, int activation, bint softmax, Py_ssize_t rows, Py_ssize_t itemsize):
+        cdef Py_ssize_t layer, count
+        self.sizes = np.array(sizes, np.intc)
+        self.activation, self.softmax = activation, softmax
+        self.last, self.tile = len(sizes) - 1, min(rows, TILE)
+        self.matrix, self.values = np.zeros((2, len(sizes) + 1), np.intp)
+        for layer in range(self.last + 1):
+            count = self.sizes[layer] + 1
+            self.values[layer + 1] = self.values[layer] + count * self.tile + MAX_LANES
+            if layer < self.last:
+                self.matrix[layer + 1] = self.matrix[layer] + count * self.sizes[layer + 1]
+        self.deltas = self.values[self.last + 1]
+        self.room = np.zeros(2 * self.deltas * itemsize, np.int8)
+
+
+# In these two, `w` only selects the precision.
+cdef inline floating *outputs_of(Workspace net, floating *w, Py_ssize_t layer) noexcept nogil:
+    return <floating *>&net.room[0] + net.values[layer]
+
+
+cdef inline floating *deltas_of(Workspace net, floating *w, Py_ssize_t layer) noexcept nogil:
+    return outputs_of(net, w, layer) + net.deltas
+
+
+cdef floating *forward(Workspace net, floating *w, const floating *X, const Py_ssize_t *order,
+                       Py_ssize_t rows) noexcept nogil:
+    """Pass these rows of X (without an order, the first ones) through the layers."""
+    cdef Py_ssize_t layer, i, below = net.sizes[0], above
+    cdef floating *a = outputs_of(net, w, 0)
+    cdef floating *z
+    for i in range(rows):
+        memcpy(a + i * (below + 1), X + (order[i] if order else i) * below, below * sizeof(floating))
+    for layer in range(net.last):
+        for i in range(rows):
+            a[i * (below + 1) + below] = 1
+        z, above = outputs_of(net, w, layer + 1), net.sizes[layer + 1]
+        product[floating]("N", "N", rows, above, below + 1, 1, a, below + 1,
+                          w + net.matrix[layer], above, 0, z, above + 1)
+        if layer + 1 < net.last:
+            activate(z, rows * (above + 1), net.activation)
+        a, below = z, above
+    return a
+
+
+cdef void backward(Workspace net, floating *w, Py_ssize_t layer, Py_ssize_t rows) noexcept nogil:
+    """This layer's deltas, from the next one's."""
+    cdef int below = net.sizes[layer], above = net.sizes[layer + 1]
+    cdef floating *delta = deltas_of(net, w, layer)
+    cdef floating *upper = deltas_of(net, w, layer + 1)
+    if above == 1:  # BLAS is slow at an outer product
+        outer(delta, upper, w + net.matrix[layer], rows, below + 1)
+    else:
+        product[floating]("N", "T", rows, below, above, 1, upper, above + 1,
+                          w + net.matrix[layer], above, 0, delta, below + 1)
+    if layer:
+        times_slope(delta, outputs_of(net, w, layer), rows * (below + 1), net.activation)
+
+
+cdef inline double sample_loss(bint softmax, const floating *z, const floating *y, Py_ssize_t count,
+                               double weight, floating *delta) noexcept nogil:
+    """Weighted e^2 / 2 or cross-entropy. `delta` gets its derivatives in the net inputs z."""
+    cdef double top = z[0], total = 0, loss = 0
+    cdef Py_ssize_t k
+    if not softmax:
+        for k in range(count):
+            delta[k] = weight * (z[k] - y[k])
+            loss += delta[k] * (z[k] - y[k]) / 2
+        return loss
+    for k in range(count):
+        top = max(top, z[k])
+    for k in range(count):
+        delta[k] = exp(z[k] - top)
+        total += delta[k]
+    for k in range(count):
+        delta[k] = weight * (delta[k] / total - y[k])
+        loss += y[k] * (top - z[k])
+    return weight * (loss + log(total))
+
+
+cdef double accumulate(Workspace net, floating *w, const floating *X, const floating *Y,
+                       const double *weights, const Py_ssize_t *order, Py_ssize_t count,
+                       floating scale, floating *gradient) except? -1 nogil:
+    """The summed loss of these rows. Unless null, `gradient` gets its gradient times `scale`."""
+    cdef Py_ssize_t start = 0, rows, i, row, layer, below, above, width = net.sizes[net.last]
+    cdef floating *delta = deltas_of(net, w, net.last)
+    cdef floating *z
+    cdef double loss = 0
+    while start < count:
+        rows = min(net.tile, count - start)
+        z = forward(net, w, X, order + start, rows)
+        for i in range(rows):
+            row = order[start + i]
+            loss += sample_loss(net.softmax, z + i * (width + 1), Y + row * width, width,
+                                weights[row], delta + i * (width + 1))
+        for layer in reversed(range(net.last if gradient else 0)):
+            below, above = net.sizes[layer], net.sizes[layer + 1]
+            product[floating]("T", "N", below + 1, above, rows, scale, outputs_of(net, w, layer),
+                              below + 1, deltas_of(net, w, layer + 1), above + 1, start > 0,
+                              gradient + net.matrix[layer], above)
+            if layer:
+                backward(net, w, layer, rows)
+        start += rows
+        net.terms += rows * net.matrix[net.last]
+        if net.terms > BLOCK_TERMS:
+            net.terms = 0
+            with gil:
+                PyErr_CheckSignals()
+    return loss

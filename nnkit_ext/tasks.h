@@ -1,0 +1,25 @@
+/* Numbered tasks in equal groups, where a group starts once the one before has finished.
+ *
+ * Threads wait only for tasks that another has taken, so any number of them can do the work,
+ * one included. They wait by yielding: tasks are too short to sleep between. */
+#include <sched.h>
+#include <stddef.h>
+
+typedef struct {
+    ptrdiff_t count, group, taken, finished;
+    int abandoned;
+} Tasks;
+
+/* The next task, once it may start, or -1 if there is none. */
+static ptrdiff_t take_task(Tasks *tasks) {
+    ptrdiff_t task = __atomic_fetch_add(&tasks->taken, 1, __ATOMIC_RELAXED);
+    while (task < tasks->count && !__atomic_load_n(&tasks->abandoned, __ATOMIC_RELAXED)) {
+        if (__atomic_load_n(&tasks->finished, __ATOMIC_ACQUIRE) >= task - task % tasks->group)
+            return task;
+        sched_yield();
+    }
+    return -1;
+}
+
+static void finish_task(Tasks *tasks) { __atomic_fetch_add(&tasks->finished, 1, __ATOMIC_RELEASE); }
+static void abandon_tasks(Tasks *tasks) { __atomic_store_n(&tasks->abandoned, 1, __ATOMIC_RELAXED); }
