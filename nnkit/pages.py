@@ -43,7 +43,7 @@ def figure(width: float, height: float) -> Iterator[Figure]:
 def embedded(drawing: Figure) -> str:
     """A figure as the `src` of an <img>."""
     picture = io.BytesIO()
-    drawing.savefig(picture, format="png")
+    drawing.savefig(picture, format="png", bbox_inches="tight")
     return data_url(picture.getvalue(), "image/png")
 
 

@@ -11,7 +11,7 @@ from nnkit.numerics.types import Array
 Region = tuple[float, float, float, float]
 MAX_CELLS = 25_000_000
 MARGIN = 0.04  # of the stations' extent
-FEWEST_CELLS, MOST_CELLS = 200, 800  # along the longer side, by default
+FEWEST_CELLS, MOST_CELLS = 200, 500  # along the longer side, by default
 NEARLY_GLOBAL = 270  # degrees of longitude
 NEARLY_POLAR = 70  # degrees of latitude
 
@@ -79,12 +79,12 @@ def _axis(low: float, high: float, step: float, snap: bool) -> Array:
 def default_reach(positions: Array, cell: float, space: Space) -> float:
     """How far from a report to fill: past the ordinary gaps, even where the network is sparse."""
     sample = positions[:: -(-len(positions) // 5000)]
-    spacing = np.quantile(nearest(positions, sample, 5)[0][:, -1], 0.9)
+    spacing = np.quantile(nearest(positions, sample, 5)[0][:, -1], 0.95)
     # Ship tracks are dense along their lines and far apart, so their spacing says too little.
     extent = np.linalg.norm(np.ptp(positions, axis=0))
     if not extent:
         return math.inf
-    reach = space.distance(np.max([1.25 * spacing, 0.03 * extent, cell]))
+    reach = space.distance(np.max([1.25 * spacing, 0.05 * extent, cell]))
     return float(f"{reach:.2g}")
 
 

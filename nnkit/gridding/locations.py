@@ -43,9 +43,11 @@ def _coordinate_columns(source: Source, settings: GridSettings) -> tuple[str, st
     prefer_plane = settings.planar or settings.x or settings.y
     for pair in (planar, degrees) if prefer_plane else (degrees, planar):
         if all(source.find(*column) for column in pair):
-            x_name, y_name = (str(source.choose(*column)) for column in pair)
+            x_name, y_name = (str(source.find(*column)) for column in pair)
             in_degrees = pair is degrees and not settings.planar
-            return x_name, y_name, Space(True) if in_degrees else Space.of_crs(settings.crs)
+            space = Space(geographic=True) if in_degrees else Space.of_crs(settings.crs)
+            source.chosen.update(zip(space.axis_names, (x_name, y_name), strict=True))
+            return x_name, y_name, space
     raise InputError(
         f"{source.name}: cannot tell which columns are coordinates, among {source.listed}. Name "
         "them with --lon and --lat, or --x and --y; if they are in a second file, give --stations"

@@ -88,6 +88,7 @@ def _shade(axes: Axes, outcome: Outcome, layer: Layer, palette: str, isolines: b
     plan, field = outcome.plan, outcome.snapshot[layer.name]
     (x, y), levels = _target_axes(plan), _levels(field)
     colours = ListedColormap(colormaps[palette](np.linspace(0.04, 0.96, len(levels) - 1)))
+    rugged = plan.coverage.elevation is not None
     shading: Any
     if isinstance(plan.targets, Grid):
         thin = _thinning(field, DRAWN_CELLS)
@@ -95,9 +96,14 @@ def _shade(axes: Axes, outcome: Outcome, layer: Layer, palette: str, isolines: b
         shading = axes.contourf(*drawn, levels=levels, cmap=colours)
         if isolines and drawn[2].count() and np.ma.ptp(drawn[2]):
             lines = axes.contour(
-                *drawn, levels[::2], colors=INK, linewidths=0.45, linestyles="solid", alpha=0.75
+                *drawn,
+                levels[:: 2 if rugged else 1],
+                colors=INK,
+                linewidths=0.45,
+                linestyles="solid",
+                alpha=0.75,
             )
-            if plan.coverage.elevation is None:  # on terrain, labels would bury the map
+            if not rugged:  # else labels would bury the map
                 axes.clabel(lines, fmt="%g", fontsize=7)
     else:
         norm = BoundaryNorm(levels, colours.N, clip=True)
@@ -185,4 +191,4 @@ def _thinning(field: Array, most: int) -> slice:
 
 
 def _dot_size(count: int) -> float:
-    return float(np.clip(90 / math.sqrt(max(count, 1)), 0.3, 10))
+    return float(np.clip(130 / math.sqrt(max(count, 1)), 0.3, 10))

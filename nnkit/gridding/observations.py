@@ -95,7 +95,7 @@ def observe(
         found = _without_outvoted(found, positions, findings)
     sites = _site_table(rows[rows.index.isin(np.concatenate([s.rows.index for s in found]))])
     series = [_merged(series, sites.index, findings) for series in found]
-    if times is not None and len(times) > 2 and len(rows) < 2 * len(times):
+    if times is not None and min(len(times), len(sites)) > 2 and len(rows) < 2 * len(times):
         logging.getLogger("nnkit").warning(
             "Most times have a single report. If the file is one snapshot, give --time none."
         )

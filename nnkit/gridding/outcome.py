@@ -14,8 +14,11 @@ from nnkit.pages import number
 from nnkit.tables import as_times
 
 log = logging.getLogger("nnkit")
-SHOWN_FINDINGS = 8
-GRAVEST_FIRST = ["rejected", "dropped", "down-weighted", "changed", "merged", "matched", "unused"]
+SHOWN_FINDINGS, SHOWN_ALIKE = 10, 3
+GRAVE, HARMLESS = (
+    ["rejected", "dropped", "down-weighted"],
+    ["changed", "merged", "matched", "unused"],
+)
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,10 @@ class Outcome:
         for score in scores:
             score.list_suspects(plan.findings)
         found = plan.findings.table()
-        # Whole stations come before single reports, and plain counts last.
+        # Among the grave ones, whole stations come before single reports, and counts come last.
         scope = 2 * found["x"].isna() * found["station"].isna() + found["time"].notna()
-        order = np.lexsort((found["action"].map(GRAVEST_FIRST.index), scope))
+        rank = found["action"].map([*GRAVE, *HARMLESS].index)
+        order = np.lexsort((rank, scope, rank.where(rank >= len(GRAVE), 0)))
         found = found.iloc[order].reset_index(drop=True)
         if (timed := found["time"].notna()).any():
             times = pd.Index(found["time"][timed].infer_objects())
@@ -45,24 +49,31 @@ class Outcome:
         return cls(plan, scores, found, drawn, snapshot)
 
     def announce(self) -> None:
-        for score in self.scores:
-            name, figures = score.series.variable.name, score.summary()
-            line = f"{name}: {figures['stations']:,} stations, {figures['method']}"
-            if score.judged.any():
-                line += f"; cross-validated RMSE {number(figures['cross_validated_rmse'])}"
-                line += f", 90% intervals cover {figures['coverage_90']:.0%}"
-            if figures["lapse_rate_per_km"]:
-                line += f"; lapse rate {number(figures['lapse_rate_per_km'])} per km"
-            log.info("%s.", line)
-        if len(self.findings):
-            counts = self.findings.groupby("action", sort=False)["reports"].agg(
-                lambda reports: reports.fillna(1).sum()
-            )
-            log.info("Quality control: %s.", ", ".join(f"{n:,} {act}" for act, n in counts.items()))
-            for finding in self.findings.head(SHOWN_FINDINGS).to_dict("records"):
-                log.info("  %s", _sentence(finding))
-        if (rest := len(self.findings) - SHOWN_FINDINGS) > 0:
+        for scores in self.scores:
+            log.info("%s: %s.", scores.series.variable.name, _verdict(scores))
+        if self.findings.empty:
+            return
+        counts = self.findings["reports"].fillna(1).groupby(self.findings["action"], sort=False)
+        log.info(
+            "Quality control: %s.", ", ".join(f"{n:,} {act}" for act, n in counts.sum().items())
+        )
+        alike = self.findings.groupby(["action", "variable"], dropna=False)
+        shown = alike.head(SHOWN_ALIKE).head(SHOWN_FINDINGS)
+        for finding in shown.to_dict("records"):
+            log.info("  %s", _sentence(finding))
+        if rest := len(self.findings) - len(shown):
             log.info("  and %s more: see --findings, or an .html report.", f"{rest:,}")
+
+
+def _verdict(scores: Scores) -> str:
+    figures = scores.summary()
+    text = f"{figures['stations']:,} station{'s' * (figures['stations'] != 1)}, {figures['method']}"
+    if scores.judged.any():
+        text += f"; cross-validated RMSE {number(figures['cross_validated_rmse'])}"
+        text += f", 90% intervals cover {figures['coverage_90']:.0%}"
+    if figures["lapse_rate_per_km"]:
+        text += f"; lapse rate {number(figures['lapse_rate_per_km'])} per km"
+    return text
 
 
 def _sentence(finding: dict) -> str:

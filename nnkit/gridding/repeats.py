@@ -49,7 +49,7 @@ def _size(differences: Array) -> Array:
 
 def misplaced(reports: pd.DataFrame, wrong: np.ndarray) -> pd.MultiIndex:
     """(site, station) of those that are often outvoted, and far more so than a station beside."""
-    tally = pd.Series(wrong).groupby([reports["site"].array, reports["station"].array])
+    tally = reports.assign(wrong=wrong).groupby(["site", "station"])["wrong"]
     losses = tally.sum()
     rivals = losses.groupby(level=0)
     habitual = (losses >= MISPLACED_REPORTS) & (tally.mean() > MISPLACED_SHARE)

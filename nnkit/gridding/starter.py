@@ -87,13 +87,13 @@ def _temperature(u: Array, v: Array, height: Array, hour: float | Array) -> Arra
 def _relief(u: Array, v: Array) -> Array:
     """Metres above the sea, for u and v from -1 to 1: a dome and a ridge, roughened by waves."""
     rng, rough = np.random.default_rng(7), np.zeros(np.broadcast(u, v).shape)
-    for frequency in np.geomspace(3, 60, 60):
+    for frequency in np.geomspace(3, 90, 120):
         bearing, phase = rng.uniform(0, 2 * np.pi, 2)
         along = 1.3 * u * np.cos(bearing) + v * np.sin(bearing)
-        rough += np.sin(frequency * along + phase) / frequency
+        rough += np.sin(frequency * along + phase) / frequency**0.9
     dome = 420 * (1 - (u / 0.8) ** 2 - (v / 0.76) ** 2)
     ridge = np.exp(-(((v + 0.1 - 0.5 * u) / 0.17) ** 2) - ((u - 0.1) / 0.5) ** 2)
-    return dome + 1300 * ridge + (130 + 330 * ridge) * rough
+    return dome + 1300 * ridge + (110 + 300 * ridge) * rough
 
 
 def _write_terrain(path: Path) -> None:

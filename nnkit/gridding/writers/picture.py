@@ -30,4 +30,4 @@ class Picture(Writer):
         with pages.figure(columns * width, rows * height) as figure:
             for number, scores in enumerate(outcome.scores, 1):
                 maps.draw_field(figure.add_subplot(rows, columns, number), outcome, scores)
-            figure.savefig(self.path, format="png")
+            figure.savefig(self.path, format="png", bbox_inches="tight")
