@@ -5,7 +5,7 @@ from scipy.linalg import null_space
 from nnkit.numerics.lsq.cholesky import Cholesky
 from nnkit.numerics.lsq.descent import loss_and_gradient
 from nnkit.numerics.lsq.design import Design, Samples
-from nnkit.numerics.lsq.likelihood import Block, score
+from nnkit.numerics.lsq.likelihood import Block
 from nnkit.numerics.radial import Kernel, Units
 
 PAIRS = np.array([0, 1, 1]), np.array([0, 1, 0])
@@ -37,16 +37,16 @@ def test_likelihood_is_that_of_the_contrasts(samples):
     C, Y = contrasts.T @ K @ contrasts, contrasts.T @ samples.values
     misfit = np.sum(Y * np.linalg.solve(C, Y), axis=0)
     expected = np.sum(49 * np.log(misfit) + np.linalg.slogdet(C)[1]) / 2
-    assert score([Block(samples, 0, PAIRS)], kernel, np.eye(2), 0.1).loss == pytest.approx(expected)
+    assert Block(samples, 0, PAIRS).score(kernel, np.eye(2), 0.1).loss == pytest.approx(expected)
 
 
 def test_likelihood_gradient(samples):
-    blocks = [Block(samples.take(slice(start, None, 2)), 1, PAIRS) for start in (0, 1)]
+    block = Block(samples, 1, PAIRS)
 
     def at(x):
         noise, smoothness, a, b, c = x
         transform = np.linalg.cholesky([[a, c / 2], [c / 2, b]])
-        return score(blocks, Kernel("matern", smoothness), transform, noise)
+        return block.score(Kernel("matern", smoothness), transform, noise)
 
     x = np.array([0.1, 1.2, 9.0, 4.0, 2.0])
     np.testing.assert_allclose(at(x).gradient, differences(lambda x: at(x).loss, x), rtol=1e-5)

@@ -7,12 +7,18 @@ from typing import Any
 import numpy as np
 
 from nnkit import host
+from nnkit.gridding.analysis import quality
+from nnkit.gridding.analysis.kinds import constrain
+from nnkit.gridding.analysis.neighbours import Geometry, Surroundings
+from nnkit.gridding.analysis.surface import Surface
 from nnkit.gridding.analysis.types import Analysis, Places, Reports
+from nnkit.gridding.analysis.uncertainty import ErrorModel
 from nnkit.model import Model
 from nnkit.numerics.types import Array
 
-DEFAULT_MODEL = "rbf-iterative"
-FOLDS = 5
+DENSE_UP_TO = 6000  # stations; beyond them the default is the iterative network
+SCREENINGS = 4
+INFLUENTIAL = 0.1  # of the squared residuals: errors this large have spoilt the model's settings
 
 
 @dataclass
@@ -35,41 +41,94 @@ class Analyser:
 
     def prepare(self, series: Sequence[Reports]) -> None:
         """Learn whatever the times share. `series` holds every time that has a report."""
+        most = max((len(reports.stations) for reports in series), default=0)
+        self.model = self.model or ("rbf-lsq" if most <= DENSE_UP_TO else "rbf-iterative")
 
     def analyse(self, batch: Sequence[Reports]) -> list[Analysis]:
-        return [self._analyse(reports) for reports in batch]
+        if self.model is None:
+            self.prepare(batch)
+        geometry = Geometry(self.network, self.targets)
+        return [self._analyse(reports, geometry) for reports in batch]
 
-    def _analyse(self, reports: Reports) -> Analysis:
-        X, Y = self.network.positions[reports.stations], reports.values
-        slope, uplift = np.zeros(Y.shape[1]), np.zeros((1, 1))
-        if self.network.elevation is not None and self.targets.elevation is not None:
-            heights = self.network.elevation[reports.stations]
-            design = np.column_stack([heights - heights.mean(), X - X.mean(axis=0)])
-            slope = np.linalg.lstsq(design, Y - Y.mean(axis=0))[0][0]
-            Y, uplift = Y - np.outer(heights, slope), np.outer(self.targets.elevation, slope)
-        residuals = self._cross_validate(X, Y)
-        error = np.sqrt(np.mean(residuals**2, axis=0))
-        values = self._fit(X, Y).predict(self.targets.positions) + uplift
+    def _analyse(self, reports: Reports, geometry: Geometry) -> Analysis:
+        if len(reports.stations) == 1:
+            return self._constant(reports.values)
+        surface, weights, used = self._screen(reports, geometry)
+        network, observed = surface.network, surface.values
+        residuals = np.empty(reports.values.shape)
+        held_out = constrain(
+            self.kind, observed - surface.cross_validation[0], observed, network.own
+        )
+        residuals[used] = observed - held_out
+        errors = ErrorModel(network, residuals[used])
+        local = self._temper(surface, weights[used])
+
+        def finish(estimates: Array, points: Surroundings) -> tuple[Array, Array]:
+            if local.any():
+                estimates = estimates + points.nearest(local) * points.closeness[:, None]
+            return constrain(self.kind, estimates, observed, points), errors(points)
+
+        expected = np.empty(residuals.shape)
+        expected[used] = errors.expected
+        if not used.all():
+            places = self.network.take(reports.stations[~used])
+            estimates, expected[~used] = finish(surface.predict(places), network.around(places))
+            residuals[~used] = reports.values[~used] - estimates
+        values = surface.predict(self.targets)
+        spreads = np.empty(values.shape)
+        for rows, points in geometry.targets_among(network):
+            values[rows], spreads[rows] = finish(values[rows], points)
         return Analysis(
-            values=values,
-            errors=np.broadcast_to(error, values.shape),
-            residuals=residuals,
-            expected_errors=np.broadcast_to(error, Y.shape),
-            weights=np.ones(len(Y)),
-            lapse_rate=float(slope[0]),
-            method=self.model or DEFAULT_MODEL,
+            values, spreads, residuals, expected, weights, surface.lapse_rate, self._method(surface)
         )
 
-    def _fit(self, X: Array, Y: Array) -> Model:
-        model = host.create(self.model or DEFAULT_MODEL, **self.parameters)
-        if "scaling" in model.get_params() and "scaling" not in self.parameters:
-            model.set_params(scaling="none")
-        return model.fit(X, Y)
+    def _screen(self, reports: Reports, geometry: Geometry) -> tuple[Surface, Array, np.ndarray]:
+        """A surface that no gross error has spoilt, each report's weight, and those it used."""
 
-    def _cross_validate(self, X: Array, Y: Array) -> Array:
-        residuals = np.full(Y.shape, np.nan)
-        folds = np.random.default_rng(0).permutation(len(X)) % FOLDS
-        for fold in np.unique(folds) if len(X) > 1 else []:
-            held = folds == fold
-            residuals[held] = Y[held] - self._fit(X[~held], Y[~held]).predict(X[held])
-        return residuals
+        def fit(heights: bool) -> Surface:
+            network = geometry.network(reports.stations[used], heights)
+            return Surface(self._blank, network, reports.values[used], self.kind)
+
+        checked, rain = self.quality_control, self.kind == "rain"
+        weights = (
+            quality.rain_trust(reports.values) if checked and rain else np.ones(len(reports.values))
+        )
+        used, terrain, surface = weights > 0, self.targets.elevation is not None, None
+        for left in reversed(range(SCREENINGS if checked and not rain else 0)):
+            surface = fit(heights=True)
+            weights[used] = quality.trust(surface)
+            squares, gross = quality.surprises(surface) ** 2, weights[used] == 0
+            if not left or squares[gross].sum() <= INFLUENTIAL * squares.sum():
+                break
+            used = weights > 0
+        # Without terrain, heights have served only to tell a mountain from an error.
+        if surface is None or (surface.profile is not None and not terrain):
+            used = weights > 0
+            surface = fit(heights=terrain)
+        return surface, weights, used
+
+    def _temper(self, surface: Surface, weights: Array) -> Array:
+        """Keep unusual reports from spreading. Returns what to give back beside each station."""
+        if not self.quality_control or self.kind == "rain":
+            return np.zeros(surface.values.shape)
+        excess = quality.excess(surface, weights)
+        surface.withhold(excess)
+        return excess * weights[:, None]
+
+    def _blank(self) -> Model:
+        model = host.create(str(self.model))
+        wishes = {"scaling": "none", "map_axes": self.network.positions.shape[1]}
+        known = model.get_params()
+        suited = {name: value for name, value in wishes.items() if name in known}
+        return model.set_params(**{**suited, **self.parameters})
+
+    def _method(self, surface: Surface) -> str:
+        if surface.profile is None:
+            return str(self.model)
+        layered = np.ptp(surface.profile.rates, axis=0).any()
+        return f"{self.model}, with {'two lapse rates' if layered else 'a lapse rate'}"
+
+    def _constant(self, value: Array) -> Analysis:
+        values, unknown = value.repeat(len(self.targets.positions), 0), np.full(value.shape, np.nan)
+        errors = np.full(values.shape, np.nan)
+        return Analysis(values, errors, unknown, unknown, np.ones(1), 0.0, "the only report")

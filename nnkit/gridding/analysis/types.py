@@ -18,6 +18,11 @@ class Places:
     #: With `axes`: the places are `model.predict_grid(axes).reshape(-1, outputs)[cells]`.
     cells: Indices | None = None
 
+    def take(self, rows: Indices | slice) -> "Places":
+        return Places(
+            self.positions[rows], None if self.elevation is None else self.elevation[rows]
+        )
+
 
 @dataclass(frozen=True)
 class Reports:

@@ -9,6 +9,7 @@ from nnkit.errors import InputError
 from nnkit.numerics.lsq.design import Design, Samples, tiles
 from nnkit.numerics.lsq.ridge import Ridge
 from nnkit.numerics.neighbors import NeighborIndex
+from nnkit.numerics.ordering import farthest_points
 from nnkit.numerics.radial import Kernel, Units
 from nnkit.numerics.types import Array
 
@@ -17,8 +18,6 @@ SPACINGS = (1, 2, 4, 8, 16, 32)  # trial widths, in gaps between centres
 
 
 def farthest(samples: Samples, count: int) -> Array:
-    from nnkit.numerics.ordering import farthest_points
-
     return samples.points[farthest_points(samples.points, count)]
 
 

@@ -1,10 +1,11 @@
 """The restricted marginal likelihood of kriging's settings, with its derivatives.
 
-Large samples are cut into blocks, which count as independent. Each output's amplitude is profiled
-out. Curvature is the average information, which needs no more than the gradient does.
+Large samples are cut into blocks, which count as independent. Each output's amplitude in each block
+is profiled out, so that one rough region cannot dictate the settings. Curvature is the average
+information, which needs no more than the gradient does.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from nnkit.numerics.lsq.design import Samples, trend_columns
 from nnkit.numerics.lsq.kriging import orthonormal, project
 from nnkit.numerics.radial import Kernel, Units
 from nnkit.numerics.types import Array, Indices
+
+MOST_OUTPUTS = 10
 
 
 class Score(NamedTuple):
@@ -28,15 +31,18 @@ class Block:
     def __init__(self, samples: Samples, degree: int, pairs: tuple[Indices, Indices]) -> None:
         self.X = samples.points - samples.points.mean(axis=0)
         self.Q = orthonormal(trend_columns(self.X, degree))[0]
-        self.Y = samples.values - self.Q @ (self.Q.T @ samples.values)
+        Y = samples.values - self.Q @ (self.Q.T @ samples.values)
+        # An output that the trend explains says nothing about the kernel.
+        telling = np.sum(Y**2, axis=0) > 1e-24 * np.sum(samples.values**2, axis=0)
+        self.Y = Y[:, telling][:, :MOST_OUTPUTS]
         self.noise = 1 / samples.weights
         self.freedom = len(self.X) - self.Q.shape[1]
         self._pairs = pairs
         products = self.X[:, pairs[0]] * self.X[:, pairs[1]]
         self._powers = np.column_stack([np.ones(len(self.X)), self.X, products])
 
-    def terms(self, kernel: Kernel, transform: Array, noise: float) -> tuple[Array, ...]:
-        """log |A|, y'P y and, over derivatives D and E: tr(P D), w'D w and w'D P E w."""
+    def score(self, kernel: Kernel, transform: Array, noise: float) -> Score:
+        """Raises `LinAlgError` if the noise is too small for the arithmetic."""
         Z = self.X @ transform
         units = Units(kernel, Z)
         K, slopes = units.matrix(Z), units.matrix(Z, slopes=True)
@@ -46,18 +52,20 @@ class Block:
         P = factors.into_inverse()
         P -= self.Q @ self.Q.T
         W = P @ self.Y
-        traces: list[Any] = [
-            [P.diagonal() @ self.noise, np.vdot(P, smoother)],
-            self._by_pairs(P * slopes, np.ones((len(W), 1))).sum(axis=(0, 1)),
-        ]
+        misfit = np.einsum("ik,ik->k", self.Y, W)[:, None]
+        if not (misfit > 0).all():
+            raise np.linalg.LinAlgError("rounding errors dominate")
+        # For each derivative D of K: the trace of P D, and D w as (output, sample, derivative).
+        by_metric = self._by_pairs(P * slopes, np.ones((len(W), 1))).sum(axis=(0, 1))
+        traces = np.append([P.diagonal() @ self.noise, np.vdot(P, smoother)], by_metric)
         pushes = [(self.noise[:, None] * W)[..., None], (smoother @ W)[..., None]]
         V = np.concatenate([*pushes, self._by_pairs(slopes, W)], axis=2).transpose(1, 0, 2)
-        return (
-            np.array(determinant),
-            np.einsum("ik,ik->k", self.Y, W),
-            np.hstack(traces),
-            np.einsum("ik,kip->kp", W, V),
-            V.transpose(0, 2, 1) @ (P @ V),
+        gains = np.einsum("ik,kip->kp", W, V) / misfit
+        information = (V.transpose(0, 2, 1) @ (P @ V) / misfit[..., None]).sum(axis=0)
+        return Score(
+            float(self.freedom * np.log(misfit).sum() + len(misfit) * determinant) / 2,
+            (len(misfit) * traces - self.freedom * gains.sum(axis=0)) / 2,
+            self.freedom * (information - gains.T @ gains) / 2,
         )
 
     def _by_pairs(self, G: Array, W: Array) -> Array:
@@ -67,18 +75,3 @@ class Block:
         moments = moments.reshape(n, W.shape[1], -1)
         total, first, second = moments[..., :1], moments[..., 1 : d + 1], moments[..., d + 1 :]
         return (X[..., b] * total - first[..., b]) * X[..., a] - X[..., b] * first[..., a] + second
-
-
-def score(blocks: list[Block], kernel: Kernel, transform: Array, noise: float) -> Score:
-    """Raises `LinAlgError` if the noise is too small for the arithmetic."""
-    terms = zip(*(block.terms(kernel, transform, noise) for block in blocks), strict=True)
-    determinant, misfit, traces, gains, information = (sum(term[1:], term[0]) for term in terms)
-    if not (misfit > 0).all():
-        raise np.linalg.LinAlgError("rounding errors dominate")
-    freedom, outputs = sum(block.freedom for block in blocks), len(misfit)
-    gains = gains / misfit[:, None]
-    return Score(
-        float(freedom * np.log(misfit).sum() + outputs * determinant) / 2,
-        (outputs * traces - freedom * gains.sum(axis=0)) / 2,
-        freedom * ((information / misfit[:, None, None]).sum(axis=0) - gains.T @ gains) / 2,
-    )

@@ -7,13 +7,12 @@ import numpy as np
 
 from nnkit.numerics.lsq.cholesky import SMALL, threads_for
 from nnkit.numerics.lsq.design import Samples
-from nnkit.numerics.lsq.likelihood import Block, Score, score
+from nnkit.numerics.lsq.likelihood import Block, Score
 from nnkit.numerics.radial import Kernel
 from nnkit.numerics.types import Array, Indices
 
 NOISE_FLOOR = 1e-13  # of the kernel's amplitude: about what a Cholesky factor can resolve
 MOST_STEPS, LONGEST_STEP = 40, 2.5
-MOST_OUTPUTS = 10
 SMOOTH, EVIDENCE = 1.3, 3.0  # smoother kernels are tried past SMOOTH, and must gain EVIDENCE
 # Priors, on logarithms: of the noise, of the odds of a smooth Matern, and of 1 / width^2.
 NOISE_PRIOR, SMOOTHNESS_PRIOR = (-4.5, 5.0), (1.0, 2.0)
@@ -78,12 +77,7 @@ class Search:
             boxes = _boxes(samples.points, np.arange(len(samples.points)), size, most, rng)
             parts = [samples.at_most(size, rng), *map(samples.take, boxes)]
         blocks = [Block(part, self.degree, self._pairs) for part in parts]
-        # An output that the trend explains says nothing about the kernel.
-        misfit = sum(np.sum(block.Y**2, axis=0) for block in blocks)
-        outputs = np.flatnonzero(misfit > 1e-24 * np.sum(samples.values**2, axis=0))[:MOST_OUTPUTS]
-        for block in blocks:
-            block.Y = block.Y[:, outputs]
-        return blocks if len(outputs) else []
+        return [block for block in blocks if block.Y.size]
 
     def _best_kernel(self) -> Settings:
         loss, x = self._descend(self._prior, self.free_smoothness)
@@ -139,9 +133,10 @@ class Search:
         excess = self._weight * np.exp(x[0])
         noise = (excess if self.free_noise else self.start.noise) + self._weight * NOISE_FLOOR
         try:
-            loss, gradient, curvature = score(self._blocks, kernel, root, noise)
+            scores = [block.score(kernel, root, noise) for block in self._blocks]
         except np.linalg.LinAlgError:
             return Score(np.inf, x, x)
+        loss, gradient, curvature = (np.sum(terms, axis=0) for terms in zip(*scores, strict=True))
         a, b = self._pairs
         chain = np.zeros((len(x), len(gradient)))
         chain[0, 0], chain[1, 1] = excess, share * (1 - share)

@@ -1,0 +1,78 @@
+"""How a variable changes with height, judged from the differences between neighbours."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nnkit.gridding.analysis.neighbours import Network
+from nnkit.numerics.types import Array
+
+STANDARD_LAPSE, LAPSE_SPREAD = -0.0065, 0.004  # of temperature, in kelvin for each metre
+PAIRS_EACH, MOST_STATIONS = 6, 5000
+FEWEST_IN_A_LAYER = 8
+LAYER_GAIN = 0.75  # a second layer must cut the misfit to this share
+
+
+class Profile(NamedTuple):
+    """Two straight layers that meet at `knot`, with heights confined to a range."""
+
+    knot: float
+    #: (2, components): the rate below the knot, and above it.
+    rates: Array
+    lowest: float = -np.inf
+    highest: float = np.inf
+
+    def __call__(self, heights: Array) -> Array:
+        return _layers(heights.clip(self.lowest, self.highest), self.knot) @ self.rates
+
+
+def fit_profile(network: Network, values: Array, kind: str) -> Profile:
+    """One rate of either sign, or two where the stations show an inversion layer."""
+    heights = network.places.elevation
+    assert heights is not None
+    rows = np.arange(0, network.size, -(-network.size // MOST_STATIONS))
+    buddies = network.buddies[rows, :PAIRS_EACH]
+
+    def differences(columns: Array) -> Array:
+        return (columns[buddies] - columns[rows, None]).reshape(buddies.size, -1)
+
+    changes, climbs = differences(values), differences(heights)
+    rate, misfit, variance = _robust_fit(climbs, changes)
+    # Pairs overlap, so each station counts once.
+    information = np.sum(climbs**2) / buddies.shape[1] / variance / 2
+    if kind == "temperature":
+        trust = information / (information + LAPSE_SPREAD**-2)
+        rate = trust * rate + (1 - trust) * STANDARD_LAPSE
+    else:
+        rate = rate * (1 - 1 / np.maximum(information * rate**2, 1)) * (network.size > 3)
+    profile, misfit = Profile(0.0, np.vstack([rate, rate])), LAYER_GAIN * misfit
+    for knot in _knots(heights):
+        rates, layered, _ = _robust_fit(differences(_layers(heights, knot)), changes)
+        if layered < misfit:
+            profile, misfit = Profile(knot, rates), layered
+    if kind in ("rain", "humidity", "wind"):  # these follow no law above the highest station
+        return profile._replace(lowest=heights.min(), highest=heights.max())
+    return profile
+
+
+def _layers(heights: Array, knot: float) -> Array:
+    return np.column_stack([np.minimum(heights - knot, 0), np.maximum(heights - knot, 0)])
+
+
+def _knots(heights: Array) -> Array:
+    """Heights that leave enough stations, and a fifth of the range, in each layer."""
+    knots = heights.min() + np.ptp(heights) * np.linspace(0.2, 0.8, 7)
+    below = np.sum(heights < knots[:, None], axis=1)
+    return knots[np.minimum(below, len(heights) - below) >= FEWEST_IN_A_LAYER]
+
+
+def _robust_fit(A: Array, B: Array) -> tuple[Array, float, float]:
+    """Huber's regression of B on A, its mean absolute misfit, and a robust variance."""
+    weights = np.ones((len(A), 1))
+    for _ in range(8):
+        weighted = (A * weights).T
+        rates = np.linalg.solve(weighted @ A + 1e-9 * np.eye(A.shape[1]), weighted @ B)
+        sizes = np.abs(B - A @ rates).sum(axis=1, keepdims=True) + 1e-100
+        spread = 1.48 * float(np.partition(sizes[:, 0], len(A) // 2)[len(A) // 2])
+        weights = np.minimum(1.5 * spread / sizes, 1)
+    return rates, float(sizes.mean()), spread**2
