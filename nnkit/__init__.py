@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from nnkit.errors import *  # noqa: F403
+    from nnkit.experiment import check as check
+    from nnkit.experiment import load_results as load_results
+    from nnkit.experiment import run as run
     from nnkit.hookspecs import hookimpl as hookimpl
     from nnkit.host import create as create
     from nnkit.host import register as register
@@ -21,7 +24,7 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "errors": ["FitError", "FitWarning", "InputError", "NnkitError", "PluginError"],
-    "experiment": ["run"],
+    "experiment": ["check", "load_results", "run"],
     "gridding": ["grid"],
     "hookspecs": ["hookimpl"],
     "host": ["create", "register"],

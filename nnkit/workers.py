@@ -35,12 +35,16 @@ WORKER_SECONDS = 600  # for a cluster's first worker to join
 THREAD_VARIABLES = ("NNKIT_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
-def start(jobs: int = 1, scheduler: str | None = None) -> AbstractContextManager["Pool"]:
-    """A pool of `jobs` local processes, or the Dask cluster at the address `scheduler`."""
+def check_options(jobs: int, scheduler: str | None) -> None:
     if not (isinstance(jobs, int) and 1 <= jobs <= MAX_JOBS):
         raise InputError(f"jobs must be a whole number from 1 to {MAX_JOBS}, not {jobs!r}")
     if scheduler and jobs > 1:
         raise InputError("give jobs or a scheduler, not both: a cluster has its own workers")
+
+
+def start(jobs: int = 1, scheduler: str | None = None) -> AbstractContextManager["Pool"]:
+    """A pool of `jobs` local processes, or the Dask cluster at the address `scheduler`."""
+    check_options(jobs, scheduler)
     return closing(_Cluster(scheduler) if scheduler else _Local(jobs) if jobs > 1 else Pool())
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from nnkit import progress
-from nnkit.cli import fit, grid, plugins
+from nnkit.cli import experiments, fit, grid, plugins
 from nnkit.errors import NnkitError
 
 
@@ -48,6 +48,9 @@ def main(ctx: click.Context, quiet: bool, debug: bool) -> None:
     ctx.call_on_close(lambda: progress.enabled.reset(token))
 
 
+main.add_command(experiments.check)
+main.add_command(experiments.run)
+main.add_command(experiments.schema)
 main.add_command(fit.fit)
 main.add_command(fit.predict)
 main.add_command(grid.grid)

@@ -26,8 +26,6 @@ class MackeyGlass(nnkit.Reader):
     initial: float = nnkit.param(1.2, "x at t = 0.", gt=0, le=10)
 
     def read(self, path: Path | None = None) -> pd.DataFrame:
-        if path is not None:
-            raise nnkit.InputError("the mackey-glass reader generates its data, and takes no file")
         t = np.arange(self.start, self.start + self.steps)
         x = _integrate(self.initial, self.delay * SUBSTEPS, int(t[-1]) * SUBSTEPS)
         return pd.DataFrame({"t": t, "x": x[self.start * SUBSTEPS :: SUBSTEPS]})

@@ -24,8 +24,6 @@ class Plant(nnkit.Reader):
     random_state: int = nnkit.param(0, "Seed of the random signal.", ge=0)
 
     def read(self, path: Path | None = None) -> pd.DataFrame:
-        if path is not None:
-            raise nnkit.InputError("the plant reader generates its data, and takes no file")
         parts = {-1: self._training_signal(), 0: self._test_signal()}
         tables = [_simulate(u).assign(fold=fold) for fold, u in parts.items() if len(u)]
         return pd.concat(tables, ignore_index=True)

@@ -1,0 +1,223 @@
+"""From a data section's tables to a `Dataset`."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nnkit.errors import InputError
+from nnkit.experiment import series
+from nnkit.experiment.config import Data
+from nnkit.experiment.dataset import Dataset
+from nnkit.experiment.problems import SettingError, blame
+from nnkit.experiment.roles import Roles
+from nnkit.experiment.splits import NEVER_TESTED, Layout
+from nnkit.features import complete_rows, holds_labels, targets
+from nnkit.gridding.geometry import longitude_span, on_sphere, wrapped
+from nnkit.numerics.types import Array, Indices
+from nnkit.tables import as_numbers, as_times, find_column, locate
+from nnkit.validation import as_labels, is_sparse
+
+log = logging.getLogger("nnkit")
+
+
+@dataclass
+class Extraction:
+    """Reads the training table and the test table, if there is one, as one run of rows."""
+
+    tables: list[pd.DataFrame]
+    data: Data
+    roles: Roles
+
+    def dataset(self) -> Dataset:
+        roles = self.roles
+        with blame("target"):
+            y = self.joined(lambda t: targets(t, roles.targets, roles.task == "classification"))
+        y = y.reshape(len(y), -1) if roles.task == "regression" else y
+        with blame("coordinates"):
+            coordinates = self.joined(self.coordinates)
+        places = on_sphere(*coordinates.T) if roles.geographic else coordinates
+        with blame("inputs"):
+            X = self.joined(
+                lambda t: self.features(t, sparse=not (self.data.series or roles.on_map))
+            )
+        X = np.hstack([places, X]) if roles.on_map else X
+        if not places.size and not is_sparse(X) and X.shape[1] <= 3:
+            places = X
+        weights, groups, times = self.weights(), self.groups(), self.times()
+        needed = [weights, groups, times, places if roles.split.method == "blocks" else None]
+        usable = np.isfinite(np.column_stack([c for c in needed if c is not None])).all(axis=1)
+        if self.data.series:
+            windows, rows, time, known = self.windows(X, y, times, groups, np.flatnonzero(usable))
+            X, y = windows.inputs(windows.origins, []), y[rows]
+        else:
+            windows, rows = None, self.complete(usable & complete_rows(X, y), times)
+            time = np.unique(times[rows], return_inverse=True)[1]
+            X, y, known = X[rows], y[rows], time + 1
+        classes = None
+        if roles.task == "classification":
+            with blame("target"):
+                y = as_labels(y)
+            classes = np.unique(y, return_inverse=True)[1]
+        layout = Layout(
+            time,
+            known,
+            classes,
+            groups=None if groups is None else _renumbered(groups[rows]),
+            places=places[rows] if roles.split.method == "blocks" and places.size else None,
+        )
+        return Dataset(
+            task=roles.task,
+            X=X,
+            y=y,
+            weights=None if weights is None else weights[rows],
+            rows=self.joined(_row_numbers)[rows],
+            split=roles.split,
+            layout=layout,
+            inputs=self.input_names(),
+            targets=list(map(str, roles.targets)),
+            map_axes=places.shape[1] * roles.on_map,
+            lon_lat=_unbroken(coordinates[rows]) if roles.on_map and roles.geographic else None,
+            windows=windows,
+        )
+
+    def joined(self, take: Callable[[pd.DataFrame], Any]) -> Any:
+        parts = [take(table) for table in self.tables]
+        if is_sparse(parts[0]):
+            from scipy.sparse import vstack
+
+            return vstack(parts, format="csr")
+        return np.concatenate(parts)
+
+    def numbers(self, name: str) -> Array:
+        return self.joined(lambda table: as_numbers(table[find_column(table, name)]))
+
+    def codes(self, name: str) -> tuple[Array, pd.Index]:
+        """A number for each row's value, NaN where there is none, and the values."""
+        codes, values = pd.factorize(pd.concat(t[find_column(t, name)] for t in self.tables))
+        return np.where(codes < 0, np.nan, codes), values
+
+    def where(self, row: int) -> str:
+        first = len(self.tables[0])
+        return locate(self.tables[0], row) if row < first else locate(self.tables[1], row - first)
+
+    def features(self, table: pd.DataFrame, sparse: bool) -> Any:
+        features = self.roles.features
+        return features.encode(table, sparse) if features else np.empty((len(table), 0))
+
+    def input_names(self) -> list[str]:
+        names = self.roles.features.names if self.roles.features else []
+        if not (settings := self.data.series):
+            return list(map(str, self.roles.coordinates * self.roles.on_map + names))
+        lagged = [(settings.lags, self.roles.targets), (settings.input_lags, names)]
+        return [f"{n} at lag {lag}" for lags, group in lagged for lag in lags for n in group]
+
+    def coordinates(self, table: pd.DataFrame) -> Array:
+        roles = self.roles
+        if not (roles.coordinates and (roles.on_map or roles.split.method == "blocks")):
+            return np.full((len(table), 2 * roles.geographic), np.nan)
+        x, y = (as_numbers(table[find_column(table, name)]) for name in roles.coordinates)
+        if roles.geographic and (wrong := (np.abs(x) > 360) | (np.abs(y) > 90)).any():
+            row = int(wrong.argmax())
+            raise InputError(
+                f"{locate(table, row)}: {x[row]:g}, {y[row]:g} is no longitude and latitude. "
+                "Correct it or, if the coordinates are not degrees, set `planar: true`"
+            )
+        return np.column_stack([x, y])
+
+    def weights(self) -> Array | None:
+        if not self.data.weight:
+            return None
+        with blame("weight"):
+            weights = self.numbers(self.data.weight)
+        if (weights < 0).any():
+            raise SettingError(
+                "weight", f"{self.where(int(np.nanargmin(weights)))}: it is negative"
+            )
+        return weights
+
+    def groups(self) -> Array | None:
+        """Each row's group, or its fold: negative for a row that is never tested."""
+        name, method = self.roles.group, self.roles.split.method
+        if method == "test":
+            return np.repeat([float(NEVER_TESTED), 0], [len(table) for table in self.tables])
+        if name is None:
+            return None
+        with blame("split"):
+            if method == "column" and not holds_labels(self.tables[0][name]):
+                return self.numbers(name)
+        codes, values = self.codes(name)
+        training = np.flatnonzero(values.astype(str).str.lower().isin(["train", "training"]))
+        return np.where(np.isin(codes, training) & (method == "column"), NEVER_TESTED, codes)
+
+    def times(self) -> Array:
+        """Each row's time, or else its position."""
+        if (name := self.roles.time) is None:
+            return np.arange(sum(map(len, self.tables)), dtype=float)
+        with blame("time"):
+            return self.joined(lambda table: _time_numbers(table[find_column(table, name)]))
+
+    def complete(self, whole: np.ndarray, times: Array) -> Indices:
+        """The rows that lack nothing, in order of time."""
+        if not whole.any():
+            raise InputError("every row has a missing value: choose the `inputs`")
+        if not whole.all():
+            count, first = f"{(~whole).sum():,}", self.where(int(whole.argmin()))
+            log.warning("Left out %s row(s) with a missing value; the first is %s.", count, first)
+        rows = np.flatnonzero(whole)
+        return rows[np.argsort(times[rows], kind="stable")]
+
+    def windows(
+        self, drivers: Array, values: Array, times: Array, groups: Array | None, rows: Indices
+    ) -> tuple[series.Windows, Indices, Indices, Indices]:
+        """The windows and, for each, its target's row, its time, and when its targets are known."""
+        settings = self.data.series
+        assert settings is not None
+        owner = np.repeat(range(len(self.tables)), [len(table) for table in self.tables])
+        if settings.by:
+            owner = owner + 2 * np.nan_to_num(self.codes(settings.by)[0], nan=-1).astype(int)
+        if self.roles.time is None:
+            times = pd.Series(owner).groupby(owner).cumcount().to_numpy(float)
+        rows = rows[np.lexsort((times[rows], owner[rows]))]
+        times, owner = times[rows], owner[rows]
+        if (repeats := np.flatnonzero((np.diff(times) == 0) & (np.diff(owner) == 0))).size:
+            raise SettingError(
+                "time",
+                f"{self.where(rows[repeats[0] + 1])}: this {self.roles.time} is repeated. Name the "
+                "column that tells series apart as `series.by`, or set `time: none`",
+            )
+        runs = series.runs(times, owner, owner if groups is None else groups[rows])
+        windows = series.Windows.cut(settings, values[rows], drivers[rows], runs)
+        origins, steps = windows.origins, np.unique(times, return_inverse=True)[1]
+        last = origins + settings.horizon * settings.steps
+        return windows, rows[origins + settings.horizon], steps[origins], steps[last]
+
+
+def _time_numbers(column: pd.Series) -> Array:
+    """Times as numbers that rise evenly. Plain numbers count, unless they spell dates: 19580329."""
+    if column.dtype.kind not in "iuf":
+        return ((as_times(column) - pd.Timestamp(0)) / pd.Timedelta(seconds=1)).to_numpy(float)
+    with suppress(InputError):
+        if column.min() > 99_999:
+            return _time_numbers(as_times(column))
+    return as_numbers(column)
+
+
+def _row_numbers(table: pd.DataFrame) -> Indices:
+    return table.index.to_numpy(np.intp) if table.index.name == "line" else np.arange(len(table))
+
+
+def _renumbered(groups: Array) -> Indices:
+    """Groups as 0, 1, 2, ..., with the negative ones never tested."""
+    numbers = np.searchsorted(np.unique(groups[groups >= 0]), groups)
+    return np.where(groups < 0, NEVER_TESTED, numbers)
+
+
+def _unbroken(lon_lat: Array) -> Array:
+    """With longitudes that do not jump at the antimeridian."""
+    west, _ = longitude_span(lon_lat[:, 0])
+    return np.column_stack([wrapped(lon_lat[:, 0], west - 1e-6), lon_lat[:, 1]])

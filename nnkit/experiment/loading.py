@@ -1,0 +1,212 @@
+"""From a file or mapping, with overrides, to a checked config."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+
+from nnkit.errors import InputError, suggestion
+from nnkit.experiment import sweeps, yaml_text
+from nnkit.experiment.config import Candidate, Config, Data, Series, Source, Split, listed
+from nnkit.experiment.problems import Place, Problems
+from nnkit.files import PathLike
+from nnkit.gridding import GridSettings
+from nnkit.reader import COMPRESSIONS, read_text
+
+S = TypeVar("S", bound=BaseModel)
+ConfigLike = PathLike | Mapping[str, Any]
+SUBSECTIONS: dict[Any, type[BaseModel]] = {
+    "split": Split,
+    "series": Series,
+    "test": Source,
+    "grid": GridSettings,
+}
+Naming = tuple[str | None, str, dict[str, Any]]  # a given name, a default, and details
+BASELINE = "baseline: "  # starts the name of each trivial baseline
+SHORTHANDS = {"split": "method", "test": "file"}
+
+
+@dataclass
+class Study:
+    """The sound parts of a config, and what is wrong with the others."""
+
+    config: Config
+    data: dict[int, Data]  # by position in the config
+    models: dict[int, Candidate]
+    path: Path | None
+    problems: Problems
+
+    def path_of(self, name: PathLike) -> Path:
+        """Relative paths start at the config."""
+        return (self.path.parent if self.path else Path()) / Path(name).expanduser()
+
+    @property
+    def title(self) -> str:
+        return self.config.name or (self.path.stem if self.path else "study")
+
+    @property
+    def default_output(self) -> Path:
+        default = Path("results", self.path.stem if self.path else "study")
+        return self.path_of(self.config.output or default)
+
+    def resolved(self) -> dict[str, Any]:
+        """The config after overrides, with defaults, as a mapping that runs again."""
+        return self.config.model_dump(mode="json", exclude_none=True)
+
+    def distinct_names(self, key: str, sections: dict[int, Naming]) -> dict[int, str]:
+        """Each section's own name, or its default, with its details where defaults coincide."""
+        uses = Counter(given or default for given, default, _ in sections.values())
+        names: dict[int, str] = {}
+        for position, (given, default, details) in sections.items():
+            name = given or sweeps.labelled(default, details if uses[default] > 1 else {})
+            if name in names.values() or name.startswith(BASELINE):
+                self.problems.add((key, position), f"{name!r} is taken: give this another `name`")
+            names[position] = name
+        return names
+
+
+def load(config: ConfigLike, overrides: Mapping[str, Any] | None = None) -> Study:
+    """Read a config. Only what stops the reading raises; the rest is in `problems`."""
+    path = None if isinstance(config, Mapping) else Path(config)
+    problems = Problems(str(path or "config"))
+    raw = yaml_text.parse(_text(path), problems) if path else _plain(config)
+    if not isinstance(raw, dict):
+        raise problems.fatal(None, "a config is a mapping, with `data` and `models`, or `grid`")
+    raw["data"], raw["models"] = (listed(raw.get(key) or []) for key in ("data", "models"))
+    raw["models"] = [{"model": item} if isinstance(item, str) else item for item in raw["models"]]
+    for key, value in (overrides or {}).items():
+        problems.overridden.append(_override(raw, key, _plain(value)))
+    data, models = (listed(raw.pop(key) or []) for key in ("data", "models"))
+    if bool(data) != bool(models) or not (data or raw.get("grid")):
+        problems.add((), "a config needs both `data` and `models`, or a `grid` section")
+    models = [{"model": item} if isinstance(item, str) else item for item in models]
+    top = _section(Config, raw, (), problems) or Config()
+    sound_data = _sections(Data, data, "data", problems)
+    sound_models = _sections(Candidate, models, "models", problems)
+    lists = {"data": list(sound_data.values()), "models": list(sound_models.values())}
+    return Study(top.model_copy(update=lists), sound_data, sound_models, path, problems)
+
+
+def parse_override(text: str) -> tuple[str, Any]:
+    """KEY=VALUE from the command line, with the value in YAML."""
+    key, equals, value = text.partition("=")
+    if not (key and equals):
+        raise InputError(f"write an override as KEY=VALUE, such as seeds=3, not {text!r}")
+    problems = Problems(f"override of {key}")
+    parsed = yaml_text.parse(value, problems)
+    problems.raise_any()
+    return key.strip(), parsed
+
+
+def _text(path: Path) -> str:
+    try:
+        if path.stat().st_size > yaml_text.MAX_BYTES:
+            raise InputError(f"a config has a limit of {yaml_text.MAX_BYTES:,} bytes")
+        if not path.is_file() or path.suffix.lower() in COMPRESSIONS:
+            raise InputError("a config is a plain text file")
+        return read_text(path)
+    except (OSError, InputError) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from error
+
+
+def _plain(value: Any, depth: int = 0) -> Any:
+    """A script's values as YAML would give them."""
+    if depth > yaml_text.MAX_DEPTH:
+        raise InputError(f"the config is nested past the limit of {yaml_text.MAX_DEPTH} levels")
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        if len(value) > yaml_text.MAX_VALUES:
+            raise InputError(f"a list is past the limit of {yaml_text.MAX_VALUES:,} values")
+        return [_plain(item, depth + 1) for item in value]
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _override(raw: dict[str, Any], key: str, value: Any) -> Place:
+    """Set the value at a dotted path. A list item goes by its position or its name."""
+    holder: Any = raw
+    steps = key.split(".")
+    place: list[str | int] = []
+    while True:
+        if place[-1:] in (["sweep"], ["tune"]):  # their own keys may have dots
+            steps = [".".join(steps)]
+        step: Any = steps.pop(0)
+        if isinstance(holder, list):
+            step = _position(holder, step, key)
+        elif not isinstance(holder, dict):
+            raise InputError(f"override of {key}: {place[-1]} is one value, with no {step!r} in it")
+        place.append(step)
+        if not steps:
+            holder[step] = value
+            return tuple(place)
+        if isinstance(holder, dict) and holder.get(step) is None:
+            holder[step] = {}
+        if step in SHORTHANDS and isinstance(holder[step], str):
+            holder[step] = {SHORTHANDS[step]: holder[step]}
+        holder = holder[step]
+
+
+def _position(items: list[Any], step: str, key: str) -> int:
+    named = [item if isinstance(item, dict) else {} for item in items]
+    names = [str(item.get("name") or item.get("model") or i) for i, item in enumerate(named)]
+    for spellings in (names, [str(i) for i in range(len(items))]):
+        if spellings.count(step) == 1:
+            return spellings.index(step)
+    raise InputError(f"override of {key}: no one item is {step!r}. {suggestion(step, names)}")
+
+
+def _sections(cls: type[S], items: list[Any], key: str, problems: Problems) -> dict[int, S]:
+    checked = {i: _section(cls, item, (key, i), problems) for i, item in enumerate(items)}
+    return {i: section for i, section in checked.items() if section is not None}
+
+
+def _section(cls: type[S], raw: Any, place: Place, problems: Problems) -> S | None:
+    """The section without its faulty keys, if it can do without them, so that checks go on."""
+    if not isinstance(raw, dict):
+        problems.add(place, f"expected keys and values, not {raw!r:.60}")
+        return None
+    raw = _without_blanks(raw)
+    try:
+        return cls.model_validate(raw)
+    except ValidationError as error:
+        faults = error.errors()
+    for fault in faults:
+        problems.add((*place, *fault["loc"]), _explain(cls, fault))
+    faulty = {fault["loc"][0] for fault in faults if fault["loc"]}
+    try:
+        return cls.model_validate({key: raw[key] for key in raw.keys() - faulty})
+    except ValidationError:
+        return None
+
+
+def _without_blanks(section: dict[str, Any]) -> dict[str, Any]:
+    """A key with nothing after it counts as absent."""
+    return {
+        key: _without_blanks(value) if key in SUBSECTIONS and isinstance(value, dict) else value
+        for key, value in section.items()
+        if value is not None
+    }
+
+
+def _explain(cls: type[BaseModel], fault: Mapping[str, Any]) -> str:
+    if fault["type"] == "extra_forbidden":
+        owner = SUBSECTIONS.get(fault["loc"][-2], cls) if len(fault["loc"]) > 1 else cls
+        return f"no such key. {suggestion(fault['loc'][-1], owner.model_fields)}"
+    if fault["type"] == "missing":
+        return "this key is required"
+    wording = {
+        "model_type": "expected keys and values",
+        "dict_type": "expected keys and values",
+        "list_type": "expected a list, as in [1, 2]",
+        "string_type": "expected text, in quotes if it looks like something else",
+        "bool_type": "expected true or false",
+    }
+    message = wording.get(fault["type"], fault["msg"]).replace("Input should be", "expected")
+    return f"{message.removeprefix('Value error, ')}; found {fault['input']!r:.60}"

@@ -1,0 +1,137 @@
+"""Ranks the models on each data set, with intervals and paired tests against the best.
+
+Folds share training rows, so their scores are not independent, and a plain t-test finds
+differences that are not there. Variances follow Nadeau and Bengio's correction instead.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr, stdtrit
+
+from nnkit.experiment.metrics import METRICS, Metric
+from nnkit.numerics.types import Array
+
+CONFIDENCE = 0.95
+JACKKNIFE_BLOCKS = 10
+COLUMNS = [
+    *("data", "rank", "model", "metric", "mean", "low", "high", "difference", "p_value"),
+    *("fit_seconds", "predict_seconds", "trials", "failed"),
+]
+Predictions = Callable[[str], tuple[np.ndarray, np.ndarray]]  # a trial's (observed, predicted)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A mean score. Its variance is the sum of the squared deviations, which pair across models."""
+
+    mean: float
+    deviations: Array
+    freedom: int
+
+    def __sub__(self, other: "Evidence") -> "Evidence":
+        return Evidence(self.mean - other.mean, self.deviations - other.deviations, self.freedom)
+
+    @property
+    def standard_error(self) -> float:
+        return float(np.linalg.norm(self.deviations)) if self.freedom else np.nan
+
+    @property
+    def margin(self) -> float:
+        return stdtrit(self.freedom, (1 + CONFIDENCE) / 2) * self.standard_error
+
+    @property
+    def p_value(self) -> float:
+        """Of a mean this far from zero, on either side."""
+        if self.standard_error == 0:
+            return float(self.mean == 0)
+        return 2 * stdtr(self.freedom, -abs(self.mean) / self.standard_error)
+
+
+def across_splits(scores: Array, test_to_train: float) -> Evidence:
+    count = len(scores)
+    inflation = (1 / count + test_to_train) / (count - 1)
+    return Evidence(scores.mean(), (scores - scores.mean()) * np.sqrt(inflation), count - 1)
+
+
+def within_split(
+    scores: Array, runs: list[tuple[np.ndarray, np.ndarray]], metric: Metric
+) -> Evidence:
+    """For one test set: a jackknife over blocks of its rows, plus the spread between seeds."""
+    rows = len(runs[0][0])
+    blocks = min(JACKKNIFE_BLOCKS, rows)
+    if blocks < 2:
+        return Evidence(scores.mean(), np.zeros(0), 0)
+    kept = np.arange(rows) * blocks // rows != np.arange(blocks)[:, None]
+    partial = np.mean([[metric.score(o[k], p[k]) for k in kept] for o, p in runs], axis=0)
+    by_rows = (partial - partial.mean()) * np.sqrt((blocks - 1) / blocks)
+    by_seeds = across_splits(scores, 0).deviations if len(scores) > 1 else np.zeros(0)
+    return Evidence(scores.mean(), np.concatenate([by_rows, by_seeds]), blocks - 1)
+
+
+def holm(p_values: Array) -> Array:
+    """Holm's adjustment for making all of these tests."""
+    order = np.argsort(p_values)
+    adjusted = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)[np.argsort(order)]
+
+
+def rank(trials: pd.DataFrame, metrics: dict[str, str], predictions: Predictions) -> pd.DataFrame:
+    """A row for each data set and model. A model with unfinished trials has no rank."""
+    tables = [
+        _rank_one(rows, metrics[data], predictions).assign(data=data, metric=metrics[data])
+        for data, rows in trials.groupby("data", sort=False)
+    ]
+    return pd.concat(tables, ignore_index=True).reindex(columns=COLUMNS).astype({"rank": "Int64"})
+
+
+def _rank_one(trials: pd.DataFrame, name: str, predictions: Predictions) -> pd.DataFrame:
+    metric = METRICS[name]
+    models = trials.assign(failed=trials["status"] != "ok").groupby("model", sort=False)
+    table = models[["fit_seconds", "predict_seconds"]].median()
+    table["trials"], table["failed"] = models.size(), models["failed"].sum()
+    whole = table.index[table["failed"] == 0]
+    evidence = dict(zip(whole, _evidence(trials, whole, name, predictions), strict=True))
+    table["mean"] = pd.Series({model: found.mean for model, found in evidence.items()}, dtype=float)
+    margin = pd.Series({model: found.margin for model, found in evidence.items()}, dtype=float)
+    table["low"] = (table["mean"] - margin).clip(*metric.bounds)
+    table["high"] = (table["mean"] + margin).clip(*metric.bounds)
+    table["rank"] = table["mean"].rank(method="min", ascending=not metric.higher_wins)
+    table = table.sort_values("rank", kind="stable")
+    if len(ranked := table.index[table["rank"].notna()]) > 1:
+        gaps = [evidence[model] - evidence[ranked[0]] for model in ranked[1:]]
+        table["difference"] = pd.Series([gap.mean for gap in gaps], ranked[1:])
+        table["p_value"] = pd.Series(holm(np.array([gap.p_value for gap in gaps])), ranked[1:])
+    return table.reset_index()
+
+
+def _evidence(
+    trials: pd.DataFrame, models: pd.Index, name: str, predictions: Predictions
+) -> list[Evidence]:
+    """Seeds that repeat a split are not new evidence about the data, so they count once."""
+    trials = trials[trials["model"].isin(models)]
+    if trials["split"].nunique() > 1:
+        scores = trials.assign(score=trials[name].fillna(np.inf)).groupby(["model", "split"])[
+            "score"
+        ]
+        by_split = scores.mean().unstack().loc[models].replace(np.inf, np.nan).to_numpy()
+        ratio = (trials["test_rows"] / trials["train_rows"]).mean()
+        return [across_splits(row, ratio) for row in by_split]
+    scores, keys, rows = (
+        trials[name].to_numpy(),
+        trials["trial"].to_numpy(),
+        trials.groupby("model").indices,
+    )
+    return [
+        within_split(scores[rows[m]], [predictions(key) for key in keys[rows[m]]], METRICS[name])
+        for m in models
+    ]
+
+
+def mean_ranks(ranking: pd.DataFrame) -> pd.DataFrame:
+    """Each model's mean rank over the data sets, among the models ranked on all of them."""
+    ranks = ranking.pivot(index="model", columns="data", values="rank").dropna().astype(float)
+    means = ranks.rank().mean(axis=1).sort_values(kind="stable")
+    return means.rename("mean rank").reset_index()

@@ -1,0 +1,153 @@
+"""One self-contained HTML page for a run."""
+
+import json
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nnkit import pages
+from nnkit.experiment import charts, sweeps, tables
+from nnkit.experiment.ranking import mean_ranks
+from nnkit.experiment.results import Results
+
+MOST_ILLUSTRATED = 12  # data sets, and sweeps
+MOST_PANELS = 8
+MOST_ROWS = 200
+MOST_POOLED = 20  # trials whose predictions one panel shows
+WIDE = (8.0, 3.3)
+Picture = tuple[str, str]  # the image, and its caption
+
+
+def write_report(results: Results, path: Path) -> None:
+    trials, manifest = results.trials, results.manifest
+    families = trials.drop_duplicates("model").set_index("model")["family"]
+    ranking = results.ranking.assign(family=lambda table: table["model"].map(families))
+    compared = trials.dropna(subset="plugin")["family"].unique()
+    colours = dict.fromkeys(families, "grey") | {f: f"C{i}" for i, f in enumerate(compared)}
+    # Of a swept data set, only the last case is illustrated.
+    shown = set(trials.drop_duplicates("source", keep="last")["data"][:MOST_ILLUSTRATED])
+    sections = []
+    with results.arrays() as array, warnings.catch_warnings(action="ignore", category=UserWarning):
+        for data in manifest["data"]:
+            rows = ranking[ranking["data"] == data["name"]]
+            ranked = rows.dropna(subset="rank")
+            pictures = []
+            if data["name"] in shown and len(ranked) > 1:
+                entries = _entries(trials[trials["data"] == data["name"]], ranked, colours, array)
+                pictures = list(_pictures(data, ranked, entries, colours))
+            table = tables.for_reading(rows.head(MOST_ROWS))
+            sections.append(
+                {"data": data, "table": table, "models": len(rows), "pictures": pictures}
+            )
+        swept = [
+            picture for _, picture in zip(range(MOST_ILLUSTRATED), _sweeps(results), strict=False)
+        ]
+    pages.write_page(
+        path,
+        "experiment.html",
+        title=manifest["name"],
+        manifest=manifest,
+        trials=len(trials),
+        note=tables.NOTE,
+        overall=mean_ranks(ranking).head(MOST_ROWS if len(sections) > 1 else 0),
+        sections=sections,
+        sweeps=swept,
+        troubles=_troubles(trials),
+        config=json.dumps(manifest["config"], indent=2, ensure_ascii=False, default=repr),
+    )
+
+
+def _entries(
+    trials: pd.DataFrame, ranked: pd.DataFrame, colours: dict[str, str], array: Any
+) -> list[charts.Entry]:
+    """The best of each model's sweep, with the predictions of the first seed."""
+    entries = []
+    for row in ranked.drop_duplicates("family").itertuples():
+        own = trials[(trials["model"] == row.model) & (trials["seed"] == trials["seed"].iloc[0])]
+        keys = own["trial"].tolist()[:MOST_POOLED]
+        observed, predicted = (
+            np.concatenate([array(key, name) for key in keys]) for name in ("observed", "predicted")
+        )
+        kept = partial(array, keys[0])
+        entries.append(charts.Entry(row.model, colours[row.family], observed, predicted, kept))
+    return entries
+
+
+def _pictures(
+    data: dict[str, Any], ranked: pd.DataFrame, entries: list[charts.Entry], colours: dict[str, str]
+) -> Iterator[Picture]:
+    models = [entry for entry in entries if entry.colour != "grey"][:MOST_PANELS]
+    caption = "Score against time, with 95% intervals."
+    yield _drawn(WIDE, charts.error_against_time, ranked, colours), caption
+    if data["task"] == "regression":
+        if entries[0].observed.shape[1] > len(data["targets"]):
+            chart = _drawn(WIDE, charts.error_by_step, entries, len(data["targets"]))
+            yield chart, "Error at each step of a chain of forecasts."
+        caption = f"Predicted against observed {data['targets'][0]}, on test rows."
+        yield from _in_panels(caption, charts.predicted_against_observed, models)
+    elif len(np.unique(entries[0].observed)) <= charts.MOST_CLASSES:
+        yield from _in_panels(
+            "Confusion matrices, on test rows.", charts.confusion_matrices, models
+        )
+    drawable = [entry for entry in models if entry.kept("surface") is not None]
+    caption = "The fit on the first fold, under a sample of its training rows."
+    yield from _in_panels(caption, charts.surfaces, drawable, data)
+    iterative = [entry for entry in models if entry.kept("loss_curve") is not None]
+    caption = "Convergence on the first fold. Each model has its own measure of loss."
+    yield from _in_panels(caption, charts.convergence, iterative)
+
+
+def _sweeps(results: Results) -> Iterator[Picture]:
+    """For each swept parameter: the score against it, with a line for each other setting."""
+    metrics = {data["name"]: data["metric"] for data in results.manifest["data"]}
+    means = results.trials.drop_duplicates(["data", "model"]).merge(
+        results.ranking[["data", "model", "mean"]]
+    )
+    swept = [name for name in means.columns if name.startswith(("data.", "model."))]
+    for source, rows in means.dropna(subset="mean").groupby("source", sort=False):
+        for column in swept:
+            varied = rows.dropna(subset=column)
+            if varied[column].nunique() > 1:
+                others = [name for name in swept if name != column]
+                lines = [_line_name(row, others) for row in varied.to_dict("records")]
+                table = varied.assign(line=lines).pivot_table("mean", column, "line", sort=False)
+                table = table.rename_axis(name := column.partition(".")[2])
+                metric = metrics[varied["data"].iloc[0]]
+                some = f" The first {charts.MOST_LINES} lines." * (
+                    table.shape[1] > charts.MOST_LINES
+                )
+                yield (
+                    _drawn(WIDE, charts.sweep, table, metric),
+                    f"{source}: {metric} as {name} varies.{some}",
+                )
+
+
+def _line_name(row: dict[Any, Any], columns: list[str]) -> str:
+    values = {name.partition(".")[2]: row[name] for name in columns if pd.notna(row[name])}
+    short = {name: f"{v:g}" if isinstance(v, float) else v for name, v in values.items()}
+    return sweeps.labelled(row["family"], short)
+
+
+def _in_panels(
+    caption: str, chart: Callable[..., None], entries: list[charts.Entry], *more: Any
+) -> Iterator[Picture]:
+    if entries:
+        yield _drawn(charts.panel_size(len(entries)), chart, entries, *more), caption
+
+
+def _drawn(size: tuple[float, float], chart: Callable[..., None], *arguments: Any) -> str:
+    with pages.figure(*size) as figure:
+        chart(figure, *arguments)
+        return pages.embedded(figure)
+
+
+def _troubles(trials: pd.DataFrame) -> pd.DataFrame:
+    """Each distinct failure or warning, with how many trials met it."""
+    messages = trials.melt(["data", "model"], ["error", "warnings"], "kind", "message").dropna()
+    counts = messages.groupby(list(messages.columns), sort=False).size()
+    return counts.reset_index(name="trials").head(MOST_ROWS)

@@ -1,0 +1,113 @@
+"""The ranking as text: for the terminal, Markdown and LaTeX. Users' names stay text in each."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+import pandas as pd
+
+from nnkit.experiment.ranking import CONFIDENCE, mean_ranks
+from nnkit.pages import number
+
+TEXT_COLUMNS = ("model",)
+LATEX = {
+    **{sign: "\\" + sign for sign in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",  # else it could be read as the option of the line break before it
+    "*": "{*}",
+    "\N{EN DASH}": "--",
+}
+NOTE = (
+    f"Intervals are {CONFIDENCE:.0%}. p is of the paired difference from the best model, adjusted "
+    "for the number of models. Both allow for overlapping folds. Times are medians, in seconds."
+)
+
+
+def sections(ranking: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    """A titled table of text for each data set and, if there are several, one over all."""
+    for name, rows in ranking.groupby("data", sort=False):
+        yield str(name), for_reading(rows)
+    if ranking["data"].nunique() > 1 and len(overall := mean_ranks(ranking)) > 1:
+        yield (
+            "All data sets",
+            overall.assign(**{"mean rank": overall["mean rank"].map("{:.2f}".format)}),
+        )
+
+
+def for_reading(rows: pd.DataFrame) -> pd.DataFrame:
+    """One data set's ranking, rounded."""
+    missing = number(None)
+    return pd.DataFrame(
+        [
+            {
+                "rank": missing if pd.isna(row.rank) else str(row.rank),
+                "model": row.model,
+                row.metric: number(row.mean, 4),
+                "interval": _interval(row),
+                "p": "<0.001" if row.p_value < 0.001 else number(row.p_value, 2),
+                "fit": number(row.fit_seconds, 2),
+                "predict": number(row.predict_seconds, 2),
+            }
+            for row in rows.itertuples()
+        ]
+    )
+
+
+def _interval(row: pd.Series) -> str:
+    if row.failed:
+        return f"{row.failed} of {row.trials} failed"
+    return number(None) if pd.isna(row.low) else f"{number(row.low)} to {number(row.high)}"
+
+
+def print_ranking(ranking: pd.DataFrame, most_rows: int = 30) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.width = console.width if console.is_terminal else 200
+    for title, rows in sections(ranking):
+        columns = [Column(name, justify=_side(name), overflow="fold") for name in rows.columns]
+        table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+        for row in rows.head(most_rows).itertuples(index=False):
+            table.add_row(*row)
+        console.print(title, style="bold")
+        console.print(table)
+        console.print(f"and {len(rows) - most_rows:,} more\n" if len(rows) > most_rows else "")
+
+
+def _side(column: str) -> Literal["left", "right"]:
+    return "left" if column in TEXT_COLUMNS else "right"
+
+
+def markdown(ranking: pd.DataFrame) -> str:
+    def escaped(text: str) -> str:
+        return re.sub(r"[\\`*_\[\]<>|&~$#@!]|:(?=\S)", r"\\\g<0>", text)
+
+    lines = []
+    for title, rows in sections(ranking):
+        rule = [":--" if _side(name) == "left" else "--:" for name in rows.columns]
+        header, *body = ([*map(escaped, row)] for row in [rows.columns, *rows.to_numpy()])
+        lines += [f"## {escaped(title)}", ""]
+        lines += [*(f"| {' | '.join(row)} |" for row in [header, rule, *body]), ""]
+    return "\n".join([*lines, NOTE, ""])
+
+
+def latex(ranking: pd.DataFrame) -> str:
+    escapes = str.maketrans(LATEX)
+    lines = [r"% Needs \usepackage{booktabs}.", f"% {NOTE}"]
+    for title, rows in sections(ranking):
+        header, *body = (
+            " & ".join(cell.translate(escapes) for cell in row) + r" \\"
+            for row in [rows.columns, *rows.to_numpy()]
+        )
+        sides = "".join(_side(name)[0] for name in rows.columns)
+        lines += ["", r"\begin{table}", r"\centering", rf"\caption{{{title.translate(escapes)}}}"]
+        lines += [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", header, r"\midrule", *body]
+        lines += [r"\bottomrule", r"\end{tabular}", r"\end{table}"]
+    return "\n".join([*lines, ""])

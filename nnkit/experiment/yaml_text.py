@@ -1,0 +1,132 @@
+"""YAML without surprises: plain data only, and the line of every value.
+
+Only numbers, `true`, `false` and `null` are special, so `1e-3` is a number while `03772`, `NO`
+and `12:00` are text.
+"""
+
+import copy
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from nnkit.experiment.problems import Place, Problems
+
+MAX_BYTES = 256_000
+MAX_DEPTH = 32
+MAX_VALUES = 100_000  # with each alias counted at its full size
+
+WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,30})")
+FLOAT = re.compile(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+TEXT_TAG = "tag:yaml.org,2002:str"
+Parser = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+def parse(text: str, problems: Problems) -> Any:
+    """The document's data. Lines and repeated keys go to `problems`; bad syntax raises."""
+    try:
+        return _Builder(yaml.parse(text, Parser), problems).document()
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        message = str(error.problem)
+        if error.context and error.context_mark:
+            message += f" ({error.context} from line {error.context_mark.line + 1})"
+        if "\t" in "".join(text.splitlines()[line - 1 : line]):
+            message += ". YAML is indented with spaces, not tabs"
+        raise problems.fatal(line, message) from None
+    except (yaml.YAMLError, UnicodeError) as error:
+        raise problems.fatal(None, f"this is not YAML: {str(error).splitlines()[0]}") from None
+
+
+def _line(event: Any) -> int:
+    return event.start_mark.line + 1
+
+
+def _scalar(event: yaml.ScalarEvent) -> Any:
+    text = event.value
+    if event.style or event.tag:
+        return text
+    if text.lower() in WORDS:
+        return WORDS[text.lower()]
+    if INTEGER.fullmatch(text):
+        return int(text)
+    return float(text) if FLOAT.fullmatch(text) else text
+
+
+class _Builder:
+    """Builds data straight from the parser's events, so that limits act before the cost."""
+
+    def __init__(self, events: Iterator[Any], problems: Problems) -> None:
+        self.events, self.problems = events, problems
+        self.anchors: dict[str, tuple[Any, int, int]] = {}  # value, size, height
+        self.count = self.deepest = 0
+
+    def document(self) -> Any:
+        documents = []
+        for event in self.events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                value = self.value(next(self.events), ())
+                documents += [] if value is None else [value]
+                if len(documents) > 1:
+                    raise self.refusal(event, "a config is one document: remove this '---'")
+        return documents[0] if documents else None
+
+    def value(self, event: Any, place: Place) -> Any:
+        self.problems.lines.setdefault(place, _line(event))
+        if isinstance(event, yaml.AliasEvent):
+            return self.alias(event, place)
+        if event.tag not in (None, TEXT_TAG):
+            raise self.refusal(event, f"a config holds plain data, so remove the tag {event.tag}")
+        count, deepest, self.deepest = self.count, self.deepest, 0
+        self.spend(event, 1, len(place))
+        if isinstance(event, yaml.ScalarEvent):
+            value = _scalar(event)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = [self.value(item, (*place, i)) for i, item in enumerate(self.members())]
+        else:
+            value = self.mapping(place)
+        if event.anchor:
+            self.anchors[event.anchor] = value, self.count - count, self.deepest - len(place)
+        self.deepest = max(deepest, self.deepest)
+        return value
+
+    def members(self) -> Iterator[Any]:
+        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
+            yield event
+
+    def mapping(self, place: Place) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        for event in self.members():
+            if not isinstance(event, yaml.ScalarEvent):
+                raise self.refusal(event, "a key must be plain text")
+            key, line = event.value, _line(event)
+            first = self.problems.lines.setdefault((*place, key), line)
+            if key in own:
+                self.problems.add_line(line, f"the key {key!r} is repeated from line {first}")
+            own.setdefault(key, self.value(next(self.events), (*place, key)))
+        merged = own.pop("<<", [])
+        for other in merged if isinstance(merged, list) else [merged]:
+            if not isinstance(other, dict):
+                raise self.problems.fatal(self.problems.line((*place, "<<")), "<< takes a mapping")
+            own = other | own
+        return own
+
+    def alias(self, event: Any, place: Place) -> Any:
+        if event.anchor not in self.anchors:
+            raise self.refusal(event, f"no anchor &{event.anchor} is complete before this alias")
+        value, size, height = self.anchors[event.anchor]
+        self.spend(event, size, len(place) + height)
+        return copy.deepcopy(value)
+
+    def spend(self, event: Any, size: int, depth: int) -> None:
+        self.count += size
+        self.deepest = max(self.deepest, depth)
+        if depth > MAX_DEPTH:
+            raise self.refusal(event, f"values are nested past the limit of {MAX_DEPTH} levels")
+        if self.count > MAX_VALUES:
+            raise self.refusal(event, f"the config expands past the limit of {MAX_VALUES:,} values")
+
+    def refusal(self, event: Any, message: str) -> Exception:
+        return self.problems.fatal(_line(event), message)

@@ -1,0 +1,111 @@
+"""Any scikit-learn regressor or classifier, as an outside baseline."""
+
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+
+import nnkit
+from nnkit.errors import require, suggestion
+from nnkit.model import Task
+from nnkit.numerics.types import Array
+
+LINEAR = {"regression": "LinearRegression", "classification": "LogisticRegression"}
+#: Estimators that hold several matrices of samples by samples.
+DENSE = ("GaussianProcessRegressor", "GaussianProcessClassifier", "KernelRidge")
+
+
+class ScikitLearn(nnkit.Model):
+    """A scikit-learn estimator, by its name in scikit-learn's own list.
+
+    A saved or pickled model holds the training data, and fits again on first use.
+    """
+
+    estimator: str | None = nnkit.param(
+        None, "Its class name, such as 'SVR'; by default, linear or logistic regression."
+    )
+    options: dict[str, Any] | None = nnkit.param(None, "The estimator's own parameters.")
+    task: Task = nnkit.param("regression", "Whether to predict numbers or classes.")
+    random_state: int = nnkit.param(0, "The seed, for an estimator that takes one.", ge=0)
+
+    accepts_sparse = True
+    state_shapes = {"X_": "samples features", "Y_": "samples outputs"}  # noqa: RUF012
+
+    def check_params(self) -> None:
+        super().check_params()
+        self._unfitted()
+
+    def memory_needed(self, samples: int, features: int) -> int:
+        return 3 * 8 * samples**2 if self.estimator in DENSE else 0
+
+    def _unfitted(self) -> Any:
+        name, options = self.estimator or LINEAR[self.task], self.options or {}
+        known = _estimators(self.task)
+        if name not in known:
+            raise nnkit.InputError(
+                f"scikit-learn has no {self.task} estimator {name!r}. {suggestion(name, known)}"
+            )
+        try:
+            estimator = known[name]()
+        except TypeError as error:
+            raise nnkit.InputError(f"{name} wraps another estimator: name that one") from error
+        parameters = estimator.get_params()
+        for option in options.keys() - parameters.keys():
+            hint = suggestion(option, parameters)
+            raise nnkit.InputError(f"{name} has no option {option!r}. {hint}")
+        seed = {"random_state": self.random_state} if "random_state" in parameters else {}
+        return estimator.set_params(**seed | options)
+
+    def _fit(self, X: Any, Y: Array, weights: Array | None) -> None:
+        self.X_, self.Y_ = X.copy(), Y.copy()
+        self.sample_weight_ = None if weights is None else weights.copy()
+        if hasattr(self.fitted, "loss_curve_"):
+            self.loss_curve_ = np.array(self.fitted.loss_curve_)
+
+    @cached_property
+    def fitted(self) -> Any:
+        """The fitted scikit-learn estimator."""
+        from sklearn.multioutput import MultiOutputRegressor
+        from sklearn.utils import get_tags
+        from sklearn.utils.validation import has_fit_parameter
+
+        estimator, y = self._unfitted(), self.Y_
+        name = type(estimator).__name__
+        weights = {} if self.sample_weight_ is None else {"sample_weight": self.sample_weight_}
+        if weights and not has_fit_parameter(estimator, "sample_weight"):
+            raise nnkit.InputError(f"{name} takes no sample weights")
+        targets = get_tags(estimator).target_tags
+        if self.classifies:
+            y = y.argmax(axis=1)
+        elif y.shape[1] == 1 and targets.single_output:
+            y = y[:, 0]
+        elif not targets.multi_output:
+            estimator = MultiOutputRegressor(estimator)
+        try:
+            return estimator.fit(self._for_estimator(self.X_), y, **weights)
+        except (ValueError, TypeError) as error:
+            raise nnkit.InputError(f"{name}: {error}") from error
+
+    def _for_estimator(self, X: Any) -> Any:
+        """X, made dense if the estimator needs that."""
+        from sklearn.utils import get_tags
+
+        dense = hasattr(X, "toarray") and not get_tags(self._unfitted()).input_tags.sparse
+        return X.toarray() if dense else X
+
+    def _predict(self, X: Any) -> Array:
+        predicted = self.fitted.predict(self._for_estimator(X))
+        if self.classifies:
+            return (predicted[:, None] == np.arange(self.n_outputs_)).astype(float)
+        return np.asarray(predicted, dtype=float).reshape(X.shape[0], -1)
+
+
+@cache
+def _estimators(task: Task) -> dict[str, type]:
+    kind = "classifier" if task == "classification" else "regressor"
+    return dict(require("sklearn.utils", "sklearn").all_estimators(kind))
+
+
+@nnkit.hookimpl
+def nnkit_model() -> type[nnkit.Model]:
+    return ScikitLearn
