@@ -66,7 +66,7 @@ def _knots(heights: Array) -> Array:
     return knots[np.minimum(below, len(heights) - below) >= FEWEST_IN_A_LAYER]
 
 
-def _robust_fit(A: Array, B: Array) -> tuple[Array, float, float]:
+def _robust_fit(A: Array, B: Array) -> tuple[np.ndarray, float, float]:
     """Huber's regression of B on A, its mean absolute misfit, and a robust variance."""
     weights = np.ones((len(A), 1))
     for _ in range(8):

@@ -39,4 +39,4 @@ def _likeliest(remoteness: Array, sizes: Array) -> tuple[float, float]:
     )
     loss += np.log(FLOORS[..., 0] / 0.5) ** 2 / 4 + 2 * (POWERS.T - 1) ** 2
     floor, power = np.unravel_index(loss.argmin(), loss.shape)
-    return FLOORS.flat[floor], POWERS.flat[power]
+    return FLOORS.item(floor), POWERS.item(power)
