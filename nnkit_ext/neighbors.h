@@ -74,6 +74,9 @@ INLINE void AT(scan)(const TreeView *tree, const double *lower, const double *up
                                 : vload(lower + j * LANES) - x;
                 squared[i] += gap * gap;
             }
+        vec least = squared[0];
+        for (int i = 1; i < 8; i++) least = vmin(least, squared[i]);
+        if (!vflags(AT(key)(tree, vmin(least, vsplat(DBL_MAX)), start) < worst)) continue;
         int found = 0;
         for (int i = 0; i < 8; i++) {
             vec key = AT(key)(tree, vmin(squared[i], vsplat(DBL_MAX)), start + i);
@@ -85,9 +88,10 @@ INLINE void AT(scan)(const TreeView *tree, const double *lower, const double *up
 }
 
 /* Fills `best` (k, LANES) with the lowest keys under `limit` for queries that span `lower` to
- * `upper` (dims, LANES). For point queries, pass one array as both. */
-KERNEL void AT(search)(const TreeView *tree, const double *lower, const double *upper,
-                       double limit, double *best, ptrdiff_t k) {
+ * `upper` (dims, LANES). For point queries, pass one array as both. Returns how many leaves it read. */
+KERNEL ptrdiff_t AT(search)(const TreeView *tree, const double *lower, const double *upper,
+                            double limit, double *best, ptrdiff_t k) {
+    ptrdiff_t scanned = 0;
     struct { vec bound; ptrdiff_t node; int level; } stack[2 * 64], *top = stack;
     const vec never = vsplat(INFINITY);
     for (ptrdiff_t i = 0; i < k; i++) vstore(best + i * LANES, vsplat(limit));
@@ -117,6 +121,20 @@ KERNEL void AT(search)(const TreeView *tree, const double *lower, const double *
         ptrdiff_t leaf = node - ((ptrdiff_t)1 << tree->depth);
         if (lower == upper) AT(scan)(tree, lower, upper, 0, leaf, active, best, k);
         else AT(scan)(tree, lower, upper, 1, leaf, active, best, k);
+        scanned++;
     }
+    return scanned;
+}
+
+/* The same keys for several vectors of point queries, by reading each leaf once for them all.
+ * It is faster where a search can skip few leaves, as in many dimensions. */
+KERNEL void AT(sweep)(const TreeView *tree, const double *queries, ptrdiff_t vectors,
+                      double limit, double *best, ptrdiff_t k) {
+    for (ptrdiff_t i = 0; i < vectors * k; i++) vstore(best + i * LANES, vsplat(limit));
+    for (ptrdiff_t leaf = 0; leaf < (ptrdiff_t)1 << tree->depth; leaf++)
+        for (ptrdiff_t i = 0; i < vectors; i++) {
+            const double *query = queries + i * tree->dims * LANES;
+            AT(scan)(tree, query, query, 0, leaf, vsplat(0) == 0, best + i * k * LANES, k);
+        }
 }
 #endif

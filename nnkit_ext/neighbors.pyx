@@ -16,9 +16,15 @@ cdef extern from "neighbors.h" nogil:
         uint64_t position_bits
 
     int lane_count "CHOSEN(lane_count)"()
-    void search "CHOSEN(search)"(
+    Py_ssize_t search "CHOSEN(search)"(
         const TreeView *, const double *, const double *, double, double *, Py_ssize_t
     )
+    void sweep "CHOSEN(sweep)"(
+        const TreeView *, const double *, Py_ssize_t, double, double *, Py_ssize_t
+    )
+
+cdef Py_ssize_t SWEPT_VECTORS = 32
+cdef Py_ssize_t[::1] ONLY_QUERY = np.zeros(1, np.intp)
 
 
 cdef class Sink:
@@ -112,34 +118,40 @@ cdef class Tree:
         self, const double[:, ::1] lower, const double[:, ::1] upper, double radius, Sink sink
     ):
         """Find the points nearest to each box, or to each row of `lower` if `upper` is None."""
-        cdef Py_ssize_t count = lower.shape[0], dims = self.view.dims, lanes = lane_count()
-        cdef Py_ssize_t packet, lane, query, j, k = sink.k
-        cdef bint boxes = upper is not None
-        cdef Py_ssize_t[::1] order = self._nearby_order(lower) if count > lanes else None
-        cdef double[::1] work = np.empty((2 * dims + k) * lanes + 2 * k)
+        cdef Py_ssize_t count = lower.shape[0], dims = self.view.dims, k = sink.k
+        cdef Py_ssize_t lanes = lane_count(), done = 0, size, i, query
+        cdef Py_ssize_t most = lanes * min(SWEPT_VECTORS, (count + lanes - 1) // lanes)
+        cdef Py_ssize_t[::1] order = self._nearby_order(lower) if count > 1 else ONLY_QUERY
+        cdef double[::1] work = np.empty((2 * dims + k) * most + 2 * k)
         cdef double *low = &work[0]
-        cdef double *high = low + dims * lanes if boxes else low
-        cdef double *best = low + 2 * dims * lanes
-        cdef double *distances = best + k * lanes
+        cdef double *high = low if upper is None else low + dims * most
+        cdef double *best = low + 2 * dims * most
+        cdef double *distances = best + k * most
         cdef Py_ssize_t *rows = <Py_ssize_t *>(distances + k)
-        cdef Py_ssize_t queries[8]
-        if not boxes:
+        cdef double limit = radius * radius
+        cdef bint futile = False  # whether the last search read most of a large tree
+        if upper is None:
             upper = lower
         with nogil:
-            for packet in range((count + lanes - 1) // lanes):
-                for lane in range(lanes):
-                    query = min(packet * lanes + lane, count - 1)
-                    queries[lane] = query = order[query] if count > lanes else query
-                    for j in range(dims):
-                        low[j * lanes + lane], high[j * lanes + lane] = lower[query, j], upper[query, j]
-                search(&self.view, low, high, radius * radius, best, k)
-                for lane in range(min(lanes, count - packet * lanes)):
-                    query = queries[lane]
+            while done < count:
+                size = min(most if futile else lanes, count - done)
+                pack(lower, &order[done], size, lanes, low)
+                if high != low:
+                    pack(upper, &order[done], size, lanes, high)
+                if futile:
+                    sweep(&self.view, low, (size + lanes - 1) // lanes, limit, best, k)
+                    futile = False
+                else:
+                    i = search(&self.view, low, high, limit, best, k)
+                    futile = high == low and i > 32 + self.cuts.shape[0] // 2
+                for i in range(size):
+                    query = order[done + i]
                     self._decode(
-                        best + lane, lanes, k, radius * radius,
+                        best + i // lanes * k * lanes + i % lanes, lanes, k, limit,
                         &lower[query, 0], &upper[query, 0], distances, rows,
                     )
                     sink.take(query, distances, rows)
+                done += size
 
     cdef void _decode(
         self, const double *keys, Py_ssize_t stride, Py_ssize_t k, double limit,
@@ -185,6 +197,19 @@ cdef class Tree:
                 order[places[nodes[i]]] = i
                 places[nodes[i]] += 1
         return order
+
+
+cdef inline void pack(
+    const double[:, ::1] queries, const Py_ssize_t *rows, Py_ssize_t size, Py_ssize_t lanes,
+    double *vectors,
+) noexcept nogil:
+    """Lay rows out as (vectors, dims, lanes). Spare lanes repeat the last row."""
+    cdef Py_ssize_t vector, j, lane
+    for vector in range((size + lanes - 1) // lanes):
+        for j in range(queries.shape[1]):
+            for lane in range(lanes):
+                vectors[lane] = queries[rows[min(vector * lanes + lane, size - 1)], j]
+            vectors += lanes
 
 
 cdef void select(double *keys, Py_ssize_t *rows, Py_ssize_t size, Py_ssize_t nth) noexcept nogil:

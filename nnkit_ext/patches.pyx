@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, log
 
 cdef extern from "patches.h" nogil:
     ctypedef struct Batch:
@@ -34,13 +34,15 @@ def fit(
 
     Points are (patches, size, dims) and values (patches, outputs, size). A setting is a
     smoothness, a smoothing and a handicap for its score; widths and scores are (patches, settings).
-    Solutions are (patches, outputs, size + 1): the weights, then the constant term.
+    Solutions are (patches, outputs, size + 1): the weights, then the constant term. A setting that
+    cannot beat an earlier one may score inf. Each output must range from 0 to 1, or be all 0.
     """
     cdef Py_ssize_t count = points.shape[0], lanes = lane_count(), group, lane, first, used, s
     cdef Batch batch
     cdef double sharpness[8]
     cdef double best[8]
-    cdef bint solved
+    cdef bint hopeful[8]
+    cdef bint worthwhile, solved
     batch.size, batch.dims, batch.outputs = points.shape[1], points.shape[2], values.shape[1]
     memory = allocate(&batch, lanes)  # it owns what the batch points to
     with nogil:
@@ -55,12 +57,20 @@ def fit(
                 best[lane] = INFINITY
             measure(&batch)
             for s in range(settings.shape[0]):
+                worthwhile = False
                 for lane in range(lanes):
                     sharpness[lane] = widths[first + lane % used, s] ** -2
+                for lane in range(used):
+                    scores[first + lane, s] = INFINITY
+                    hopeful[lane] = lowest_score(&batch, lane, lanes, settings[s, 1]) < best[lane]
+                    worthwhile |= hopeful[lane]
+                if not worthwhile:
+                    continue
                 score(&batch, settings[s, 0], sharpness, settings[s, 1])
                 solved = False
                 for lane in range(used):
-                    scores[first + lane, s] = batch.scores[lane] + settings[s, 2]
+                    if hopeful[lane]:
+                        scores[first + lane, s] = batch.scores[lane] + settings[s, 2]
                     if not scores[first + lane, s] < best[lane]:
                         continue
                     if not solved:
@@ -70,6 +80,18 @@ def fit(
                         batch.solved + lane, lanes, &solutions[first + lane, 0, 0], 1,
                         batch.outputs * (batch.size + 1),
                     )
+
+
+cdef inline double lowest_score(
+    const Batch *batch, Py_ssize_t lane, Py_ssize_t lanes, double smoothing
+) noexcept nogil:
+    """A bound: no pivot is under the least noise, and two of the values differ by one."""
+    cdef double least = INFINITY, most = 0
+    cdef Py_ssize_t i
+    for i in range(batch.size):
+        least = min(least, smoothing * batch.noise[i * lanes + lane])
+        most = max(most, smoothing * batch.noise[i * lanes + lane])
+    return batch.outputs * batch.size / 2.0 * log(least / (2 + 2 * most))
 
 
 cdef object allocate(Batch *batch, Py_ssize_t lanes):

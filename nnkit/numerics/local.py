@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from nnkit.errors import InputError
 from nnkit.numerics.boxes import Boxes, Runs
+from nnkit.numerics.growing import appended, put
 from nnkit.numerics.neighbors import NeighborIndex
 from nnkit.numerics.patches import OVERSHOOT, PAD, Nodes, Patches, fit_patches, shortlist
 from nnkit.numerics.sites import Sites, pooled, spread_rows
@@ -62,9 +63,10 @@ class LocalNetwork:
         members = pool[_nearest(nodes.points[pool], boxes.supports[leaves], size)]
         fitted = fit_patches(nodes, members, self.settings, value_range)
         slots = ~boxes.links[leaves]
-        patches = Patches(*(_put(*pair, slots) for pair in zip(self.patches, fitted, strict=True)))
-        members = _put(self.members, members, slots)
+        patches = Patches(*(put(*pair, slots) for pair in zip(self.patches, fitted, strict=True)))
+        members = put(self.members, members, slots)
         grown = type(self)(nodes, boxes, patches, members, self.settings, bounds, value_range)
+        grown._surface = grown._compile()
         return grown, labels
 
     def evaluate(self, X: Array, gradients: bool = False) -> Array:
@@ -94,8 +96,9 @@ class LocalNetwork:
         new = found < 0
         labels = np.where(new, len(self.nodes.points) + new.cumsum() - 1, pool[found])
         pairs = zip(self.nodes, sites[:3], strict=True)
-        nodes = Nodes(*(np.concatenate([old, added[new]]) for old, added in pairs))
+        nodes = Nodes(*(appended(old, added[new]) for old, added in pairs))
         if not new.all():
+            nodes = Nodes(nodes.points, nodes.values.copy(), nodes.weights.copy())
             shared, groups = np.unique(labels[~new], return_inverse=True)
             nodes.values[shared], nodes.weights[shared] = pooled(
                 np.vstack([nodes.values[shared], sites.values[~new]]),
@@ -124,7 +127,7 @@ class LocalNetwork:
             self.patches.weights.shape,
         )
         dims, nodes = self.bounds.shape[-1], 2 * count - 1
-        arrays: list[Any] = [
+        arrays = [
             self.bounds,
             boxes.cells,
             boxes.supports,
@@ -136,8 +139,11 @@ class LocalNetwork:
         shapes += [(count, dims, size), (count, outputs, size), (count, 3), (count, outputs, 4)]
         if [a.shape for a in arrays] != shapes or size % PAD or not size or not boxes.is_tree():
             raise InputError("the network's boxes and patches do not fit together")
+        return self._compile()
+
+    def _compile(self) -> Surface:
         reach = REACH * (self.bounds[1] - self.bounds[0]) * [[-1], [1]]
-        return Surface(self.bounds + reach, *(np.ascontiguousarray(a) for a in arrays[1:]))
+        return Surface(self.bounds + reach, **vars(self.boxes), **self.patches._asdict())
 
     def _check_nodes(self) -> None:
         if self.settings.shape[1:] != (4,) or self.nodes.points.shape[1] != self.bounds.shape[1]:
@@ -153,10 +159,3 @@ def _nearest(points: Array, supports: Array, size: int) -> Indices:
     return NeighborIndex(points).query_boxes(supports[:, 0], supports[:, 1], size)[1]
 
 
-def _put(array: np.ndarray, rows: np.ndarray, slots: Indices) -> np.ndarray:
-    """The array with these rows at these slots: in place, unless it must grow."""
-    if (extra := slots.max() + 1 - len(array)) > 0:
-        array = np.concatenate([array, rows[:extra]])
-    array = np.require(array, requirements="W")
-    array[slots] = rows
-    return array

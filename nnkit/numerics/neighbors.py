@@ -12,7 +12,7 @@ from nnkit.numerics.types import Array, Indices
 from nnkit_ext.neighbors import Sink, Table, Tree
 
 SUBTREE_POINTS = 1 << 15  # one thread builds a subtree of this size in one go
-BLOCK_WORK = 1 << 26  # roughly, arithmetic operations between chances for Ctrl-C
+BLOCK_WORK = 1 << 29  # roughly, arithmetic operations between chances for Ctrl-C
 LARGEST_BLOCK = 1 << 16
 
 
@@ -85,7 +85,7 @@ class NeighborIndex:
         visited = min(self.size, (k + 8) << min(self.dims, 40))
         work = visited * self.dims + 4 * k * k
         longest = min(max(BLOCK_WORK // work, 8), LARGEST_BLOCK)
-        return min(longest, max(-(-queries // 8), longest // 32, 8))
+        return min(longest, max(-(-queries // 8), longest // 32, 32))
 
     def _split(self, level: int, last_level: int, start: int, _stop: int) -> None:
         self._tree.split(2**level + start, level, last_level)

@@ -17,7 +17,7 @@ from nnkit.numerics.types import Array, Indices
 from nnkit.progress import track
 from nnkit_ext import patches
 
-SMOOTHNESS = {"exponential": 0.5, "matern-3/2": 1.5, "matern-5/2": 2.5, "gaussian": np.inf}
+SMOOTHNESS = {"gaussian": np.inf, "matern-5/2": 2.5, "matern-3/2": 1.5, "exponential": 0.5}
 WIDTHS = {
     0.5: (0.3, 1.5, 10),
     1.5: (0.3, 0.8, 2, 6, 30),
@@ -64,7 +64,7 @@ def candidates(kernel: str, width: float | str, smoothing: float | str) -> Array
     for smoothness in SMOOTHNESS.values() if kernel == "auto" else [SMOOTHNESS[kernel]]:
         widths = [-w for w in WIDTHS[smoothness]] if width == "auto" else [width]
         smoothings = SMOOTHINGS if smoothing == "auto" else [smoothing]
-        rows += [(smoothness, s, 0, w) for w, s in product(widths, smoothings)]
+        rows += [(smoothness, s, 0, w) for s, w in product(smoothings, widths)]
     return np.array(rows, dtype=np.float64)
 
 

@@ -29,6 +29,12 @@ def test_a_tree_built_in_parts_matches_scipy(rng):
     np.testing.assert_array_equal(rows, KDTree(points).query(queries, 5)[1])
 
 
+def test_many_dimensions_where_the_tree_cannot_prune(rng):
+    points, queries = rng.random((12_000, 30)), rng.random((301, 30))
+    _, rows = NeighborIndex(points).query(queries, 5)
+    np.testing.assert_array_equal(rows, cdist(queries, points).argsort()[:, :5])
+
+
 def test_ties_do_not_depend_on_the_other_queries(rng):
     points = rng.integers(0, 12, (900, 2)).astype(float)
     index = NeighborIndex(points)

@@ -8,6 +8,7 @@ import numpy as np
 
 import nnkit
 from nnkit.numerics.boxes import Boxes
+from nnkit.numerics.growing import appended
 from nnkit.numerics.local import LocalNetwork
 from nnkit.numerics.patches import Nodes, Patches, candidates
 from nnkit.numerics.scaling import SCALING_DOC, Scaling, distance_scales
@@ -73,7 +74,7 @@ class LocalRBF(nnkit.IncrementalModel):
             return None
         sites = merge_close(distinct_sites(X / self.scales_, Y, weights), self.merge_radius_)
         network, labels = self._network.insert(sites, self.merge_radius_)
-        self.labels_ = np.append(earlier, labels[sites.labels])
+        self.labels_ = appended(earlier, labels[sites.labels])
         return self._keep(network)
 
     def _predict(self, X: Array) -> Array:
