@@ -10,13 +10,14 @@ from nnkit.errors import InputError
 from nnkit.numerics.neighbors import NeighborIndex
 from nnkit.numerics.sites import spread_rows
 from nnkit.numerics.sparse import SparseIndex
-from nnkit.numerics.types import Array
+from nnkit.numerics.types import Array, Indices
 from nnkit_ext.knn import Estimate
 from nnkit_ext.knn import Rule as Rule
 
 CHOICES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 48, 64)
 #: Leave-one-out tries as many sites as this many coordinates' worth of comparisons allows.
-TRIAL_WORK, FEWEST_TRIALS, MOST_TRIALS = 1e9, 500, 4000
+TRIAL_WORK, FEWEST_TRIALS, MOST_TRIALS = 10**9, 500, 4000
+FEWEST_TAPERED = 6  # with fewer, the fade is nearly a step
 MOST_CHOSEN = 512
 MOST_TIES = 512  # further sites at the same distance are cut off, in a fixed order
 
@@ -80,27 +81,31 @@ class Neighborhood:
             out[tied] = self.predict(queries[tied], rule, spare * 8)
         return out
 
-    def leave_one_out(self, how: Weighting) -> tuple[list[int], Array]:
-        """Values of k, and their mean squared errors as (choices, outputs)."""
+    def best_k(self, how: Weighting) -> int:
+        """The k with the least leave-one-out squared error, each output taken over its range."""
         count, dims = self.points.shape
         wanted = [k * (dims + 1) for k in CHOICES[2:-2]] if how.linear else CHOICES
-        choices = sorted({min(k, count - 1, MOST_CHOSEN) for k in wanted} - {0})
-        if not choices:
-            return [1], np.zeros((1, self.values.shape[1]))
-        effort = self.points.size + how.linear * sum(choices) * dims**2
-        rows = spread_rows(
-            count, int(np.clip(TRIAL_WORK / max(effort, 1), FEWEST_TRIALS, MOST_TRIALS))
-        )
-        queries, width = self.points[rows], min(choices[-1] + 8, count - 1)
-        distances, found = self.index.query(queries, width + 1)
-        others = (found == rows[:, None]).argsort(axis=1, kind="stable")[:, :width]
-        distances = np.take_along_axis(distances, others, axis=1)
-        found = np.take_along_axis(found, others, axis=1)
-        out, errors = np.empty_like(self.values[rows]), []
-        for k in choices:
+        least = FEWEST_TAPERED if how.taper else 1
+        choices = sorted({min(max(k, least), count - 1, MOST_CHOSEN) for k in wanted})
+        if len(choices) == 1:
+            return max(choices[0], 1)
+        effort = 1 + self.points.size + how.linear * sum(choices) * dims**2
+        rows = spread_rows(count, min(max(TRIAL_WORK // effort, FEWEST_TRIALS), MOST_TRIALS))
+        queries, truth = self.points[rows], self.values[rows]
+        others = self._others(rows, min(choices[-1] + 8, count - 1))
+        spans = np.ptp(self.values, axis=0)
+        out, unfinished = np.empty_like(truth), np.empty(len(rows), np.uint8)
+
+        def error(k: int) -> float:
             rule = self.rule(replace(how, k=k))
-            Estimate(rule, width, queries, 0, out, np.empty(len(rows), np.uint8)).feed(
-                distances, found
-            )
-            errors.append(np.average((out - self.values[rows]) ** 2, 0, self.weights[rows]))
-        return choices, np.array(errors)
+            Estimate(rule, others[1].shape[1], queries, 0, out, unfinished).feed(*others)
+            squares = (((out - truth) / np.where(spans, spans, np.inf)) ** 2).sum(axis=1)
+            return float(np.average(squares, weights=self.weights[rows]))
+
+        return min(choices, key=error)
+
+    def _others(self, rows: Indices, k: int) -> tuple[Array, Indices]:
+        """The distances and rows of these sites' k nearest, leaving out the sites themselves."""
+        distances, found = self.index.query(self.points[rows], k + 1)
+        keep = (found == rows[:, None]).argsort(axis=1, kind="stable")[:, :k]
+        return np.take_along_axis(distances, keep, 1), np.take_along_axis(found, keep, 1)

@@ -9,6 +9,7 @@ import numpy as np
 from nnkit.errors import InputError
 from nnkit.numerics.boxes import Boxes, Runs
 from nnkit.numerics.growing import appended, put
+from nnkit.numerics.members import choose_members
 from nnkit.numerics.neighbors import NeighborIndex
 from nnkit.numerics.patches import OVERSHOOT, PAD, Nodes, Patches, fit_patches, shortlist
 from nnkit.numerics.sites import Sites, pooled, spread_rows
@@ -42,7 +43,7 @@ class LocalNetwork:
         capacity = count if count <= size else int(FILL * size)
         leaves = boxes.grow(nodes.points, everything, capacity, bounds)
         leaves = leaves[np.argsort(~boxes.links[leaves])]
-        members = _nearest(nodes.points, boxes.supports[leaves], min(size, count))
+        members = choose_members(nodes.points, boxes.supports[leaves], bounds, min(size, count))
         settings = shortlist(nodes, members, settings)
         patches = fit_patches(nodes, members, settings, value_range)
         return cls(nodes, boxes, patches, members, settings, bounds, value_range)
@@ -52,7 +53,6 @@ class LocalNetwork:
 
         Only boxes that hold a site are retrained. The result takes over this network's arrays.
         """
-        self._check_nodes()
         nodes, labels = self._with_sites(sites, radius)
         bounds = _range(np.vstack([self.bounds, sites.points]))
         value_range = _range(np.vstack([self.value_range, sites.values]))
@@ -60,7 +60,7 @@ class LocalNetwork:
         pool = np.union1d(self.members[~self.boxes.links[runs.nodes]], labels)
         boxes, size = replace(self.boxes), self.members.shape[1]
         leaves = boxes.grow(nodes.points, runs, int(FILL * size), bounds)
-        members = pool[_nearest(nodes.points[pool], boxes.supports[leaves], size)]
+        members = pool[choose_members(nodes.points[pool], boxes.supports[leaves], bounds, size)]
         fitted = fit_patches(nodes, members, self.settings, value_range)
         slots = ~boxes.links[leaves]
         patches = Patches(*(put(*pair, slots) for pair in zip(self.patches, fitted, strict=True)))
@@ -137,6 +137,9 @@ class LocalNetwork:
         ]
         shapes = [(2, dims), (nodes, 2, dims), (nodes, 2, dims), (nodes,), (nodes,)]
         shapes += [(count, dims, size), (count, outputs, size), (count, 3), (count, outputs, 4)]
+        arrays += [self.nodes.points, self.nodes.values, self.settings]
+        sites = len(self.nodes.weights)
+        shapes += [(sites, dims), (sites, outputs), (max(len(self.settings), 1), 4)]
         if [a.shape for a in arrays] != shapes or size % PAD or not size or not boxes.is_tree():
             raise InputError("the network's boxes and patches do not fit together")
         return self._compile()
@@ -145,17 +148,6 @@ class LocalNetwork:
         reach = REACH * (self.bounds[1] - self.bounds[0]) * [[-1], [1]]
         return Surface(self.bounds + reach, **vars(self.boxes), **self.patches._asdict())
 
-    def _check_nodes(self) -> None:
-        if self.settings.shape[1:] != (4,) or self.nodes.points.shape[1] != self.bounds.shape[1]:
-            raise InputError("the network's nodes and settings do not fit together")
-
 
 def _range(table: Array) -> Array:
     return np.array([(column.min(), column.max()) for column in table.T]).T.copy()
-
-
-def _nearest(points: Array, supports: Array, size: int) -> Indices:
-    """For each support, the points inside it, and the nearest others up to `size`."""
-    return NeighborIndex(points).query_boxes(supports[:, 0], supports[:, 1], size)[1]
-
-

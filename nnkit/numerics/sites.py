@@ -28,6 +28,13 @@ def sharing(labels: Indices) -> Indices:
 
 def distinct_sites(X: Array, Y: Array, weights: Array | None) -> Sites:
     """Merge equal rows of X, and sort the rest."""
+    if len(X) == 1:
+        return Sites(
+            X.copy(),
+            Y.copy(),
+            np.ones(1) if weights is None else weights.copy(),
+            np.zeros(1, np.intp),
+        )
     order = row_order(X)
     points = X.take(order, axis=0)
     first = np.zeros(len(X), bool)
@@ -44,7 +51,8 @@ def distinct_sites(X: Array, Y: Array, weights: Array | None) -> Sites:
 
 def merge_close(sites: Sites, radius: float) -> Sites:
     """Merge each site into the first of its nearest within the radius."""
-    count = len(sites.points)
+    if (count := len(sites.points)) == 1:
+        return sites
     _, close = NeighborIndex(sites.points).query(sites.points, CLOSE_NEIGHBORS, radius)
     crowded = np.flatnonzero(close[:, 1] >= 0)
     if not crowded.size:

@@ -31,7 +31,7 @@ class NearestNeighbors(nnkit.Model):
     taper: bool | Literal["auto"] = nnkit.param(
         "auto",
         "Fade the farthest neighbours out, which makes the surface continuous; "
-        "'auto' does so for the linear method.",
+        "'auto' does so for the linear method, and for regression with automatic k.",
     )
     metric: Literal["auto", "euclidean", "cosine"] = nnkit.param(
         "auto", "The distance; 'auto' is cosine for sparse inputs and Euclidean for dense ones."
@@ -60,7 +60,7 @@ class NearestNeighbors(nnkit.Model):
         self.merged_ = sharing(sites.labels)
         self._keep_points(sites.points)
         if self.n_neighbors == "auto":
-            self.n_neighbors_ = self._best_k()
+            self.n_neighbors_ = self._neighborhood.best_k(self._weighting(1))
         else:
             self.n_neighbors_ = min(int(self.n_neighbors), len(self.values_))
         _ = self._rule, self._neighborhood.index  # built now, so that predicting changes nothing
@@ -76,11 +76,6 @@ class NearestNeighbors(nnkit.Model):
             scales = distance_scales(points, self.values_, self.scaling)
             self.scales_ = None if (scales == 1).all() else scales
         self.points_ = points if self.scales_ is None else points / self.scales_
-
-    def _best_k(self) -> int:
-        choices, errors = self._neighborhood.leave_one_out(self._weighting(1))
-        variances = 1 if self.classifies else np.maximum(self.values_.var(axis=0), 1e-300)
-        return choices[(errors / variances).sum(axis=1).argmin()]
 
     def _predict(self, X: Any) -> Array:
         if self.points_ is None:
@@ -98,7 +93,8 @@ class NearestNeighbors(nnkit.Model):
 
     def _weighting(self, k: int) -> Weighting:
         linear = self.method == "linear"
-        taper = linear if self.taper == "auto" else bool(self.taper)
+        by_default = linear or (self.n_neighbors == "auto" and not self.classifies)
+        taper = by_default if self.taper == "auto" else bool(self.taper)
         return Weighting(k, self.weights == "distance", taper, linear, self.metric_ == "cosine")
 
     @cached_property
