@@ -58,17 +58,11 @@ def read_bytes(path: Path) -> bytes:
 
 def read_text(path: Path, encoding: str | None = None) -> str:
     """A file's text, decompressed and decoded, with its lines ending in "\\n"."""
-    return read_utf8(path, encoding).decode()
+    from charset_normalizer import from_bytes
 
-
-def read_utf8(path: Path, encoding: str | None = None) -> bytes:
-    """As `read_text`, but in UTF-8, which spares a large ASCII file two conversions."""
     data = read_bytes(path)
-    if encoding or not data.isascii():
-        from charset_normalizer import from_bytes
-
-        text = data.decode(encoding) if encoding else from_bytes(data, **DETECTION).best()
-        if text is None:
-            raise InputError("it is not Unicode or Western text: name its `encoding` or `reader`")
-        data = str(text).removeprefix("\ufeff").encode()
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+    text = data.decode(encoding) if encoding else from_bytes(data, **DETECTION).best()
+    if text is None:
+        raise InputError("it is not Unicode or Western text: name its `encoding` or `reader`")
+    text = str(text).removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

@@ -67,7 +67,9 @@ def _regular(layout: Layout, width: int, floats: Collection[int]) -> Sheet | Non
                 delimiter=layout.separator, ignore_empty_lines=False, newlines_in_values=quoted
             ),
             pyarrow.csv.ConvertOptions(
-                column_types={n: pa.float64() if int(n) in floats else pa.string() for n in names},
+                column_types={
+                    n: pa.float64() if int(n) in floats else pa.large_string() for n in names
+                },
                 null_values=[""],
                 strings_can_be_null=True,
                 check_utf8=False,
@@ -75,7 +77,7 @@ def _regular(layout: Layout, width: int, floats: Collection[int]) -> Sheet | Non
         )
     except pa.ArrowInvalid:
         return None
-    if quoted and len(table) != layout.text.count(b"\n", layout.offset, -1) + 1:
+    if quoted and len(table) != np.count_nonzero(np.asarray(layout.body[:-1]) == ord("\n")) + 1:
         return None
     return Sheet(table.columns, np.arange(len(table)) + layout.line, layout.names)
 

@@ -1,21 +1,28 @@
 """The opening lines of a text table: its separator, its names and where its data starts."""
 
 import csv
-import io
+import mmap
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from pathlib import Path
 from typing import Literal
+
+import numpy as np
 
 import nnkit
 from nnkit.cells import ANY_NUMBER
+from nnkit.reader import read_text
 from nnkit_plugins.readers._header import choose_header, usual_width
 
 SPACES = " "  # as a separator, any run of spaces and tabs
 #: A comment, a rule under the names, or a code fence; but not a spreadsheet's #N/A or #DIV/0!
 REMARK = r"^\s*(#([^A-Z]|[A-Z]([^A-Z/]|$)|$)|```|[-=+|: ]*(---|===)[-=+|: ]*$)"
 SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 50_000
+LARGE_FILE = 1 << 22
+
+Utf8 = bytes | mmap.mmap
 
 
 @dataclass
@@ -25,7 +32,7 @@ class Layout:
     width: int
     sample: list[list[str]]  # the first rows of data
     line: int  # the number of the first line of data, from 1
-    text: bytes  # the whole file, in UTF-8
+    text: Utf8  # the whole file, in UTF-8
     offset: int  # where in it that line starts
 
     @property
@@ -37,8 +44,18 @@ class Layout:
         return self.text.find(characters.encode(), max(self.offset - 1, 0)) >= 0
 
 
+def open_utf8(path: Path, encoding: str | None) -> Utf8:
+    """A file's text. A large one that needs no conversion is mapped, which saves copying it."""
+    if not encoding and path.stat().st_size > LARGE_FILE:
+        with path.open("rb") as file:
+            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        if np.frombuffer(mapped, np.uint8).max() < 128 and mapped.find(b"\r") < 0:
+            return mapped
+    return read_text(path, encoding).encode()
+
+
 def find_layout(
-    text: bytes,
+    text: Utf8,
     separator: str | None,
     header: bool | Literal["auto"],
     skip: int,
@@ -81,12 +98,12 @@ def _cut(line: str, widths: Sequence[int]) -> list[str]:
     return [line[start:stop].strip() for start, stop in pairwise([0, *accumulate(widths)])]
 
 
-def _opening(text: bytes, skip: int) -> list[str]:
+def _opening(text: Utf8, skip: int) -> list[str]:
     """Enough lines to tell the layout by, not counting remarks and blank lines."""
     lines: list[str] = []
     count = size = 0
-    for raw in io.BytesIO(text):
-        lines.append(line := raw.decode().removesuffix("\n"))
+    for found in re.finditer(rb"(?m)^.*", text):
+        lines.append(line := found[0].decode())
         if len(lines) > skip and line.strip() and not re.match(REMARK, line):
             count, size = count + 1, size + len(line)
             if count >= SAMPLE_LINES or (count >= 20 and size > SAMPLE_CHARACTERS):
