@@ -14,7 +14,9 @@ COMPACT = re.compile(r"(\d{4})(\d\d)?(\d\d)?(?:[ T_]?(\d\d)(\d\d)?(\d\d)?)?")
 YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?" + CLOCK)
 YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)" + CLOCK)
 MONTH_YEAR = re.compile(r"(\d\d?)[-/](\d{4})")
-MONTH_NAME = re.compile(r"(?=.*(jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec))(?=.*\d{4})", re.I)
+MONTH = r"((jan|febr?)(uary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|oct(ober)?"
+MONTH += r"|(sept?|nov|dec)(ember)?)"
+MONTH_NAME = re.compile(rf"(?=.*(?<![a-z]){MONTH}(?![a-z]))(.*\d{{4}}|\d\d?-{MONTH}-\d\d)", re.I)
 END_OF_DAY = re.compile(r"(?<=[ T])24(?=:00(:00)?($|[Z+ -]))")
 SERIAL = re.compile(r"\d{5}(\.\d+)?")
 
@@ -41,7 +43,7 @@ def as_times(column: pd.Series, day_first: bool | None = None) -> pd.Series:
     if day_first is None:
         day_first, doubt = _day_order(texts)
         if doubt is not None:
-            raise refusal(doubt, "may have the day or the month first: set `day_first`")
+            raise refusal(doubt, "could be more than one date: set `day_first`")
     times = _parsed([_year_first(text, day_first) for text in texts])
     if bad := [int(index) for index in np.flatnonzero(times.isna()) if texts[index]]:
         serial = " (it may be a spreadsheet's day number)" * bool(SERIAL.fullmatch(texts[bad[0]]))
@@ -64,7 +66,8 @@ def _day_order(texts: list[str]) -> tuple[bool, int | None]:
     """Whether the day comes first and, if nothing settles that, the index of a date in doubt."""
     dates = {i: found for i, text in enumerate(texts) if (found := YEAR_LAST.fullmatch(text))}
     for date in dates.values():
-        if date[2] == "." or int(date[1]) > 12 or int(date[3]) > 12:
+        # In 24/01/31, the first number may also be the year.
+        if date[2] == "." or int(date[3]) > 12 or (int(date[1]) > 12 and len(date[4]) == 4):
             return int(date[3]) <= 12, None
     return True, next((i for i, date in dates.items() if int(date[1]) != int(date[3])), None)
 

@@ -49,7 +49,7 @@ def _detected(rows: Sequence[Row], markers: Collection[str]) -> Header:
         for index in filled
         if index <= first
         and not _is_title(rows[index], width)
-        and _has_labels(rows[index], rows[first:], numeric, markers)
+        and _has_labels(rows[index], rows[index + 1 :], numeric, markers)
     ]
     if above := [index for index in labelled if index < first]:
         return _among(above, rows, first)

@@ -1,8 +1,7 @@
 """Cuts the body of a text table into columns of cells."""
 
 import csv
-import io
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -90,24 +89,27 @@ def _data_lines(layout: Layout) -> tuple[Any, np.ndarray]:
 
 
 def _quoted_rows(layout: Layout) -> tuple[Any, np.ndarray]:
-    lines = str(layout.body, "utf-8").split("\n")
-    if layout.separator == SPACES:
-        lines = [line.replace("\t", " ").strip() for line in lines]
-    wanted = set(_data_lines(layout)[1].tolist())
-    text = "\n".join(line if n in wanted else "" for n, line in enumerate(lines, layout.line))
-    reader = csv.reader(io.StringIO(text), delimiter=layout.separator, skipinitialspace=True)
-    rows, numbers = [], [layout.line]
-    for row in reader:
-        rows.append(row)
-        numbers.append(layout.line + reader.line_num)
-        if any(cell.count(layout.separator) > 1 and "\n" in cell for cell in row[-1:]):
-            _check_closed(lines[numbers[-2] - layout.line :][: numbers[-1] - numbers[-2]], numbers)
-    return pa.array(rows, pa.list_(pa.large_string())), np.array(numbers[:-1])
+    """The rows, which may run over several lines, and the line that each starts on."""
+    starts = set(_data_lines(layout)[1].tolist())
+    rows: list[list[str]] = []
+    numbers: list[int] = []
 
+    def lines() -> Iterator[str]:
+        for number, line in enumerate(str(layout.body, "utf-8").split("\n"), layout.line):
+            if len(numbers) == len(rows):  # between rows
+                if number not in starts:
+                    continue
+                numbers.append(number)
+            yield (line.replace("\t", " ").strip() if layout.separator == SPACES else line) + "\n"
+        if len(numbers) > len(rows):
+            raise csv.Error
 
-def _check_closed(lines: list[str], numbers: list[int]) -> None:
-    if "".join(lines).count('"') % 2:
-        raise nnkit.InputError(f"line {numbers[-2]} opens a quotation that is never closed")
+    try:
+        for row in csv.reader(lines(), delimiter=layout.separator, skipinitialspace=True):
+            rows.append(row)
+    except csv.Error:  # the file ended, or the cell outgrew the parser's limit
+        raise nnkit.InputError(f"line {numbers[-1]} opens a quotation that never closes") from None
+    return pa.array(rows, pa.list_(pa.large_string())), np.array(numbers)
 
 
 def _ragged(rows: Any, width: int) -> bool:

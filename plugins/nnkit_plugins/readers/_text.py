@@ -118,7 +118,7 @@ def _separator(lines: list[str]) -> str:
     held = [mark for mark in "\t;|," if 2 * sum(mark in line for line in later) >= len(later)]
     if "," in held and _has_only_decimal_commas(bare):
         held.remove(",")
-    if held == ["\t"] and _aligned_with_tabs(later):
+    if held == ["\t"] and _aligned_with_tabs(bare[-len(later) - 1 :]):
         return SPACES
 
     def digits(separator: str) -> int:
@@ -135,9 +135,13 @@ def _has_only_decimal_commas(lines: list[str]) -> bool:
 
 
 def _aligned_with_tabs(lines: list[str]) -> bool:
-    """Whether tabs only pad the columns, so that their number varies but that of words does not."""
-    tabs = {line.strip().count("\t") for line in lines}
-    return len(tabs) > 1 and len({len(line.split()) for line in lines}) == 1
+    """Whether tabs only pad the columns: their number varies, or spaces part numbers too."""
+    if len({len(line.split()) for line in lines}) > 1:
+        return False
+    cells = [cell.strip() for line in lines for cell in line.split("\t")]
+    several = (c for c in cells if " " in c and not ANY_NUMBER.fullmatch(c))
+    varying = len({line.count("\t") for line in lines}) > 1
+    return varying or any(all(map(ANY_NUMBER.fullmatch, cell.split())) for cell in several)
 
 
 def _several_columns(lines: list[str]) -> bool:
