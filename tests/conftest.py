@@ -1,8 +1,13 @@
+import shlex
+import sys
+
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from hypothesis import settings
 
 from nnkit import host
+from nnkit.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -40,3 +45,33 @@ def registry():
     host.plugins.cache_clear()
     yield
     host.plugins.cache_clear()
+
+
+@pytest.fixture
+def install(registry, tmp_path_factory, monkeypatch):
+    """Makes a distribution visible as pip would, from its entry points and modules' source."""
+    known = set(sys.modules)
+
+    def install(distribution, entry_points, modules=None):
+        folder = tmp_path_factory.mktemp("site")
+        info = folder / f"{distribution.replace('-', '_')}-1.0.dist-info"
+        info.mkdir()
+        (info / "METADATA").write_text(f"Name: {distribution}\nVersion: 1.0\n")
+        (info / "entry_points.txt").write_text(entry_points)
+        for name, source in (modules or {}).items():
+            (folder / f"{name}.py").write_text(source)
+            added.append(name)
+        monkeypatch.syspath_prepend(folder)
+        host.plugins.cache_clear()
+
+    added = []
+    yield install
+    for name in set(added) - known:
+        sys.modules.pop(name, None)
+
+
+@pytest.fixture
+def nnkit_cli(tmp_path, monkeypatch):
+    """Runs a command line in the test's folder. A traceback fails the test."""
+    monkeypatch.chdir(tmp_path)
+    return lambda line: CliRunner().invoke(main, shlex.split(line), catch_exceptions=False)

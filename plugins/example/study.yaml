@@ -1,0 +1,4 @@
+data:
+  file: synthetic.geojson
+  target: temperature
+models: [grnn, knn]
