@@ -1,0 +1,286 @@
+"""What holds for every built-in network, whatever its mathematics."""
+
+import multiprocessing
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from importlib.util import find_spec
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from threadpoolctl import threadpool_limits
+
+import nnkit
+from nnkit.testing import check_model
+from nnkit_ext import cpu
+
+MODELS = ["rbf-iterative", "rbf-lsq", "rbf-local", "knn", "perceptron", "adaline", "mlp", "rfnn"]
+MODELS = [m for m in MODELS if find_spec(f"nnkit_plugins.models.{m.replace('-', '_')}")]
+CLASSIFIERS = [m for m in ["rbf-lsq", "knn", "adaline", "mlp"] if m in MODELS]
+# Short training, for tests that are not about accuracy.
+QUICK = {"mlp": {"hidden_layer_sizes": [16], "max_iter": 40}, "rfnn": {"max_iter": 10}}
+each_model = pytest.mark.parametrize("name", MODELS)
+
+
+def new(name, **parameters):
+    return nnkit.create(name, **QUICK.get(name, {}) | parameters)
+
+
+def samples(name, count=60):
+    X = np.random.default_rng(0).random((count, 2))
+    y = np.sin(4 * X[:, 0]) + np.cos(3 * X[:, 1])
+    return X, (y > 0.4).astype(float) if name == "perceptron" else y
+
+
+def outputs(model, X):
+    """Numbers, even from a classifier."""
+    return model._predict(model._queries(X))
+
+
+@cache
+def fitted(name):
+    return new(name).fit(*samples(name))
+
+
+QUERIES = np.random.default_rng(1).random((30_000, 2))
+
+
+@each_model
+def test_conformance(name):
+    check_model(name, {"hidden_layer_sizes": [16], "max_iter": 300} if name == "mlp" else {})
+
+
+@pytest.mark.usefixtures("recwarn")
+@pytest.mark.parametrize(
+    ("name", "parameters"),
+    [(name, {}) for name in MODELS if name != "rfnn"]
+    + [(name, {"task": "classification"}) for name in CLASSIFIERS],
+    ids=str,
+)
+def test_scikit_learn_checks(name, parameters):
+    checks = pytest.importorskip("sklearn.utils.estimator_checks")
+    results = checks.check_estimator(new(name, **parameters), on_fail=None, on_skip=None)
+    failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+    assert len(results) > 40
+    assert failed == {}
+
+
+@each_model
+def test_in_a_pipeline_under_a_grid_search(name):
+    pytest.importorskip("sklearn")
+    from sklearn.model_selection import GridSearchCV
+    from sklearn.pipeline import Pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    model = new(name)
+    scaled = "scaling" in model.get_params()
+    key, values = ("scaling", ["none", "standard"]) if scaled else ("random_state", [1, 2])
+    pipeline = Pipeline([("scale", StandardScaler()), ("net", model)])
+    search = GridSearchCV(pipeline, {f"net__{key}": values}, cv=2, error_score="raise")
+    search.fit(*samples(name))
+    assert getattr(search.best_estimator_["net"], key) == search.best_params_[f"net__{key}"]
+    assert search.score(*samples(name)) > 0.3
+
+
+@each_model
+def test_pickles(name):
+    wanted = outputs(fitted(name), QUERIES[:50])
+    np.testing.assert_array_equal(
+        outputs(pickle.loads(pickle.dumps(fitted(name))), QUERIES[:50]), wanted
+    )
+
+
+@each_model
+def test_a_saved_model_keeps_its_column_names(name, tmp_path):
+    X, y = samples(name)
+    table = pd.DataFrame(X, columns=["east", "north"])
+    nnkit.save(model := new(name).fit(table, y), tmp_path / "model.nnkit")
+    loaded = nnkit.load(tmp_path / "model.nnkit")
+    assert loaded.get_params() == model.get_params()
+    np.testing.assert_array_equal(loaded.predict(table[["north", "east"]]), model.predict(X))
+
+
+@each_model
+def test_no_rows(name):
+    assert fitted(name).predict(np.empty((0, 2))).shape == (0,)
+    assert fitted(name).predict_grid([[], [0.5]]).shape == (0, 1)
+    with pytest.raises(nnkit.InputError, match="0 samples"):
+        new(name).fit(np.empty((0, 2)), [])
+
+
+@each_model
+def test_bad_rows_are_named(name):
+    X, y = samples(name)
+    X[7, 1] = np.nan
+    with pytest.raises(nnkit.InputError, match="row 7"):
+        new(name).fit(X, y)
+    with pytest.raises(nnkit.InputError, match="row 3"):
+        new(name).fit(samples(name)[0], np.ma.array(y, mask=np.arange(60) == 3))
+
+
+def read_only(array):
+    array = array.astype(float)
+    array.flags.writeable = False
+    return array
+
+
+@each_model
+def test_the_layout_and_type_of_arrays_do_not_matter(name):
+    X, y = (np.round(1000 * part) for part in samples(name))
+    wanted = outputs(new(name).fit(X, y), X + 7)
+    for form in [
+        read_only,
+        np.asfortranarray,
+        lambda array: np.repeat(array, 2, axis=-1)[..., ::2],
+        lambda array: array[::-1].copy()[::-1],
+        lambda array: array.astype(np.int32),
+        lambda array: array.astype(np.float32),
+        lambda array: array.astype(">f8"),
+        np.ndarray.tolist,
+    ]:
+        found = outputs(new(name).fit(form(X), form(y)), form(X + 7))
+        np.testing.assert_array_equal(found, wanted)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("across", "up"), [(1e100, 1), (1e-100, 1), (1, 1e100), (1, 1e-100)])
+@each_model
+def test_huge_and_tiny_values(name, across, up):
+    X, y = samples(name)
+    up = 1 if name == "perceptron" else up
+    found = new(name).fit(X * across, y * up).predict(QUERIES[:200] * across) / up
+    assert np.abs(found - fitted(name).predict(QUERIES[:200])).mean() < 0.02
+
+
+@each_model
+def test_results_do_not_depend_on_the_thread_count(name, monkeypatch):
+    results = []
+    for threads in "13":
+        monkeypatch.setenv("NNKIT_THREADS", threads)
+        results.append(
+            outputs(new(name).fit(*samples(name, 300 if name == "rbf-lsq" else 5000)), QUERIES)
+        )
+    np.testing.assert_array_equal(*results)
+
+
+@each_model
+def test_concurrent_predictions(name):
+    model = pickle.loads(pickle.dumps(fitted(name)))  # so that its caches are built in the race
+    parts = np.split(QUERIES, 6)
+    with ThreadPoolExecutor(6) as pool:
+        found = list(pool.map(lambda part: outputs(model, part), parts))
+    np.testing.assert_array_equal(found, [outputs(model, part) for part in parts])
+
+
+def fit_and_predict(name):
+    return outputs(new(name).fit(*samples(name)), QUERIES)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+@each_model
+def test_works_after_fork(name, monkeypatch):
+    monkeypatch.setenv("NNKIT_THREADS", "2")
+    wanted = fit_and_predict(name)
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: np.testing.assert_array_equal(fit_and_predict(name), wanted), daemon=True
+    )
+    child.start()
+    child.join(120)
+    child.kill()
+    assert child.exitcode == 0
+
+
+AT_ONE_LEVEL = """
+import pickle, sys
+from nnkit_ext import cpu
+jobs, queries = pickle.load(sys.stdin.buffer)
+results = [(m._predict(queries), m.fit(X, y)._predict(queries)) for m, X, y in jobs]
+pickle.dump((cpu.LEVEL, results), sys.stdout.buffer)
+"""
+
+
+@pytest.mark.parametrize("level", cpu.SUPPORTED)
+def test_each_vector_level(level):
+    jobs, queries = [(fitted(name), *samples(name)) for name in MODELS], QUERIES[:101]
+    output = subprocess.check_output(
+        [sys.executable, "-c", AT_ONE_LEVEL],
+        input=pickle.dumps((jobs, queries)),
+        env=os.environ | {"NNKIT_SIMD": level},
+    )
+    used, results = pickle.loads(output)
+    assert used == level
+    for name, (predicted, refitted) in zip(MODELS, results, strict=True):
+        wanted = outputs(fitted(name), queries)
+        np.testing.assert_allclose(predicted, wanted, atol=1e-6, err_msg=name)
+        np.testing.assert_allclose(refitted, wanted, atol=1e-3, err_msg=name)
+
+
+LONG_FITS = {
+    "rbf-iterative": (1_000_000, 3, {}),
+    "rbf-lsq": (200_000, 3, {}),
+    "rbf-local": (1_000_000, 3, {}),
+    "knn": (400_000, 20, {}),
+    "perceptron": (300_000, 20, {"n_iter_no_change": 1000}),
+    "adaline": (300_000, 20, {"tol": 0, "n_iter_no_change": 1000}),
+    "mlp": (200_000, 10, {"hidden_layer_sizes": [256, 256]}),
+    "rfnn": (300_000, 5, {}),
+}
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
+@each_model
+def test_ctrl_c_stops_a_long_fit(name, rng, monkeypatch):
+    """Time is this thread's processor time, so a busy machine does not matter."""
+    monkeypatch.setenv("NNKIT_THREADS", "1")
+    count, features, parameters = LONG_FITS[name]
+    X, y = rng.random((count, features)), rng.integers(2, size=count)
+    model, chances = nnkit.create(name, **parameters), [time.thread_time()]
+
+    def press_later(*_):
+        chances.append(time.thread_time())
+        if chances[-1] - chances[0] > 0.7:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            raise KeyboardInterrupt
+
+    previous = signal.signal(signal.SIGALRM, press_later)
+    try:
+        with threadpool_limits(1), pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+            model.fit(X, y).predict(X)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+    assert np.diff(chances).max() < 1
+    assert np.isfinite(
+        model.set_params(**QUICK.get(name, {})).fit(X[:9], y[:9]).predict(X[:2])
+    ).all()
+
+
+AWKWARD = st.sampled_from([0.0, 1.0, -1.0, 1e-300, 1e-12, 1e12]) | st.floats(-1e3, 1e3)
+
+
+@each_model
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@settings(max_examples=40)
+@given(
+    st.tuples(st.integers(1, 12), st.integers(2, 4)).flatmap(
+        lambda shape: arrays(float, shape, elements=AWKWARD)
+    )
+)
+def test_awkward_data_gives_finite_values_or_a_clear_error(name, data):
+    X, y = data[:, 1:], data[:, 0] > 0 if name == "perceptron" else data[:, 0]
+    try:
+        model = new(name).fit(X, y)
+    except nnkit.NnkitError:
+        return
+    assert np.isfinite(outputs(model, np.r_[X, X / 2 + 0.25])).all()

@@ -1,0 +1,106 @@
+"""The command line's basics, and `nnkit fit` and `nnkit predict`."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import nnkit
+
+FIT = "fit train.csv --target y --model knn -o model"
+
+
+@pytest.fixture
+def train(base, tmp_path):
+    X, y = base
+    table = pd.DataFrame(
+        {"a": X[:, 0], "b": X[:, 1], "side": np.where(y > 0, "up", "down"), "y": y}
+    )
+    table.to_csv(tmp_path / "train.csv", index=False)
+    return table
+
+
+def succeed(nnkit_cli, *lines):
+    results = [nnkit_cli(line) for line in lines]
+    assert not any(result.exit_code for result in results), results[-1].output
+    return "".join(result.output for result in results)
+
+
+def test_version_and_describe(nnkit_cli):
+    assert nnkit.__version__ in succeed(nnkit_cli, "--version")
+    assert 'decimal = "auto"' in succeed(nnkit_cli, "describe csv")
+
+
+def test_quiet_and_debug(nnkit_cli, train):
+    assert "Fitting 50 rows" in succeed(nnkit_cli, FIT)
+    assert succeed(nnkit_cli, f"--quiet {FIT}") == ""
+    with pytest.raises(nnkit.PluginError):
+        nnkit_cli("--debug describe nothing")
+
+
+def test_predictions_follow_names_and_keep_every_row(nnkit_cli, train):
+    queries = train[["side", "b", "a"]].rename(columns=str.upper).head(4)
+    queries.loc[1, "B"] = -999
+    queries.to_csv("new.csv", sep=";", decimal=",", index=False)
+    output = succeed(nnkit_cli, FIT, "predict model new.csv --missing -999 -o out.csv")
+    result = pd.read_csv("out.csv")
+    assert list(result) == ["SIDE", "B", "A", "y"]
+    np.testing.assert_allclose(result["y"], train["y"][:4].mask(queries["B"] < 0))
+    assert "new.csv, line 3" in output
+
+
+def test_text_targets_are_classes(nnkit_cli, train):
+    succeed(nnkit_cli, FIT.replace("y", "side --inputs a,b"), "predict model train.csv -o out.csv")
+    assert pd.read_csv("out.csv")["side_predicted"].tolist() == train["side"].tolist()
+
+
+def test_several_targets_with_deviations(nnkit_cli, train):
+    fit = "fit train.csv --target y,a --inputs b --model rbf-lsq -o model"
+    succeed(nnkit_cli, fit, "predict model train.csv --std -o out.csv")
+    result = pd.read_csv("out.csv")
+    assert list(result)[4:] == ["y_predicted", "a_predicted", "y_std", "a_std"]
+    assert (result["y_std"] > 0).all()
+
+
+def test_settings_take_their_parameters_types(nnkit_cli, train):
+    settings = "--set hidden_layer_sizes=4,3 --set tol=1e-3 --set shuffle=False --set max_iter=2"
+    succeed(nnkit_cli, FIT.replace("knn", f"mlp {settings} --read decimal=."))
+    wanted = {"hidden_layer_sizes": [4, 3], "tol": 1e-3, "shuffle": False, "max_iter": 2}
+    assert nnkit.load("model").changed_params() == wanted
+
+
+def test_a_model_saved_from_python(nnkit_cli, train, base):
+    nnkit.save(nnkit.create("knn").fit(*base), "model")
+    assert "takes 2 inputs" in nnkit_cli("predict model train.csv -o out.csv").output
+    succeed(nnkit_cli, "predict model train.csv --inputs a,b -o out.csv")
+    np.testing.assert_allclose(pd.read_csv("out.csv")["value"], train["y"])
+
+
+def test_sparse_rows(nnkit_cli):
+    Path("rows.svm").write_text("1 1:1 2:1\n1 1:2 2:1\n-1 8:1 9:1\n-1 9:2\n")
+    fit = "fit rows.svm --target label --model knn --set task=classification -o model"
+    succeed(nnkit_cli, fit, "predict model rows.svm -o out.csv")
+    assert Path("out.csv").read_text() == "label,label_predicted\n1,1\n1,1\n-1,-1\n-1,-1\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (FIT.replace("target y", "target sid"), "Did you mean 'side'"),
+        (FIT.replace("-o model", "-o ./train.csv"), "also an input"),
+        (f"{FIT} --set n_neighbors=many", "n_neighbors must be"),
+        (f"{FIT} --set n_neighbors", "NAME=VALUE"),
+        ("fit train.csv --target side --model rbf-local -o model", "a model that classifies"),
+        ("predict train.csv train.csv -o out.csv", "not an nnkit model"),
+        ("predict model train.csv -o model", "also an input"),
+        ("predict model train.csv -o out.xlsx", "written as CSV"),
+        ("predict model train.csv --inputs a -o out.csv", "takes 3 inputs"),
+    ],
+)
+def test_mistakes_get_a_message_and_lose_nothing(nnkit_cli, train, line, message):
+    succeed(nnkit_cli, FIT)
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    result = nnkit_cli(line)
+    assert result.exit_code and message in result.output
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
