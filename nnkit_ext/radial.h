@@ -65,11 +65,22 @@ INLINE void AT(squared_distances)(
     }
 }
 
+/* Square roots run a step ahead of the exponentials, so that divider and multipliers overlap. */
+INLINE void AT(matern_row)(const double *p, double *row, ptrdiff_t size) {
+    EACH(g) vstore(row + g * LANES, vsqrt(vload(row + g * LANES)));
+    for (ptrdiff_t j = 0; j < size; j += LANES) {
+        if (j + STEP < size) vstore(row + j + STEP, vsqrt(vload(row + j + STEP)));
+        vec r = vload(row + j);
+        vstore(row + j, (p[0] + (p[1] + p[2] * r) * r) * vexp2(r * -LOG2_E));
+    }
+}
+
 /* The outputs at x of `size` units from `first` on, or their derivatives by r^2. */
 KERNEL void AT(respond)(
     const Units *u, const double *x, ptrdiff_t first, ptrdiff_t size, int slopes, double *restrict row) {
     const double p[3] = {u->matern[0], u->matern[1], u->matern[2]};
     AT(squared_distances)(u, x, first, size, row);
+    if (u->shape == MATERN && !slopes) return AT(matern_row)(p, row, size);
 /* A loop for each shape keeps the choice out of it. */
 #define CASE(shape)                                                                          \
     case shape:                                                                              \

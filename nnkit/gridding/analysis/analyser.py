@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from nnkit import host
 from nnkit.gridding.analysis import quality
 from nnkit.gridding.analysis.kinds import constrain
-from nnkit.gridding.analysis.neighbours import Geometry, Surroundings
+from nnkit.gridding.analysis.method import Method, default_model
+from nnkit.gridding.analysis.neighbours import Geometry, Network, Surroundings
 from nnkit.gridding.analysis.surface import Surface
 from nnkit.gridding.analysis.types import Analysis, Places, Reports
 from nnkit.gridding.analysis.uncertainty import ErrorModel
-from nnkit.model import Model
 from nnkit.numerics.types import Array
 
-DENSE_UP_TO = 6000  # stations; beyond them the default is the iterative network
+RISE = 300.0  # a first guess at the metres of height that count as one gap between stations
+# So few stations tell their settings poorly. A long series lends them those of some trial times.
+FEW_STATIONS, TRIALS = 300, 12
 SCREENINGS = 4
 INFLUENTIAL = 0.1  # of the squared residuals: errors this large have spoilt the model's settings
 
@@ -42,11 +43,19 @@ class Analyser:
     def prepare(self, series: Sequence[Reports]) -> None:
         """Learn whatever the times share. `series` holds every time that has a report."""
         most = max((len(reports.stations) for reports in series), default=0)
-        self.model = self.model or ("rbf-lsq" if most <= DENSE_UP_TO else "rbf-iterative")
+        name, scale = self.model or default_model(most), 0.0
+        if self.targets.elevation is not None and most > 1:
+            scale = Network(self.network).gap / RISE
+        self._method = Method.suited(name, self.parameters, self.network, scale)
+        full = [one for one in series if len(one.stations) > most / 2 and np.ptp(one.values)]
+        few = quality.FEWEST <= most <= FEW_STATIONS
+        if few and len(full) >= 4 * TRIALS and self._method.can_retune and not self.parameters:
+            geometry = Geometry(self.network, self.targets)
+            picks = np.random.default_rng(0).choice(len(full), TRIALS, replace=False)
+            trials = (self._screen(full[pick], geometry)[0] for pick in picks)
+            self._method = self._method.informed([(s.model, s.inputs, s.rest) for s in trials])
 
     def analyse(self, batch: Sequence[Reports]) -> list[Analysis]:
-        if self.model is None:
-            self.prepare(batch)
         geometry = Geometry(self.network, self.targets)
         return [self._analyse(reports, geometry) for reports in batch]
 
@@ -79,7 +88,7 @@ class Analyser:
         for rows, points in geometry.targets_among(network):
             values[rows], spreads[rows] = finish(values[rows], points)
         return Analysis(
-            values, spreads, residuals, expected, weights, surface.lapse_rate, self._method(surface)
+            values, spreads, residuals, expected, weights, surface.lapse_rate, surface.description
         )
 
     def _screen(self, reports: Reports, geometry: Geometry) -> tuple[Surface, Array, np.ndarray]:
@@ -87,7 +96,7 @@ class Analyser:
 
         def fit(heights: bool) -> Surface:
             network = geometry.network(reports.stations[used], heights)
-            return Surface(self._blank, network, reports.values[used], self.kind)
+            return Surface(self._method, network, reports.values[used], self.kind)
 
         checked, rain = self.quality_control, self.kind == "rain"
         weights = (
@@ -114,19 +123,6 @@ class Analyser:
         excess = quality.excess(surface, weights)
         surface.withhold(excess)
         return excess * weights[:, None]
-
-    def _blank(self) -> Model:
-        model = host.create(str(self.model))
-        wishes = {"scaling": "none", "map_axes": self.network.positions.shape[1]}
-        known = model.get_params()
-        suited = {name: value for name, value in wishes.items() if name in known}
-        return model.set_params(**{**suited, **self.parameters})
-
-    def _method(self, surface: Surface) -> str:
-        if surface.profile is None:
-            return str(self.model)
-        layered = np.ptp(surface.profile.rates, axis=0).any()
-        return f"{self.model}, with {'two lapse rates' if layered else 'a lapse rate'}"
 
     def _constant(self, value: Array) -> Analysis:
         values, unknown = value.repeat(len(self.targets.positions), 0), np.full(value.shape, np.nan)

@@ -1,61 +1,54 @@
 """Any regressor, fitted to stations together with a height profile, and cross-validated."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
 from nnkit.gridding.analysis.lapse import fit_profile
+from nnkit.gridding.analysis.method import Method
 from nnkit.gridding.analysis.neighbours import Network
 from nnkit.gridding.analysis.types import Places
-from nnkit.model import Model
 from nnkit.numerics.types import Array
 from nnkit.progress import track
 
 FOLDS = 5
-RISE = 300.0  # a first guess at the metres of height that count as one gap between stations
 
 
 class Surface:
-    """The profile, plus a model of what it leaves. `blank` makes an unfitted model."""
+    """The profile, plus a model of what it leaves."""
 
-    def __init__(self, blank: Callable[[], Model], network: Network, values: Array, kind: str):
-        self.network, self.values, self._blank = network, values, blank
-        self._model, heights = blank(), network.places.elevation
-        self.profile = None if heights is None else fit_profile(network, values, kind)
-        # Only a model that tells the map from other inputs can weigh height as a distance.
-        parameters = self._model.get_params()
-        self._with_height = bool(
-            heights is not None and parameters.get("map_axes") and parameters.get("width") == "auto"
-        )
-        self._inputs = self._features(network.places)
-        self._rest = values - self.uplift(network.places)
-        self._model.fit(self._inputs, self._rest)
+    def __init__(self, method: Method, network: Network, values: Array, kind: str) -> None:
+        self.method, self.network, self.values = method, network, values
+        flat = network.places.elevation is None
+        self.profile = None if flat else fit_profile(network, values, kind)
+        self.inputs, self.rest = method.inputs(network.places), values - self.uplift(network.places)
+        self.model = method.blank().fit(self.inputs, self.rest)
 
     @cached_property
     def cross_validation(self) -> tuple[Array, Array]:
         """Each value minus its prediction from other stations, and its size relative to others."""
-        if hasattr(self._model, "loo_residuals_"):
-            residuals = self._model.loo_residuals_
+        if hasattr(self.model, "loo_residuals_"):
+            residuals = self.model.loo_residuals_
             if np.isfinite(residuals).all():
-                return residuals, getattr(self._model, "loo_std_", np.ones(residuals.shape))
-        residuals = np.empty(self._rest.shape)
+                return residuals, getattr(self.model, "loo_std_", np.ones(residuals.shape))
+        residuals = np.empty(self.rest.shape)
         folds = np.random.default_rng(0).permutation(self.network.size) % FOLDS
         for fold in track(range(folds.max() + 1), "Cross-validating", folds.max() + 1):
             held = folds == fold
-            model = self._tuned().fit(self._inputs[~held], self._rest[~held])
-            residuals[held] = self._rest[held] - model.predict(self._inputs[held])
+            model = self.method.like(self.model).fit(self.inputs[~held], self.rest[~held])
+            residuals[held] = self.rest[held] - model.predict(self.inputs[held])
         return residuals, np.sqrt(0.5 + self.network.own.remoteness[:, None])
 
     def withhold(self, amounts: Array) -> None:
         """Fit again to the values less these amounts. Cross-validation stays as it was."""
         if amounts.any():
-            self._model = self._tuned().fit(self._inputs, self._rest - amounts)
+            self.model = self.method.like(self.model).fit(self.inputs, self.rest - amounts)
 
     def predict(self, places: Places) -> Array:
-        if places.axes is None or self._with_height or not self._model.implements("_predict_grid"):
-            return self._model.predict(self._features(places)) + self.uplift(places)
-        grid = self._model.predict_grid(places.axes).reshape(-1, self.values.shape[1])
+        gridded = self.model.implements("_predict_grid") and self.inputs.shape[1] == 2
+        if places.axes is None or not gridded:
+            return self.model.predict(self.method.inputs(places)) + self.uplift(places)
+        grid = self.model.predict_grid(places.axes).reshape(-1, self.values.shape[1])
         return (grid if places.cells is None else grid[places.cells]) + self.uplift(places)
 
     @property
@@ -66,14 +59,12 @@ class Surface:
         ends = np.array([heights.min(), max(heights.max(), heights.min() + 1)])
         return float(np.diff(self.profile(ends)[:, 0])[0] / np.ptp(ends))
 
-    def _tuned(self) -> Model:
-        """An unfitted model that need not search for its settings, if the plugin can say them."""
-        return self._blank().set_params(**getattr(self._model, "tuned_params", dict)())
-
-    def _features(self, places: Places) -> Array:
-        if not self._with_height or places.elevation is None:
-            return places.positions
-        return np.column_stack([places.positions, places.elevation * (self.network.gap / RISE)])
+    @property
+    def description(self) -> str:
+        if self.profile is None:
+            return self.method.name
+        layered = np.ptp(self.profile.rates, axis=0).any()
+        return f"{self.method.name}, with {'two lapse rates' if layered else 'a lapse rate'}"
 
     def uplift(self, places: Places) -> Array | float:
         if self.profile is None or places.elevation is None:

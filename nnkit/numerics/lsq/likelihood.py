@@ -21,6 +21,8 @@ class Score(NamedTuple):
     """Minus the log likelihood. Derivatives are by noise, by smoothness, then by metric terms."""
 
     loss: float
+    #: The squared leave-one-out error, as a share of the variance, summed over blocks.
+    error: float
     gradient: Array
     curvature: Array
 
@@ -35,6 +37,7 @@ class Block:
         # An output that the trend explains says nothing about the kernel.
         telling = np.sum(Y**2, axis=0) > 1e-24 * np.sum(samples.values**2, axis=0)
         self.Y = Y[:, telling][:, :MOST_OUTPUTS]
+        self._squares = np.sum(self.Y**2, axis=0)
         self.noise = 1 / samples.weights
         self.freedom = len(self.X) - self.Q.shape[1]
         self._pairs = pairs
@@ -62,8 +65,10 @@ class Block:
         V = np.concatenate([*pushes, self._by_pairs(slopes, W)], axis=2).transpose(1, 0, 2)
         gains = np.einsum("ik,kip->kp", W, V) / misfit
         information = (V.transpose(0, 2, 1) @ (P @ V) / misfit[..., None]).sum(axis=0)
+        left_out = W / np.maximum(P.diagonal(), 1e-100)[:, None]
         return Score(
             float(self.freedom * np.log(misfit).sum() + len(misfit) * determinant) / 2,
+            float(np.mean(np.sum(left_out**2, axis=0) / self._squares)),
             (len(misfit) * traces - self.freedom * gains.sum(axis=0)) / 2,
             self.freedom * (information - gains.T @ gains) / 2,
         )

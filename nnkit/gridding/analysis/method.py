@@ -1,0 +1,68 @@
+"""Which model analyses a variable, and what its times can share."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from nnkit import host
+from nnkit.errors import FitWarning
+from nnkit.gridding.analysis.types import Places
+from nnkit.model import Model
+from nnkit.numerics.types import Array
+
+DENSE_UP_TO = 6000  # stations; beyond them the default is the iterative network
+
+
+def default_model(stations: int) -> str:
+    return "rbf-lsq" if stations <= DENSE_UP_TO else "rbf-iterative"
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    parameters: Mapping[str, Any]
+    #: What a metre of height counts for as a distance, or 0 if the model sees positions alone.
+    height_scale: float = 0.0
+
+    @classmethod
+    def suited(
+        cls, name: str, parameters: Mapping[str, Any], network: Places, height_scale: float
+    ) -> "Method":
+        """The user's parameters, and for a model that can be told so, that positions are a map."""
+        known = host.create(name).get_params()
+        hints = {"scaling": "none", "map_axes": network.positions.shape[1]}
+        settings = {key: hint for key, hint in hints.items() if key in known} | dict(parameters)
+        # Only a model that learns a width for height, apart from the map's, is shown it.
+        learns = "map_axes" in known and not {"width", "anisotropy", "map_axes"} & set(parameters)
+        return cls(name, settings, height_scale * learns)
+
+    def blank(self) -> Model:
+        return host.create(self.name).set_params(**self.parameters)
+
+    def like(self, fitted: Model) -> Any:
+        """An unfitted model that need not search for its settings, if the plugin can say them."""
+        tuned: dict[str, Any] = getattr(fitted, "tuned_params", dict)()
+        return self.blank().set_params(**tuned, **{"retune": False} if self.can_retune else {})
+
+    @property
+    def can_retune(self) -> bool:
+        return hasattr(host.find(self.name, "model").cls, "retune")
+
+    def inputs(self, places: Places) -> Array:
+        if not self.height_scale or places.elevation is None:
+            return places.positions
+        return np.column_stack([places.positions, places.elevation * self.height_scale])
+
+    def informed(self, fits: Sequence[tuple[Any, Array, Array]]) -> "Method":
+        """This method, starting from the settings that best predict all the (model, X, Y)."""
+
+        def loss(model: Model) -> float:
+            errors = (self.like(model).fit(X, Y).loo_residuals_ for _, X, Y in fits)
+            return sum(np.log(np.mean(error**2) + 1e-300) for error in errors)
+
+        with warnings.catch_warnings(action="ignore", category=FitWarning):  # of a poor candidate
+            best = min((model for model, _, _ in fits), key=loss)
+        return replace(self, parameters={**self.parameters, **best.tuned_params(), "retune": True})

@@ -1,0 +1,166 @@
+"""The parameters of `rbf-lsq`, and what their "auto" values come to on given data."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+import nnkit
+from nnkit.model import Task
+from nnkit.numerics.lsq import centers as placing
+from nnkit.numerics.lsq.design import DEGREES, Samples
+from nnkit.numerics.lsq.posterior import Freedom, Settings
+from nnkit.numerics.lsq.tuning import tune
+from nnkit.numerics.radial import Kernel
+from nnkit.numerics.scaling import SCALING_DOC, Scaling, axis_scales
+from nnkit.numerics.types import Array
+
+ALL_UP_TO, MOST_CENTERS, MANY_CENTERS = 8000, 20_000, 2000
+MOST_AXES = 50  # for widths of their own by default
+USUAL_NOISE, USUAL_SMOOTHNESS = 0.01, 1.25  # where a search starts
+LEAST_DEGREE = {"thin-plate": 1, "cubic": 1, "multiquadric": 0}
+
+
+class LsqParameters(nnkit.Model):
+    centers: Literal["auto", "all", "kmeans", "farthest"] = nnkit.param(
+        "auto",
+        f"Where the units go. 'auto' is 'all' for quick training on up to {ALL_UP_TO:,} points "
+        "with no n_centers, and otherwise 'kmeans'.",
+    )
+    n_centers: int | None = nnkit.param(
+        None, "How many centres to place; by default, more for more samples.", ge=1, le=MOST_CENTERS
+    )
+    kernel: Literal["auto", "gaussian", "matern", "thin-plate", "cubic", "multiquadric"] = (
+        nnkit.param(
+            "auto",
+            "The units' shape. 'auto' is the likelier of Matern and Gaussian, and Gaussian if "
+            "the width is given or the training is not quick.",
+        )
+    )
+    smoothness: float | Literal["auto"] = nnkit.param(
+        "auto", "A Matern's order: 0.5, 1.5, 2.5, or a blend between.", ge=0.5, le=2.5
+    )
+    width: float | list[float] | list[list[float]] | Literal["auto", "looney", "haykin"] = (
+        nnkit.param(
+            "auto",
+            "In the inputs' units: one number, one for each input, a matrix whose rows are the "
+            "semi-axes of an ellipsoid, or a classical rule. 'auto' maximises the likelihood.",
+        )
+    )
+    anisotropy: bool | Literal["auto"] = nnkit.param(
+        "auto", f"Whether an automatic width differs by axis; 'auto' does up to {MOST_AXES} inputs."
+    )
+    map_axes: int | Literal["auto"] = nnkit.param(
+        "auto",
+        "How many leading inputs are map coordinates, whose ellipse stays nearly round but may "
+        "turn. 'auto' takes up to three unscaled inputs for a map.",
+        ge=0,
+        le=4,
+    )
+    smoothing: float | Literal["auto"] = nnkit.param(
+        "auto", "The penalty: 0 interpolates, and 'auto' maximises the likelihood.", ge=0
+    )
+    retune: bool = nnkit.param(
+        False, "Take the width, smoothing and smoothness as a prior from like data, not as fixed."
+    )
+    trend: Literal["auto", "none", "constant", "linear"] = nnkit.param(
+        "auto",
+        "The polynomial fitted with the units. 'auto' is constant, or linear if the kernel needs "
+        "it, and levels the surface off far from the data.",
+    )
+    training: Literal["quick", "lms", "full"] = nnkit.param(
+        "quick", "Solve for the weights; learn them by LMS; or also move centres and widths."
+    )
+    max_iter: int = nnkit.param(200, "Epochs of LMS, or steps of full training.", ge=1)
+    learning_rate: float = nnkit.param(
+        1.0, "The largest share of a sample's error that one LMS step removes.", gt=0, lt=2
+    )
+    scaling: Scaling = nnkit.param("auto", SCALING_DOC)
+    task: Task = nnkit.param("regression", "Classification fits one output for each class.")
+    random_state: int | None = nnkit.param(0, "Seeds subsamples and the order of LMS.", ge=0)
+
+    def check_params(self) -> None:
+        super().check_params()
+        if self.trend != "auto" and DEGREES[self.trend] < LEAST_DEGREE.get(self.kernel, -1):
+            raise nnkit.InputError(f"the {self.kernel} kernel needs more than trend={self.trend!r}")
+        if self.centers == "all" and self.n_centers:
+            raise nnkit.InputError("n_centers needs centers='kmeans' or 'farthest', not 'all'")
+
+    def memory_needed(self, samples: int, features: int) -> int:
+        """Roughly, the bytes that a fit takes."""
+        matrices = 1 if self._kriges(samples) else 4
+        return 8 * (matrices * self._count(samples) ** 2 + 6 * samples * (features + 2))
+
+    def _kriges(self, points: int) -> bool:
+        return self.training == "quick" and self._count(points) == points
+
+    def _count(self, points: int) -> int:
+        """How many units there are for this many distinct points."""
+        if self.centers == "all" and points > MOST_CENTERS:
+            raise nnkit.InputError(
+                f"centers='all' on {points:,} points needs {8 * points**2 / 2**30:,.0f} GiB, and "
+                f"the limit is {MOST_CENTERS:,} points: use centers='kmeans', or rbf-iterative"
+            )
+        if self.n_centers or self.centers == "all":
+            return min(self.n_centers or points, points)
+        if self.training != "quick":
+            return min(int(2 * points**0.5), max(points // 3, 1), MANY_CENTERS // 10)
+        if self.centers == "auto" and points <= ALL_UP_TO:
+            return points
+        return min(max(points // 3, 1), MANY_CENTERS)
+
+    @property
+    def _rule(self) -> str | None:
+        """How the width is found, unless it is given."""
+        return self.width if isinstance(self.width, str) else None
+
+    @property
+    def _degree(self) -> int:
+        return LEAST_DEGREE.get(self.kernel, 0) if self.trend == "auto" else DEGREES[self.trend]
+
+    def _settings(self, samples: Samples, count: int, rng: np.random.Generator) -> Settings:
+        X, tuned = samples.points, self._rule == "auto"
+        name: str = self.kernel
+        if name == "auto":
+            name = "matern" if tuned and self.training == "quick" else "gaussian"
+        # A width in the inputs' units settles their scales.
+        settled = self.scaling == "auto" and self._rule not in ("auto", "haykin")
+        scales = axis_scales(X, samples.values, "none" if settled else self.scaling)
+        # With few centres, `smoothing` is a penalty, and the noise only serves to find the metric.
+        noise = self.smoothing if self._kriges(len(X)) else "auto" if tuned else 0.0
+        start = Settings(
+            Kernel(name, USUAL_SMOOTHNESS if self.smoothness == "auto" else self.smoothness),
+            self._transform(samples.moved(X / scales), count) / scales[:, None],
+            USUAL_NOISE if noise == "auto" else float(noise),
+        )
+        on_map = X.shape[1] <= 3 and (scales == 1).all()
+        blended = self.smoothness == "auto" or (self.retune and self.smoothness <= 1.5)
+        free = Freedom(
+            kernel=name == "matern" and self.kernel == self.smoothness == "auto",
+            smoothness=name == "matern" and blended,
+            width=tuned or self.retune,
+            noise=noise == "auto" or self.retune,
+            per_axis=X.shape[1] <= MOST_AXES if self.anisotropy == "auto" else self.anisotropy,
+            map_axes=X.shape[1] * on_map if self.map_axes == "auto" else self.map_axes,
+            informed=self.retune,
+        )
+        return tune(samples, start, free, self._degree, rng)
+
+    def _transform(self, samples: Samples, count: int) -> Array:
+        """The matrix that turns inputs into multiples of the width, given or guessed."""
+        X, d = samples.points, samples.points.shape[1]
+        widths: Any = self.width
+        if self._rule == "auto":
+            widths = np.sqrt(X.var(axis=0).sum()) or 1.0
+        elif self._rule == "looney":
+            sides = np.ptp(X, axis=0)
+            widths = np.where(sides, sides, 1) * 2**0.5 / (2 * count) ** (1 / d)
+        elif self._rule == "haykin":
+            widths = (placing.diameter(self._place(samples, count)) or 1.0) / count**0.5
+        return placing.transform_for(widths, d)
+
+    def _place(self, samples: Samples, count: int) -> Array:
+        if count == len(samples.points):
+            return samples.points
+        if self.centers == "farthest":
+            return placing.farthest(samples, count)
+        return placing.kmeans(samples, count, np.random.default_rng(self.random_state))
