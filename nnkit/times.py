@@ -9,6 +9,7 @@ from nnkit.cells import USUAL_MARKERS
 from nnkit.columns import locate
 from nnkit.errors import InputError
 
+ISO = r"\d{4}-\d\d-\d\d([ T][\d:.]+(Z|[-+][\d:]+)?)?"
 CLOCK = r"(?P<clock>(?:[ T,]+\d\d?:\d\d.*)?)"
 COMPACT = re.compile(r"(\d{4})(\d\d)?(\d\d)?(?:[ T_]?(\d\d)(\d\d)?(\d\d)?)?")
 YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?" + CLOCK)
@@ -31,25 +32,9 @@ def as_times(column: pd.Series, day_first: bool | None = None) -> pd.Series:
     if pd.api.types.is_datetime64_any_dtype(column.dtype):
         return pd.to_datetime(column, utc=True).dt.tz_localize(None)
     codes, distinct = pd.factorize(column)
-    texts = [str(value).strip().removesuffix(".0") for value in distinct.tolist()]
-    texts = ["" if text.lower() in (*USUAL_MARKERS, "nat") else text for text in texts]
-
-    def refusal(index: int, problem: str) -> InputError:
-        place = locate(column, int(np.argmax(codes == index)))
-        return InputError(f"{place}: {texts[index][:60]!r} in column {column.name!r} {problem}")
-
-    if day_first is None:
-        day_first = column.attrs.get("day_first")
-    if day_first is None:
-        day_first, doubt = _day_order(texts)
-        if doubt is not None:
-            raise refusal(doubt, "could be more than one date: set `day_first`")
-    times = _parsed([_year_first(text, day_first) for text in texts])
-    if bad := [int(index) for index in np.flatnonzero(times.isna()) if texts[index]]:
-        serial = " (it may be a spreadsheet's day number)" * bool(SERIAL.fullmatch(texts[bad[0]]))
-        raise refusal(
-            bad[0], f"is not a date{serial}. Write it like 2024-01-31 or 2024-01-31 18:00"
-        )
+    times = _iso(distinct)
+    if times is None:
+        times = _spelt(distinct, column, codes, day_first)
     result = pd.Series(times.take(codes, fill_value=pd.NaT), column.index, name=column.name)
     result.attrs = column.attrs
     return result
@@ -60,6 +45,36 @@ def looks_like_time(text: str) -> bool:
     return any(form.fullmatch(text) for form in (YEAR_FIRST, YEAR_LAST, MONTH_YEAR)) or bool(
         len(text) < 40 and MONTH_NAME.match(text)
     )
+
+
+def _iso(distinct: pd.Index) -> pd.DatetimeIndex | None:
+    """The quick way, for times that are all in the standard form."""
+    if not distinct.astype("string[pyarrow]").str.fullmatch(ISO).to_numpy(bool).all():
+        return None
+    times = pd.to_datetime(distinct.astype(str), format="ISO8601", utc=True, errors="coerce")
+    return None if times.hasnans else times.tz_localize(None)
+
+
+def _spelt(
+    distinct: pd.Index, column: pd.Series, codes: np.ndarray, day_first: bool | None
+) -> pd.DatetimeIndex:
+    """The times that a column's distinct values spell. `codes` says which is in each row."""
+    texts = [str(value).strip().removesuffix(".0") for value in distinct.tolist()]
+    texts = ["" if text.lower() in (*USUAL_MARKERS, "nat") else text for text in texts]
+
+    def refusal(index: int, problem: str) -> InputError:
+        place = locate(column, int(np.argmax(codes == index)))
+        return InputError(f"{place}: {texts[index][:60]!r} in column {column.name!r} {problem}")
+
+    if day_first is None and (day_first := column.attrs.get("day_first")) is None:
+        day_first, doubt = _day_order(texts)
+        if doubt is not None:
+            raise refusal(doubt, "could be more than one date: set `day_first`")
+    times = _parsed([_year_first(text, day_first) for text in texts])
+    if bad := [int(index) for index in np.flatnonzero(times.isna()) if texts[index]]:
+        serial = " but a spreadsheet's day number" * bool(SERIAL.fullmatch(texts[bad[0]]))
+        raise refusal(bad[0], f"is no date{serial}. Write it like 2024-01-31 or 2024-01-31 18:00")
+    return times
 
 
 def _day_order(texts: list[str]) -> tuple[bool, int | None]:

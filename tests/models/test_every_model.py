@@ -1,5 +1,6 @@
 """What holds for every built-in network, whatever its mathematics."""
 
+import copy
 import multiprocessing
 import os
 import pickle
@@ -284,3 +285,39 @@ def test_awkward_data_gives_finite_values_or_a_clear_error(name, data):
     except nnkit.NnkitError:
         return
     assert np.isfinite(outputs(model, np.r_[X, X / 2 + 0.25])).all()
+
+
+def damaged(value):
+    """Versions of some fitted state, each wrong in one way."""
+    if isinstance(value, np.ndarray) and value.dtype.kind in "fiu" and value.ndim:
+        yield from [value[:0], value[:-1], value[..., :-1], np.concatenate([value, value])]
+        yield from [value.ravel()[:1], value[::-1].copy(), value.T.copy(), value.astype(np.int8)]
+        yield from (np.full(value.shape, fill, value.dtype) for fill in (0, 100))
+        extremes = [np.nan, -1, 1e300] if value.dtype.kind == "f" else [-1, 2**31 - 1]
+        yield from (np.full(value.shape, fill).astype(value.dtype) for fill in extremes)
+    elif isinstance(value, list | tuple) and value:
+        yield from [value[1:], value + value]
+        yield from ([*value[:-1], wrong] for wrong in damaged(value[-1]))
+    elif isinstance(value, dict):
+        yield from (value | {key: wrong} for key in value for wrong in damaged(value[key]))
+    elif isinstance(value, int | float | np.number):
+        yield from [0, -1, value + 1, 2**40, np.nan]
+    yield from [None, "text"]
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@each_model
+def test_inconsistent_state_is_refused_or_harmless(name, tmp_path, monkeypatch):
+    """Native loops must not trust a file: a stray index would crash the interpreter."""
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
+    refusals = 0
+    for key, value in fitted(name).__getstate__().items():
+        for wrong in damaged(value) if key not in fitted(name).get_params() else ():
+            model = copy.copy(fitted(name))
+            setattr(model, key, wrong)
+            try:
+                nnkit.save(model, tmp_path / "model")
+                assert len(nnkit.load(tmp_path / "model").predict(QUERIES[:40])) == 40
+            except nnkit.NnkitError:
+                refusals += 1
+    assert refusals > 20

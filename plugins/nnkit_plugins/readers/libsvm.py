@@ -48,10 +48,12 @@ def _features(pairs: Any, lines: pd.Index) -> pd.DataFrame:
         repeated = pd.DataFrame({"row": rows, "column": columns}).duplicated().argmax()
         raise nnkit.InputError(f"line {lines[rows[repeated]]} repeats {used[columns[repeated]]}:")
     table = pd.DataFrame.sparse.from_spmatrix(matrix, lines, [f"x{index}" for index in used])
-    arrays = {name: column.array for name, column in table.items()}
-    for array in arrays.values():
-        array.fill_value = 0.0  # pandas 3 would take the absent values as NaN
-    return pd.DataFrame(arrays, lines, copy=False)
+    if len(used) and np.isnan(table.dtypes.iloc[0].fill_value):  # as in pandas 3.0
+        arrays = {name: column.array for name, column in table.items()}
+        for array in arrays.values():
+            array.fill_value = 0.0
+        table = pd.DataFrame(arrays, lines)
+    return table
 
 
 @nnkit.hookimpl
