@@ -24,6 +24,8 @@ STYLE: dict[Any, Any] = {
     "axes.titlelocation": "left",
     "axes.edgecolor": "#8a929c",
     "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-5, 8),
+    "date.converter": "concise",
     "figure.constrained_layout.use": True,
     "legend.frameon": False,
     "savefig.dpi": 130,

@@ -116,7 +116,7 @@ def _levels(field: Array) -> Array:
     low, high = (float(values.min()), float(values.max())) if values.size else (0, 1)
     if high - low <= 1e-6 * abs(high):
         low, high = (low - 1, high + 1) if low else (0, 1)
-    return np.asarray(MaxNLocator(18, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high))
+    return np.asarray(MaxNLocator(22, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high))
 
 
 def _arrows(axes: Axes, plan: Plan, east: Array, north: Array) -> None:

@@ -31,8 +31,10 @@ class Variable:
         return ",".join(self.columns)
 
     def __str__(self) -> str:
-        units = f", {'assumed ' * self.units_assumed}{self.units}" if self.units else ""
-        return f"{self.name} ({self.kind}{' speed and direction' * self.polar}{units})"
+        kind = self.kind + " speed and direction" * self.polar
+        units = self.units and "assumed " * self.units_assumed + self.units
+        notes = ", ".join(filter(None, [kind != self.name and kind, units]))
+        return f"{self.name} ({notes})" if notes else self.name
 
 
 def choose_variables(source: Source, settings: GridSettings) -> list[Variable]:

@@ -140,4 +140,3 @@ def _through_time(axes: Axes, outcome: Outcome, scores: Scores) -> None:
     rmse = np.sqrt(squares.groupby(scores.series.rows["time"].to_numpy()).mean())
     axes.plot(rmse.index, rmse, lw=0.7)
     axes.set(title="RMSE at each time", ylim=(0, None))
-    axes.tick_params(axis="x", labelrotation=30)
