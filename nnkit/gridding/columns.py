@@ -70,5 +70,5 @@ def _split(name: str) -> tuple[str, str]:
         stem, units = bracketed.groups()
         return re.sub(r"[\W_]", "", stem), re.sub(r"[\W_]", "", units)
     words = re.findall(r"[^\W_]+", text.replace("/", ""))
-    units = words.pop() if len(words) > 1 and words[-1] in UNITS else ""
+    units = words.pop() if len(words) > 1 and words[-1] in (*UNITS, "utc", "gmt") else ""
     return "".join(words), units

@@ -89,8 +89,8 @@ def observe(
         if not (usable := np.isfinite(values).all(axis=1)).any():
             raise InputError(f"{source.name} has no usable value of {variable.name}")
         found.append(Series(variable, rows[usable], values[usable]))
-    if times is None and not settings.time and "station" in rows:
-        _refuse_hidden_times(source, found[0])
+    if times is None and not settings.time:
+        _refuse_hidden_times(source, rows)
     if settings.quality_control:
         found = _without_outvoted(found, positions, findings)
     sites = _site_table(rows[rows.index.isin(np.concatenate([s.rows.index for s in found]))])
@@ -111,15 +111,17 @@ def _sites(rows: pd.DataFrame, space: Space) -> tuple[np.ndarray, Array]:
     return numbers, space.positions(places.real, places.imag)
 
 
-def _refuse_hidden_times(source: Source, series: Series) -> None:
+def _refuse_hidden_times(source: Source, rows: pd.DataFrame) -> None:
     """Averaging a long table whose time column went unrecognised would be silently wrong."""
-    keys = series.rows[["site", "station"]]
-    versions = keys.assign(value=series.values[:, 0]).drop_duplicates().value_counts(list(keys))
-    if len(versions) > 1 and versions.median() > 1:
-        raise InputError(
-            f"{source.name}: most stations have several values, but no column is recognised as "
-            f"time, among {source.listed}. Name it with --time, or average with --time none"
-        )
+    if not 1 < rows["site"].nunique() <= len(rows) / 1.5:
+        return
+    for name in source.table.columns.difference([*source.reserved, *source.chosen.values()]):
+        keys = rows[["site"]].assign(label=source.table[name].to_numpy()[rows.index])
+        if keys["label"].nunique() <= len(rows) / 2 and keys.duplicated().mean() < 0.01:
+            raise InputError(
+                f"{source.name}: each place has several rows, which column {name!r} tells apart. "
+                "Is it time? Name it with --time, or average the rows with --time none"
+            )
 
 
 def _without_outvoted(found: list[Series], positions: Array, findings: Findings) -> list[Series]:

@@ -11,6 +11,9 @@ from nnkit.gridding.sources import Source
 from nnkit.tables import as_times
 
 PARTS = ("year", "month", "day", "hour", "minute")
+MONTH_NAMES = "jan feb mar apr may jun jul aug sep oct nov dec"
+MONTHS = {name: number for number, name in enumerate(MONTH_NAMES.split(), 1)}
+ANY_DAY = "2000-01-01"
 FIRST_YEAR = 1000  # smaller numbers count steps, such as months of the year or lead times
 
 
@@ -19,18 +22,19 @@ def read_times(source: Source, settings: GridSettings) -> pd.Index | None:
     if not (names := _time_columns(source, settings.time)):
         return None
     source.chosen["time"] = " + ".join(names)
-    return pd.Index(_combined(source, names, settings.day_first), name=None)
-
-
-def _combined(source: Source, names: list[str], day_first: bool | None) -> pd.Series:
-    first, *rest = (source.table[name] for name in names)
+    first = source.table[names[0]]
     numeric = first.dtype.kind in "iuf"
-    if not rest:
-        steps = numeric and first.min() < FIRST_YEAR
-        return first if steps else as_times(first, day_first)
-    if numeric and first.max() <= 9999:
-        return _from_parts(source, names)
-    return as_times(first, day_first) + _time_of_day(source, names[1])
+    if len(names) == 1 and numeric and first.min() < FIRST_YEAR:
+        return pd.Index(first.to_numpy(np.float64, na_value=np.nan))
+    if len(names) > 1 and numeric and first.max() <= 9999:
+        dates, rest = _from_parts(source, names[:3]), names[3:]
+    else:
+        dates, rest = pd.DatetimeIndex(as_times(first, settings.day_first)), names[1:]
+    if rest and not (dates > dates.normalize()).any():  # else the hour is already in the dates
+        dates += _time_of_day(source, rest[0], settings.day_first)
+    if rest[1:]:
+        dates += pd.to_timedelta(source.numbers(rest[1]), "min")
+    return dates
 
 
 def time_text(times: pd.Index) -> pd.Index:
@@ -43,39 +47,44 @@ def time_text(times: pd.Index) -> pd.Index:
 
 
 def _time_columns(source: Source, named: list[str]) -> list[str]:
+    """A whole date or its parts, and then perhaps the time of day."""
     if named:
         found = [source.find("time", name) for name in source.split(named)]
         if all(found) or named == ["none"]:
             return list(filter(None, found))
-    parts = [name for name in takewhile(bool, (source.find(p, None) for p in PARTS)) if name]
-    whole = source.find("time", None)
-    clock = source.find("clock", None) or source.find("hour", None)
-    if whole and not (len(parts) > 2 and whole == clock):
-        return [whole, clock] if clock and clock != whole else [whole]
-    lone = next(filter(None, (source.find(part, None) for part in PARTS[1:4])), None)
-    return [*parts, whole] if whole else parts or list(filter(None, [lone]))
+    usual = [source.find(part, None) for part in PARTS]
+    parts = list(filter(None, takewhile(bool, usual)))
+    whole, clock = source.find("time", None), source.find("clock", None)
+    if not whole:
+        return parts or list(filter(None, usual[1:4]))[:1]
+    if whole == clock:
+        return [*parts, whole] if len(parts) == 3 else [whole]
+    return list(filter(None, [whole, clock or usual[3], not clock and usual[3] and usual[4]]))
 
 
-def _from_parts(source: Source, names: list[str]) -> pd.Series:
-    dates = zip(PARTS[:3], names, strict=False)
-    parts = pd.DataFrame({"day": 1, **{part: source.numbers(name) for part, name in dates}})
-    times = pd.to_datetime(parts, errors="coerce")
-    if (wrong := times.isna() & parts.notna().all(axis=1)).any():
-        raise InputError(f"{source.where(wrong.argmax())}: {', '.join(names[:3])} give no date")
-    if len(names) > 3:
-        times += _time_of_day(source, names[3])
-    return times + pd.to_timedelta(source.numbers(names[4]), "min") if len(names) > 4 else times
+def _from_parts(source: Source, names: list[str]) -> pd.DatetimeIndex:
+    parts = pd.DataFrame({"day": 1, **dict(zip(PARTS, map(source.numbers, names), strict=False))})
+    parts["month"] = parts["month"].fillna(source.words(names[1]).str[:3].str.lower().map(MONTHS))
+    dates = pd.DatetimeIndex(pd.to_datetime(parts.astype(float), errors="coerce"))
+    if (wrong := dates.isna() & source.table[names].notna().all(axis=1).to_numpy()).any():
+        raise InputError(f"{source.where(wrong.argmax())}: {', '.join(names)} give no date")
+    return dates
 
 
-def _time_of_day(source: Source, name: str) -> np.ndarray:
-    """From hours (6), hours and minutes (0630) or a clock (6:30, 6:30 PM)."""
+def _time_of_day(source: Source, name: str, day_first: bool | None) -> pd.TimedeltaIndex:
+    """From hours (6), hours and minutes (0630), a clock (6:30 PM) or a whole date and time."""
     column = source.table[name]
+    if column.dtype.kind == "m":
+        return pd.TimedeltaIndex(column)
     numbers = pd.to_numeric(column, errors="coerce")
-    if numbers.count() == column.count() and column.dtype.kind != "M":
+    if column.dtype.kind != "M" and numbers.count() == column.count():
         hours = numbers if numbers.max() <= 24 else numbers // 100 + numbers % 100 / 60
-        return pd.to_timedelta(np.round(hours * 3600), "s").to_numpy()
-    if column.dtype.kind != "M":
-        dated = "2000-01-01 " + column.astype("string")
-        dated.attrs = column.attrs
-        return (as_times(dated) - pd.Timestamp("2000-01-01")).to_numpy()
-    return (column - column.dt.normalize()).to_numpy()
+        if hours.max() > 24:
+            raise InputError(f"{source.where(hours.argmax())}: {name} is not a time of day")
+        return pd.to_timedelta(np.round(3600 * hours.to_numpy(float, na_value=np.nan)), "s")
+    text = column.astype("string")
+    bare = text.str.match(r"\s*\d\d?:", na=True)
+    dated = text.mask(bare, f"{ANY_DAY} " + text)
+    dated.attrs = column.attrs
+    times = pd.DatetimeIndex(as_times(dated, day_first))
+    return times - (pd.Timestamp(ANY_DAY) if bare.all() else times.normalize())

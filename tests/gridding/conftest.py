@@ -3,9 +3,6 @@ from io import StringIO
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
-
-from nnkit.cli import main
 
 
 @pytest.fixture(autouse=True)
@@ -28,11 +25,6 @@ def hours(stations):
     times = pd.date_range("2024-01-13", periods=4, freq="6h")
     slices = [named.assign(time=t, value=named["value"] + i) for i, t in enumerate(times)]
     return pd.concat(slices, ignore_index=True)
-
-
-@pytest.fixture
-def command():
-    return lambda line: CliRunner().invoke(main, line.split(), catch_exceptions=False)
 
 
 @pytest.fixture

@@ -53,10 +53,10 @@ def test_every_format_holds_the_same_cube(hours):
         np.testing.assert_array_equal(image.read([1, 2, 3, 4]), result[:, ::-1])
 
 
-def test_points_keep_their_rows_in_order(stations, command):
+def test_points_keep_their_rows_in_order(stations, nnkit_cli):
     stations.to_csv("in.csv", index=False)
     Path("at.csv").write_text("id,lat,lon,value\n007,47,1,5\n=1+1,,,6\n003,45,4,7\n004,-60,100,8\n")
-    assert command("grid in.csv --value value --at at.csv -o out.csv -o out.png").exit_code == 0
+    assert nnkit_cli("grid in.csv --value value --at at.csv -o out.csv -o out.png").exit_code == 0
     rows = pd.read_csv("out.csv", dtype={"id": str})
     assert rows["id"].tolist() == ["007", "'=1+1", "003", "004"]
     assert rows["value_observed"].tolist() == [5, 6, 7, 8]
@@ -75,15 +75,15 @@ def test_the_report_keeps_text_as_text(hours):
     assert pd.read_csv("f.csv")["station"][:2].tolist() == ["<script>", "'=1+1"]
 
 
-def test_init_writes_a_job_that_runs(command):
-    assert command("init demo").exit_code == 0
-    assert command("run demo/grid.yaml").exit_code == 0
+def test_init_writes_a_job_that_runs(nnkit_cli):
+    assert nnkit_cli("init demo").exit_code == 0
+    assert nnkit_cli("run demo/grid.yaml").exit_code == 0
     with xr.open_dataset("demo/results/island.nc") as result:
         assert result["temperature"].lapse_rate_per_km == pytest.approx(-6.5, abs=0.5)
         assert "synthetic-042" in result.attrs["quality_control"]
     assert len(np.unique(imread("demo/results/island.png")[::9, ::9, 0])) > 20
     Path("demo/grid.yaml").write_text("mine")
-    assert "already holds" in command("init demo").output
+    assert "already holds" in nnkit_cli("init demo").output
     assert Path("demo/grid.yaml").read_text() == "mine"
 
 
@@ -110,10 +110,10 @@ def test_init_writes_a_job_that_runs(command):
         ("-o map.jpg", "must end in one of"),
     ],
 )
-def test_bad_settings_are_named(stations, command, options, message):
+def test_bad_settings_are_named(stations, nnkit_cli, options, message):
     stations.to_csv("in.csv", index=False)
     value = "" if "--value" in options else "--value value"
-    result = command(f"grid in.csv {value} {options} -o out.nc")
+    result = nnkit_cli(f"grid in.csv {value} {options} -o out.nc")
     assert result.exit_code == 1
     assert message in result.output
     assert [path.name for path in Path().iterdir()] == ["in.csv"]
@@ -130,7 +130,7 @@ def test_a_failure_leaves_the_earlier_file(stations, monkeypatch):
     assert [path.read_text() for path in Path().iterdir()] == ["earlier"]
 
 
-def test_any_regressor_will_do(stations):
+def test_any_regressor_will_do(stations, registry):
     class Mean(nnkit.Model):
         def _fit(self, X, Y, weights):
             self.mean_ = Y.mean(axis=0)

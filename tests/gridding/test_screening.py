@@ -74,8 +74,8 @@ def test_a_mountain_station_is_kept(stations, rng, findings):
     stations["elevation"] = np.append(1800, rng.uniform(0, 400, 59))
     stations["value"] -= 0.0065 * stations["elevation"]
     result = coarse(stations, kind="temperature")
+    assert result["value"].reports == 60
     assert "rejected" not in findings(result)["action"].tolist()
-    assert result["value"].min() < stations["value"][0] + 4
 
 
 def test_three_wet_gauges(stations, findings):

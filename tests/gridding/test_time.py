@@ -38,6 +38,7 @@ def test_an_hour_with_one_report_or_none(hours):
         {"date": "%Y-%m-%d", "time": "%I:%M %p"},
         {"date": "%Y%m%d", "hour": "%H"},
         {"date": "%Y%m%d", "time": "%H%M"},
+        {"date": "%Y-%m-%d", "time": "%Y-%m-%d %H:%M"},
         {"datetime": "%Y-%m-%d %H:%M", "hour": "%H"},
         {"Year": "%Y", "Month": "%m", "Day": "%d", "Hour": "%H"},
         {"year": "%Y", "month": "%b", "day": "%d", "time": "%H:%M"},
