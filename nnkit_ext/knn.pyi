@@ -5,6 +5,7 @@ from nnkit_ext.neighbors import Sink
 
 class Rule:
     k: int
+    work: int
     def __init__(
         self,
         points: Array | None,

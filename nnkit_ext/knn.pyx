@@ -17,12 +17,14 @@ cdef class Rule:
     cdef const double[:, ::1] points, values
     cdef const double[::1] weights
     cdef readonly Py_ssize_t k
+    cdef readonly Py_ssize_t work  # roughly, operations a query
     cdef bint inverse, taper, cosine
     cdef double leverage
 
     def __init__(self, points, values, weights, k, inverse, taper, cosine, leverage):
         self.points, self.values, self.weights, self.k = points, values, weights, k
         self.inverse, self.taper, self.cosine, self.leverage = inverse, taper, cosine, leverage
+        self.work = 4 * k * (values.shape[1] + (0 if points is None else points.shape[1] ** 2))
 
 
 cdef class Estimate(Sink):

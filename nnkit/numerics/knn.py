@@ -19,6 +19,7 @@ CHOICES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 48, 64)
 TRIAL_WORK, FEWEST_TRIALS, MOST_TRIALS = 10**9, 500, 4000
 FEWEST_TAPERED = 6  # with fewer, the fade is nearly a step
 MOST_CHOSEN = 512
+MOST_LINEAR_FEATURES = 100
 MOST_TIES = 512  # further sites at the same distance are cut off, in a fixed order
 
 
@@ -59,8 +60,15 @@ class Neighborhood:
         """The compiled form of a weighting."""
         if how.k < 1 or (how.linear and not isinstance(self.points, np.ndarray)):
             raise InputError("k must be at least 1, and method='linear' needs dense inputs")
+        if how.linear and self.points.shape[1] > MOST_LINEAR_FEATURES:
+            raise InputError(
+                f"method='linear' takes at most {MOST_LINEAR_FEATURES} features: use method='mean'"
+            )
         points = np.ascontiguousarray(self.points) if how.linear else None
-        values, weights = np.ascontiguousarray(self.values), self.weights / self.weights.max()
+        values, weights = (
+            np.ascontiguousarray(self.values),
+            np.maximum(self.weights / self.weights.max(), 1e-150),
+        )
         k, leverage = min(how.k, len(values)), 4 + 3 * self.points.shape[1]
         return Rule(points, values, weights, k, how.inverse, how.taper, how.cosine, leverage)
 
@@ -72,7 +80,7 @@ class Neighborhood:
         def sink(block: slice) -> Estimate:
             return Estimate(rule, width, queries, block.start, out[block], unfinished[block])
 
-        self.index.stream(queries, width, sink)
+        self.index.stream(queries, width, sink, rule.work)
         if (
             width < len(self.values)
             and spare < MOST_TIES

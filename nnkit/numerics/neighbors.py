@@ -39,21 +39,25 @@ class NeighborIndex:
 
         Places that no point within `radius` can fill hold distance inf and row -1.
         """
-        return self._tabulate(queries, None, k, radius)
+        return tabulate(partial(self.stream, queries, k, radius=radius), len(queries), k)
 
     def query_boxes(self, lower: Array, upper: Array, k: int) -> tuple[Array, Indices]:
         """Like `query`, for boxes with these corners. A point inside is at distance 0."""
-        return self._tabulate(lower, upper, k, math.inf)
+        return tabulate(partial(self.stream, lower, k, upper=upper), len(lower), k)
 
     def stream(
         self,
         queries: Array,
         k: int,
         sink: Callable[[slice], Sink],
+        work: int = 0,
         upper: Array | None = None,
         radius: float = math.inf,
     ) -> None:
-        """Pass the neighbours of each block of queries to the compiled `sink(block)`."""
+        """Pass the neighbours of each block of queries to the compiled `sink(block)`.
+
+        `work` is roughly how many operations the sink spends on a query.
+        """
         queries = self._checked(queries)
         if upper is not None and (upper := self._checked(upper)).shape != queries.shape:
             raise InputError("boxes need as many upper corners as lower ones")
@@ -63,16 +67,7 @@ class NeighborIndex:
             corners = None if upper is None else upper[block]
             self._tree.search(queries[block], corners, radius, sink(block))
 
-        map_blocks(search, len(queries), self._block_size(len(queries), k))
-
-    def _tabulate(
-        self, lower: Array, upper: Array | None, k: int, radius: float
-    ) -> tuple[Array, Indices]:
-        if k < 1:
-            raise InputError(f"k must be at least 1, not {k}")
-        distances, rows = np.empty((len(lower), k)), np.empty((len(lower), k), np.intp)
-        self.stream(lower, k, lambda block: Table(distances[block], rows[block]), upper, radius)
-        return distances, rows
+        map_blocks(search, len(queries), self._block_size(len(queries), k, work))
 
     def _checked(self, queries: Array) -> Array:
         queries = np.ascontiguousarray(queries, dtype=np.float64)
@@ -80,15 +75,26 @@ class NeighborIndex:
             raise InputError(f"queries must have {self.dims} columns, not shape {queries.shape}")
         return queries
 
-    def _block_size(self, queries: int, k: int) -> int:
+    def _block_size(self, queries: int, k: int, work: int) -> int:
         """Large blocks put nearby queries together; several let threads share the work."""
         visited = min(self.size, (k + 8) << min(self.dims, 40))
-        work = visited * self.dims + 4 * k * k
+        work += visited * self.dims + 4 * k * k
         longest = min(max(BLOCK_WORK // work, 8), LARGEST_BLOCK)
         return min(longest, max(-(-queries // 8), longest // 32, 32))
 
     def _split(self, level: int, last_level: int, start: int, _stop: int) -> None:
         self._tree.split(2**level + start, level, last_level)
+
+
+def tabulate(
+    stream: Callable[[Callable[[slice], Sink]], None], count: int, k: int
+) -> tuple[Array, Indices]:
+    """The distances and rows, as (count, k), that a search streams."""
+    if k < 1:
+        raise InputError(f"k must be at least 1, not {k}")
+    distances, rows = np.empty((count, k)), np.empty((count, k), np.intp)
+    stream(lambda block: Table(distances[block], rows[block]))
+    return distances, rows
 
 
 def _halvings(size: int, most: int) -> int:

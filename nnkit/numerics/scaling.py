@@ -44,7 +44,7 @@ def axis_scales(X: Array, Y: Array, scaling: Scaling) -> Array:
 def distance_scales(X: Array, Y: Array, scaling: Scaling) -> Array:
     """`axis_scales`, with a common factor for inputs so tiny that their squares would vanish."""
     scales = axis_scales(X, Y, scaling)
-    magnitude = max(X.max(), -X.min()) / scales.min()
+    magnitude = float(max(X.max(), -X.min())) / float(scales.min())
     return scales * magnitude if 0 < magnitude < 1e-100 else scales
 
 

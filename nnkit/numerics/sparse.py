@@ -1,47 +1,43 @@
 """Nearest neighbours among sparse rows, and rows as directions."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from nnkit.errors import InputError
+from nnkit.numerics.neighbors import tabulate
 from nnkit.numerics.sites import Sites, distinct_sites
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
-from nnkit_ext.knn import Estimate
+from nnkit_ext.neighbors import Sink
+from nnkit_ext.sparse import Compressed, search
 
-BLOCK_PAIRS = 1 << 20
+BLOCK_WORK = 1 << 24
 
 
 class SparseIndex:
     """`NeighborIndex` for CSR arrays: every query meets every row, in blocks."""
 
     def __init__(self, points: Any) -> None:
-        self._columns = points.T.tocsr()
+        self.size, self.dims = points.shape
+        self._columns = Compressed(points.T.tocsr())
         self._squares = _squared_lengths(points)
+        self._block = max(BLOCK_WORK // (self.size + points.nnz // 8), 1)
 
     def query(self, queries: Any, k: int) -> tuple[Array, Indices]:
-        parts = self._map(queries, lambda block: self._nearest(queries[block], k))
-        distances, rows = zip(*parts, strict=True)
-        return np.vstack(distances), np.vstack(rows)
+        return tabulate(partial(self.stream, queries, k), queries.shape[0], k)
 
-    def stream(self, queries: Any, k: int, sink: Callable[[slice], Estimate]) -> None:
-        self._map(queries, lambda block: sink(block).feed(*self._nearest(queries[block], k)))
+    def stream(self, queries: Any, k: int, sink: Callable[[slice], Sink], work: int = 0) -> None:
+        if queries.shape[1] != self.dims:
+            raise InputError(f"queries must have {self.dims} columns, not {queries.shape[1]}")
+        rows = Compressed(as_csr(queries))
 
-    def _map(self, queries: Any, work: Callable[[slice], Any]) -> list[Any]:
-        block = max(BLOCK_PAIRS // len(self._squares), 1)
-        return map_blocks(lambda start, stop: work(slice(start, stop)), queries.shape[0], block)
+        def find(start: int, stop: int) -> None:
+            search(self._columns, self._squares, rows, start, stop, sink(slice(start, stop)))
 
-    def _nearest(self, queries: Any, k: int) -> tuple[Array, Indices]:
-        partial = (-2 * queries @ self._columns).toarray()
-        partial += self._squares
-        rows = partial.argpartition(k - 1, axis=1)[:, :k]
-        rows = np.take_along_axis(rows, np.take_along_axis(partial, rows, 1).argsort(axis=1), 1)
-        lengths = _squared_lengths(queries)[:, None]
-        squared = np.take_along_axis(partial, rows, 1) + lengths
-        squared[squared < 1e-14 * lengths] = 0  # what cancellation leaves of a zero
-        return np.sqrt(squared), np.ascontiguousarray(rows)
+        map_blocks(find, queries.shape[0], min(self._block, max(BLOCK_WORK // (k * k + work), 1)))
 
 
 def as_csr(rows: Any, shape: tuple[int, int] | None = None) -> Any:
