@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from nnkit.errors import InputError
 
 T = TypeVar("T")
+_pool = threading.local()  # in a helper thread, `failures` is its pool's list
 
 
 def thread_count() -> int:
@@ -42,12 +43,27 @@ def map_blocks(work: Callable[[int, int], T], size: int, block: int) -> list[T]:
         except BaseException as error:
             failures.append(error)
 
-    helpers = [threading.Thread(target=drain) for _ in range(min(thread_count(), len(results)) - 1)]
+    def assist() -> None:
+        _pool.failures = failures
+        drain()
+
+    helpers = [
+        threading.Thread(target=assist) for _ in range(min(thread_count(), len(results)) - 1)
+    ]
     for helper in helpers:
         helper.start()
     drain()
     for helper in helpers:
-        helper.join()
+        try:
+            helper.join()
+        except KeyboardInterrupt as error:
+            failures.append(error)
     if failures:
         raise failures[0]
     return results
+
+
+def check_stop() -> None:
+    """Call it within a block that takes long: it raises once another thread has failed."""
+    if getattr(_pool, "failures", None):
+        raise InterruptedError

@@ -1,0 +1,1 @@
+"""Gaussian networks trained by sweeps, on one level or several."""

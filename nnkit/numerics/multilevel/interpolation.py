@@ -1,0 +1,123 @@
+"""Exact interpolation: each level fits what the coarser ones left, and the last one contracts."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nnkit.numerics.multilevel.network import Level, Network
+from nnkit.numerics.multilevel.nodes import Matrix, Nodes
+from nnkit.numerics.types import Array
+
+FLOOR = 0.02  # terms below this share of the tolerance are cut off
+COARSE_SPAN, ROUGH_Q = 3.2, 1.5
+SMOOTH_SWEEPS, ROUGH_SWEEPS = 20, 3
+SMOOTH_ORDER = 1.5  # an error that falls like spacing^order, or faster, marks smooth data
+FINAL_SPAN, REFRESH = 3.6, 1e-4
+STORED_ENTRIES = 40_000_000  # of one level's matrix, or this many for each unit if that is more:
+STORED_PER_UNIT = 400
+
+
+class Contraction(NamedTuple):
+    level: Level
+    history: list[float]  # the residual's 1-norm after each sweep
+
+
+class Cascade:
+    """Fits subsets of these sizes in turn, subtracting each from `residual`.
+
+    Wide units are far more accurate on smooth data, and overshoot on rough data. Which it is shows
+    in how fast the error falls at the nodes that no level has used yet.
+    """
+
+    def __init__(self, nodes: Nodes, residual: Array, tolerance: Array, sizes: list[int]) -> None:
+        self.levels: list[Level] = []
+        #: For each level and output, the power of the node spacing by which the error fell.
+        self.orders: list[Array] = []
+        unused = np.ones(nodes.size, bool)
+        for size in sizes:
+            smooth = self._looks_smooth(nodes.dimension)
+            if within(residual, tolerance) or (smooth and size == nodes.size):
+                break
+            rows = nodes.subset(size)
+            unused[rows] = False
+            level = _coarse_level(
+                Nodes(nodes.points[rows]), residual[rows], tolerance, nodes.dimension, smooth
+            )
+            before = _squares(residual, unused)
+            residual -= Network(level, FLOOR * tolerance)(nodes.points, in_order=True)
+            self.levels.append(level)
+            self.orders.append(nodes.dimension / 2 * np.log2(before / _squares(residual, unused)))
+
+    def _looks_smooth(self, dimension: float) -> bool:
+        """So it counts until there are nodes enough to tell."""
+        if not self.levels or len(self.levels[-1].widths) < 12 * 2**dimension:
+            return True
+        return bool(np.mean(self.orders[-2:], axis=0).max() > SMOOTH_ORDER)
+
+
+def _coarse_level(
+    nodes: Nodes, targets: Array, tolerance: Array, dimension: float, smooth: bool
+) -> Level:
+    q = min(3.2 * 2.6 ** (dimension - 1), 150) if smooth else ROUGH_Q * dimension
+    widths = nodes.widths(q)
+    matrix, sweeps = _stored(nodes, widths, COARSE_SPAN), SMOOTH_SWEEPS if smooth else ROUGH_SWEEPS
+    weights = [
+        _guarded(matrix, z.copy(), tol, sweeps) for z, tol in zip(targets.T, tolerance, strict=True)
+    ]
+    return Level(nodes.points, widths, np.column_stack(weights))
+
+
+def last_level(
+    nodes: Nodes, widths: Array, residual: Array, tolerance: Array, max_iter: int, jacobi: bool
+) -> Contraction:
+    """Sweep units that overlap by q < 1 until `residual`, which is updated, is within tolerance.
+
+    The stored matrix is a rounded and trimmed copy, so now and then the residual is recomputed.
+    """
+    matrix, targets = _stored(nodes, widths, FINAL_SPAN), residual.copy()
+    weights, history = np.zeros(residual.shape[::-1]), list[float]()
+    level = Level(nodes.points, widths, weights.T)
+    while len(history) < max_iter and not within(residual, tolerance):
+        left = residual.T.copy()
+        goal = np.maximum(tolerance / 2, REFRESH * np.abs(left).max(axis=1))
+        while len(history) < max_iter and not within(left.T, goal):
+            for w, z, tol in zip(weights, left, tolerance, strict=True):
+                _sweep(matrix, w, z, 0 if jacobi else tol / 4, jacobi)
+            history.append(float(np.abs(left).sum()))
+        residual[:] = targets - Network(level, FLOOR * tolerance)(nodes.points, in_order=True)
+    return Contraction(level, history)
+
+
+def within(residual: Array, tolerance: Array) -> bool:
+    return all(max(z.max(), -z.min()) <= tol for z, tol in zip(residual.T, tolerance, strict=True))
+
+
+def _stored(nodes: Nodes, widths: Array, span: float) -> Matrix:
+    return nodes.columns(
+        nodes.points, widths, span, max(STORED_ENTRIES // nodes.size, STORED_PER_UNIT)
+    )
+
+
+def _sweep(
+    matrix: Matrix, weights: Array, residual: Array, least: float, jacobi: bool = False
+) -> None:
+    steps = residual.copy() if jacobi else residual
+    for units, columns in matrix:
+        columns.relax(steps[units], weights[units], residual, least)
+
+
+def _guarded(matrix: Matrix, residual: Array, tolerance: float, sweeps: int) -> Array:
+    """The best weights that some sweeps reach. With q > 1 they need not converge."""
+    weights = np.zeros(len(residual))
+    best, least = weights.copy(), np.abs(residual).sum()
+    for _ in range(sweeps):
+        _sweep(matrix, weights, residual, tolerance / 4)
+        if (norm := np.abs(residual).sum()) < least:
+            best[:], least = weights, norm
+        elif norm == least or norm > 10 * least:
+            break
+    return best
+
+
+def _squares(residual: Array, rows: np.ndarray) -> Array:
+    return np.einsum("ij,ij,i->j", residual, residual, rows) + 1e-300

@@ -1,0 +1,100 @@
+"""Evaluating a sum of Gaussian units, each cut off where it becomes negligible."""
+
+import math
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from nnkit.numerics.ordering import spatial_order
+from nnkit.numerics.threads import map_blocks
+from nnkit.numerics.types import Array
+from nnkit_ext.gaussian import TILE_SIDE, Units
+
+BLOCK_WORK = 1 << 23  # terms, roughly, between chances for Ctrl-C
+FEW_POINTS = 4
+STRIP_LENGTH = 40 * TILE_SIDE
+
+
+class Level(NamedTuple):
+    """Gaussian units: centres (units, dims), widths (units,) and weights (units, outputs)."""
+
+    centers: Array
+    widths: Array
+    weights: Array
+
+
+def stack(levels: Sequence[Level]) -> Level:
+    return Level(*(np.concatenate(parts) for parts in zip(*levels, strict=True)))
+
+
+class Network:
+    """sum_k weights[k] exp(-(|x - centers[k]| / widths[k])^2), without the terms below `floor`.
+
+    `floor` has one value for each output. It is quickest with the units in spatial order.
+    """
+
+    def __init__(self, units: Level, floor: Array) -> None:
+        centers, widths, weights = units
+        self.dims, self.outputs = centers.shape[1], weights.shape[1]
+        heights = (np.abs(weights) / floor).max(axis=1)
+        reaches = np.log(np.maximum(heights, 1)) * widths**2
+        table = np.column_stack([-math.log2(math.e) / widths**2, reaches, centers, weights])
+        table = table if reaches.all() else table[reaches > 0]
+        self.size = len(table)
+        self._units = Units(table, self.dims) if self.size else None
+        terms = min(self.size + 1, 300 << min(self.dims, 30))
+        self._block = 64 * max(min(BLOCK_WORK // terms, 1 << 14) // 64, 1)
+
+    def __call__(self, X: Array, in_order: bool = False) -> Array:
+        """Values, as (points, outputs). `in_order` says that X is in spatial order already."""
+        return self._sums(X, self.outputs, in_order, slopes=False)
+
+    def gradient(self, X: Array) -> Array:
+        slopes = self._sums(X, self.outputs * self.dims, in_order=False, slopes=True)
+        return slopes.reshape(len(X), self.outputs, self.dims)
+
+    def _sums(self, X: Array, columns: int, in_order: bool, slopes: bool) -> Array:
+        if X.shape[1] != self.dims:
+            raise ValueError(f"points have {X.shape[1]} coordinates, and units {self.dims}")
+        sums, units = np.zeros((len(X), columns)), self._units
+        if units is None:
+            return sums
+        # Points share a tile, unless they are so few that it would span many fine units.
+        together = self.dims > 3 or len(X) * 200 > self.size
+        rows = None if in_order or not together or len(X) <= FEW_POINTS else spatial_order(X)
+
+        def add(start: int, stop: int) -> None:
+            block = slice(start, stop) if rows is None else rows[start:stop]
+            part = np.zeros((stop - start, columns))
+            units.add(X[block], part, together, slopes)
+            sums[block] = part
+
+        map_blocks(add, len(X), self._block)
+        return sums
+
+    def add_on_grid(self, axes: list[Array], values: Array) -> None:
+        """Add the network to `values`, which is (*shape of the grid, outputs)."""
+        if values.shape != (*map(len, axes), self.outputs) or len(axes) != self.dims:
+            raise ValueError("the grid does not match the network")
+        if self.dims == 1:
+            values += self(axes[0][:, None])
+            return
+        if (units := self._units) is None:
+            return
+        *leading, xs, ys = axes
+        strips = list(
+            product(
+                np.ndindex(values.shape[:-3]),
+                [slice(i, i + TILE_SIDE) for i in range(0, len(xs), TILE_SIDE)],
+                [slice(j, j + STRIP_LENGTH) for j in range(0, len(ys), STRIP_LENGTH)],
+            )
+        )
+
+        def add(start: int, _stop: int) -> None:
+            plane, down, across = strips[start]
+            corner = np.array([axis[i] for axis, i in zip(leading, plane, strict=True)], float)
+            units.add_strip(corner, xs[down], ys[across], values[plane][down, across])
+
+        map_blocks(add, len(strips), 1)

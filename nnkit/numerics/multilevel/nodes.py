@@ -1,0 +1,102 @@
+"""Distinct points with an index: phase 1 on them, their Gaussian columns, their coarser subsets."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from nnkit.numerics.neighbors import NeighborIndex
+from nnkit.numerics.ordering import FarthestPoints, spatial_order
+from nnkit.numerics.threads import map_blocks
+from nnkit.numerics.types import Array, Indices
+from nnkit_ext.boxes import BoxTree
+from nnkit_ext.sweeps import Columns
+from nnkit_ext.vicinity import Vicinity
+
+Matrix = list[tuple[slice, Columns]]  # blocks of columns, each with the units that it holds
+
+BLOCK_WORK = 1 << 18  # pairs of points, roughly, between chances for Ctrl-C
+SMALLEST_LEVEL = 4
+PATCHES, PATCH = 8, 512
+
+
+class Nodes:
+    """Distinct points, in spatial order."""
+
+    def __init__(self, points: Array) -> None:
+        self.points = points
+        self.size, self.dims = points.shape
+        self._neighbors = min(self.size, 32 << min(self.dims, 30))
+
+    def widths(self, q: float, exact: bool = False) -> Array:
+        """For each node, the widest unit whose sum over the other nodes is at most q.
+
+        Where `exact`, the bound is guaranteed and met to 0.02%; otherwise it holds to a few percent.
+        """
+        if self.size == 1:
+            return np.ones(1)
+        if exact:  # leaves room for all the nodes beyond the span
+            slack, span, q = 1e-4, math.sqrt(math.log(1e4 * self.size / q)), q * (1 - 1e-4)
+        else:
+            slack, span, q = 0.03, math.sqrt(4 + self.dims / 2), min(q, 0.7 * (self.size - 1))
+        widths, tree = np.empty(self.size), self._tree
+
+        def search(start: int, stop: int) -> None:
+            Vicinity(tree, self.points).search_widths(start, q, slack, span, widths[start:stop])
+
+        map_blocks(search, self.size, _block(self._neighbors))
+        return widths
+
+    def columns(
+        self, centers: Array, widths: Array, span: float, most: int | None = None
+    ) -> Matrix:
+        """The values of these units at the nodes within `span` widths: at most `most` for each."""
+        tree = self._tree
+
+        def build(start: int, stop: int) -> tuple[slice, Columns]:
+            near, units = Vicinity(tree, self.points), slice(start, stop)
+            return units, Columns(near, centers[units], widths[units], span, most or self.size)
+
+        reached = min(self.size, self._neighbors * max(self.size // len(centers), 1))
+        return map_blocks(build, len(centers), _block(reached))
+
+    def level_sizes(self, most: int | None = None) -> list[int]:
+        """Sizes that double up to all the nodes: the `most` largest."""
+        sizes = [self.size >> halvings for halvings in range(most or 64)]
+        return [size for size in sizes[:0:-1] if size >= SMALLEST_LEVEL] + [self.size]
+
+    def subset(self, size: int) -> Indices:
+        """The rows of `size` well-spread nodes, in their own spatial order."""
+        if size == self.size:
+            return np.arange(size)
+        rows = np.sort(self.sampler.first(size))
+        return rows[spatial_order(self.points[rows])]
+
+    def patches(self) -> Indices:
+        """The rows of a few compact patches: a small sample that keeps the nodes' spacing."""
+        if self.size <= PATCHES * PATCH:
+            return np.arange(self.size)
+        runs = (2 * np.arange(PATCHES) + 1) * (self.size // PATCH) // (2 * PATCHES)
+        return (PATCH * runs[:, None] + np.arange(PATCH)).ravel()
+
+    @cached_property
+    def dimension(self) -> float:
+        """The dimension of the set that the nodes lie on: 2 for a sphere, 1 for a ship's track."""
+        if self.size < 30 or self.dims == 1:
+            return self.dims
+        sample = self.points[self.patches()]
+        distances, _ = NeighborIndex(sample).query(sample[:: len(sample) // 256 + 1], 25)
+        growth = np.median(np.log(distances[:, 24] / distances[:, 6]))
+        return float(np.clip(math.log(4) / max(growth, 1e-3), 1, self.dims))
+
+    @cached_property
+    def sampler(self) -> FarthestPoints:
+        return FarthestPoints(self.points)
+
+    @cached_property
+    def _tree(self) -> BoxTree:
+        return BoxTree(self.points, np.broadcast_to(0.0, self.size))
+
+
+def _block(neighbors: int) -> int:
+    return 8 * max(BLOCK_WORK // neighbors // 8, 1)

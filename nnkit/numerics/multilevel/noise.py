@@ -1,0 +1,35 @@
+"""Telling noisy values from exact ones."""
+
+
+import numpy as np
+
+from nnkit.numerics.multilevel.interpolation import FLOOR, Cascade, within
+from nnkit.numerics.multilevel.network import Network, stack
+from nnkit.numerics.multilevel.nodes import Nodes
+from nnkit.numerics.multilevel.ridge import LANES, folds
+from nnkit.numerics.multilevel.smoothing import smooth
+from nnkit.numerics.types import Array
+
+# Noise keeps the error from falling like spacing^order. Between these orders, a trial decides.
+ROUGH_ORDER, CLEAN_ORDER = 1.2, 2.0
+
+
+def is_noise_free(nodes: Nodes, y: Array, weights: Array, tolerance: float) -> bool:
+    """Whether interpolating predicts held-out nodes better than smoothing, on a few patches."""
+    rows = nodes.patches()
+    sample, y, weights = Nodes(nodes.points[rows]), y[rows], weights[rows]
+    residual, limit = y[:, None].copy(), np.array([tolerance])
+    orders = Cascade(sample, residual, limit, sample.level_sizes()[:-1]).orders
+    if within(residual, 100 * limit) or (sample.size >= 200 and min(orders[-2:]) > CLEAN_ORDER):
+        return True
+    if sample.size < LANES or (sample.size >= 200 and np.mean(orders[-2:]) < ROUGH_ORDER):
+        return False
+    fold, errors = folds(sample.size, LANES), []
+    for number in range(fold.max() + 1):
+        held, rest = fold == number, Nodes(sample.points[fold != number])
+        residual = y[~held, None]
+        levels = Cascade(rest, residual, limit, rest.level_sizes()).levels
+        guess = Network(stack(levels), FLOOR * limit)(sample.points[held])[:, 0] if levels else 0
+        errors.append(weights[held] * (y[held] - guess) ** 2)
+    smoothed = smooth(sample, y, weights, sample.level_sizes(), None, None)
+    return bool(np.concatenate(errors).mean() < smoothed.held_out_error)

@@ -1,0 +1,109 @@
+"""Penalised least squares over several levels at once, by sweeps over the units."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnkit.numerics.multilevel.network import Level
+from nnkit.numerics.multilevel.nodes import Nodes
+from nnkit.numerics.threads import check_stop, map_blocks
+from nnkit.numerics.types import Array
+
+LANES = 8  # problems that one sweep solves together; see sweeps.h
+SPAN, ROUNDS = 3.0, 8
+ENOUGH_HELD_OUT = 3000
+
+
+class Penalty(NamedTuple):
+    """A unit of width s pays strength / s^(2 hurst) times its squared weight."""
+
+    log_strength: float
+    hurst: float
+
+    def log_at(self, widths: Any) -> Any:
+        return self.log_strength - 2 * self.hurst * np.log(widths)
+
+
+class Ridge:
+    """The values of fixed units at weighted samples, to be fitted under many penalties."""
+
+    def __init__(self, samples: Nodes, weights: Array, levels: Sequence[Level]) -> None:
+        self.weights = weights
+        self._widths = np.concatenate([level.widths for level in levels])
+        self._starts = np.cumsum([0] + [len(level.widths) for level in levels])
+        self._blocks = [
+            (samples.size + start + units.start, columns)
+            for start, level in zip(self._starts, levels, strict=False)
+            for units, columns in samples.columns(level.centers, level.widths, SPAN)
+        ]
+
+    def fit(self, y: Array, penalties: Sequence[Penalty], shares: Array) -> list[Array]:
+        """Each level's weights, averaged over up to LANES penalties."""
+        lanes = [penalties[lane % len(penalties)] for lane in range(LANES)]
+        weights = self._solve(y, self.weights[:, None], lanes)[len(y) :, : len(shares)]
+        return np.split((weights * shares).sum(axis=1), self._starts[1:-1])
+
+    def held_out_errors(self, y: Array, penalties: Sequence[Penalty]) -> Array:
+        """Weighted squared errors, as (penalties, samples held out), from up to 8 folds."""
+        fold = folds(len(y), LANES)
+        used = fold.max() + 1
+        trials = [(penalty, number) for penalty in penalties for number in range(used)]
+
+        def run(start: int, stop: int) -> list[Array]:
+            batch, numbers = zip(
+                *(trials[min(i, stop - 1)] for i in range(start, start + LANES)), strict=True
+            )
+            held = fold[:, None] == numbers
+            residual = self._solve(y, self.weights[:, None] * ~held, batch)[: len(y)]
+            return [
+                self.weights[rows] * residual[rows, lane] ** 2
+                for lane, rows in enumerate(held.T[: stop - start])
+            ]
+
+        errors = [part for parts in map_blocks(run, len(trials), LANES) for part in parts]
+        return np.concatenate(errors).reshape(len(penalties), -1)
+
+    def _solve(self, y: Array, weights: Array, penalties: Sequence[Penalty]) -> Array:
+        """The residuals and then the units' weights, with one problem in each column.
+
+        Conjugate gradients, preconditioned by a sweep from coarse to fine and back.
+        """
+        scale = np.abs(y).max() or 1.0
+        state = np.zeros((3, len(y) + len(self._widths), LANES), np.float32)
+        values, costs, _ = state
+        values[: len(y)], costs[: len(y)] = y[:, None] / scale, weights
+        logs = Penalty(*np.transpose(penalties)).log_at(self._widths[:, None])
+        costs[len(y) :] = np.exp(np.clip(logs, -30, 30))
+        direction, gain = np.zeros_like(values), np.ones(LANES, np.float32)
+        for _ in range(ROUNDS):
+            start = values.copy()
+            self._sweep(state)
+            values -= start
+            previous, gain = gain, -_inner(costs, start, values)
+            direction *= _ratio(gain, previous)
+            direction += values
+            step = _ratio(-_inner(costs, start, direction), _inner(costs, direction, direction))
+            np.multiply(direction, step, out=values)
+            values += start
+        return values.astype(np.float64) * scale
+
+    def _sweep(self, state: np.ndarray) -> None:
+        for backwards in False, True:
+            for first, columns in self._blocks[:: -1 if backwards else 1]:
+                check_stop()
+                columns.descend(state, first, backwards)
+
+
+def _inner(costs: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij,ij->j", costs, a, b)
+
+
+def _ratio(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.divide(a, b, out=np.zeros_like(a), where=b > 1e-30)
+
+
+def folds(size: int, parts: int) -> np.ndarray:
+    """Each sample's fold, or -1 where fewer folds already hold out enough."""
+    fold = np.random.default_rng(0).permutation(size) % parts
+    return np.where(fold < -(-ENOUGH_HELD_OUT * parts // size), fold, -1)

@@ -1,0 +1,54 @@
+"""A linear trend that stays bounded far from the data."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nnkit.numerics.blas import one_blas_thread
+from nnkit.numerics.types import Array
+
+MARGIN = 0.5  # the trend may pass its range over the data by this share of it
+
+
+class Trend(NamedTuple):
+    """offset + clip((x - origin) @ slopes, -limit, limit), with one column for each output."""
+
+    origin: Array
+    offset: Array
+    slopes: Array
+    limit: Array
+
+    def __call__(self, X: Array) -> Array:
+        return np.minimum(np.maximum(self._rise(X), -self.limit), self.limit) + self.offset
+
+    def gradient(self, X: Array) -> Array:
+        return (np.abs(self._rise(X)) < self.limit)[:, :, None] * self.slopes.T
+
+    def on_grid(self, axes: list[Array]) -> Array:
+        parts = zip(np.ix_(*axes), self.origin, self.slopes, strict=True)
+        values = np.asarray(sum((axis - start)[..., None] * slope for axis, start, slope in parts))
+        np.clip(values, -self.limit, self.limit, out=values)
+        values += self.offset
+        return values
+
+    def _rise(self, X: Array) -> Array:
+        return np.einsum("ij,jk->ik", X - self.origin, self.slopes)
+
+
+def fit_trend(X: Array, Y: Array, weights: Array, linear: bool) -> Trend:
+    """Least squares, shrunk towards the mean as far as chance could explain the slopes."""
+    shares = weights / weights.sum()
+    origin, offset = (A[0] + np.einsum("i,ij->j", shares, A - A[0]) for A in (X, Y))
+    slopes = np.zeros((X.shape[1], Y.shape[1]))
+    if linear and len(X) > X.shape[1] + 1:
+        X0, Y0 = X - origin, Y - offset
+        weighted = X0 * shares[:, None]
+        with one_blas_thread():
+            moments = weighted.T @ Y0
+            slopes, _, rank, _ = np.linalg.lstsq(weighted.T @ X0, moments, rcond=1e-6)
+        explained = (slopes * moments).sum(axis=0)
+        left = np.maximum(np.einsum("i,ij,ij->j", shares, Y0, Y0) - explained, 0)
+        by_chance = left * rank / (len(X) - rank - 1)
+        slopes *= np.maximum(1 - by_chance / np.maximum(explained, 1e-300), 0)
+    rise = Trend(origin, offset, slopes, offset)._rise(X)
+    return Trend(origin, offset, slopes, np.abs(rise).max(axis=0) + MARGIN * np.ptp(rise, axis=0))

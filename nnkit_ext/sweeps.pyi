@@ -1,0 +1,12 @@
+import numpy as np
+
+from nnkit.numerics.types import Array
+from nnkit_ext.vicinity import Vicinity
+
+class Columns:
+    entries: int
+    def __init__(
+        self, near: Vicinity, centers: Array, widths: Array, span: float, most: int
+    ) -> None: ...
+    def relax(self, steps: Array, weights: Array, residual: Array, least: float) -> None: ...
+    def descend(self, state: np.ndarray, first: int, backwards: bool) -> None: ...
