@@ -59,7 +59,7 @@ def _time_columns(source: Source, named: list[str]) -> list[str]:
         return parts or list(filter(None, usual[1:4]))[:1]
     if whole == clock:
         return [*parts, whole] if len(parts) == 3 else [whole]
-    return list(filter(None, [whole, clock or usual[3], not clock and usual[3] and usual[4]]))
+    return [whole, clock] if clock else [whole, *filter(None, takewhile(bool, usual[3:]))]
 
 
 def _from_parts(source: Source, names: list[str]) -> pd.DatetimeIndex:

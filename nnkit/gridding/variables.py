@@ -33,7 +33,7 @@ class Variable:
     def __str__(self) -> str:
         kind = self.kind + " speed and direction" * self.polar
         units = self.units and "assumed " * self.units_assumed + self.units
-        notes = ", ".join(filter(None, [kind != self.name and kind, units]))
+        notes = ", ".join(filter(None, ["" if kind == self.name else kind, units]))
         return f"{self.name} ({notes})" if notes else self.name
 
 
