@@ -47,13 +47,13 @@ def _detected(rows: Sequence[Row], markers: Collection[str]) -> Header:
     labelled = [
         index
         for index in filled
-        if index <= first
+        if index < first
         and not _is_title(rows[index], width)
         and _has_labels(rows[index], rows[index + 1 :], numeric, markers)
     ]
-    if above := [index for index in labelled if index < first]:
-        return _among(above, rows, first)
-    if _names_columns_by_number(rows[first], rows[first + 1 :], numeric, bool(labelled)):
+    if labelled:
+        return _among(labelled, rows, first)
+    if _names_columns_by_value(rows[first], rows[first + 1 :], numeric):
         return Header(first, first + 1)
     return Header(None, _after_titles(rows, first))
 
@@ -81,20 +81,30 @@ def _has_labels(
     )
 
 
-def _names_columns_by_number(
-    row: Row, below: Sequence[Row], numeric: list[int], labelled: bool
-) -> bool:
-    """Whether a row holds names such as 0, 1, 2 or lon, lat, 1961, 1962, rather than data."""
-    values = [cell for column in numeric if _is_value(cell := _cell(row, column))]
-    if labelled and all(map(looks_like_time, values)):
+def _names_columns_by_value(row: Row, below: Sequence[Row], numeric: list[int]) -> bool:
+    """Whether a row of mostly values holds names, such as `station, 1961, 1962`, and not data."""
+    under = {c: [_cell(other, c) for other in below if _cell(other, c)] for c in numeric}
+    dated = (under[c] for c in numeric if looks_like_time(_cell(row, c)))
+    if any(cells and not any(map(looks_like_time, cells)) for cells in dated):
         return True
-    if len(values) < 2 or not all(re.fullmatch("[0-9]{1,4}", value) for value in values):
+    whole = [c for c in numeric if re.fullmatch("[0-9]{1,4}", _cell(row, c))]
+    words = [c for c in numeric if _cell(row, c)[:1].isalpha()]
+    if not (whole and below and numeric == words + whole):
         return False
-    steps = {int(b) - int(a) for a, b in pairwise(values)}
-    if labelled:
-        return len(steps) == 1 and min(steps) > 0
-    measured = (any(re.search("[.,]", _cell(other, c)) for other in below) for c in numeric)
-    return steps == {1} and (len(values) > 2 or values[0] == "0") and all(measured)
+    measured = all(any(re.search("[.,]", cell) for cell in under[c]) for c in whole)
+    smaller = all(len(cell) < len(row[c]) for c in whole for cell in under[c])
+    unlike_data = bool(words) or measured or (smaller and len(whole) > 1)
+    return len(words) > 1 or (
+        unlike_data and len(row) > 1 and _counts([int(row[c]) for c in whole])
+    )
+
+
+def _counts(names: list[int]) -> bool:
+    """Whether numbers are successive years, or three or more even steps as in 0, 1, 2."""
+    steps = {b - a for a, b in pairwise(names)}
+    if 1700 <= names[0] < 2100:
+        return steps <= {1}
+    return len(names) > 2 and len(steps) == 1 and 0 not in steps and not 0 < names[0] < 100
 
 
 def _after_titles(rows: Sequence[Row], first: int) -> int:

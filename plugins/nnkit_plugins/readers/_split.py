@@ -1,6 +1,7 @@
 """Cuts the body of a text table into columns of cells."""
 
 import csv
+import logging
 from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import Any
@@ -11,9 +12,12 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 import nnkit
+from nnkit.errors import listing
 from nnkit.numerics.threads import thread_count
 from nnkit_plugins.readers._sheet import Sheet
-from nnkit_plugins.readers._text import REMARK, SPACES, Layout
+from nnkit_plugins.readers._text import CELL_ERROR, REMARK, SPACES, Layout
+
+log = logging.getLogger("nnkit")
 
 
 def delimited(layout: Layout, width: int, floats: Collection[int]) -> Sheet:
@@ -85,6 +89,11 @@ def _data_lines(layout: Layout) -> tuple[Any, np.ndarray]:
     """The lines that are not blank or remarks, and their numbers."""
     lines = pc.split_pattern(pa.array([bytes(layout.body)], pa.large_string()), "\n").flatten()
     kept = ~np.asarray(pc.match_substring_regex(lines, rf"{REMARK}|^[\s\x1a\x00]*$"))
+    if layout.holds("#"):
+        kept |= np.asarray(pc.match_substring_regex(lines, CELL_ERROR))
+        comments = np.flatnonzero(~kept & np.asarray(pc.starts_with(lines, "#"))) + layout.line
+        if len(comments):
+            log.info("Passed over comments among the data, line %s.", listing(comments.tolist()))
     return lines.filter(kept), np.flatnonzero(kept) + layout.line
 
 

@@ -17,8 +17,9 @@ from nnkit.reader import read_text
 from nnkit_plugins.readers._header import choose_header, usual_width
 
 SPACES = " "  # as a separator, any run of spaces and tabs
-#: A comment, a rule under the names, or a code fence; but not a spreadsheet's #N/A or #DIV/0!
-REMARK = r"^\s*(#([^A-Z]|[A-Z]([^A-Z/]|$)|$)|```|[-=+|: ]*(---|===)[-=+|: ]*$)"
+#: A comment, a rule under the names, or a code fence; but not a spreadsheet's error.
+REMARK = r"^\s*(#|```|[-=+|: ]*(---|===)[-=+|: ]*$)"
+CELL_ERROR = r"^\s*#(N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)"
 SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 50_000
 LARGE_FILE = 1 << 22
 
@@ -68,7 +69,7 @@ def find_layout(
     if declared := re.fullmatch(r'"?sep=(.)"?', next(filter(None, lines), ""), re.I):
         separator, lines[lines.index(declared[0])] = separator or declared[1], ""
     listed = _listed_names(lines)
-    shown = ["" if re.match(REMARK, line) else line for line in lines]
+    shown = ["" if _is_remark(line) else line for line in lines]
     if listed:
         shown[: len(listed) + 2] = [""] * (len(listed) + 2)
     if not any(line.strip() for line in shown):
@@ -94,6 +95,10 @@ def split(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in row]
 
 
+def _is_remark(line: str) -> bool:
+    return bool(re.match(REMARK, line)) and not re.match(CELL_ERROR, line)
+
+
 def _cut(line: str, widths: Sequence[int]) -> list[str]:
     return [line[start:stop].strip() for start, stop in pairwise([0, *accumulate(widths)])]
 
@@ -104,7 +109,7 @@ def _opening(text: Utf8, skip: int) -> list[str]:
     count = size = 0
     for found in re.finditer(rb"(?m)^.*", text):
         lines.append(line := found[0].decode())
-        if len(lines) > skip and line.strip() and not re.match(REMARK, line):
+        if len(lines) > skip and line.strip() and not _is_remark(line):
             count, size = count + 1, size + len(line)
             if count >= SAMPLE_LINES or (count >= 20 and size > SAMPLE_CHARACTERS):
                 break
@@ -164,7 +169,7 @@ def _listed_names(lines: list[str]) -> list[str] | None:
 def _commented_names(lines: list[str], width: int) -> list[str] | None:
     """The names in the last comment above the data, if it has one for each column."""
     comments = [line.strip().lstrip("#") for line in lines if line.strip().startswith("#")]
-    for separator in (",", ";", "\t", SPACES) if comments else ():
+    for separator in (",", ";", "\t", "|", SPACES) if comments else ():
         names = split(comments[-1], separator)
         if len(names) == width and not any(map(ANY_NUMBER.fullmatch, names)):
             return names

@@ -9,7 +9,8 @@ import nnkit
 from nnkit import param
 from nnkit.cells import decimal_mark
 from nnkit.reader import ENCODING_DOC
-from nnkit_plugins.readers._sheet import Sheet, SheetReader
+from nnkit_plugins.readers._sheet import Sheet
+from nnkit_plugins.readers._sheet_reader import SheetReader
 from nnkit_plugins.readers._split import delimited
 from nnkit_plugins.readers._text import SPACES, Utf8, find_layout, open_utf8
 

@@ -7,7 +7,7 @@ import pandas as pd
 import nnkit
 from nnkit import param
 from nnkit.reader import ENCODING_DOC, read_text
-from nnkit_plugins.readers._sheet import SheetReader
+from nnkit_plugins.readers._sheet_reader import SheetReader
 from nnkit_plugins.readers._split import fixed_width
 from nnkit_plugins.readers._text import SPACES, find_layout
 

@@ -15,7 +15,8 @@ from nnkit import param
 from nnkit.errors import require, suggestion
 from nnkit.reader import read_bytes
 from nnkit_plugins.readers._header import choose_header
-from nnkit_plugins.readers._sheet import Sheet, SheetReader
+from nnkit_plugins.readers._sheet import Sheet
+from nnkit_plugins.readers._sheet_reader import SheetReader
 from nnkit_plugins.readers._text import SAMPLE_LINES
 
 

@@ -1,0 +1,104 @@
+"""What readers of text cells share: their options, and the way from cells to typed columns."""
+
+import logging
+import re
+import unicodedata
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+import nnkit
+from nnkit import cells, param
+from nnkit.errors import listing
+from nnkit.numerics.threads import map_blocks
+from nnkit.tables import find_column
+from nnkit_plugins.readers._sheet import BLANKS, Sheet
+from nnkit_plugins.readers._table import TableReader
+
+log = logging.getLogger("nnkit")
+
+IDENTIFIER = re.compile(r"(.*[_ -])?(id|station|code|wmo)", re.I)
+
+
+class SheetReader(TableReader):
+    """A reader of rows of text cells, typed by people or saved by their programs."""
+
+    header: bool | Literal["auto"] = param(
+        "auto", "Whether the first row holds names; 'auto' also passes over titles and units."
+    )
+    skip: int = param(0, "How many lines to pass over at the top.", ge=0)
+    decimal: Literal[".", ",", "auto"] = param("auto", "The decimal mark.")
+    text: list[str] | None = param(None, "Columns to keep as text though they look like numbers.")
+
+    def table(self, sheet: Sheet, path: Path) -> pd.DataFrame:
+        """The sheet's data rows, with each column as numbers if all of its cells are."""
+        sheet.tidy(len(self.columns or [0]))
+        if passed := sheet.drop_footer():
+            log.info("%s: passed over the footer, line %s.", path, listing(passed))
+        names = self.names_for(sheet.names or [""] * len(sheet.columns))
+        as_text = {find_column(pd.DataFrame(columns=names), name) for name in self.text or []}
+        mark = self.decimal if self.decimal != "auto" else sheet.decimal_mark()
+
+        def convert(index: int, _: int) -> Any:
+            column, name = sheet.columns[index], names[index]
+            if pa.types.is_floating(column.type):
+                return column
+            if name in as_text:
+                return self._trimmed(column)
+            return self._typed(column, name, mark, sheet.lines)
+
+        block = 1 if len(sheet.lines) > 10_000 else len(names)
+        blocks = map_blocks(lambda a, b: [convert(i, b) for i in range(a, b)], len(names), block)
+        table = pa.table([column for part in blocks for column in part], names=names).to_pandas()
+        table.index = pd.Index(sheet.lines, name="line")
+        if mark == ",":
+            table.attrs["decimal"] = mark  # for columns that stray text keeps from being numbers
+        return self.finished(table)
+
+    def _trimmed(self, column: cells.Cells) -> cells.Cells:
+        column = cells.without(pc.utf8_trim(column, BLANKS), ["", *self.markers])
+        if pc.all(pc.string_is_ascii(column), min_count=0).as_py():
+            return column
+        # Names are compared across files, so each gets one spelling.
+        coded = pa.chunked_array(column).combine_chunks().dictionary_encode()
+        words = pc.replace_substring(coded.dictionary, "\N{NO-BREAK SPACE}", " ").to_pylist()
+        words = [unicodedata.normalize("NFC", word) for word in words]
+        return pa.array(words, column.type).take(coded.indices)
+
+    def _typed(self, column: cells.Cells, name: str, mark: str | None, lines: np.ndarray) -> Any:
+        numbers = None if mark == "," else cells.plain_numbers(column)
+        if numbers is None:
+            column = self._trimmed(column)
+            if column.null_count == len(column):
+                return column.cast(pa.float64())
+            filled = cells.without(column, cells.USUAL_MARKERS)
+            if filled.null_count > column.null_count and IDENTIFIER.fullmatch(name):
+                return column
+            numbers = self._spelt_numbers(filled, name, mark, lines)
+        return column if numbers is None or _holds_codes(column, numbers) else numbers
+
+    def _spelt_numbers(self, column: cells.Cells, name: str, mark: str | None, lines: Any) -> Any:
+        numbers = cells.numbers(column, mark or ".")
+        if self.decimal != "auto" or (numbers is not None and mark):
+            return numbers
+        other = cells.numbers(column, cells.OTHER_MARK[mark or "."])
+        if numbers is None or other is None:
+            return other if numbers is None else numbers
+        if (row := pc.index(pc.match_substring(column, ","), True).as_py()) >= 0:
+            raise nnkit.InputError(
+                f"line {lines[row]}: the comma of {column[row].as_py()!r} in column {name!r} may "
+                "mark decimals or thousands. Set `decimal` to ',' or '.'"
+            )
+        return numbers
+
+
+def _holds_codes(column: cells.Cells, numbers: Any) -> bool:
+    """Whether whole numbers are padded with zeros, as station numbers such as 07005 are."""
+    if not pa.types.is_integer(numbers.type):
+        return False
+    padded = pc.and_(pc.starts_with(column, "0"), pc.greater(pc.binary_length(column), 1))
+    return bool(pc.any(padded).as_py()) and not pc.any(pc.match_substring(column, ",")).as_py()
