@@ -36,16 +36,20 @@ INLINE void AT(standardize)(const Stream *s, ptrdiff_t row) {
     s->input[j] = s->bias;
 }
 
+/* Ask memory for a sample that comes soon after this place in the order. */
+INLINE void AT(prefetch)(const Stream *s, ptrdiff_t place, const void *targets, ptrdiff_t bytes) {
+    if (place + LOOKAHEAD >= s->count) return;
+    ptrdiff_t row = s->order[place + LOOKAHEAD];
+    const double *x = s->X + row * s->features;
+    for (ptrdiff_t j = 0; j < s->features; j += 8) __builtin_prefetch(x + j);
+    __builtin_prefetch(x + s->features - 1);
+    __builtin_prefetch(s->weights + row);
+    __builtin_prefetch((const char *)targets + row * bytes);
+}
+
 /* Load the sample at this place in the order, and return its row. */
 INLINE ptrdiff_t AT(fetch)(const Stream *s, ptrdiff_t place, const void *targets, ptrdiff_t bytes) {
-    if (place + LOOKAHEAD < s->count) {
-        ptrdiff_t coming = s->order[place + LOOKAHEAD];
-        const double *x = s->X + coming * s->features;
-        for (ptrdiff_t j = 0; j < s->features; j += 8) __builtin_prefetch(x + j);
-        __builtin_prefetch(x + s->features - 1);
-        __builtin_prefetch(s->weights + coming);
-        __builtin_prefetch((const char *)targets + coming * bytes);
-    }
+    AT(prefetch)(s, place, targets, bytes);
     AT(standardize)(s, s->order[place]);
     return s->order[place];
 }
@@ -124,14 +128,15 @@ KERNEL double AT(perceptron)(Stream s, const ptrdiff_t *labels, ptrdiff_t output
     return mistakes;
 }
 
-/* Add each column's weighted differences from row 0, and their squares, to the sums. */
-KERNEL void AT(column_sums)(const double *restrict X, const double *restrict weights,
-                            ptrdiff_t rows, ptrdiff_t columns, double *restrict first,
-                            double *restrict second) {
-    for (ptrdiff_t row = 0; row < rows; row++)
-        for (ptrdiff_t j = 0; j < columns; j++) {
-            double difference = X[row * columns + j] - X[j];
-            first[j] += weights[row] * difference;
-            second[j] += weights[row] * difference * difference;
+/* Add each column's weighted differences from the first row, and their squares, to the sums. */
+KERNEL void AT(column_sums)(Stream s, double *restrict first, double *restrict second) {
+    const double *origin = s.X + s.order[0] * s.features;
+    for (ptrdiff_t place = 0; place < s.count; place++) {
+        AT(prefetch)(&s, place, s.weights, sizeof *s.weights);
+        const double *x = s.X + s.order[place] * s.features, weight = s.weights[s.order[place]];
+        for (ptrdiff_t j = 0; j < s.features; j++) {
+            first[j] += weight * (x[j] - origin[j]);
+            second[j] += weight * (x[j] - origin[j]) * (x[j] - origin[j]);
         }
+    }
 }

@@ -27,8 +27,7 @@ cdef extern from *:
         Stream, const double *, ptrdiff_t, double, const double *, double *) nogil
     double c_perceptron "CHOSEN(perceptron)"(
         Stream, const ptrdiff_t *, ptrdiff_t, double, double *, double *) nogil
-    void c_column_sums "CHOSEN(column_sums)"(
-        const double *, const double *, ptrdiff_t, ptrdiff_t, double *, double *) nogil
+    void c_column_sums "CHOSEN(column_sums)"(Stream, double *, double *) nogil
 
 cdef Py_ssize_t BLOCK_TERMS = 1 << 24  # multiply-adds between looks for Ctrl-C
 
@@ -46,9 +45,12 @@ def shuffle(ptrdiff_t[::1] rows, uint64_t state):
             rows[i], rows[j] = rows[j], rows[i]
 
 
-def column_sums(const double[:, ::1] X, const double[::1] weights, double[:, ::1] sums):
+def column_sums(const double[:, ::1] X, const double[::1] weights, const ptrdiff_t[::1] rows,
+                double[:, ::1] sums):
+    cdef Stream stream = Stream(&X[0, 0], NULL, NULL, &weights[0], &rows[0], rows.shape[0],
+                                X.shape[1], 0, NULL)
     with nogil:
-        c_column_sums(&X[0, 0], &weights[0], X.shape[0], X.shape[1], &sums[0, 0], &sums[1, 0])
+        c_column_sums(stream, &sums[0, 0], &sums[1, 0])
 
 
 cdef class Inputs:

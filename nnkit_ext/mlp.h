@@ -1,6 +1,8 @@
 /* The element-wise steps of back-propagation, for both precisions. */
 #ifndef NNKIT_MLP_H
 #define NNKIT_MLP_H
+#include "subnormals.h"
+
 enum { RELU, TANH, LOGISTIC };
 
 /* The build of a kernel for the chosen level, and for the precision that `values` points to. */
@@ -12,19 +14,6 @@ enum { RELU, TANH, LOGISTIC };
 #define add_to(...) BY_TYPE(add_to, __VA_ARGS__)
 #define adam_step(...) BY_TYPE(adam_step, __VA_ARGS__)
 #define momentum_step(...) BY_TYPE(momentum_step, __VA_ARGS__)
-
-/* The weights and moments of idle units decay until they are subnormal, which is slow. */
-#ifdef __x86_64__
-static unsigned flush_subnormals(void) {
-    unsigned mode = _mm_getcsr();
-    _mm_setcsr(mode | _MM_FLUSH_ZERO_ON);
-    return mode;
-}
-static void restore_subnormals(unsigned mode) { _mm_setcsr(mode); }
-#else
-static unsigned flush_subnormals(void) { return 0; }
-static void restore_subnormals(unsigned mode) {}
-#endif
 #endif
 
 /* The logistic function, or tanh(x) = 2 logistic(2x) - 1. */

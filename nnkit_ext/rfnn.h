@@ -1,6 +1,8 @@
 /* The recurrent fuzzy network, with one rule in each vector lane. */
 #ifndef NNKIT_RFNN_H
 #define NNKIT_RFNN_H
+#include "subnormals.h"
+
 /* Every array has one column a rule, padded to whole vectors with rules that output nothing. */
 typedef struct {
     ptrdiff_t inputs, outputs, rules;
@@ -85,6 +87,7 @@ KERNEL void AT(run)(Rules r, const double *X, ptrdiff_t steps, double *out) {
 KERNEL double AT(learn)(Rules r, const double *X, const double *Y, const double *weights,
                         ptrdiff_t steps, double rate, double *errors, double *moved) {
     double loss = 0;
+    unsigned mode = flush_subnormals();
     for (ptrdiff_t t = 0; t < steps; t++) {
         AT(fire)(r, X + t * r.inputs, 1);
         for (ptrdiff_t k = 0; k < r.outputs; k++) {
@@ -95,5 +98,6 @@ KERNEL double AT(learn)(Rules r, const double *X, const double *Y, const double 
         AT(descend)(r, errors, moved);
         if (moved == r.parameters) AT(constrain)(r);
     }
+    restore_subnormals(mode);
     return loss;
 }

@@ -17,10 +17,10 @@ Solver = Literal["adam", "sgd", "lbfgs"]
 Schedule = Literal["cosine", "constant"]
 
 REMEDY = "lower learning_rate_init, and keep standardize=True"
-AUTO_STEPS, FEWEST_EPOCHS, MOST_EPOCHS, LBFGS_ITERATIONS = 6000, 40, 1500, 500
+AUTO_STEPS, FEWEST_EPOCHS, MOST_EPOCHS, LBFGS_ITERATIONS = 6000, 40, 1000, 500
 # Penalties are on the loss summed over all rows, so they matter less as the rows grow.
 PENALTIES, USUAL_PENALTY = (0.01, 0.3, 2.0, 10.0), 0.1
-FOLDS, SEARCHED_ROWS = 3, range(12, 5000)
+FOLDS, ENOUGH_HELD_OUT, SEARCHED_ROWS, CLEARLY_WORSE = 3, 500, range(12, 5000), 1.25
 
 
 @dataclass
@@ -66,16 +66,20 @@ class Trainer:
         """The penalty whose short runs predict held-out rows best, where rows are few."""
         if len(rows) not in SEARCHED_ROWS:
             return self.alpha(min(USUAL_PENALTY, len(rows) / 10_000), len(rows))
-        quick = replace(self, max_iter=1 + self._iterations(len(rows)) // 4, held_out_share=0)
+        quick = replace(self, max_iter=1 + self._iterations(len(rows)) // 6, held_out_share=0)
         order = shuffled(rows, self.rng)
         folds = [(np.delete(order, np.s_[k::FOLDS]), order[k::FOLDS].copy()) for k in range(FOLDS)]
+        del folds[math.ceil(ENOUGH_HELD_OUT * FOLDS / len(rows)) :]
 
         def error(penalty: float, kept: Indices, held: Indices) -> float:
             trial = quick.train(start, kept, self.alpha(penalty, len(kept)))
             return self.network.loss(trial.parameters, self.samples, held)
 
-        penalties = track(PENALTIES, "choosing alpha", len(PENALTIES))
-        errors = [sum(error(penalty, *fold) for fold in folds) for penalty in penalties]
+        errors: list[float] = []
+        for penalty in track(PENALTIES, "choosing alpha", len(PENALTIES)):
+            errors.append(sum(error(penalty, *fold) for fold in folds))
+            if errors[-1] > CLEARLY_WORSE * min(errors):
+                break
         return self.alpha(PENALTIES[np.argmin(errors)], len(rows))
 
     def alpha(self, penalty: float, rows: int) -> float:

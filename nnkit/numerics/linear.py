@@ -12,12 +12,12 @@ from nnkit_ext import linear
 BLOCK_TERMS = 1 << 22
 
 
-def moments(X: Array, weights: Array) -> tuple[Array, Array]:
-    """Each column's weighted mean and variance. A constant column's variance is exactly zero."""
+def moments(X: Array, weights: Array, rows: Indices) -> tuple[Array, Array]:
+    """Each column's weighted mean and variance over these rows. A constant's variance is 0."""
     check_shapes((weights, X.shape[:1]))
     sums = np.zeros((2, X.shape[1]))
-    linear.column_sums(X, weights / weights.sum(), sums)
-    return X[0] + sums[0], np.maximum(sums[1] - sums[0] ** 2, 0)
+    linear.column_sums(X, weights / weights[rows].sum(), rows, sums)
+    return X[rows[0]] + sums[0], np.maximum(sums[1] - sums[0] ** 2, 0)
 
 
 def shuffled(rows: Indices, rng: np.random.Generator) -> Indices:
@@ -27,28 +27,18 @@ def shuffled(rows: Indices, rng: np.random.Generator) -> Indices:
     return order
 
 
-def distinct_rows(X: Array, Y: Array, weights: Array) -> tuple[Indices, Array]:
-    """One row of each set of equal samples, in an order that depends only on their values.
+def value_order(X: Array, Y: Array, weights: Array) -> Indices:
+    """The rows, sorted by a fixed projection of their standardised values.
 
-    Also returns new weights for all rows, in which each chosen row carries its whole set.
-    The order is that of a fixed projection of the standardised values, so units do not alter it.
+    The samples so come in the same order however they were given, and whatever their units.
     """
     directions = np.split(np.sin(np.arange(1.0, 1 + X.shape[1] + Y.shape[1]) ** 2), [X.shape[1]])
     keys = np.zeros(len(X))
     for table, direction in zip((X, Y), directions, strict=True):
-        mean, variance = moments(table, weights)
+        mean, variance = moments(table, weights, np.arange(len(X)))
         inputs = Inputs(table, mean, np.sqrt(np.where(variance, variance, 1)))
         keys += inputs.net(np.append(direction, 0)[None])[:, 0]
-    order = np.argsort(keys)
-    tied = np.flatnonzero(np.diff(keys[order]) == 0)
-    if not tied.size:
-        return order, weights
-    left, right = order[tied], order[tied + 1]
-    fresh = np.ones(len(X), bool)
-    fresh[tied + 1] = (X[left] != X[right]).any(axis=1) | (Y[left] != Y[right]).any(axis=1)
-    merged = np.zeros(len(X))
-    merged[order[fresh]] = np.add.reduceat(weights[order], np.flatnonzero(fresh))
-    return order[fresh], merged
+    return np.argsort(keys)
 
 
 @dataclass

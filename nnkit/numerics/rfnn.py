@@ -27,7 +27,7 @@ def at_rest(inputs: int, rules: int) -> Array:
 
 def initial(X: Array, outputs: int, rules: int, rng: np.random.Generator) -> Array:
     """Wide rules centred on random samples, with no feedback and no output."""
-    spread = np.where(np.ptp(X, axis=0), X.std(axis=0), 1)[:, None]
+    spread = np.where(np.ptp(X, axis=0) > 1e-100, X.std(axis=0), 1)[:, None]
     centres = X[rng.choice(len(X), rules, replace=len(X) < rules)].T
     centres = centres + 0.3 * spread * rng.standard_normal(centres.shape)
     widths = np.broadcast_to(np.sqrt(X.shape[1]) * spread, centres.shape)
@@ -125,7 +125,7 @@ def _padded(parameters: Array, memory: Array, X: Array) -> tuple[Array, Array]:
     rows = max(len(parameters), 3 * inputs + 1)
     check_shapes((parameters, (rows, rules)), (memory, (4, inputs, rules)))
     padded = np.zeros((rows, rules + -rules % rfnn.PADDING))
-    padded[:inputs], padded[inputs : 2 * inputs] = 1e9, 1
+    padded[:inputs], padded[inputs : 2 * inputs] = 1e30, 1
     state = at_rest(inputs, padded.shape[1])
     padded[:, :rules], state[..., :rules] = parameters, memory
     return padded, state

@@ -74,7 +74,7 @@ def minimize(
         objective, start, jac=True, method="L-BFGS-B", callback=record, options=options
     )
     if not np.isfinite(result.fun):
-        raise FitError(f"the loss overflowed in iteration {len(losses) + 1}: use standardize=True")
+        raise FitError(f"the loss overflowed in iteration {len(losses) + 1}: rescale the data")
     return result.x, losses or [float(result.fun)]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 import nnkit
 from nnkit.numerics.linear import Inputs
-from nnkit.numerics.types import Array
+from nnkit.numerics.types import Array, Indices
 from nnkit_plugins.models._trained import SHUFFLE_DOC, TrainedNetwork
 
 
@@ -44,9 +44,9 @@ class LinearNetwork(TrainedNetwork):
     def _initialize(self, X: Array) -> None:
         self.units_ = np.zeros((1 if self._binary else self.n_outputs_, self.n_features_in_ + 1))
 
-    def _moments(self, table: Array, weights: Array) -> tuple[Array, Array]:
+    def _moments(self, table: Array, weights: Array, rows: Indices) -> tuple[Array, Array]:
         """Without an intercept they are taken about zero, since centring would bring one back."""
-        mean, variance = super()._moments(table, weights)
+        mean, variance = super()._moments(table, weights, rows)
         return (mean, variance) if self.fit_intercept else (0 * mean, variance + mean**2)
 
     def _predict(self, X: Array) -> Array:

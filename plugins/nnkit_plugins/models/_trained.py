@@ -1,13 +1,17 @@
 """What the networks that learn by epochs share: standardised data, and a loss history."""
 
+import warnings
 from typing import Any, ClassVar
 
 import numpy as np
 
 import nnkit
-from nnkit.numerics.linear import distinct_rows, moments, shuffled
+from nnkit.numerics.linear import moments, shuffled, value_order
 from nnkit.numerics.types import Array, Indices
 
+MOST_REPEATS = 4  # the mean of whole-number weights, up to which rows are repeated
+CHECKED_ROWS = 2000
+FARTHEST = 1e20  # scaled inputs stop here, so that float32 cannot overflow
 SHUFFLE_DOC = "Show the samples in a new random order each epoch, or else in the order given."
 
 
@@ -47,12 +51,16 @@ class TrainedNetwork(nnkit.IncrementalModel):
         weights = np.ones(len(X)) if weights is None else weights
         rows = np.arange(len(X))
         if getattr(self, "shuffle", False):
-            # Then neither row order nor repeating a row in place of weighting it changes the fit.
-            rows, weights = distinct_rows(X, Y, weights)
+            rows = value_order(X, Y, weights)
+            if 1 < weights.mean() <= MOST_REPEATS and not (weights % 1).any():
+                # Counts are shown as repeats: many small steps are steadier than one large one.
+                X, Y = (np.repeat(table[rows], weights[rows].astype(int), 0) for table in (X, Y))
+                weights, rows = np.ones(len(X)), np.arange(len(X))
         self._reset()
-        weights = self._observe(X, Y, weights, len(rows))
+        weights = self._observe(X, Y, weights, rows)
         self._initialize(X)
         self._log(self._train(X, Y, weights, rows))
+        self._check_own_rate(X[:CHECKED_ROWS], Y[:CHECKED_ROWS], weights[:CHECKED_ROWS])
 
     def _partial_fit(self, X: Array, Y: Array, weights: Array | None, first: bool) -> None:
         self.check_params()
@@ -60,7 +68,9 @@ class TrainedNetwork(nnkit.IncrementalModel):
         try:
             if first:
                 self._reset()
-            weights = self._observe(X, Y, np.ones(len(X)) if weights is None else weights, len(X))
+            weights = self._observe(
+                X, Y, np.ones(len(X)) if weights is None else weights, np.arange(len(X))
+            )
             if first:
                 self._initialize(X)
             self._log(self._continue(X, Y, weights))
@@ -68,30 +78,40 @@ class TrainedNetwork(nnkit.IncrementalModel):
             self.__dict__ = before
             raise
 
+    def _check_own_rate(self, X: Array, Y: Array, weights: Array) -> None:
+        """Too large a step can silence every unit, and then the loss does not grow."""
+        own = [name for name in self.changed_params() if name.startswith("learning_rate")]
+        if own and not self.classifies and weights.any():
+            mean = self.target_mean_ if self.standardize else np.average(Y, 0, weights)
+            error, spread = (weights @ (Y - guess) ** 2 for guess in (self._predict(X), mean))
+            if spread.any() and (error >= 0.99 * spread).all():
+                message = f"{self!r} fits no better than a constant: try the default {own[0]}"
+                warnings.warn(message, nnkit.FitWarning, stacklevel=5)
+
     def _reset(self) -> None:
         self.input_mean_, self.input_variance_ = np.zeros((2, self.n_features_in_))
         self.target_mean_, self.target_variance_ = np.zeros((2, self.n_outputs_))
         self.n_samples_seen_, self.weight_seen_, self.n_iter_ = 0, 0.0, 0
         self.loss_curve_: list[float] = []
 
-    def _observe(self, X: Array, Y: Array, weights: Array, count: int) -> Array:
+    def _observe(self, X: Array, Y: Array, weights: Array, rows: Indices) -> Array:
         """Add samples to the moments, and return their relative weights."""
         total = float(weights.sum())
-        self.n_samples_seen_ += count
+        self.n_samples_seen_ += len(rows)
         self.weight_seen_ += total
         share = total / self.weight_seen_
         if self.standardize:
             self.input_mean_, self.input_variance_ = _pooled(
-                self.input_mean_, self.input_variance_, share, *self._moments(X, weights)
+                self.input_mean_, self.input_variance_, share, *self._moments(X, weights, rows)
             )
         if self.standardize and not self.classifies:
             self.target_mean_, self.target_variance_ = _pooled(
-                self.target_mean_, self.target_variance_, share, *self._moments(Y, weights)
+                self.target_mean_, self.target_variance_, share, *self._moments(Y, weights, rows)
             )
         return weights / (self.weight_seen_ / self.n_samples_seen_)
 
-    def _moments(self, table: Array, weights: Array) -> tuple[Array, Array]:
-        return moments(table, weights)
+    def _moments(self, table: Array, weights: Array, rows: Indices) -> tuple[Array, Array]:
+        return moments(table, weights, rows)
 
     def _log(self, losses: list[float]) -> None:
         self.loss_curve_ += losses
@@ -116,7 +136,9 @@ class TrainedNetwork(nnkit.IncrementalModel):
         return np.sqrt(self.target_variance_) if scaled else np.ones_like(self.target_variance_)
 
     def _scaled_inputs(self, X: Array) -> Array:
-        return (X - self.input_mean_) / self._input_scale
+        scale, offsets = self._input_scale, X - self.input_mean_
+        np.clip(offsets, -FARTHEST * scale, FARTHEST * scale, out=offsets)
+        return np.divide(offsets, scale, out=offsets)
 
     def _scaled_targets(self, Y: Array) -> Array:
         return (Y - self.target_mean_) / np.where(self._target_scale, self._target_scale, 1)

@@ -39,7 +39,7 @@ class MLP(TrainedNetwork):
     momentum: float = nnkit.param(0.9, "The share of its last step that 'sgd' keeps.", ge=0, lt=1)
     max_iter: int | Literal["auto"] = nnkit.param(
         "auto",
-        "The most epochs or L-BFGS iterations. 'auto' is 40 to 1,500, by the data's size.",
+        "The most epochs or L-BFGS iterations. 'auto' is 40 to 1,000, by the data's size.",
         ge=1,
     )
     early_stopping: bool = nnkit.param(
@@ -51,6 +51,9 @@ class MLP(TrainedNetwork):
         30, "Epochs without progress that end early stopping, or training at a constant rate.", ge=1
     )
     shuffle: bool = nnkit.param(True, SHUFFLE_DOC)
+    bounded: bool = nnkit.param(
+        True, "Keep predictions within half the targets' range of that range."
+    )
     dtype: Literal["float64", "float32"] = nnkit.param("float64", "The precision of the network.")
 
     state_shapes: ClassVar[dict[str, str]] = TrainedNetwork.state_shapes | {
@@ -82,10 +85,10 @@ class MLP(TrainedNetwork):
         self.optimizer_memory_ = np.zeros((2, len(self.parameters_)), self.dtype)
         self.n_steps_ = 0
 
-    def _observe(self, X: Array, Y: Array, weights: Array, count: int) -> Array:
+    def _observe(self, X: Array, Y: Array, weights: Array, rows: Indices) -> Array:
         self.target_low_: Array = np.minimum(Y.min(axis=0), getattr(self, "target_low_", np.inf))
         self.target_high_: Array = np.maximum(Y.max(axis=0), getattr(self, "target_high_", -np.inf))
-        return super()._observe(X, Y, weights, count)
+        return super()._observe(X, Y, weights, rows)
 
     def _train(self, X: Array, Y: Array, weights: Array, rows: Indices) -> list[float]:
         trainer, start = self._trainer(X, Y, weights), self.parameters_
@@ -154,7 +157,7 @@ class MLP(TrainedNetwork):
     @property
     def _bounds(self) -> tuple[Array, Array]:
         """ReLU networks grow without limit far from the data, so predictions are capped."""
-        margin = (self.target_high_ - self.target_low_) / 2 if self.standardize else np.inf
+        margin = (self.target_high_ - self.target_low_) / 2 if self.bounded else np.inf
         return self.target_low_ - margin, self.target_high_ + margin
 
     @property

@@ -29,7 +29,7 @@ class RFNN(TrainedNetwork):
         10.0, "For 'lbfgs', the penalty on moving the rules, relative to the loss.", ge=0
     )
     learning_rate: float | Literal["auto"] = nnkit.param(
-        "auto", "The online step size. 'auto' is 0.5 / n_rules.", gt=0
+        "auto", "The online step size. 'auto' is 0.5 / n_rules, less if weights vary.", gt=0
     )
     max_iter: int = nnkit.param(500, "The most iterations or epochs.", ge=1)
     tol: float = nnkit.param(1e-4, "The least relative fall in loss that is progress.", ge=0, lt=1)
@@ -125,7 +125,8 @@ class RFNN(TrainedNetwork):
         return list(losses)
 
     def _online(self, X: Array, Y: Array, weights: Array) -> float:
-        rate = 0.5 / self.n_rules if self.learning_rate == "auto" else self.learning_rate
+        stable = 0.5 / self.n_rules / max(weights.max(), 1)
+        rate = stable if self.learning_rate == "auto" else self.learning_rate
         result = rfnn.learn_online(self.parameters_, self.state_, X, Y, weights, rate)
         loss, self.parameters_, self.state_ = result
         return loss
