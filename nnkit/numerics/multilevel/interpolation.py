@@ -40,7 +40,7 @@ class Cascade:
                 break
             rows = nodes.subset(size)
             unused[rows] = False
-            level = _coarse_level(
+            level = coarse_level(
                 Nodes(nodes.points[rows]), residual[rows], tolerance, nodes.dimension, smooth
             )
             before = _squares(residual, unused)
@@ -55,7 +55,7 @@ class Cascade:
         return bool(np.mean(self.orders[-2:], axis=0).max() > SMOOTH_ORDER)
 
 
-def _coarse_level(
+def coarse_level(
     nodes: Nodes, targets: Array, tolerance: Array, dimension: float, smooth: bool
 ) -> Level:
     q = min(3.2 * 2.6 ** (dimension - 1), 150) if smooth else ROUGH_Q * dimension

@@ -7,6 +7,7 @@ import numpy as np
 
 from nnkit.numerics.neighbors import NeighborIndex
 from nnkit.numerics.ordering import FarthestPoints, spatial_order
+from nnkit.numerics.sites import pooled
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
 from nnkit_ext.boxes import BoxTree
@@ -31,7 +32,7 @@ class Nodes:
     def widths(self, q: float, exact: bool = False) -> Array:
         """For each node, the widest unit whose sum over the other nodes is at most q.
 
-        Where `exact`, the bound is guaranteed and met to 0.02%; otherwise it holds to a few percent.
+        Where `exact`, the bound is guaranteed and met to 0.02%; otherwise it holds roughly.
         """
         if self.size == 1:
             return np.ones(1)
@@ -71,6 +72,21 @@ class Nodes:
             return np.arange(size)
         rows = np.sort(self.sampler.first(size))
         return rows[spatial_order(self.points[rows])]
+
+    def binned(self, y: Array, weights: Array, bins: int) -> tuple["Nodes", Array, Array]:
+        """The centroid, mean value and total weight of the nodes nearest to each of a subset.
+
+        No larger subset may have been taken yet.
+        """
+        if bins == self.size:
+            return self, y, weights
+        place = np.empty(self.size, np.intp)
+        rows = self.subset(bins)
+        place[rows] = np.arange(bins)
+        means, totals = pooled(
+            np.column_stack([self.points, y]), weights, place[self.sampler.nearest]
+        )
+        return Nodes(means[:, :-1].copy()), means[:, -1], totals
 
     def patches(self) -> Indices:
         """The rows of a few compact patches: a small sample that keeps the nodes' spacing."""

@@ -1,6 +1,5 @@
 """Telling noisy values from exact ones."""
 
-
 import numpy as np
 
 from nnkit.numerics.multilevel.interpolation import FLOOR, Cascade, within

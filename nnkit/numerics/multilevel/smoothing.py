@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nnkit.numerics.multilevel.interpolation import coarse_level
 from nnkit.numerics.multilevel.network import Level, Network, stack
 from nnkit.numerics.multilevel.nodes import Nodes
 from nnkit.numerics.multilevel.ridge import LANES, SPAN, Penalty, Ridge
@@ -12,6 +13,7 @@ from nnkit.numerics.types import Array
 HURSTS = (0.25, 0.5, 1.0, 2.0)
 Q = 2.0
 FEWEST_BINS = 2000
+OUTLINE_ORDER, OUTLINE_GAIN = 2.0, 0.7
 OPEN_LEVELS = 7  # a later stage refits this many levels, and keeps the coarser ones
 ENTRIES, ENTRIES_PER_SAMPLE = 60_000_000, 500  # the matrix may hold the larger of these
 
@@ -35,10 +37,13 @@ def smooth(
     Many samples are fitted in stages: as means over a few thousand cells, then over four times as
     many, and so on, until the residuals are white noise or every sample has had its turn.
     """
+    outline: list[Level] = []
+    if not penalty:
+        outline, y = _outline(Nodes(nodes.points), y, weights, sizes)
     levels: list[Level] = []
-    stages = [size for size in sizes[-4::-2] if size >= FEWEST_BINS][::-1] + [nodes.size]
+    stages = sorted({nodes.size, *(size for size in sizes[-4::-2] if size >= FEWEST_BINS)})
     for stage in stages:
-        samples, means, totals = _binned(nodes, y, weights, stage)
+        samples, means, totals = nodes.binned(y, weights, stage)
         kept = max(min(sizes.index(stage) + 1 - OPEN_LEVELS, len(levels)), 0)
         added = _affordable(
             nodes, [size for size in sizes[len(levels) :] if size <= stage], samples
@@ -65,7 +70,8 @@ def smooth(
             and _is_white(np.sqrt(weights) * (y - _values(levels, nodes, y)))
         ):
             break
-    return Smoothed(levels, best[0], error)
+    seen = sum(len(level.widths) for level in outline[-1:]) / nodes.size  # flatters the error
+    return Smoothed(outline + levels, best[0], error / (1 - seen) ** 2)
 
 
 def finest_width(nodes: Nodes) -> float:
@@ -73,19 +79,26 @@ def finest_width(nodes: Nodes) -> float:
     return float(np.median(Nodes(nodes.points[nodes.patches()]).widths(Q)))
 
 
-def _binned(nodes: Nodes, y: Array, weights: Array, bins: int) -> tuple[Nodes, Array, Array]:
-    """The centroid, mean value and total weight of the samples nearest to each of `bins` nodes."""
-    if bins == nodes.size:
-        return nodes, y, weights
-    rows = nodes.subset(bins)
-    place = np.empty(nodes.size, np.intp)
-    place[rows] = np.arange(bins)
-    cell = place[nodes.sampler.nearest]
-    totals = np.bincount(cell, weights)
-    *centroids, means = (
-        np.bincount(cell, weights * column) / totals for column in (*nodes.points.T, y)
-    )
-    return Nodes(np.column_stack(centroids)), means, totals
+def _outline(nodes: Nodes, y: Array, weights: Array, sizes: list[int]) -> tuple[list[Level], Array]:
+    """Wide units through the means of ever smaller cells, and what they leave of y.
+
+    They resolve a smooth signal far above the noise better than the ridge fit can. Unless the
+    error falls at the pace that marks such a signal, there are none.
+    """
+    levels, residual, scores = [], y, [np.inf]
+    tolerance = np.array([1e-9 * np.abs(y).max() + 1e-300])
+    for size in (size for size in sizes if 3 * size <= nodes.size):
+        cells, means, _ = nodes.binned(residual, weights, size)
+        level = coarse_level(cells, means[:, None], tolerance, nodes.dimension, smooth=True)
+        left = residual - _values([level], nodes, residual)
+        score = np.mean(weights * left**2) / (1 - size / nodes.size) ** 2 + 1e-300
+        if score > OUTLINE_GAIN * scores[-1] and size > 12 * 2**nodes.dimension:
+            break
+        levels.append(level)
+        scores.append(score)
+        residual = left
+    orders = nodes.dimension / 4 * np.log2(np.divide(scores[1:-2], scores[3:]))
+    return (levels, residual) if orders.max(initial=0) > OUTLINE_ORDER else ([], y)
 
 
 def _affordable(nodes: Nodes, sizes: list[int], samples: Nodes) -> list[Level]:
@@ -94,7 +107,7 @@ def _affordable(nodes: Nodes, sizes: list[int], samples: Nodes) -> list[Level]:
     room = max(ENTRIES, ENTRIES_PER_SAMPLE * samples.size)
     for size in sizes:
         subset = Nodes(nodes.points[nodes.subset(size)])
-        widths = subset.widths(Q * max(nodes.dimension - 1, 1) ** QP)
+        widths = subset.widths(Q * max(nodes.dimension - 1, 1))
         some = slice(None, None, -(-size // 16))
         if size * samples.size > room / len(sizes):
             trial = samples.columns(subset.points[some].copy(), widths[some].copy(), SPAN)
@@ -103,9 +116,6 @@ def _affordable(nodes: Nodes, sizes: list[int], samples: Nodes) -> list[Level]:
             break
         levels.append(Level(subset.points, widths, np.zeros((size, 1))))
     return levels
-
-
-QP = 1
 
 
 def _choose(

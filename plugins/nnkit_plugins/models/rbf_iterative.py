@@ -92,7 +92,7 @@ class RBFIterative(nnkit.Model):
             ]
         )
         levels = []
-        for output in np.flatnonzero(~exact):
+        for output in np.flatnonzero(~exact).tolist():
             levels += self._placed(
                 self._smooth(nodes, residual[:, output], weights, output), [output]
             )
