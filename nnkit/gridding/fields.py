@@ -1,6 +1,8 @@
 """Runs the analyses, a batch of times at once, here or on workers."""
 
-from collections.abc import Generator
+import time
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,10 +13,17 @@ from nnkit.gridding.coverage import Coverage
 from nnkit.gridding.geometry import Space
 from nnkit.gridding.layers import layer_values, layers_of
 from nnkit.gridding.plan import Plan
+from nnkit.gridding.settings import GridSettings
 from nnkit.gridding.variables import Variable
+from nnkit.numerics.threads import thread_count
 
 BATCH_TIMES = 32
 BATCH_CELLS = 1_000_000  # times x targets; it bounds the memory, however many times there are
+SECONDS_PER_JOB = 5.0  # of work, to repay starting a process
+MOST_JOBS = 8  # by default: more would outrun the one process that writes
+
+#: The first time of a batch, and each variable's reports from then on.
+Task = tuple[int, list[list[Reports | None]]]
 
 
 @dataclass(frozen=True)
@@ -29,7 +38,7 @@ class Batch:
 
 
 def batches(plan: Plan) -> Generator[Batch, None, None]:
-    settings, observations = plan.settings, plan.observations
+    observations = plan.observations
     series = [one.by_time(observations.slices) for one in observations.series]
     variables = [one.variable for one in observations.series]
     analysers = [_prepared(plan, *pair) for pair in zip(variables, series, strict=True)]
@@ -37,9 +46,24 @@ def batches(plan: Plan) -> Generator[Batch, None, None]:
     size = int(np.clip(BATCH_CELLS // len(plan.coverage.distance), 1, BATCH_TIMES))
     starts = range(0, observations.slices, size)
     tasks = ((start, [reports[start : start + size] for reports in series]) for start in starts)
-    with workers.start(settings.jobs, settings.scheduler) as pool:
-        done = pool.map(work, tasks)
+    with closing(_shared_out(work, tasks, len(starts), plan.settings)) as done:
         yield from progress.track(done, "Gridding", len(starts)) if len(starts) > 1 else done
+
+
+def _shared_out(
+    work: "_Work", tasks: Iterator[Task], count: int, settings: GridSettings
+) -> Generator[Batch, None, None]:
+    """Unless the settings say where to work, the first batch shows whether processes would pay."""
+    jobs = settings.jobs or 1
+    if not settings.jobs and not settings.scheduler:
+        started = time.monotonic()
+        yield work(next(tasks))
+        seconds_left = (time.monotonic() - started) * (count - 1)
+        jobs = max(
+            min(int(seconds_left / SECONDS_PER_JOB), thread_count(), count - 1, MOST_JOBS), 1
+        )
+    with workers.start(jobs, settings.scheduler) as pool:
+        yield from pool.map(work, tasks)
 
 
 def _prepared(plan: Plan, variable: Variable, series: list[Reports | None]) -> Analyser:
@@ -66,7 +90,7 @@ class _Work:
     space: Space
     dtype: type
 
-    def __call__(self, task: tuple[int, list[list[Reports | None]]]) -> Batch:
+    def __call__(self, task: Task) -> Batch:
         start, series = task
         counts = [len(layers_of(variable)) for variable in self.variables]
         shape = sum(counts), len(series[0]), len(self.coverage.distance)
@@ -79,15 +103,15 @@ class _Work:
     def _fill(
         self, out: np.ndarray, variable: Variable, analyser: Analyser, batch: list[Reports | None]
     ) -> list[Analysis]:
-        observed = {time: reports for time, reports in enumerate(batch) if reports}
+        observed = {step: reports for step, reports in enumerate(batch) if reports}
         analyses = analyser.analyse(list(observed.values())) if observed else []
         filled, stranded = self.coverage.filled, {}
-        for (time, reports), analysis in zip(observed.items(), analyses, strict=True):
+        for (step, reports), analysis in zip(observed.items(), analyses, strict=True):
             for layer, values in zip(out, layer_values(variable, analysis), strict=True):
-                layer[time][filled] = values
+                layer[step][filled] = values
             if (key := reports.stations.tobytes()) not in stranded:
                 stranded[key] = self.coverage.stranded(
                     analyser.network, reports.stations, self.space
                 )
-            out[:, time, filled[stranded[key]]] = np.nan
+            out[:, step, filled[stranded[key]]] = np.nan
         return [replace(done, values=np.empty(0), errors=np.empty(0)) for done in analyses]

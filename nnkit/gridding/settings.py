@@ -83,7 +83,9 @@ class GridSettings(BaseModel):
     parameters: dict[str, Any] = _setting({}, "Parameters for that model.")
     quality_control: bool = _setting(True, "Look for gross errors and undeclared markers.")
     map_time: str | None = _setting(None, "The time to draw; by default the last well observed.")
-    jobs: int = _setting(1, "How many local processes analyse time slices.", ge=1)
+    jobs: int | None = _setting(
+        None, "How many local processes analyse times; by default, one a core if that pays.", ge=1
+    )
     scheduler: str | None = _setting(None, "The address of a Dask scheduler to use instead.")
 
     @classmethod
