@@ -18,8 +18,6 @@ from nnkit.numerics.types import Array
 RISE = 300.0  # a first guess at the metres of height that count as one gap between stations
 # So few stations tell their settings poorly. A long series lends them those of some trial times.
 FEW_STATIONS, TRIALS = 300, 12
-SCREENINGS = 4
-INFLUENTIAL = 0.1  # of the squared residuals: errors this large have spoilt the model's settings
 
 
 @dataclass
@@ -66,7 +64,7 @@ class Analyser:
         network, observed = surface.network, surface.values
         residuals = np.empty(reports.values.shape)
         held_out = constrain(
-            self.kind, observed - surface.cross_validation[0], observed, network.own
+            self.kind, observed - surface.cross_validation[0], observed, network, network.own
         )
         residuals[used] = observed - held_out
         errors = ErrorModel(network, residuals[used])
@@ -75,7 +73,7 @@ class Analyser:
         def finish(estimates: Array, points: Surroundings) -> tuple[Array, Array]:
             if local.any():
                 estimates = estimates + points.nearest(local) * points.closeness[:, None]
-            return constrain(self.kind, estimates, observed, points), errors(points)
+            return constrain(self.kind, estimates, observed, network, points), errors(points)
 
         expected = np.empty(residuals.shape)
         expected[used] = errors.expected
@@ -92,29 +90,22 @@ class Analyser:
         )
 
     def _screen(self, reports: Reports, geometry: Geometry) -> tuple[Surface, Array, np.ndarray]:
-        """A surface that no gross error has spoilt, each report's weight, and those it used."""
+        """A surface, each report's weight, and which reports the surface used."""
 
-        def fit(heights: bool) -> Surface:
+        def fit(used: np.ndarray, heights: bool = True) -> Surface:
             network = geometry.network(reports.stations[used], heights)
             return Surface(self._method, network, reports.values[used], self.kind)
 
-        checked, rain = self.quality_control, self.kind == "rain"
-        weights = (
-            quality.rain_trust(reports.values) if checked and rain else np.ones(len(reports.values))
-        )
-        used, terrain, surface = weights > 0, self.targets.elevation is not None, None
-        for left in reversed(range(SCREENINGS if checked and not rain else 0)):
-            surface = fit(heights=True)
-            weights[used] = quality.trust(surface)
-            squares, gross = quality.surprises(surface) ** 2, weights[used] == 0
-            if not left or squares[gross].sum() <= INFLUENTIAL * squares.sum():
-                break
-            used = weights > 0
-        # Without terrain, heights have served only to tell a mountain from an error.
-        if surface is None or (surface.profile is not None and not terrain):
-            used = weights > 0
-            surface = fit(heights=terrain)
-        return surface, weights, used
+        terrain, weights = self.targets.elevation is not None, np.ones(len(reports.values))
+        if self.quality_control and self.kind == "rain":
+            weights = quality.rain_trust(reports.values)
+        elif self.quality_control:
+            places = self.network.take(reports.stations)
+            surface, weights, used = quality.screen(fit, places, reports.values)
+            # Without terrain, heights serve only to tell a mountain from an error.
+            if terrain or places.elevation is None:
+                return surface, weights, used
+        return fit(weights > 0, terrain), weights, weights > 0
 
     def _temper(self, surface: Surface, weights: Array) -> Array:
         """Keep unusual reports from spreading. Returns what to give back beside each station."""

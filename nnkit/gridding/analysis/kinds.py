@@ -2,27 +2,31 @@
 
 import numpy as np
 
-from nnkit.gridding.analysis.neighbours import Surroundings
+from nnkit.gridding.analysis.neighbours import NEAREST, Network, Surroundings
 from nnkit.numerics.types import Array
 
 DRY, WET = 0.05, 0.3  # shares of wet gauges nearby, between which rain fades in
 
 
-def constrain(kind: str, estimates: Array, reports: Array, points: Surroundings) -> Array:
+def constrain(
+    kind: str, estimates: Array, reports: Array, network: Network, points: Surroundings
+) -> Array:
     if kind == "rain":
-        return _rain(estimates, reports, points)
+        return _rain(estimates, reports, network, points)
     if kind == "humidity":
         return estimates.clip(0, 1 if reports.max() <= 1.1 else 100)
     return estimates
 
 
-def _rain(estimates: Array, reports: Array, points: Surroundings) -> Array:
+def _rain(estimates: Array, reports: Array, network: Network, points: Surroundings) -> Array:
     """The model where it rains all around; the gauges' own mean beside them and among dry ones.
 
     That mean is never negative, is exact at a gauge and keeps the area's total, so there is
     nothing to clip where clipping would add water.
     """
-    nearby, wetness = np.hsplit(points.average(np.hstack([reports, reports > 0])), 2)
-    share = wetness**4 * (1 - points.closeness[:, None])
+    wet = reports > 0
+    widespread = wet * wet[network.buddies[:, :NEAREST]].mean(axis=1)
+    nearby, wetness, spread = np.hsplit(points.average(np.hstack([reports, wet, widespread])), 3)
+    share = spread**2 * (1 - points.closeness[:, None])
     amounts = share * np.maximum(estimates, 0) + (1 - share) * nearby
     return amounts * np.clip((wetness - DRY) / (WET - DRY), 0, 1)

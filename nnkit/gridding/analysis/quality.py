@@ -1,13 +1,19 @@
 """Judges each report by how far cross-validation misses it."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from nnkit.gridding.analysis.neighbours import Network
 from nnkit.gridding.analysis.surface import Surface
+from nnkit.gridding.analysis.types import Places
+from nnkit.gridding.analysis.uncertainty import ErrorModel
 from nnkit.numerics.types import Array
 
 FEWEST = 10  # with fewer reports, nothing can be told from them
-UNUSUAL, SUSPECT, GROSS = 2.5, 6.0, 10.0  # in local standard deviations
+UNUSUAL, ODD, SUSPECT, GROSS = 2.5, 4.0, 6.0, 9.0  # in local standard deviations
+SCREENINGS = 4
+INFLUENTIAL = 0.1  # share of all squared residuals
 PEERS = 6
 SUMMIT = 300.0  # metres above or below every peer
 CLOUDBURST = 100.0  # times the next wettest report
@@ -19,20 +25,45 @@ def surprises(surface: Surface) -> Array:
     return np.sqrt(np.mean((residuals / (expected + 1e-100)) ** 2, axis=1)) + 1e-100
 
 
-def trust(surface: Surface) -> Array:
-    """1 for a sound report, falling to 0 for a gross error.
+def oddness(surface: Surface) -> Array:
+    """Each residual in local standard deviations, or 0 for a report with an explanation.
 
     An error is missed by far more than the stations around it are, and stands well outside their
     values. A real extreme has the support of its neighbours, or a height that explains it.
     """
     network, sizes = surface.network, surprises(surface)
     if network.size < FEWEST:
-        return np.ones(network.size)
+        return np.zeros(network.size)
     spread = 1.48 * np.maximum(np.median(sizes[network.buddies], axis=1), np.median(sizes))
-    doubt = np.clip((sizes / spread - SUSPECT) / (GROSS - SUSPECT), 0, 1)
-    if doubt.any():
-        doubt *= _worst_around(network, sizes) & _unsupported(surface)
-    return 1 - doubt
+    odd = (sizes > ODD * spread) & _worst_around(network, sizes)
+    return sizes / spread * (odd & _unsupported(surface) if odd.any() else 0)
+
+
+def screen(
+    fit: Callable[[np.ndarray], Surface], places: Places, values: Array
+) -> tuple[Surface, Array, np.ndarray]:
+    """A surface that no gross error has spoilt, each report's weight, and which reports it used.
+
+    A large error inflates every residual, and so hides itself. An odd report with such influence
+    is therefore tried against a surface that `fit` makes without it.
+    """
+    used = np.ones(len(values), bool)
+    surface = fit(used)
+    for _ in range(SCREENINGS):
+        squares, accused = surprises(surface) ** 2, np.zeros(len(values), bool)
+        accused[used] = oddness(surface) > 0
+        if squares[accused[used]].sum() <= INFLUENTIAL * squares.sum():
+            break
+        trial, scenes = fit(used & ~accused), places.take(np.flatnonzero(accused))
+        errors = ErrorModel(trial.network, trial.cross_validation[0])(trial.network.around(scenes))
+        guilty = (np.abs(values[accused] - trial.predict(scenes)) > GROSS * errors).any(axis=1)
+        if not guilty.any():
+            break
+        used[np.flatnonzero(accused)[guilty]] = False
+        surface = trial if guilty.all() else fit(used)
+    weights = np.zeros(len(values))
+    weights[used] = np.clip((GROSS - oddness(surface)) / (GROSS - SUSPECT), 0, 1)
+    return surface, weights, used
 
 
 def excess(surface: Surface, weights: Array) -> Array:
