@@ -42,9 +42,7 @@ def _option(name: str, field: Any) -> click.Option:
         multiple=get_origin(hint) is list,
         nargs=4 if name == "region" else 1,
         required=name in ("value", "output"),
-        metavar=METAVARS.get(
-            name, "FILE" if Path in get_args(hint) else name.split("_")[-1].upper()
-        ),
+        metavar=METAVARS.get(name, "FILE" if "Path" in str(hint) else name.split("_")[-1].upper()),
         help=about,
     )
 

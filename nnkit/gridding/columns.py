@@ -15,7 +15,7 @@ USUAL_NAMES = {
     "station": "station stationid stationsid stationcode stationnumber stationno numersta "
     "numposte wmostationid wmoid wmo stid stn icao site siteid id code stationname name",
     "name": "stationname stationsname name nom nomusuel",
-    "time": "datetime timestamp validtime obstime valid date messdatum datum fecha time yearmonth",
+    "time": "datetime timestamp validtime obstime date messdatum datum fecha time yearmonth",
     "clock": "time",
     "year": "year yr yyyy",
     "month": "month mon mo",

@@ -45,7 +45,11 @@ def layers_of(variable: Variable) -> list[Layer]:
         standard_name = STANDARD_NAMES.get(variable.kind) if known else None
         return list(_with_error(variable.name, standard_name, variable))
     components = ("eastward_wind", "northward_wind")
-    polar = variable.columns if variable.polar else ("wind_speed", "wind_direction")
+    polar = (
+        ("steadiness", *variable.columns)[-2:]
+        if variable.polar
+        else ("wind_speed", "wind_direction")
+    )
     names = components if variable.polar else variable.columns
     values, errors = zip(*map(_with_error, names, components, [variable] * 2), strict=True)
     direction = {"long_name": polar[1], "standard_name": "wind_from_direction", "units": "degree"}

@@ -1,5 +1,7 @@
 """Reads coordinates and elevations from a table, and finds the impossible ones."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -13,12 +15,19 @@ from nnkit.numerics.types import Array
 
 TOLERATED_SHARE = 0.2  # with more impossible coordinates than this, the columns are to blame
 LOWEST_LAND, HIGHEST_LAND = -500, 8850
+SIXTIETHS = r"[0-5]?\d(?:\.\d+)?"
+ANGLE = (
+    r"^(?P<sign>[-+])?(?P<degrees>\d{1,3}(?:\.\d+)?)(?P<mark>\s*°)?"
+    rf"(?:(?:(?<=°)|[ :-])\s*(?P<minutes>{SIXTIETHS})"
+    rf"(?:['\u2032 :-]\s*(?P<seconds>{SIXTIETHS}))?)?"
+    r"['\"\u2032\u2033]*\s*(?P<side>[NSEW])?$"
+)
 
 
 def locate(source: Source, settings: GridSettings) -> tuple[pd.DataFrame, Space]:
     """Each row's x, y and, if known, elevation, with a `problem` where it has no usable place."""
     x_name, y_name, space = _coordinate_columns(source, settings)
-    x, y = source.numbers(x_name), source.numbers(y_name)
+    x, y = _coordinates(source, x_name), _coordinates(source, y_name)
     problem = np.full(len(x), "", dtype=object)
     problem[~np.isfinite(x + y)] = "no coordinates"
     if space.geographic:
@@ -52,6 +61,18 @@ def _coordinate_columns(source: Source, settings: GridSettings) -> tuple[str, st
         f"{source.name}: cannot tell which columns are coordinates, among {source.listed}. Name "
         "them with --lon and --lat, or --x and --y; if they are in a second file, give --stations"
     )
+
+
+def _coordinates(source: Source, name: str) -> Array:
+    """Numbers, or angles as station lists write them, such as 3.5W or 45°07'30"N."""
+    if source.table[name].dtype.kind in "iuf":
+        return source.numbers(name)
+    parts = source.texts(name).astype(object).str.replace(",", ".").str.extract(ANGLE)
+    angles = parts[["minutes", "side", "mark"]].notna().any(axis=1).to_numpy()
+    size = parts[["degrees", "minutes", "seconds"]].astype(float).fillna(0) @ [1, 1 / 60, 1 / 3600]
+    negative = (parts["sign"] == "-") | parts["side"].isin(["S", "W"])
+    others = replace(source, table=source.table[[name]].mask(angles[:, None])).numbers(name)
+    return np.where(angles, np.where(negative, -size, size), others)
 
 
 def _placeholders(lon: Array, lat: Array) -> np.ndarray:

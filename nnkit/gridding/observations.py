@@ -20,6 +20,8 @@ from nnkit.gridding.times import read_times
 from nnkit.gridding.variables import Variable
 from nnkit.numerics.types import Array
 
+log = logging.getLogger("nnkit")
+
 
 @dataclass(frozen=True)
 class Series:
@@ -81,8 +83,11 @@ def observe(
     findings: Findings,
 ) -> Observations:
     """Screen the values, and leave one report to a site and time."""
-    slices, times = pd.factorize(rows["time"], sort=True) if "time" in rows else (0, None)
     sites, positions = _sites(rows, space)
+    slices, times = pd.factorize(rows["time"], sort=True) if "time" in rows else (0, None)
+    if times is not None and not settings.time and _one_snapshot(times, len(positions), len(rows)):
+        log.warning("Each place reports once, so all times make one map. For a cube, name --time.")
+        slices, times = 0, None
     rows, found = rows.assign(slice=slices, site=sites), []
     for variable in variables:
         values = screened(source, variable, rows, findings, settings.quality_control)
@@ -95,10 +100,6 @@ def observe(
         found = _without_outvoted(found, positions, findings)
     sites = _site_table(rows[rows.index.isin(np.concatenate([s.rows.index for s in found]))])
     series = [_merged(series, sites.index, findings) for series in found]
-    if times is not None and min(len(times), len(sites)) > 2 and len(rows) < 2 * len(times):
-        logging.getLogger("nnkit").warning(
-            "Most times have a single report. If the file is one snapshot, give --time none."
-        )
     return Observations(sites.reset_index(drop=True), times, series)
 
 
@@ -109,6 +110,14 @@ def _sites(rows: pd.DataFrame, space: Space) -> tuple[np.ndarray, Array]:
         x = np.where(np.abs(y) == 90, 0, np.round(x % 360, 9) % 360)
     numbers, places = pd.factorize(x + 1j * y, sort=True)
     return numbers, space.positions(places.real, places.imag)
+
+
+def _one_snapshot(times: pd.Index, sites: int, rows: int) -> bool:
+    """Whether times only stamp the reports, as along a ship's track or at 11:53 and 11:56."""
+    if len(times) < 3 or sites < 0.9 * rows:
+        return False
+    brief = isinstance(times, pd.DatetimeIndex) and times[-1] - times[0] < pd.Timedelta(hours=1)
+    return brief or rows < 3 * len(times)
 
 
 def _refuse_hidden_times(source: Source, rows: pd.DataFrame) -> None:

@@ -81,6 +81,8 @@ def _between(axis: Array, places: Array, longitudes: bool) -> list[tuple[Indices
 def open_raster(given: Any, role: str, settings: GridSettings) -> Iterator[Raster]:
     """A netCDF or GeoTIFF file, an xarray object, or a table with a row for each cell."""
     suffix = given.suffix.lower() if isinstance(given, Path) else None
+    if suffix is not None and not given.is_file():
+        raise InputError(f"cannot read the {role} {given}: there is no such file")
     try:
         if hasattr(given, "coords"):
             yield _from_xarray(given, f"the {role}", settings)

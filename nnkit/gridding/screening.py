@@ -20,12 +20,13 @@ def screened(
 ) -> Array:
     """The rows' values as (rows, components), NaN where unusable. `guess` finds markers."""
     bounds = [(0, np.inf), (0, 360)] if variable.polar else [BOUNDS.get(variable.kind, ANY)] * 2
+    bounds = bounds[-len(variable.columns) :]
     columns = [
         _column(source, name, variable, limits, rows, findings, guess)
-        for name, limits in zip(variable.columns, bounds, strict=False)
+        for name, limits in zip(variable.columns, bounds, strict=True)
     ]
     if variable.polar:
-        speed, direction = columns
+        speed, direction = columns[0] if columns[1:] else 1, columns[-1]
         angle = np.radians(np.where(speed == 0, 0, direction))  # a calm needs no direction
         columns = [-speed * np.sin(angle), -speed * np.cos(angle)]
     return np.column_stack(columns)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from nnkit.errors import InputError, suggestion
 
@@ -16,13 +16,18 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str | Path | int | float) else value
 
 
+def _expanded(path: Path) -> Path:
+    return path.expanduser() if path.parts[:1] == ("~",) else path
+
+
 def _one_or_more(item: Any) -> BeforeValidator:
     return BeforeValidator(_listed, json_schema_input_type=item | list[item])
 
 
 Texts = Annotated[list[str], _one_or_more(str)]
 Kinds = Annotated[list[Kind], _one_or_more(Kind)]
-Paths = Annotated[list[Path], _one_or_more(Path)]
+File = Annotated[Path, AfterValidator(_expanded)]
+Files = Annotated[list[File], _one_or_more(Path)]
 
 
 def _setting(default: Any, doc: str, **bounds: Any) -> Any:
@@ -36,7 +41,7 @@ class GridSettings(BaseModel):
         extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
     )
 
-    file: Path | None = _setting(None, "The table of observations.")
+    file: File | None = _setting(None, "The table of observations.")
     value: Texts = Field(
         min_length=1, description="The columns to grid. Wind takes a pair, written 'u,v'."
     )
@@ -47,10 +52,10 @@ class GridSettings(BaseModel):
     direction: str | None = _setting(
         None, "The column of wind direction, in degrees; the wind's value is then its speed."
     )
-    output: Paths = _setting([], "Files to write: .nc, .tif, .csv, a .png map, an .html report.")
-    findings: Path | None = _setting(None, "A CSV file to list what quality control found.")
+    output: Files = _setting([], "Files to write: .nc, .tif, .csv, a .png map, an .html report.")
+    findings: File | None = _setting(None, "A CSV file to list what quality control found.")
 
-    stations: Path | None = _setting(None, "A second table, with each station's coordinates.")
+    stations: File | None = _setting(None, "A second table, with each station's coordinates.")
     lon: str | None = _setting(None, "The column of longitude, in degrees.")
     lat: str | None = _setting(None, "The column of latitude, in degrees.")
     x: str | None = _setting(None, "The column of planar x.")
@@ -65,13 +70,13 @@ class GridSettings(BaseModel):
     reader: str | None = _setting(None, "The file's reader plugin; by default, by extension.")
     reader_options: dict[str, Any] = _setting({}, "Options for that reader.")
 
-    at: Path | None = _setting(None, "A table of points to estimate, in place of a grid.")
+    at: File | None = _setting(None, "A table of points to estimate, in place of a grid.")
     region: tuple[float, float, float, float] | None = _setting(
         None, "West, east, south and north; by default, the stations and a margin."
     )
     resolution: float | None = _setting(None, "The cell size, in the grid's units.", gt=0)
-    template: Path | None = _setting(None, "A netCDF or GeoTIFF file whose grid to copy.")
-    terrain: Path | None = _setting(None, "Elevations on a grid: netCDF, GeoTIFF or a table.")
+    template: File | None = _setting(None, "A netCDF or GeoTIFF file whose grid to copy.")
+    terrain: File | None = _setting(None, "Elevations on a grid: netCDF, GeoTIFF or a table.")
     crs: str | None = _setting(
         None, "The projection of the grid and of x and y columns, such as 'EPSG:2154'."
     )

@@ -10,6 +10,7 @@ from nnkit.gridding.locations import locate
 from nnkit.gridding.settings import GridSettings
 from nnkit.gridding.sources import Source
 
+ACCENTS = "\u0300-\u036f"  # the combining marks
 SUGGESTED_IDS = 20  # a suggestion compares an id with the whole list
 
 
@@ -30,7 +31,7 @@ def look_up(
             f"{listed.name} ({listing(places.index, 3)}). Name the column with --station"
         )
     if respelt := int((matches.notna() & (matches != ids))[codes].sum()):
-        reason = "ids differ from the station list's only by leading zeros, case or spaces"
+        reason = "ids differ from the station list's only by leading zeros, case, accents or spaces"
         findings.count("matched", reason, respelt, "")
     found = places.reindex(matches).reset_index(drop=True)
     for count, row in enumerate(np.flatnonzero(matches.isna())):
@@ -78,4 +79,5 @@ def _match(ids: pd.Index, listed: pd.Index) -> pd.Index:
 
 
 def _loosely(ids: pd.Index) -> pd.Index:
-    return ids.astype(str).str.casefold().str.replace(r"\s", "", regex=True).str.lstrip("0")
+    letters = ids.astype(str).str.normalize("NFKD").str.casefold()
+    return letters.str.replace(f"[\\s{ACCENTS}]", "", regex=True).str.lstrip("0")

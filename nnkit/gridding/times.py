@@ -22,6 +22,13 @@ def read_times(source: Source, settings: GridSettings) -> pd.Index | None:
     if not (names := _time_columns(source, settings.time)):
         return None
     source.chosen["time"] = " + ".join(names)
+    try:
+        return _combined(source, names, settings.day_first)
+    except InputError as error:
+        raise InputError(f"{error}. If the column is not time, give --time none") from None
+
+
+def _combined(source: Source, names: list[str], day_first: bool | None) -> pd.Index:
     first = source.table[names[0]]
     numeric = first.dtype.kind in "iuf"
     if len(names) == 1 and numeric and first.min() < FIRST_YEAR:
@@ -29,9 +36,9 @@ def read_times(source: Source, settings: GridSettings) -> pd.Index | None:
     if len(names) > 1 and numeric and first.max() <= 9999:
         dates, rest = _from_parts(source, names[:3]), names[3:]
     else:
-        dates, rest = pd.DatetimeIndex(as_times(first, settings.day_first)), names[1:]
+        dates, rest = pd.DatetimeIndex(as_times(first, day_first)), names[1:]
     if rest and not (dates > dates.normalize()).any():  # else the hour is already in the dates
-        dates += _time_of_day(source, rest[0], settings.day_first)
+        dates += _time_of_day(source, rest[0], day_first)
     if rest[1:]:
         dates += pd.to_timedelta(source.numbers(rest[1]), "min")
     return dates

@@ -23,7 +23,7 @@ class Variable:
     units: str | None = None
     #: The units follow from the size of the values, not from anything the user wrote.
     units_assumed: bool = False
-    #: The columns are speed and direction.
+    #: The columns are speed and direction, or direction alone, which counts as a speed of 1.
     polar: bool = False
 
     @property
@@ -31,7 +31,7 @@ class Variable:
         return ",".join(self.columns)
 
     def __str__(self) -> str:
-        kind = self.kind + " speed and direction" * self.polar
+        kind = "wind speed and direction" if self.polar and self.columns[1:] else self.kind
         units = self.units and "assumed " * self.units_assumed + self.units
         notes = ", ".join(filter(None, ["" if kind == self.name else kind, units]))
         return f"{self.name} ({notes})" if notes else self.name
@@ -85,6 +85,8 @@ def _variable(
     if len(columns) == 1:
         role, named = ("speed", None) if _is_wind(columns) else ("direction", direction)
         columns += tuple(filter(None, [source.find(role, named)]))
+    if len(columns) == 1 and _is_wind(columns):
+        return Variable(columns, kind, polar=True)
     if len(set(columns)) != 2:
         raise InputError(
             f"wind needs two columns, not {','.join(columns)}: write --value EAST,NORTH, or "
@@ -108,6 +110,8 @@ def _kind_by_name(source: Source, columns: tuple[str, ...], direction: str | Non
 
 
 def _with_units(source: Source, variable: Variable, units: str | None) -> Variable:
+    if variable.polar and len(variable.columns) == 1:
+        return variable
     if stated := units or source.units(variable.columns[0]) or units_in(variable.columns[0]):
         return replace(variable, units=stated)
     values = _plausible(source, variable.columns[0])

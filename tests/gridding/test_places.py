@@ -51,6 +51,23 @@ def test_usual_names(name, role):
     assert recognise(["flat", "cloud height", name], role) == name
 
 
+def test_degrees_minutes_and_hemispheres(stations):
+    written = [
+        "3.5W",
+        "3°30'W",
+        "-3 30",
+        "003-30-00W",
+        "-3:30:00",
+        "3,5° W",
+        "3° 30' 0\" W",
+        "-3.5",
+    ]
+    points = {"lon": written, "lat": "45°07'30\"N"}
+    result = nnkit.grid(stations, value="value", at=points)
+    np.testing.assert_allclose(result["lon"], -3.5)
+    np.testing.assert_allclose(result["lat"], 45.125)
+
+
 def test_no_seam_at_the_antimeridian(stations):
     home = coarse(stations)
     for lon in (stations["lon"] + 177, (stations["lon"] + 357) % 360 - 180):

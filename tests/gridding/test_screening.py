@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from scipy.spatial import KDTree
 
 import nnkit
+from nnkit.gridding.geometry import on_sphere
 
 
 def coarse(table, **settings):
@@ -86,7 +88,10 @@ def test_three_wet_gauges(stations, findings):
     assert rain.min() == 0
     assert rain.max() > 20
     assert (rain.where(abs(rain["lon"] - 3) > 2) > 0.1).sum() == 0
-    assert rain.mean() < 1.25 * stations["rain"].mean()
+    gauges = on_sphere(stations["lon"], stations["lat"])
+    cells = on_sphere(*(axis.ravel() for axis in np.meshgrid(rain["lon"], rain["lat"])))
+    thiessen = stations["rain"].to_numpy()[KDTree(gauges).query(cells)[1]]
+    assert rain.mean() < 1.1 * thiessen.mean()
     assert "rejected" not in findings(result)["action"].tolist()
 
 
@@ -127,6 +132,12 @@ def test_wind_from_350_and_10_degrees_is_from_the_north(settings):
     middle = nnkit.grid(table, at={"x": [0], "y": [0.5]}, **settings).isel(point=0)
     assert (middle["dd"] + 180) % 360 == pytest.approx(180, abs=2)
     assert middle["northward_wind"] == pytest.approx(-4.92, abs=0.1)
+
+
+def test_direction_alone():
+    table = {"x": [-1, 1], "y": 0, "direction": [350, 10]}
+    middle = nnkit.grid(table, value="direction", at={"x": [0], "y": [0]})["direction"].item()
+    assert (middle + 180) % 360 == pytest.approx(180, abs=0.1)
 
 
 def test_wind_components_give_speed_and_direction(stations):

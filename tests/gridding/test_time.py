@@ -70,11 +70,17 @@ def test_an_unrecognised_time_column_is_not_averaged_silently(hours):
     assert cube(hours, time="none")["value"].dims == ("lat", "lon")
 
 
+def test_time_stamps_do_not_split_a_snapshot(stations):
+    stamped = stations.assign(time=[f"2024-01-13 11:5{row % 10}" for row in stations.index])
+    xr.testing.assert_equal(cube(stamped), cube(stations))
+    assert cube(stamped, time="time").sizes["time"] == 10
+
+
 def test_ids_are_text(findings):
-    Path("list.csv").write_text("ID,Latitude,Longitude\n7005,45,1\nNA,46,2\nLyon,45,3\n")
-    Path("obs.csv").write_text("numer_sta;value\n07005;10\nNA;11\nLyons;12\n")
+    Path("list.csv").write_text("ID,Latitude,Longitude\n7005,45,1\nNA,46,2\nLyon,45,3\nHue,46,1\n")
+    Path("obs.csv").write_text("numer_sta;value\n07005;10\nNA;11\nLyons;12\nHUẾ;9\n", "utf-8")
     result = cube("obs.csv", stations="list.csv")
-    assert result["value"].stations == 2
+    assert result["value"].stations == 3
     dropped, matched = findings(result).to_dict("records")
     assert dropped["station"] == "Lyons"
     assert "Did you mean 'Lyon'" in dropped["reason"]
