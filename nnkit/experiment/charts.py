@@ -38,8 +38,9 @@ def error_against_time(figure: Figure, ranking: pd.DataFrame, colours: dict[str,
     timed = ranking[ranking["fit_seconds"] > 0]
     seconds = timed["fit_seconds"] + timed["predict_seconds"]
     handles: dict[str, Any] = {}
-    for number, (family, rows) in enumerate(timed.groupby("family", sort=False)):
-        style: dict[str, Any] = {"color": colours[family], "marker": MARKERS[number % len(MARKERS)]}
+    for family, rows in timed.groupby("family", sort=False):
+        marker = MARKERS[list(colours).index(family) % len(MARKERS)]
+        style: dict[str, Any] = {"color": colours[family], "marker": marker}
         handles[family] = axes.scatter(seconds[rows.index], rows["mean"], **style)
         low = (
             rows["low"].where(rows["low"] > 0, rows["mean"])
@@ -135,6 +136,7 @@ def surfaces(figure: Figure, entries: list[Entry], data: dict[str, Any]) -> None
             continue
         shades: dict[str, Any] = {"vmin": values.min(), "vmax": values.max(), "cmap": "viridis"}
         mesh = axes.pcolormesh(*grid, fitted.reshape(len(grid[1]), -1), **shades)
+        mesh.set_alpha(None if classes is None else 0.35)
         axes.scatter(
             inputs[:, 0], inputs[:, 1], c=values, s=7, edgecolors="white", linewidths=0.25, **shades
         )

@@ -130,8 +130,7 @@ def _evidence(
     ]
 
 
-def mean_ranks(ranking: pd.DataFrame) -> pd.DataFrame:
+def mean_ranks(ranking: pd.DataFrame) -> pd.Series:
     """Each model's mean rank over the data sets, among the models ranked on all of them."""
     ranks = ranking.pivot(index="model", columns="data", values="rank").dropna().astype(float)
-    means = ranks.rank().mean(axis=1).sort_values(kind="stable")
-    return means.rename("mean rank").reset_index()
+    return ranks.rank().mean(axis=1).sort_values(kind="stable")

@@ -12,7 +12,6 @@ import pandas as pd
 
 from nnkit import pages
 from nnkit.experiment import charts, sweeps, tables
-from nnkit.experiment.ranking import mean_ranks
 from nnkit.experiment.results import Results
 
 MOST_ILLUSTRATED = 12  # data sets, and sweeps
@@ -54,7 +53,7 @@ def write_report(results: Results, path: Path) -> None:
         manifest=manifest,
         trials=len(trials),
         note=tables.NOTE,
-        overall=mean_ranks(ranking).head(MOST_ROWS if len(sections) > 1 else 0),
+        overall=[(title, rows.head(MOST_ROWS)) for title, rows in tables.overall(ranking)],
         sections=sections,
         sweeps=swept,
         troubles=_troubles(trials),

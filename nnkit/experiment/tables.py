@@ -6,6 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
+from nnkit.experiment.metrics import METRICS
 from nnkit.experiment.ranking import CONFIDENCE, mean_ranks
 from nnkit.pages import number
 
@@ -29,14 +30,18 @@ NOTE = (
 
 
 def sections(ranking: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    """A titled table of text for each data set and, if there are several, one over all."""
+    """A titled table of text for each data set and, if there are several, for all."""
     for name, rows in ranking.groupby("data", sort=False):
         yield str(name), for_reading(rows)
-    if ranking["data"].nunique() > 1 and len(overall := mean_ranks(ranking)) > 1:
-        yield (
-            "All data sets",
-            overall.assign(**{"mean rank": overall["mean rank"].map("{:.2f}".format)}),
-        )
+    yield from overall(ranking)
+
+
+def overall(ranking: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Mean ranks for each task that has several data sets."""
+    for task, rows in ranking.groupby(ranking["metric"].map(lambda name: METRICS[name].task)):
+        if rows["data"].nunique() > 1 and len(ranks := mean_ranks(rows)) > 1:
+            table = ranks.map("{:.2f}".format).reset_index(name="mean rank")
+            yield f"Models ranked on every {task} data set", table
 
 
 def for_reading(rows: pd.DataFrame) -> pd.DataFrame:
@@ -47,7 +52,7 @@ def for_reading(rows: pd.DataFrame) -> pd.DataFrame:
             {
                 "rank": missing if pd.isna(row.rank) else str(row.rank),
                 "model": row.model,
-                row.metric: number(row.mean, 4),
+                row.metric: _figure(row.mean, 4),
                 "interval": _interval(row),
                 "p": "<0.001" if row.p_value < 0.001 else number(row.p_value, 2),
                 "fit": number(row.fit_seconds, 2),
@@ -61,7 +66,14 @@ def for_reading(rows: pd.DataFrame) -> pd.DataFrame:
 def _interval(row: pd.Series) -> str:
     if row.failed:
         return f"{row.failed} of {row.trials} failed"
-    return number(None) if pd.isna(row.low) else f"{number(row.low)} to {number(row.high)}"
+    return number(None) if pd.isna(row.low) else f"{_figure(row.low)} to {_figure(row.high)}"
+
+
+def _figure(value: float, digits: int = 3) -> str:
+    """With its trailing zeros, so that a column shows one precision."""
+    return (
+        f"{value:#.{digits}g}" if 0 < abs(value) < 10 ** (digits - 1) - 1 else number(value, digits)
+    )
 
 
 def print_ranking(ranking: pd.DataFrame, most_rows: int = 30) -> None:

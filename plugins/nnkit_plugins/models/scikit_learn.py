@@ -59,11 +59,11 @@ class ScikitLearn(nnkit.Model):
     def _fit(self, X: Any, Y: Array, weights: Array | None) -> None:
         self.X_, self.Y_ = X.copy(), Y.copy()
         self.sample_weight_ = None if weights is None else weights.copy()
-        if hasattr(self.fitted, "loss_curve_"):
-            self.loss_curve_ = np.array(self.fitted.loss_curve_)
+        if hasattr(self._estimator, "loss_curve_"):
+            self.loss_curve_ = np.array(self._estimator.loss_curve_)
 
     @cached_property
-    def fitted(self) -> Any:
+    def _estimator(self) -> Any:
         """The fitted scikit-learn estimator."""
         from sklearn.multioutput import MultiOutputRegressor
         from sklearn.utils import get_tags
@@ -94,7 +94,7 @@ class ScikitLearn(nnkit.Model):
         return X.toarray() if dense else X
 
     def _predict(self, X: Any) -> Array:
-        predicted = self.fitted.predict(self._for_estimator(X))
+        predicted = self._estimator.predict(self._for_estimator(X))
         if self.classifies:
             return (predicted[:, None] == np.arange(self.n_outputs_)).astype(float)
         return np.asarray(predicted, dtype=float).reshape(X.shape[0], -1)

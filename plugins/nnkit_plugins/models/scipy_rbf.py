@@ -59,10 +59,10 @@ class ScipyRBF(nnkit.Model):
     def _fit(self, X: Array, Y: Array, weights: Array | None) -> None:
         self.X_, self.Y_ = X.copy(), Y.copy()
         self.smoothing_ = self.smoothing / (np.ones(len(X)) if weights is None else weights)
-        self.interpolator  # noqa: B018 (solves now, so that fitting takes the time and the blame)
+        self._interpolator  # noqa: B018 (solves now, so that fitting takes the time and the blame)
 
     @cached_property
-    def interpolator(self) -> Any:
+    def _interpolator(self) -> Any:
         """SciPy's own object."""
         from scipy.interpolate import RBFInterpolator
 
@@ -71,7 +71,7 @@ class ScipyRBF(nnkit.Model):
         return _in_our_words(RBFInterpolator, self.X_, self.Y_, **settings)
 
     def _predict(self, X: Array) -> Array:
-        return _in_our_words(self.interpolator, X)
+        return _in_our_words(self._interpolator, X)
 
 
 def _in_our_words(call: Any, *arguments: Any, **settings: Any) -> Any:

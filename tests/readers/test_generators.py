@@ -43,3 +43,15 @@ def test_mackey_glass_matches_the_method_of_steps():
 def test_mackey_glass_defaults_cover_the_customary_samples():
     t = nnkit.read(reader="mackey-glass")["t"]
     assert (t.min() + 18, t.max() - 6) == (118, 1117)
+
+
+@pytest.mark.parametrize(("shape", "separable"), [("blobs", 1), ("moons", 0), ("spirals", 0)])
+def test_shapes_are_balanced_and_only_blobs_part_along_a_line(shape, separable):
+    table = nnkit.read(reader="shapes", shape=shape, samples=200, noise=0.02)
+    X, y = table[["x1", "x2"]], table["class"]
+    assert y.value_counts().to_dict() == {"a": 100, "b": 100}
+    assert (nnkit.create("perceptron").fit(X, y).score(X, y) == 1) == separable
+    assert (
+        nnkit.create("knn", task="classification").fit(X[:150], y[:150]).score(X[150:], y[150:])
+        > 0.9
+    )

@@ -1,0 +1,126 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import nnkit
+from nnkit.gridding.geometry import on_sphere
+
+LAST_ROWS = {"method": "holdout", "shuffle": False, "test_size": 5}
+
+
+def predictions(model):
+    return nnkit.load_results("out").predictions().query("model == @model")
+
+
+def test_lon_lat_go_on_the_sphere_and_are_not_scaled_apart(study, spy, table):
+    table = table.assign(Longitude=(170 + 20 * table["a"] + 180) % 360 - 180, Lat=table["b"])
+    study("spy", {"table": table, "inputs": ["Lat", "Longitude"]}, split=LAST_ROWS)
+    places = on_sphere(table["Longitude"], table["Lat"])[:55]
+    np.testing.assert_allclose(spy[0]["X"], places)
+    assert spy[0]["scaling"] == "none"
+    study("spy", {"table": table, "inputs": ["Longitude", "Lat", "a"]}, split=LAST_ROWS)
+    np.testing.assert_allclose(
+        spy[-1]["X"].std(axis=0)[:3], places.std(axis=0) / places.std(axis=0).max()
+    )
+
+
+def test_kilometres_named_as_degrees_are_refused(study, table):
+    data = {"table": (table * 500).rename(columns={"a": "lon", "b": "lat"})}
+    with pytest.raises(nnkit.InputError, match="planar: true"):
+        study(data=data)
+    assert set(study(data=data | {"planar": True})["status"]) == {"ok"}
+
+
+def test_incomplete_rows_are_left_out_and_counted(study, table, caplog):
+    table.loc[3, "a"] = table.loc[9, "v"] = np.nan
+    study()
+    assert set(predictions("knn")["row"]) == set(range(60)) - {3, 9}
+    assert "2 row(s) with a missing value; the first is row 3" in caplog.text
+
+
+def test_a_stray_word_does_not_turn_numbers_into_classes(command, table):
+    table["v"] = table["v"].astype(object).mask(table.index == 4, "broken")
+    result = command("check", "data: {file: t.csv, target: v}\nmodels: knn")
+    assert "line 6: column 'v' holds 'broken'" in result.output
+
+
+@pytest.mark.parametrize("labels", [("low", "high"), (-1, 1), (False, True)])
+def test_classes_are_recognised_and_the_baseline_is_the_majority(study, table, labels):
+    table["v"] = np.where(table["a"].rank() > 40, labels[1], labels[0])
+    accuracy = study().groupby("model")["accuracy"].mean()
+    assert accuracy["baseline: majority"] == pytest.approx(2 / 3)
+    assert accuracy["knn"] > 0.85
+
+
+def test_weights_reach_the_model_and_the_baseline(study, spy, table):
+    study("spy", {"weight": "a"}, split=LAST_ROWS)
+    np.testing.assert_array_equal(spy[0]["weights"], table["a"][:55])
+    mean = np.average(table["v"][:55], weights=table["a"][:55])
+    np.testing.assert_allclose(predictions("baseline: mean")["predicted"], mean)
+
+
+def test_several_targets(study, table):
+    study(data={"target": ["v", "b"]})
+    observed = predictions("knn").pivot(index="row", columns="target", values="observed")
+    np.testing.assert_array_equal(observed[["v", "b"]], table[["v", "b"]])
+
+
+def test_sparse_rows_serve_sparse_and_dense_models(table):
+    with open("t.svm", "w") as file:  # noqa: PTH123
+        file.writelines(f"{1 if a > b else -1} 1:{a} 7:{b}\n" for a, b, _ in table.to_numpy())
+    data = {"file": "t.svm", "target": nnkit.read("t.svm").columns[0]}
+    trials = nnkit.run({"data": data, "models": ["knn", "perceptron"], "report": False})
+    assert trials.groupby("model")["accuracy"].mean()[["knn", "perceptron"]].min() > 0.9
+
+
+def test_the_seed_reaches_the_model_unless_it_is_fixed(study, spy):
+    study(
+        ["spy", {"model": "spy", "parameters": {"random_state": 9}}], seeds=[3, 4], split="holdout"
+    )
+    assert {call["random_state"] for call in spy} == {3, 4, 9}
+
+
+def test_lags_horizon_and_persistence(study, spy):
+    table = pd.DataFrame({"v": np.arange(30.0), "u": 100 + np.arange(30.0)})
+    series = {"lags": [4, 0], "input_lags": [1], "horizon": 2}
+    trials = study("spy", {"table": table, "inputs": "u", "series": series}, split=LAST_ROWS)
+    assert (spy[0]["X"][0].tolist(), spy[0]["Y"][0].tolist()) == ([0, 4, 103], [6])
+    assert spy[0]["Y"].max() == 23  # the first test forecast starts there
+    assert trials.set_index("model").loc["baseline: persistence", "rmse"] == 2
+
+
+def test_chained_forecasts_feed_on_themselves(study, spy):
+    data = {"table": pd.DataFrame({"v": np.arange(30.0)}), "series": {"steps": 3}}
+    study({"model": "spy", "parameters": {"offset": 1.5}}, data, split=LAST_ROWS)
+    errors = predictions("spy").eval("error = predicted - observed").groupby("step")["error"]
+    assert errors.unique().map(list).to_dict() == {1: [0.5], 2: [1.0], 3: [1.5]}
+
+
+def test_windows_never_span_a_gap_a_missing_value_or_two_series(study, spy):
+    months = pd.DataFrame(
+        {"date": pd.date_range("2020", periods=40, freq="MS"), "v": np.arange(40.0)}
+    )
+    first = months.drop(index=7).assign(site="p")
+    second = months.assign(site="q", v=(months["v"] + 1000).mask(months.index == 12))
+    table = pd.concat([first, second]).sample(frac=1, random_state=0)
+    study("spy", {"table": table, "series": {"lags": [1, 0], "by": "site"}}, split=LAST_ROWS)
+    windows = np.hstack([spy[0]["X"], spy[0]["Y"]])
+    assert (np.diff(windows) == 1).all()
+    assert len(windows) == 2 * (38 - 5 - 3)
+    with pytest.raises(nnkit.InputError, match=r"date is repeated.*series\.by"):
+        study("spy", {"table": table, "series": {}})
+
+
+def test_a_model_with_memory_runs_up_to_the_test_rows(study, registry):
+    class Counter(nnkit.Model):
+        sequential = True
+
+        def _fit(self, X, Y, weights):
+            pass
+
+        def _predict(self, X):
+            return np.arange(1.0, len(X) + 1)[:, None]
+
+    nnkit.register("counter", Counter)
+    trials = study("counter", {"table": pd.DataFrame({"v": np.arange(30.0)}), "series": {}})
+    assert trials.query("model == 'counter'")["rmse"].max() == 0

@@ -1,0 +1,73 @@
+"""Test rows cannot reach scaling, target transforms or tuning."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import nnkit
+
+TUNED = {"model": "spy", "tune": {"offset": [0.0, 2.0, 1e6]}, "tune_folds": 2}
+SPLITS = [
+    {"method": "holdout"},
+    {"method": "kfold", "folds": 2},
+    {"method": "group", "column": "g", "folds": 2},
+    {"method": "column", "column": "g"},
+    {"method": "blocks", "folds": 2},
+    {"method": "rolling", "folds": 2},
+]
+FITS_IN_A_TRIAL = 3 * 2 + 1
+
+
+def first_fold(study, spy, table, output, **data):
+    """All that the model saw while tuning and fitting for fold 0, and that fold's test rows."""
+    spy.clear()
+    trials = study(TUNED, {"table": table, **data}, output)
+    trial = trials.query("model == 'spy' and fold == 0")
+    assert trial["status"].item() == "ok"
+    return spy[:FITS_IN_A_TRIAL], nnkit.load_results(output).predictions(trial)["row"].unique()
+
+
+@pytest.mark.parametrize("scale", ["standard", "minmax"])
+@pytest.mark.parametrize("split", SPLITS, ids=lambda split: split["method"])
+def test_changing_test_rows_changes_nothing_that_training_sees(
+    study, spy, table, rng, split, scale
+):
+    table = table.assign(g=np.arange(60) % 6, x=rng.random(60), y=rng.random(60))
+    data = {"inputs": ["a", "b"], "scale": scale, "transform": "standard", "split": split}
+    before, test = first_fold(study, spy, table, "clean", **data)
+    table.loc[test, ["a", "b", "v"]] += 1e6
+    after, _ = first_fold(study, spy, table, "spoilt", **data)
+    np.testing.assert_equal(after, before)
+    table.loc[table.index.difference(test)[0], "a"] += 1  # while a training row does matter
+    assert not np.array_equal(
+        first_fold(study, spy, table, "c", **data)[0][-1]["X"], before[-1]["X"]
+    )
+
+
+def test_a_series_future_cannot_reach_training_or_tuning(study, spy, rng):
+    table = pd.DataFrame({"v": rng.random(200)})
+    series = {"lags": [0, 3], "horizon": 3, "steps": 4}
+    data = {"series": series, "scale": "standard", "split": "holdout"}
+    before, test = first_fold(study, spy, table, "clean", **data)
+    first_origin = test.min() - 3
+    table.loc[first_origin + 1 :, "v"] += 1e9  # would make tuning choose the largest offset
+    after, _ = first_fold(study, spy, table, "spoilt", **data)
+    np.testing.assert_equal(after, before)
+
+
+def test_tuning_picks_the_best_choice_and_skips_one_that_fails(study, spy, table):
+    model = {"model": "spy", "tune": {"offset": [0, 2, 5], "fault": ["raise", ""]}}
+    trials = study(model, {"table": table.assign(v=table["b"] + 2)}).query("model == 'spy'")
+    assert set(trials["tuned"]) == {"offset=2, fault="}
+    assert trials["rmse"].max() < 1e-12
+    assert trials["warnings"].str.contains("out of luck").all()
+
+
+@pytest.mark.parametrize("transform", ["standard", "log", "log1p", "sqrt"])
+def test_scores_are_in_the_targets_own_units(study, table, transform):
+    inverse = {"log": np.exp, "log1p": np.expm1, "sqrt": np.square}.get(
+        transform, lambda z: 9 * z + 4
+    )
+    data = {"table": table.assign(v=inverse(table["b"] + 1)), "transform": transform}
+    trials = study({"model": "adaline", "parameters": {"solver": "exact"}}, data)
+    assert trials.query("model == 'adaline'")["max_error"].max() < 1e-6
