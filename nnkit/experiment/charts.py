@@ -56,25 +56,27 @@ def error_against_time(figure: Figure, ranking: pd.DataFrame, colours: dict[str,
     _legend(figure, handles)
 
 
-def sweep(figure: Figure, means: pd.DataFrame, metric: str) -> None:
-    """`means` has a row for each value of the parameter, and a column for each line."""
-    axes = figure.subplots()
-    numeric = means.index.dtype.kind in "if"
-    means = means.sort_index() if numeric else means
-    across = means.index.to_numpy() if numeric else np.arange(len(means))
+def sweep(figure: Figure, results: pd.DataFrame, parameter: str) -> None:
+    """The score and the time to fit against the column "value", with a line for each "line"."""
+    numeric = results["value"].dtype.kind in "if"
+    codes, values = pd.factorize(results["value"])
+    results = results.assign(across=results["value"] if numeric else codes).sort_values("across")
+    lines = list(zip(MARKERS, results.groupby("line", sort=True, observed=True), strict=False))
+    labels = {"mean": results["metric"].iloc[0], "fit_seconds": "seconds to fit"}
     handles = {}
-    for marker, (name, line) in zip(MARKERS, means.items(), strict=False):
-        known = line.notna().to_numpy()
-        (handles[name],) = axes.plot(across[known], line[known], marker=marker, markersize=4)
-    if numeric:
-        _scale(axes, "x", across)
-    else:
-        named = across[:: -(-len(across) // 20)]
-        axes.set_xticks(
-            named, [_short(str(v), 20) for v in means.index[named]], rotation=20, ha="right"
-        )
-    axes.set(xlabel=means.index.name, ylabel=metric)
-    _scale(axes, "y", means.to_numpy())
+    for axes, column in zip(figure.subplots(1, 2), labels, strict=True):
+        shown = results[column].where((results[column] > 0) | (column == "mean"))
+        for marker, (name, rows) in lines:
+            (handles[name],) = axes.plot(rows["across"], shown[rows.index], marker=marker, ms=4)
+        if numeric:
+            _scale(axes, "x", values)
+        else:
+            ticks = np.arange(len(values))[:: -(-len(values) // MOST_LINES)]
+            axes.set_xticks(
+                ticks, [_short(str(v), 20) for v in values[ticks]], rotation=20, ha="right"
+            )
+        axes.set(xlabel=parameter, ylabel=labels[column])
+        _scale(axes, "y", shown)
     _legend(figure, handles)
 
 

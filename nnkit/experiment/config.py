@@ -138,8 +138,9 @@ class Data(Source):
         None, "The columns of longitude and latitude; by default, found by their names."
     )
     planar: bool = _key(False, "Take the coordinates as planar, whatever their names.")
-    time: Text | None = _key(
-        None, "The column that orders the rows, or 'none'; by default, found by its name."
+    time: Texts = _key(
+        [],
+        "The column of time, its parts (year, month, ...), or 'none'; by default, found by name.",
     )
     series: Series | None = _key(None, "Makes this a time series.")
     sweep: Grid = _key({}, "Reader options, with values to try: each gives a data set.")

@@ -30,6 +30,7 @@ class Dataset:
     map_axes: int = 0  # how many leading columns of X are a position
     lon_lat: Array | None = None  # the degrees behind those columns, if they are on the sphere
     windows: Windows | None = None
+    clock: str | None = None  # the columns of time that ordered the rows
     _latest: tuple[int, splits.Folds] | None = field(default=None, repr=False)
 
     def folds(self, seed: int) -> splits.Folds:

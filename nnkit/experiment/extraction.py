@@ -2,8 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,14 +14,19 @@ from nnkit.experiment.config import Data
 from nnkit.experiment.dataset import Dataset
 from nnkit.experiment.problems import SettingError, blame
 from nnkit.experiment.roles import Roles
-from nnkit.experiment.splits import NEVER_TESTED, Layout
+from nnkit.experiment.splits import NEVER_TESTED, Layout, follows_time
 from nnkit.features import complete_rows, holds_labels, targets
+from nnkit.gridding import GridSettings
+from nnkit.gridding.columns import recognise
 from nnkit.gridding.geometry import longitude_span, on_sphere, wrapped
+from nnkit.gridding.sources import Source
+from nnkit.gridding.times import read_times
 from nnkit.numerics.types import Array, Indices
-from nnkit.tables import as_numbers, as_times, find_column, locate
-from nnkit.validation import as_labels, is_sparse
+from nnkit.tables import as_numbers, find_column, locate
+from nnkit.validation import LARGEST, as_labels, is_sparse
 
 log = logging.getLogger("nnkit")
+CYCLES = ("month", "day", "hour")  # alone, they come round again, and so order nothing
 
 
 @dataclass
@@ -32,12 +36,17 @@ class Extraction:
     tables: list[pd.DataFrame]
     data: Data
     roles: Roles
+    clock: str | None = None  # the columns that turned out to order the rows
 
     def dataset(self) -> Dataset:
         roles = self.roles
         with blame("target"):
             y = self.joined(lambda t: targets(t, roles.targets, roles.task == "classification"))
         y = y.reshape(len(y), -1) if roles.task == "regression" else y
+        if roles.task == "regression" and (huge := (np.abs(y) > LARGEST).any(axis=1)).any():
+            raise SettingError(
+                "target", f"{self.where(int(huge.argmax()))}: it is past {LARGEST:g}"
+            )
         with blame("coordinates"):
             coordinates = self.joined(self.coordinates)
         places = on_sphere(*coordinates.T) if roles.geographic else coordinates
@@ -52,21 +61,20 @@ class Extraction:
         needed = [weights, groups, times, places if roles.split.method == "blocks" else None]
         usable = np.isfinite(np.column_stack([c for c in needed if c is not None])).all(axis=1)
         if self.data.series:
-            windows, rows, time, known = self.windows(X, y, times, groups, np.flatnonzero(usable))
+            windows, rows, layout = self.windows(X, y, times, groups, np.flatnonzero(usable))
             X, y = windows.inputs(windows.origins, []), y[rows]
         else:
             windows, rows = None, self.complete(usable & complete_rows(X, y), times)
             time = np.unique(times[rows], return_inverse=True)[1]
-            X, y, known = X[rows], y[rows], time + 1
+            X, y, layout = X[rows], y[rows], Layout(time, time + 1)
         classes = None
         if roles.task == "classification":
             with blame("target"):
                 y = as_labels(y)
             classes = np.unique(y, return_inverse=True)[1]
-        layout = Layout(
-            time,
-            known,
-            classes,
+        layout = replace(
+            layout,
+            classes=classes,
             groups=None if groups is None else _renumbered(groups[rows]),
             places=places[rows] if roles.split.method == "blocks" and places.size else None,
         )
@@ -83,6 +91,7 @@ class Extraction:
             map_axes=places.shape[1] * roles.on_map,
             lon_lat=_unbroken(coordinates[rows]) if roles.on_map and roles.geographic else None,
             windows=windows,
+            clock=self.clock,
         )
 
     def joined(self, take: Callable[[pd.DataFrame], Any]) -> Any:
@@ -155,11 +164,14 @@ class Extraction:
         return np.where(np.isin(codes, training) & (method == "column"), NEVER_TESTED, codes)
 
     def times(self) -> Array:
-        """Each row's time, or else its position."""
-        if (name := self.roles.time) is None:
-            return np.arange(sum(map(len, self.tables)), dtype=float)
-        with blame("time"):
-            return self.joined(lambda table: _time_numbers(table[find_column(table, name)]))
+        """Each row's time as a number, or else its position."""
+        if self.data.series or follows_time(self.roles.split):
+            with blame("time"):
+                found = [_times(table, self.data, self.roles) for table in self.tables]
+            self.clock = found[0][0]
+            if all(name for name, _ in found):
+                return np.concatenate([times for _, times in found])
+        return np.arange(sum(map(len, self.tables)), dtype=float)
 
     def complete(self, whole: np.ndarray, times: Array) -> Indices:
         """The rows that lack nothing, in order of time."""
@@ -173,38 +185,46 @@ class Extraction:
 
     def windows(
         self, drivers: Array, values: Array, times: Array, groups: Array | None, rows: Indices
-    ) -> tuple[series.Windows, Indices, Indices, Indices]:
-        """The windows and, for each, its target's row, its time, and when its targets are known."""
+    ) -> tuple[series.Windows, Indices, Layout]:
+        """The windows, the row of each one's target, and their times."""
         settings = self.data.series
         assert settings is not None
         owner = np.repeat(range(len(self.tables)), [len(table) for table in self.tables])
         if settings.by:
             owner = owner + 2 * np.nan_to_num(self.codes(settings.by)[0], nan=-1).astype(int)
-        if self.roles.time is None:
+        if self.clock is None:
             times = pd.Series(owner).groupby(owner).cumcount().to_numpy(float)
         rows = rows[np.lexsort((times[rows], owner[rows]))]
         times, owner = times[rows], owner[rows]
         if (repeats := np.flatnonzero((np.diff(times) == 0) & (np.diff(owner) == 0))).size:
             raise SettingError(
                 "time",
-                f"{self.where(rows[repeats[0] + 1])}: this {self.roles.time} is repeated. Name the "
+                f"{self.where(rows[repeats[0] + 1])}: this {self.clock} is repeated. Name the "
                 "column that tells series apart as `series.by`, or set `time: none`",
             )
         runs = series.runs(times, owner, owner if groups is None else groups[rows])
         windows = series.Windows.cut(settings, values[rows], drivers[rows], runs)
         origins, steps = windows.origins, np.unique(times, return_inverse=True)[1]
-        last = origins + settings.horizon * settings.steps
-        return windows, rows[origins + settings.horizon], steps[origins], steps[last]
+        first, last = origins + settings.horizon, origins + settings.horizon * settings.steps
+        return windows, rows[first], Layout(steps[origins], steps[first], scored=steps[last])
 
 
-def _time_numbers(column: pd.Series) -> Array:
-    """Times as numbers that rise evenly. Plain numbers count, unless they spell dates: 19580329."""
-    if column.dtype.kind not in "iuf":
-        return ((as_times(column) - pd.Timestamp(0)) / pd.Timedelta(seconds=1)).to_numpy(float)
-    with suppress(InputError):
-        if column.min() > 99_999:
-            return _time_numbers(as_times(column))
-    return as_numbers(column)
+def _times(table: pd.DataFrame, data: Data, roles: Roles) -> tuple[str | None, Any]:
+    """The columns that tell the time, as gridding finds them, and the times as numbers."""
+    source = Source(table, missing=[], strict=True, reserved=set(roles.targets))
+    try:
+        times = read_times(source, GridSettings.checked({"value": data.target, "time": data.time}))
+    except InputError:
+        counter = table.get(source.chosen.get("time"))
+        if counter is None or counter.dtype.kind not in "iuf":
+            raise
+        times = counter  # numbers that are no dates count steps
+    name = source.chosen.get("time")
+    if times is None or (not data.time and any(recognise([str(name)], part) for part in CYCLES)):
+        return None, None
+    if times.dtype.kind == "M":
+        times = (times - pd.Timestamp(0)) / pd.Timedelta(seconds=1)
+    return name, np.asarray(times, dtype=float)
 
 
 def _row_numbers(table: pd.DataFrame) -> Indices:

@@ -9,7 +9,7 @@ import numpy as np
 from nnkit import host
 from nnkit.errors import FitError
 from nnkit.numerics.types import Array
-from nnkit.validation import is_sparse
+from nnkit.validation import LARGEST, is_sparse
 
 Change = Callable[[Any], Any]
 #: Each transform, its inverse, and the test of its domain.
@@ -46,8 +46,8 @@ class Pipeline:
         if self.model.classifies:
             return predicted
         predicted = self.restore(predicted.reshape(len(predicted), -1))
-        if not np.isfinite(predicted).all():
-            raise FitError("some predictions are NaN or infinite")
+        if not (np.abs(predicted) < LARGEST).all():
+            raise FitError("some predictions are NaN or overflow")
         return predicted
 
     @property

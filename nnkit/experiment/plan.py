@@ -31,10 +31,11 @@ class Plan:
         for case in self.cases:
             dataset = case.dataset
             sphere = " (on the sphere)" * (dataset.lon_lat is not None)
+            order = f", in order of {dataset.clock}" if dataset.clock else ""
             yield (
                 f"{case.label}: {dataset.task} of {listing(dataset.targets)} from "
                 f"{listing(dataset.inputs, 8)}{sphere}; {len(dataset.y):,} samples; "
-                f"{dataset.split.method} split."
+                f"{dataset.split.method} split{order}."
             )
 
 

@@ -4,6 +4,7 @@ import json
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
@@ -43,9 +44,7 @@ def write_report(results: Results, path: Path) -> None:
             sections.append(
                 {"data": data, "table": table, "models": len(rows), "pictures": pictures}
             )
-        swept = [
-            picture for _, picture in zip(range(MOST_ILLUSTRATED), _sweeps(results), strict=False)
-        ]
+        swept = list(islice(_sweeps(results), MOST_ILLUSTRATED))
     pages.write_page(
         path,
         "experiment.html",
@@ -102,28 +101,19 @@ def _pictures(
 
 
 def _sweeps(results: Results) -> Iterator[Picture]:
-    """For each swept parameter: the score against it, with a line for each other setting."""
-    metrics = {data["name"]: data["metric"] for data in results.manifest["data"]}
-    means = results.trials.drop_duplicates(["data", "model"]).merge(
-        results.ranking[["data", "model", "mean"]]
-    )
-    swept = [name for name in means.columns if name.startswith(("data.", "model."))]
-    for source, rows in means.dropna(subset="mean").groupby("source", sort=False):
-        for column in swept:
-            varied = rows.dropna(subset=column)
-            if varied[column].nunique() > 1:
-                others = [name for name in swept if name != column]
-                lines = [_line_name(row, others) for row in varied.to_dict("records")]
-                table = varied.assign(line=lines).pivot_table("mean", column, "line", sort=False)
-                table = table.rename_axis(name := column.partition(".")[2])
-                metric = metrics[varied["data"].iloc[0]]
-                some = f" The first {charts.MOST_LINES} lines." * (
-                    table.shape[1] > charts.MOST_LINES
-                )
-                yield (
-                    _drawn(WIDE, charts.sweep, table, metric),
-                    f"{source}: {metric} as {name} varies.{some}",
-                )
+    """A chart for each swept parameter, with a line for each setting of the others."""
+    swept = [name for name in results.trials.columns if name.startswith(("data.", "model."))]
+    settings = results.trials[["data", "model", "source", "family", *swept]].drop_duplicates()
+    ranked = settings.merge(results.ranking.dropna(subset="mean"))
+    for (source, rows), column in product(ranked.groupby("source", sort=False), swept):
+        if (varied := rows.dropna(subset=column))[column].nunique() > 1:
+            others, parameter = [name for name in swept if name != column], column.partition(".")[2]
+            names = pd.Series(_line_name(row, others) for row in varied.to_dict("records"))
+            table = varied.assign(value=varied[column], line=pd.Categorical(names, names.unique()))
+            table["value"] = table["value"].infer_objects()
+            some = f" The first {charts.MOST_LINES} lines." * (names.nunique() > charts.MOST_LINES)
+            caption = f"{source}: score and time as {parameter} varies.{some}"
+            yield _drawn((10.0, 3.2), charts.sweep, table, parameter), caption
 
 
 def _line_name(row: dict[Any, Any], columns: list[str]) -> str:

@@ -42,6 +42,7 @@ class Results:
         metrics = [name for name, metric in METRICS.items() if metric.task in tasks]
         swept = [name for name in table.columns if name.startswith(("data.", "model."))]
         table = table.reindex(columns=FIRST_COLUMNS + metrics + swept + LAST_COLUMNS)
+        table = table.astype(dict.fromkeys(["tuned", "error", "warnings"], object))
         table.attrs["folder"] = str(folder)
         return cls(folder, manifest, table, opened.folder, opened)
 

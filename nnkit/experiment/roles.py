@@ -11,11 +11,12 @@ from nnkit.experiment import splits
 from nnkit.experiment.config import Data, Split
 from nnkit.experiment.problems import Place, Problems, SettingError, blame
 from nnkit.features import Features, holds_labels
-from nnkit.gridding.columns import recognise
+from nnkit.gridding.columns import plain, recognise
 from nnkit.model import Task
 from nnkit.tables import find_column
 
 FOLD = "fold"  # a column of this name defines the default split, and is never a default input
+COUNTER_NAMES = ("", "id", "index", "row", "rowid", "rownames", "no", "column1", "unnamed0")
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,6 @@ class Roles:
     geographic: bool
     on_map: bool  # the coordinates are inputs, and distances between them must stay true
     group: str | None
-    time: str | None
 
 
 def has_columns(table: pd.DataFrame, data: Data, problems: Problems, place: Place) -> bool:
@@ -39,7 +39,7 @@ def has_columns(table: pd.DataFrame, data: Data, problems: Problems, place: Plac
         "ignore": data.ignore,
         "coordinates": data.coordinates or [],
         "weight": [data.weight],
-        "time": [data.time] if data.time != "none" else [],
+        "time": data.time if data.time != ["none"] else [],
         "series": [data.series and data.series.by],
     }
     missing = 0
@@ -61,7 +61,7 @@ def assign(table: pd.DataFrame, data: Data, study_split: Split) -> Roles:
         split = _split(data, study_split, task, has_folds=fold is not None)
         grouped = split.method in ("column", "group")
         group = find_column(table, split.column or FOLD) if grouped else None
-    others = [*data.ignore, data.weight, group, fold]
+    others = [*data.ignore, data.weight, group, fold, *_row_counters(table)]
     excluded = [*targets, *([] if data.inputs else filter(None, others))]
     with blame("inputs"):
         features = _features(table, data, excluded)
@@ -72,8 +72,7 @@ def assign(table: pd.DataFrame, data: Data, study_split: Split) -> Roles:
     if on_map:
         rest = {name: how for name, how in inputs.items() if name not in coordinates}
         features = Features(rest) if rest else None
-    time = _time(table, data, targets) if data.series or splits.follows_time(split) else None
-    return Roles(task, split, targets, features, coordinates, geographic, on_map, group, time)
+    return Roles(task, split, targets, features, coordinates, geographic, on_map, group)
 
 
 def _task(table: pd.DataFrame, targets: list[str], data: Data) -> Task:
@@ -130,7 +129,8 @@ def _coordinates(table: pd.DataFrame, data: Data, targets: list[str]) -> tuple[l
     return [], False
 
 
-def _time(table: pd.DataFrame, data: Data, targets: list[str]) -> str | None:
-    if data.time:
-        return None if data.time == "none" else find_column(table, data.time)
-    return recognise([name for name in table.columns if name not in targets], "time")
+def _row_counters(table: pd.DataFrame) -> list[str]:
+    """Columns of row numbers, which give away the target in a file that is sorted by it."""
+    named = [name for name in table.columns if plain(name) in COUNTER_NAMES]
+    whole = [name for name in named if table[name].dtype.kind in "iuf"]
+    return [name for name in whole if (table[name].diff().iloc[1:] == 1).all()]

@@ -30,10 +30,11 @@ class Layout:
     """What splits know of each sample."""
 
     time: Indices  # steps from the start, or else the row's position
-    known: Indices  # the first time at which all of its targets are known
+    known: Indices  # the first time at which its target is known
     classes: Indices | None = None
     groups: Indices | None = None  # group or fold numbers
     places: Array | None = None
+    scored: Indices | None = None  # when the last target in its chain of forecasts is known
 
     def __getitem__(self, rows: Indices) -> Self:
         return replace(self, **{k: v[rows] for k, v in vars(self).items() if v is not None})

@@ -115,6 +115,8 @@ def inner_folds(
     dataset: Dataset, recipe: Recipe, train: Indices, seed: int
 ) -> list[tuple[Indices, Indices]]:
     """The splits that tuning uses. They hold training rows alone."""
+    if (scored := dataset.layout.scored) is not None:  # a chain must not run into the test rows
+        train = train[scored[train] <= dataset.layout.known[train].max()]
     layout = dataset.layout[train]
     ordered = bool(dataset.windows) or recipe.sequential
     split = splits.inner_split(dataset.split, layout, recipe.tune_folds, ordered)

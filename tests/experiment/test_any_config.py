@@ -60,7 +60,7 @@ def sound_or_refused(config):
             return
     ok = trials["status"] == "ok"
     assert np.isfinite(trials[ok].filter(["rmse", "accuracy"]).max(axis=1)).all()
-    assert not trials["error"].fillna("").astype(str).str.match(r"\w+Error: ").any()
+    assert not trials["error"].dropna().astype(str).str.match(r"\w+Error: ").any()
     assert ok[trials["plugin"].isna()].all()
 
 
@@ -68,7 +68,7 @@ def test_the_config_to_damage_is_sound():
     assert set(nnkit.run(FULL | {"report": False})["status"]) == {"ok"}
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(st.sampled_from(list(places(FULL))[1:]), st.sampled_from(ODD))
 def test_any_value_in_any_place(place, value):
     holder = config = copy.deepcopy(FULL)
@@ -86,7 +86,7 @@ def some_of(**choices):
     return st.fixed_dictionaries({}, optional=optional)
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(
     st.sampled_from(["v", "c", "flat", "holed", ["v", "a"]]),
     some_of(

@@ -124,3 +124,23 @@ def test_a_model_with_memory_runs_up_to_the_test_rows(study, registry):
     nnkit.register("counter", Counter)
     trials = study("counter", {"table": pd.DataFrame({"v": np.arange(30.0)}), "series": {}})
     assert trials.query("model == 'counter'")["rmse"].max() == 0
+
+
+@pytest.mark.parametrize(
+    "clock",
+    [
+        {"Year": 2000 + np.arange(30) // 12, "Month": np.arange(30) % 12 + 1},
+        {"date": pd.date_range("2024-01-20", periods=30).strftime("%Y%m%d").astype(int)},
+        {"time": 70_000 + 5 * np.arange(30)},
+    ],
+    ids=["parts", "compact", "counter"],
+)
+def test_a_series_written_newest_first_is_put_in_order(study, spy, clock):
+    table = pd.DataFrame({**clock, "v": np.arange(30.0)})[::-1]
+    study("spy", {"table": table, "series": {}}, split=LAST_ROWS)
+    assert spy[0]["Y"].ravel().tolist() == list(range(1, 25))
+
+
+def test_row_numbers_are_no_default_input(study, table):
+    study(data={"table": table.assign(Id=range(1, 61), year=range(60))})
+    assert nnkit.load_results("out").manifest["data"][0]["inputs"] == ["a", "b", "year"]

@@ -83,7 +83,9 @@ def test_limits_act_before_the_cost(text, message):
 
 words = st.text("abnoyNO", min_size=1)
 scalars = st.none() | st.booleans() | st.integers(-(10**9), 10**9) | st.floats(-1e30, 1e30)
-documents = st.recursive(scalars, lambda inner: st.lists(inner) | st.dictionaries(words, inner), max_leaves=10)
+documents = st.recursive(
+    scalars, lambda inner: st.lists(inner) | st.dictionaries(words, inner), max_leaves=10
+)
 
 
 @given(documents)
