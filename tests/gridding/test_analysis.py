@@ -114,7 +114,7 @@ def test_three_wet_gauges(model, rng):
     np.testing.assert_allclose(at_gauges, rain, atol=1e-6)
     assert field.min() == 0
     assert np.mean(field == 0) > 0.8
-    assert field.mean() == pytest.approx(nearest.mean(), rel=0.15)
+    assert 0.8 < field.mean() / nearest.mean() <= 1
 
 
 @pytest.mark.parametrize(("amount", "weight"), [(150, 1), (8888, 0)])
@@ -186,5 +186,8 @@ def test_a_long_series_does_not_depend_on_its_batches(stations, rng):
     assert np.abs(alone.values[:, 0] - warmth(CELLS)).mean() < 0.35
 
 
-def test_the_default_follows_the_size():
-    assert [default_model(count) for count in (3000, 80_000)] == ["rbf-lsq", "rbf-iterative"]
+def test_the_default_follows_the_size_and_the_noise(rng):
+    X = rng.random((8000, 2))
+    noisy = warmth(X)[:, None] + rng.normal(size=(8000, 1))
+    assert default_model(X[:3000], noisy[:3000]) == "rbf-lsq"
+    assert default_model(X, noisy) == "rbf-iterative"

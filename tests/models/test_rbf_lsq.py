@@ -163,7 +163,7 @@ def test_a_conflicting_twin_does_no_harm(gap, base):
     X, y = base
     model = lsq().fit(np.vstack([X, X[0] + gap]), np.append(y, y[0] + 1))
     assert np.abs(model.predict(QUERIES)).max() < 2.5
-    assert model.merged_rows_.tolist() == ([] if gap else [0, 50])
+    assert model.merged_.tolist() == ([] if gap else [0, 50])
 
 
 @pytest.mark.parametrize(

@@ -40,8 +40,11 @@ class Analyser:
 
     def prepare(self, series: Sequence[Reports]) -> None:
         """Learn whatever the times share. `series` holds every time that has a report."""
-        most = max((len(reports.stations) for reports in series), default=0)
-        name, scale = self.model or default_model(most), 0.0
+        if not series:
+            return
+        fullest = max(series, key=lambda reports: len(reports.stations))
+        most, scale = len(fullest.stations), 0.0
+        name = self.model or default_model(self.network.positions[fullest.stations], fullest.values)
         if self.targets.elevation is not None and most > 1:
             scale = Network(self.network).gap / RISE
         self._method = Method.suited(name, self.parameters, self.network, scale)

@@ -5,7 +5,7 @@ import numpy as np
 from nnkit.gridding.analysis.neighbours import NEAREST, Network, Surroundings
 from nnkit.numerics.types import Array
 
-DRY, WET = 0.05, 0.3  # shares of wet gauges nearby, between which rain fades in
+DRY, WET = 0.1, 0.4  # shares of wet gauges nearby, between which rain fades in
 
 
 def constrain(

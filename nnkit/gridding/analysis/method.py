@@ -11,13 +11,28 @@ from nnkit import host
 from nnkit.errors import FitWarning
 from nnkit.gridding.analysis.types import Places
 from nnkit.model import Model
+from nnkit.numerics.ordering import spatial_order
 from nnkit.numerics.types import Array
 
-DENSE_UP_TO = 6000  # stations; beyond them the default is the iterative network
+DENSE_UP_TO = 6000  # stations
+SCALABLE = ("rbf-iterative", "rbf-local")  # the first suits noisy fields, the second rough ones
+PATCHES, PATCH = 10, 2048
 
 
-def default_model(stations: int) -> str:
-    return "rbf-lsq" if stations <= DENSE_UP_TO else "rbf-iterative"
+def default_model(positions: Array, values: Array) -> str:
+    """Kriging, or for many stations the network that best predicts a fifth of some patches."""
+    if len(positions) <= DENSE_UP_TO:
+        return "rbf-lsq"
+    rng, order = np.random.default_rng(0), spatial_order(positions)
+    patches = np.array_split(order, max(len(order) // PATCH, 1))
+    rows = rng.permutation(np.concatenate(patches[:: -(-len(patches) // PATCHES)]))
+    held, kept = np.split(rows, [len(rows) // 5])
+
+    def error(name: str) -> float:
+        model = host.create(name, scaling="none").fit(positions[kept], values[kept])
+        return np.abs(model.predict(positions[held]) - values[held]).mean()
+
+    return min(SCALABLE, key=error)
 
 
 @dataclass(frozen=True)
@@ -40,7 +55,7 @@ class Method:
         return cls(name, settings, height_scale * learns)
 
     def blank(self) -> Model:
-        return host.create(self.name).set_params(**self.parameters)
+        return host.find(self.name, "model").cls().set_params(**self.parameters)
 
     def like(self, fitted: Model) -> Any:
         """An unfitted model that need not search for its settings, if the plugin can say them."""

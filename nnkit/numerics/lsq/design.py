@@ -58,14 +58,3 @@ class Samples(NamedTuple):
 
     def moved(self, points: Array) -> "Samples":
         return Samples(points, self.values, self.weights)
-
-    def merged(self) -> tuple["Samples", Indices]:
-        """One sample for each distinct point, sorted; and which of them each row went into."""
-        order = np.lexsort(self.points.T[::-1])
-        points, values, weights = self.take(order)
-        new = np.concatenate([[True], (points[1:] != points[:-1]).any(axis=1)])
-        starts, sites = np.flatnonzero(new), np.empty_like(order)
-        sites[order] = np.cumsum(new) - 1
-        totals = np.add.reduceat(weights, starts)
-        means = np.add.reduceat(values * weights[:, None], starts) / totals[:, None]
-        return Samples(points[starts], means, totals), sites

@@ -15,6 +15,7 @@ from nnkit.numerics.lsq.kriging import Kriging
 from nnkit.numerics.lsq.posterior import NOISE_FLOOR, Settings
 from nnkit.numerics.lsq.ridge import Ridge, leverage
 from nnkit.numerics.radial import Kernel, Units
+from nnkit.numerics.sites import distinct_sites, sharing
 from nnkit.numerics.types import Array, Indices
 from nnkit_plugins.models._lsq_parameters import LsqParameters
 
@@ -59,9 +60,10 @@ class RbfLsq(LsqParameters):
         return self._leave_one_out[1][:, 0] if self._flat else self._leave_one_out[1]
 
     def _fit(self, X: Array, Y: Array, weights: Array | None) -> None:
-        samples, sites = Samples(X, Y, np.ones(len(X)) if weights is None else weights).merged()
+        points, values, weights, sites = distinct_sites(X, Y, weights)
+        samples = Samples(points, values, weights)
         self._training = samples, sites, Y - samples.values[sites]
-        self.merged_rows_ = np.flatnonzero(np.bincount(sites)[sites] > 1)
+        self.merged_ = sharing(sites)
         count, rng = self._count(len(samples.points)), np.random.default_rng(self.random_state)
         self.origin_ = samples.points.mean(axis=0)
         level = samples.values.mean(axis=0) * (self._degree >= 0)
