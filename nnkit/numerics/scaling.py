@@ -19,6 +19,7 @@ SIMILAR_SPREADS = 3.0
 DOMINANT_SPREAD = 10.0
 MAP_COLUMNS = 3
 TRIAL_ROWS, TRIAL_NEIGHBORS = 2000, 3
+FARTHEST = 1e150
 BLOCK_VALUES = 1 << 16
 
 
@@ -46,6 +47,12 @@ def distance_scales(X: Array, Y: Array, scaling: Scaling) -> Array:
     scales = axis_scales(X, Y, scaling)
     magnitude = float(max(X.max(), -X.min())) / float(scales.min())
     return scales * magnitude if 0 < magnitude < 1e-100 else scales
+
+
+def rescaled(X: Array, scales: Array) -> Array:
+    """X over the scales, held to where squared distances stay finite."""
+    reach = np.minimum(scales, 1) * FARTHEST
+    return np.minimum(np.maximum(X, -reach), reach) / scales
 
 
 def _spreads(X: Array) -> Array:

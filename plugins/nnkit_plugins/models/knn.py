@@ -8,11 +8,11 @@ import numpy as np
 import nnkit
 from nnkit.model import Task
 from nnkit.numerics.knn import Neighborhood, Rule, Weighting
-from nnkit.numerics.scaling import SCALING_DOC, Scaling, distance_scales
+from nnkit.numerics.scaling import SCALING_DOC, Scaling, distance_scales, rescaled
 from nnkit.numerics.sites import distinct_sites, sharing
 from nnkit.numerics.sparse import as_csr, directions, sparse_sites
 from nnkit.numerics.types import Array
-from nnkit.validation import LARGEST, is_sparse
+from nnkit.validation import is_sparse
 
 
 class NearestNeighbors(nnkit.Model):
@@ -85,7 +85,7 @@ class NearestNeighbors(nnkit.Model):
         if self.metric_ == "cosine":
             X = directions(X)
         elif self.scales_ is not None:
-            X = (X / self.scales_).clip(-LARGEST, LARGEST)
+            X = rescaled(X, self.scales_)
         return self._neighborhood.predict(X, self._rule)
 
     def _predict_proba(self, X: Any) -> Array:

@@ -11,7 +11,7 @@ from nnkit.numerics.boxes import Boxes
 from nnkit.numerics.growing import appended
 from nnkit.numerics.local import LocalNetwork
 from nnkit.numerics.patches import Nodes, Patches, candidates
-from nnkit.numerics.scaling import SCALING_DOC, Scaling, distance_scales
+from nnkit.numerics.scaling import SCALING_DOC, Scaling, distance_scales, rescaled
 from nnkit.numerics.sites import distinct_sites, merge_close, sharing, typical_spacing
 from nnkit.numerics.types import Array, Indices
 
@@ -72,16 +72,21 @@ class LocalRBF(nnkit.IncrementalModel):
             self._fit(*map(np.concatenate, zip(old, (X, Y, weights), strict=True)))
             self.labels_ = np.append(self.labels_[earlier], self.labels_[-len(X) :])
             return None
-        sites = merge_close(distinct_sites(X / self.scales_, Y, weights), self.merge_radius_)
+        sites = merge_close(
+            distinct_sites(rescaled(X, self.scales_), Y, weights), self.merge_radius_
+        )
         network, labels = self._network.insert(sites, self.merge_radius_)
         self.labels_ = appended(earlier, labels[sites.labels])
         return self._keep(network)
 
     def _predict(self, X: Array) -> Array:
-        return self._network.evaluate(X / self.scales_)[:, :, 0]
+        return self._network.evaluate(rescaled(X, self.scales_))[:, :, 0]
 
     def _gradient(self, X: Array) -> Array:
-        return self._network.evaluate(X / self.scales_, gradients=True)[:, :, 1:] / self.scales_
+        return (
+            self._network.evaluate(rescaled(X, self.scales_), gradients=True)[:, :, 1:]
+            / self.scales_
+        )
 
     @property
     def merged_(self) -> Indices:
