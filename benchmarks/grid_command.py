@@ -57,9 +57,8 @@ def python(*arguments):
 
 def command(cells, *more):
     grid = "--region", WEST, EAST, SOUTH, NORTH, "--resolution", (EAST - WEST) / (cells - 1)
-    return python(
-        *["-m", "nnkit", "-q", "grid", "in.csv", "--value", "value", "-o", "out.nc"], *grid, *more
-    )
+    job = "grid", "in.csv", "--value", "value", "-o", "out.nc"
+    return python("-m", "nnkit", "-q", *job, *grid, *more)
 
 
 def error(folder, _):

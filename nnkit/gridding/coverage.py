@@ -2,7 +2,7 @@
 
 import logging
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -48,39 +48,36 @@ def cover(
     terrain: Raster | None,
     reach: float | None,
 ) -> Coverage:
-    x, y = targets.coordinates()
-    placed = np.isfinite(x + y)
-    positions = space.positions(np.where(placed, x, 0), np.where(placed, y, 0))
+    positions, placed = targets.positions(space)
     straight, found = nearest(network.positions, positions)
     distance, closest = np.where(placed, space.distance(straight[:, 0]), np.nan), found[:, 0]
     if isinstance(targets, Grid):
         reach = reach or default_reach(network.positions, targets.cell_size(space), space)
     reach = reach or math.inf
-    within = distance <= reach
-    if not within.any():
-        raise InputError(
-            f"no target is within {reach:g} {space.distance_units or 'units'} of a station: check "
-            "the region and the coordinates, or raise --max-distance"
-        )
+    within = _within_reach(distance, reach, space, targets.noun)
     elevation = _elevations(targets, network, closest, space, terrain)
     filled = np.flatnonzero(within if elevation is None else within & np.isfinite(elevation))
     if terrain and not len(filled):
         raise InputError(f"{terrain.name} covers no part of the grid that is near a station")
-    heights = None if elevation is None else elevation[filled]
-    if isinstance(targets, Grid) and not space.geographic:
-        axes = targets.x, targets.y
-        places = Places(positions[filled], heights, axes, targets.transposed(filled))
-    else:
-        places = Places(positions[filled], heights)
-    if blank := len(x) - int(within.sum()):
-        limit = f"{reach:g} {space.distance_units}".strip()
-        cause = "have no usable place" if math.isinf(reach) else f"are over {limit} from a station"
-        log.info(
-            "%s of %s %s %s, and stay blank.", f"{blank:,}", f"{len(x):,}", targets.noun, cause
-        )
     if blank := int(within.sum()) - len(filled):
         log.info("%s cells have no terrain, and stay blank.", f"{blank:,}")
+    places = Places(positions[filled], None if elevation is None else elevation[filled])
+    if isinstance(targets, Grid) and not space.geographic:
+        places = replace(places, axes=(targets.x, targets.y), cells=targets.transposed(filled))
     return Coverage(distance, elevation, reach, filled, places, closest[filled])
+
+
+def _within_reach(distance: Array, reach: float, space: Space, noun: str) -> np.ndarray:
+    within, cause = distance <= reach, "have no usable place"
+    if math.isfinite(reach):
+        cause = f"are over {space.describe(reach)} from a station"
+    if not within.any():
+        raise InputError(
+            f"all the {noun} {cause}: check the region and the coordinates, or --max-distance"
+        )
+    if blank := np.count_nonzero(~within):
+        log.info("%s of %s %s %s, and stay blank.", f"{blank:,}", f"{len(within):,}", noun, cause)
+    return within
 
 
 def _elevations(

@@ -50,9 +50,12 @@ class Space:
         metres = self.crs.axis_info[0].unit_conversion_factor
         return {1: "m", 1000: "km"}.get(metres, f"{metres} m")
 
+    def describe(self, distance: float) -> str:
+        return f"{distance:g} {self.distance_units}".strip()
+
     def positions(self, x: Array, y: Array) -> Array:
-        """What models are given."""
-        return on_sphere(x, y) if self.geographic else np.column_stack([x, y])
+        """What models are given. A row of x and a column of y make a grid."""
+        return on_sphere(x, y) if self.geographic else _columns(x, y)
 
     def distance(self, straight: Array) -> Array:
         """A distance between positions, as it is measured on the ground."""
@@ -81,8 +84,12 @@ def nearest(points: Array, queries: Array, k: int = 1) -> tuple[Array, Indices]:
 def on_sphere(lon: Array, lat: Array) -> Array:
     """Degrees as (points, 3) positions in km. Distances between them are chords."""
     lon, lat = np.radians(np.mod(lon, 360)), np.radians(lat)
-    ring = np.cos(lat)
-    return EARTH_RADIUS * np.column_stack([ring * np.cos(lon), ring * np.sin(lon), np.sin(lat)])
+    ring = EARTH_RADIUS * np.cos(lat)
+    return _columns(ring * np.cos(lon), ring * np.sin(lon), EARTH_RADIUS * np.sin(lat))
+
+
+def _columns(*coordinates: Array) -> Array:
+    return np.stack(np.broadcast_arrays(*coordinates), axis=-1).reshape(-1, len(coordinates))
 
 
 def arc_length(chord: Array) -> Array:

@@ -41,6 +41,10 @@ class Grid:
     def coordinates(self) -> tuple[Array, Array]:
         return np.tile(self.x, len(self.y)), np.repeat(self.y, len(self.x))
 
+    def positions(self, space: Space) -> tuple[Array, np.ndarray]:
+        """Every target's position, and whether it has one."""
+        return space.positions(self.x, self.y[:, None]), np.ones(len(self.x) * len(self.y), bool)
+
     def transposed(self, cells: Indices) -> Indices:
         """The numbers of these cells in (x, y) order, which `predict_grid` uses."""
         rows, columns = np.divmod(cells, len(self.x))
@@ -74,6 +78,10 @@ class Points:
 
     def coordinates(self) -> tuple[Array, Array]:
         return self.x, self.y
+
+    def positions(self, space: Space) -> tuple[Array, np.ndarray]:
+        placed = np.isfinite(self.x + self.y)
+        return space.positions(np.where(placed, self.x, 0), np.where(placed, self.y, 0)), placed
 
 
 def read_points(

@@ -98,7 +98,7 @@ def test_init_writes_a_job_that_runs(nnkit_cli):
         ("--resolution 1e-5", "the limit is 25,000,000"),
         ("--resolution 5000", "too coarse"),
         ("--region 0 6 48 44", "west, east, south and north"),
-        ("--region 100 110 0 10", "no target is within"),
+        ("--region 100 110 0 10", "all the cells are over"),
         ("--at in.csv --resolution 1", "either at or resolution"),
         ("--at in.csv -o a.tif", "GeoTIFF"),
         ("--model knn --set neighbours=3", "no parameter"),

@@ -62,7 +62,7 @@ def fixed_fields(plan: Plan) -> dict[str, Field]:
             dims, values.astype(np.float32).reshape(plan.targets.shape), stated | _links(plan)
         )
 
-    blanking = f"Values are blank farther than {coverage.reach:g} from a station that reported."
+    blanking = f"Values are blank over {space.describe(coverage.reach)} from a report."
     found = {
         "distance": field(
             coverage.distance,

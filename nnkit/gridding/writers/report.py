@@ -65,8 +65,7 @@ def _scope(plan: Plan) -> str:
         first, last = time_text(plan.times)[[0, -1]]
         text += f", at {len(plan.times):,} times from {first} to {last}" if first != last else ""
     if math.isfinite(reach := plan.coverage.reach):
-        limit = f"{reach:g} {plan.space.distance_units}".strip()
-        text += f". Anything farther than {limit} from a report is blank"
+        text += f". Anything farther than {plan.space.describe(reach)} from a report is blank"
     if plan.network.elevation is not None and plan.coverage.elevation is None:
         text += ". No terrain was given, so values follow the stations' heights"
     return f"{text}."
