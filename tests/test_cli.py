@@ -95,6 +95,7 @@ def test_sparse_rows(nnkit_cli):
         ("predict train.csv train.csv -o out.csv", "not an nnkit model"),
         ("predict model train.csv -o model", "also an input"),
         ("predict model train.csv -o out.xlsx", "written as CSV"),
+        ("predict model train.csv -o out.csv.gz", "written as CSV"),
         ("predict model train.csv --inputs a -o out.csv", "takes 3 inputs"),
     ],
 )

@@ -10,6 +10,8 @@ from nnkit import host
 from nnkit.cli.options import read_table, settings_option, split_names, table_options, typed
 from nnkit.files import protect_inputs
 from nnkit.parameters import parameter_problem
+from nnkit.reader import COMPRESSIONS
+from nnkit.reading import reader_for
 
 log = logging.getLogger("nnkit")
 
@@ -64,11 +66,10 @@ def predict(
 ) -> None:
     """Write a table's rows with a saved model's predictions."""
     from nnkit.fitting import predict_table
-    from nnkit.reading import reader_for
     from nnkit.tables import write_csv
 
     protect_inputs([output], [model, file])
-    if reader_for(output) != "csv":
+    if reader_for(output) != "csv" or output.lower().endswith(tuple(COMPRESSIONS)):
         raise nnkit.InputError(f"predictions are written as CSV, so {output} needs another name")
     result = predict_table(nnkit.load(model), read_table(file, **reading), inputs, std)
     write_csv(result, output)

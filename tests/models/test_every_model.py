@@ -10,7 +10,6 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
@@ -25,8 +24,7 @@ from nnkit.testing import check_model
 from nnkit_ext import cpu
 
 MODELS = ["rbf-iterative", "rbf-lsq", "rbf-local", "knn", "perceptron", "adaline", "mlp", "rfnn"]
-MODELS = [m for m in MODELS if find_spec(f"nnkit_plugins.models.{m.replace('-', '_')}")]
-CLASSIFIERS = [m for m in ["rbf-lsq", "knn", "adaline", "mlp"] if m in MODELS]
+CLASSIFIERS = ["rbf-lsq", "knn", "adaline", "mlp"]
 # Short training, for tests that are not about accuracy.
 QUICK = {"mlp": {"hidden_layer_sizes": [16], "max_iter": 40}, "rfnn": {"max_iter": 10}}
 each_model = pytest.mark.parametrize("name", MODELS)

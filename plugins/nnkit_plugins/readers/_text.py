@@ -13,7 +13,7 @@ import numpy as np
 
 import nnkit
 from nnkit.cells import ANY_NUMBER
-from nnkit.reader import read_text
+from nnkit.reader import COMPRESSIONS, read_text
 from nnkit_plugins.readers._header import choose_header, usual_width
 
 SPACES = " "  # as a separator, any run of spaces and tabs
@@ -47,7 +47,7 @@ class Layout:
 
 def open_utf8(path: Path, encoding: str | None) -> Utf8:
     """A file's text. A large one that needs no conversion is mapped, which saves copying it."""
-    if not encoding and path.stat().st_size > LARGE_FILE:
+    if not (encoding or path.suffix.lower() in COMPRESSIONS) and path.stat().st_size > LARGE_FILE:
         with path.open("rb") as file:
             mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         if np.frombuffer(mapped, np.uint8).max() < 128 and mapped.find(b"\r") < 0:
