@@ -4,6 +4,7 @@
 # the bias. Each layer's activations end in a column of ones, so one product applies both.
 
 cdef Py_ssize_t TILE = 256  # rows that pass through the layers together
+cdef Py_ssize_t WIDE = 128  # units, from which it pays to look for idle ones
 cdef Py_ssize_t BLOCK_TERMS = 1 << 26  # rows times parameters between looks for Ctrl-C
 
 
@@ -33,10 +34,11 @@ cdef class Workspace:
     cdef Py_ssize_t last, deltas, tile, terms
     cdef int activation
     cdef bint softmax
-    cdef char[::1] room
+    cdef char[::1] room, spare  # spare holds one matrix, without its idle units
+    cdef Py_ssize_t[::1] active
 
     def __init__(self, sizes, int activation, bint softmax, Py_ssize_t rows, Py_ssize_t itemsize):
-        cdef Py_ssize_t layer, count
+        cdef Py_ssize_t layer, count, largest = 0
         self.sizes = np.array(sizes, np.intc)
         self.activation, self.softmax = activation, softmax
         self.last, self.tile = len(sizes) - 1, min(rows, TILE)
@@ -46,8 +48,10 @@ cdef class Workspace:
             self.values[layer + 1] = self.values[layer] + count * self.tile + MAX_LANES
             if layer < self.last:
                 self.matrix[layer + 1] = self.matrix[layer] + count * self.sizes[layer + 1]
+                largest = max(largest, count * self.sizes[layer + 1])
         self.deltas = self.values[self.last + 1]
         self.room = np.zeros(2 * self.deltas * itemsize, np.int8)
+        self.spare, self.active = np.empty(largest * itemsize, np.int8), np.empty(max(sizes), np.intp)
 
 
 # In these two, `w` only selects the precision.
@@ -93,6 +97,61 @@ cdef void backward(Workspace net, floating *w, Py_ssize_t layer, Py_ssize_t rows
         times_slope(delta, outputs_of(net, w, layer), rows * (below + 1), net.activation)
 
 
+cdef Py_ssize_t find_active(Workspace net, floating *delta, Py_ssize_t rows,
+                            Py_ssize_t units) noexcept nogil:
+    """List the units whose delta is not zero in every row, and count them."""
+    cdef floating *total = <floating *>&net.spare[0]
+    cdef Py_ssize_t i, j, count = 0
+    memset(total, 0, units * sizeof(floating))
+    for i in range(rows):
+        for j in range(units):
+            total[j] += abs(delta[i * (units + 1) + j])
+    for j in range(units):
+        net.active[count] = j
+        count += total[j] != 0
+    return count
+
+
+cdef bint backward_if_sparse(Workspace net, floating *w, Py_ssize_t layer, Py_ssize_t rows,
+                             floating scale, bint keep, floating *slope) noexcept nogil:
+    """A matrix's gradient and the deltas below it, from the active units above it alone.
+
+    Training leaves many units of a wide ReLU layer idle. Where too few are, this does nothing.
+    """
+    cdef Py_ssize_t below = net.sizes[layer], above = net.sizes[layer + 1], count, i, j
+    cdef floating *upper = deltas_of(net, w, layer + 1)
+    cdef floating *delta = deltas_of(net, w, layer)
+    cdef floating *a = outputs_of(net, w, layer)
+    cdef floating *spare = <floating *>&net.spare[0]
+    if not layer or min(below, above) < WIDE:
+        return False
+    count = find_active(net, upper, rows, above)
+    if not 0 < 4 * count < 3 * above:
+        return False
+    gather(upper, upper, above + 1, rows, &net.active[0], count)
+    product[floating]("T", "N", below + 1, count, rows, scale, a, below + 1, upper, count, 0,
+                      spare, count)
+    if not keep:
+        memset(slope, 0, (below + 1) * above * sizeof(floating))
+    for i in range(below + 1):
+        for j in range(count):
+            slope[i * above + net.active[j]] += spare[i * count + j]
+    gather(spare, w + net.matrix[layer], above, below, &net.active[0], count)
+    product[floating]("N", "T", rows, below, count, 1, upper, count, spare, count, 0, delta,
+                      below + 1)
+    times_slope(delta, a, rows * (below + 1), net.activation)
+    return True
+
+
+cdef inline void gather(floating *to, floating *source, Py_ssize_t stride, Py_ssize_t rows,
+                        Py_ssize_t *columns, Py_ssize_t count) noexcept nogil:
+    """Copy these rising columns into a dense matrix, which may be the source itself."""
+    cdef Py_ssize_t i, j
+    for i in range(rows):
+        for j in range(count):
+            to[i * count + j] = source[i * stride + columns[j]]
+
+
 cdef inline double sample_loss(bint softmax, const floating *z, const floating *y, Py_ssize_t count,
                                double weight, floating *delta) noexcept nogil:
     """Weighted e^2 / 2 or cross-entropy. `delta` gets its derivatives in the net inputs z."""
@@ -130,6 +189,8 @@ cdef double accumulate(Workspace net, floating *w, const floating *X, const floa
             loss += sample_loss(net.softmax, z + i * (width + 1), Y + row * width, width,
                                 weights[row], delta + i * (width + 1))
         for layer in reversed(range(net.last if gradient else 0)):
+            if backward_if_sparse(net, w, layer, rows, scale, start > 0, gradient + net.matrix[layer]):
+                continue
             below, above = net.sizes[layer], net.sizes[layer + 1]
             product[floating]("T", "N", below + 1, above, rows, scale, outputs_of(net, w, layer),
                               below + 1, deltas_of(net, w, layer + 1), above + 1, start > 0,

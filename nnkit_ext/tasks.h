@@ -1,9 +1,12 @@
 /* Numbered tasks in equal groups, where a group starts once the one before has finished.
  *
  * Threads wait only for tasks that another has taken, so any number of them can do the work,
- * one included. They wait by yielding: tasks are too short to sleep between. */
+ * one included. Tasks are too short to sleep between, so a waiting thread spins, and gives
+ * up its core only when the other seems to have lost its own. */
 #include <sched.h>
 #include <stddef.h>
+
+enum { SPINS = 1 << 16 }; /* some tens of microseconds */
 
 typedef struct {
     ptrdiff_t count, group, taken, finished;
@@ -13,10 +16,11 @@ typedef struct {
 /* The next task, once it may start, or -1 if there is none. */
 static ptrdiff_t take_task(Tasks *tasks) {
     ptrdiff_t task = __atomic_fetch_add(&tasks->taken, 1, __ATOMIC_RELAXED);
-    while (task < tasks->count && !__atomic_load_n(&tasks->abandoned, __ATOMIC_RELAXED)) {
-        if (__atomic_load_n(&tasks->finished, __ATOMIC_ACQUIRE) >= task - task % tasks->group)
-            return task;
-        sched_yield();
+    if (task >= tasks->count) return -1;
+    ptrdiff_t needed = task - task % tasks->group;
+    for (size_t spins = 0; !__atomic_load_n(&tasks->abandoned, __ATOMIC_RELAXED); spins++) {
+        if (__atomic_load_n(&tasks->finished, __ATOMIC_ACQUIRE) >= needed) return task;
+        if (spins > SPINS) sched_yield();
     }
     return -1;
 }

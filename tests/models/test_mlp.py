@@ -65,6 +65,21 @@ def test_gradients_match_finite_differences(rng, activation, sizes, classifies):
     np.testing.assert_allclose(network.slopes(parameters, X)[-1], np.atleast_2d(slopes), atol=1e-6)
 
 
+@pytest.mark.parametrize("active", [0, 1, 40])
+def test_skipping_idle_units_matches_finite_differences(rng, monkeypatch, active):
+    monkeypatch.setattr("nnkit.numerics.mlp.MAX_SHARDS", 1)  # so that two tiles are summed
+    network, rows = Network([2, 128, 129, 1], "relu", False), np.arange(300)
+    samples = Samples(rng.normal(size=(300, 2)), rng.normal(size=(300, 1)), np.ones(300))
+    parameters = network.initial(rng, "float64")
+    network.layers(parameters)[1][-1] = rng.permutation(np.where(np.arange(129) < active, 0.1, -99))
+    directions = rng.normal(size=(4, network.count))
+    expected = approx_fprime(
+        np.zeros(4), lambda t: network.loss(parameters + t @ directions, samples, rows), 1e-9
+    )
+    gradient = network.objective(parameters, samples, rows, 0)[1]
+    np.testing.assert_allclose(directions @ gradient, expected, atol=1e-5)
+
+
 @pytest.mark.parametrize("solver", ["adam", "sgd"])
 @pytest.mark.parametrize(("hidden", "batch"), [((5, 4), 32), ((90, 70), 300)])
 def test_epochs_match_plain_scikit_learn(rng, solver, hidden, batch):
