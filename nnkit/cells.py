@@ -34,10 +34,8 @@ def matches(cells: Cells, pattern: re.Pattern[str]) -> Any:
 def without(cells: Cells, markers: Iterable[str]) -> Cells:
     """The cells, with those that are one of the markers, in any letter case, made missing."""
     wanted = {marker.lower() for marker in markers}
-    # Only cells of a marker's length are looked at, as lowering them all is slow.
-    lengths = pc.binary_length(cells)
-    sizes = pa.array({len(marker.encode()) for marker in wanted}, lengths.type)
-    met = cells.filter(pc.is_in(lengths, sizes)).unique()
+    longest = max(len(marker.encode()) for marker in wanted)
+    met = cells.filter(pc.less_equal(pc.binary_length(cells), longest)).unique()  # few to lower
     found = met.filter(pc.is_in(pc.utf8_lower(met), pa.array(wanted, cells.type)))
     if not len(found):
         return cells
