@@ -62,8 +62,10 @@ class Configurable:
 
     def changed_params(self) -> dict[str, Any]:
         """The parameters that are not at their defaults, as plain Python values."""
-        values = {name: _plain(value) for name, value in self.get_params().items()}
         defaults = _defaults(self)
+        values = {
+            name: _plain(v) for name, v in self.get_params().items() if v is not defaults[name]
+        }
         return {name: v for name, v in values.items() if repr(v) != repr(_plain(defaults[name]))}
 
     def check_params(self) -> None:

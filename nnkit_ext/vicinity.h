@@ -23,7 +23,7 @@ KERNEL ptrdiff_t AT(keep_within)(
             count += flags >> lane & 1;
         }
     }
-    vstore(kept + count, vsplat(1e100));
+    vstore(kept + count, vsplat(100 * limit)); /* padding, too far to count */
     return count;
 }
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from libc.math cimport log, sqrt
+from libc.math cimport INFINITY, log, sqrt
 
 from nnkit_ext.boxes cimport bound
 
@@ -34,7 +34,7 @@ cdef class Vicinity:
             for i in range(found):
                 self.gathered[j * self.stride + i] = self.points[self.gathered_rows[i], j]
             for i in range(found, self.stride):
-                self.gathered[j * self.stride + i] = 1e100
+                self.gathered[j * self.stride + i] = INFINITY
 
     cdef void narrow(self, const double *center, double radius) noexcept nogil:
         """Set `count`, `rows` and `squared` to the gathered points within `radius`."""

@@ -4,6 +4,8 @@ Command modules import the heavy libraries inside their functions, so that help 
 """
 
 import logging
+import signal
+import sys
 import warnings
 from typing import Any
 
@@ -44,6 +46,9 @@ def main(ctx: click.Context, quiet: bool, debug: bool) -> None:
     ctx.call_on_close(lambda: logger.removeHandler(handler))
     ctx.with_resource(warnings.catch_warnings())
     warnings.showwarning = lambda message, *_, **__: logger.warning("Warning: %s", message)
+    # As an exception, a request to terminate lets unfinished files be removed.
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    ctx.call_on_close(lambda: signal.signal(signal.SIGTERM, before))
     token = progress.enabled.set(not quiet)
     ctx.call_on_close(lambda: progress.enabled.reset(token))
 

@@ -49,6 +49,17 @@ def distinct_sites(X: Array, Y: Array, weights: Array | None) -> Sites:
     return Sites(points[first], *pooled(Y, weights, labels), labels)
 
 
+def resolved_sites(X: Array, Y: Array, weights: Array | None) -> Sites:
+    """Like `distinct_sites`, but rows that agree to ten digits of the data's spread are equal."""
+    ranked = np.sort(X, axis=0)
+    quarter = len(X) // 4
+    spread = (ranked[-1 - quarter] - ranked[quarter]).max() or np.ptp(ranked, axis=0).max() or 1
+    step = 2.0 ** max(int(np.frexp(spread)[1]) - 34, -400)
+    sites = distinct_sites(np.round(X / step), np.hstack([X, Y]), weights)
+    points, values = np.hsplit(sites.values, [X.shape[1]])
+    return sites._replace(points=points, values=values)
+
+
 def merge_close(sites: Sites, radius: float) -> Sites:
     """Merge each site into the first of its nearest within the radius."""
     if (count := len(sites.points)) == 1:

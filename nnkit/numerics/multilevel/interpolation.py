@@ -1,12 +1,11 @@
 """Exact interpolation: each level fits what the coarser ones left, and the last one contracts."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from nnkit.numerics.multilevel.network import Level, Network
+from nnkit.numerics.multilevel.network import Fit, Level, values_at
 from nnkit.numerics.multilevel.nodes import Matrix, Nodes
 from nnkit.numerics.types import Array
+from nnkit.progress import track
 
 FLOOR = 0.02  # terms below this share of the tolerance are cut off
 COARSE_SPAN, ROUGH_Q = 3.2, 1.5
@@ -15,11 +14,6 @@ SMOOTH_ORDER = 1.5  # an error that falls like spacing^order, or faster, marks s
 FINAL_SPAN, REFRESH = 3.6, 1e-4
 STORED_ENTRIES = 40_000_000  # of one level's matrix, or this many for each unit if that is more:
 STORED_PER_UNIT = 400
-
-
-class Contraction(NamedTuple):
-    level: Level
-    history: list[float]  # the residual's 1-norm after each sweep
 
 
 class Cascade:
@@ -34,8 +28,8 @@ class Cascade:
         #: For each level and output, the power of the node spacing by which the error fell.
         self.orders: list[Array] = []
         unused = np.ones(nodes.size, bool)
-        for size in sizes:
-            smooth = self._looks_smooth(nodes.dimension)
+        for size, previous in zip(track(sizes, "Levels", len(sizes)), [1, *sizes], strict=False):
+            smooth = self._looks_smooth(nodes)
             if within(residual, tolerance) or (smooth and size == nodes.size):
                 break
             rows = nodes.subset(size)
@@ -44,13 +38,14 @@ class Cascade:
                 Nodes(nodes.points[rows]), residual[rows], tolerance, nodes.dimension, smooth
             )
             before = _squares(residual, unused)
-            residual -= Network(level, FLOOR * tolerance)(nodes.points, in_order=True)
+            residual -= values_at(nodes.points, [level], FLOOR * tolerance)
             self.levels.append(level)
-            self.orders.append(nodes.dimension / 2 * np.log2(before / _squares(residual, unused)))
+            fall = np.log(before) - np.log(_squares(residual, unused))
+            self.orders.append(nodes.dimension / 2 * fall / np.log(max(size / previous, 2)))
 
-    def _looks_smooth(self, dimension: float) -> bool:
+    def _looks_smooth(self, nodes: Nodes) -> bool:
         """So it counts until there are nodes enough to tell."""
-        if not self.levels or len(self.levels[-1].widths) < 12 * 2**dimension:
+        if not self.levels or len(self.levels[-1].widths) < nodes.telling_size:
             return True
         return bool(np.mean(self.orders[-2:], axis=0).max() > SMOOTH_ORDER)
 
@@ -58,7 +53,7 @@ class Cascade:
 def coarse_level(
     nodes: Nodes, targets: Array, tolerance: Array, dimension: float, smooth: bool
 ) -> Level:
-    q = min(3.2 * 2.6 ** (dimension - 1), 150) if smooth else ROUGH_Q * dimension
+    q = min(3.2 * 2.6 ** min(dimension - 1, 9), 150) if smooth else ROUGH_Q * dimension
     widths = nodes.widths(q)
     matrix, sweeps = _stored(nodes, widths, COARSE_SPAN), SMOOTH_SWEEPS if smooth else ROUGH_SWEEPS
     weights = [
@@ -69,7 +64,7 @@ def coarse_level(
 
 def last_level(
     nodes: Nodes, widths: Array, residual: Array, tolerance: Array, max_iter: int, jacobi: bool
-) -> Contraction:
+) -> Fit:
     """Sweep units that overlap by q < 1 until `residual`, which is updated, is within tolerance.
 
     The stored matrix is a rounded and trimmed copy, so now and then the residual is recomputed.
@@ -84,8 +79,8 @@ def last_level(
             for w, z, tol in zip(weights, left, tolerance, strict=True):
                 _sweep(matrix, w, z, 0 if jacobi else tol / 4, jacobi)
             history.append(float(np.abs(left).sum()))
-        residual[:] = targets - Network(level, FLOOR * tolerance)(nodes.points, in_order=True)
-    return Contraction(level, history)
+        residual[:] = targets - values_at(nodes.points, [level], FLOOR * tolerance)
+    return Fit([level], residual, history, within(residual, tolerance))
 
 
 def within(residual: Array, tolerance: Array) -> bool:

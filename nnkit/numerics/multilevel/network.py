@@ -25,8 +25,22 @@ class Level(NamedTuple):
     weights: Array
 
 
+class Fit(NamedTuple):
+    levels: list[Level]
+    residual: Array  # at the nodes
+    history: list[float]  # the loss after each iteration
+    converged: bool
+
+
 def stack(levels: Sequence[Level]) -> Level:
     return Level(*(np.concatenate(parts) for parts in zip(*levels, strict=True)))
+
+
+def values_at(points: Array, levels: Sequence[Level], floor: Array) -> Array:
+    """The sum of these levels at points that are in spatial order."""
+    if not levels:
+        return np.zeros((len(points), len(floor)))
+    return Network(levels[0] if len(levels) == 1 else stack(levels), floor)(points, in_order=True)
 
 
 class Network:
@@ -41,7 +55,7 @@ class Network:
         heights = (np.abs(weights) / floor).max(axis=1)
         reaches = np.log(np.maximum(heights, 1)) * widths**2
         table = np.column_stack([-math.log2(math.e) / widths**2, reaches, centers, weights])
-        table = table if reaches.all() else table[reaches > 0]
+        table = np.ascontiguousarray(table if reaches.all() else table[reaches > 0])
         self.size = len(table)
         self._units = Units(table, self.dims) if self.size else None
         terms = min(self.size + 1, 300 << min(self.dims, 30))

@@ -61,10 +61,11 @@ class Nodes:
         reached = min(self.size, self._neighbors * max(self.size // len(centers), 1))
         return map_blocks(build, len(centers), _block(reached))
 
-    def level_sizes(self, most: int | None = None) -> list[int]:
-        """Sizes that double up to all the nodes: the `most` largest."""
-        sizes = [self.size >> halvings for halvings in range(most or 64)]
-        return [size for size in sizes[:0:-1] if size >= SMALLEST_LEVEL] + [self.size]
+    def level_sizes(self, most: int | None = None, doublings: int = 1) -> list[int]:
+        """Rising sizes, `doublings` apart up to half the nodes, then all: the `most` last."""
+        sizes = [self.size >> halvings for halvings in range(1, 64, doublings)]
+        sizes = [self.size] + [size for size in sizes if size >= SMALLEST_LEVEL]
+        return sizes[:most][::-1]
 
     def subset(self, size: int) -> Indices:
         """The rows of `size` well-spread nodes, in their own spatial order."""
@@ -99,11 +100,16 @@ class Nodes:
     def dimension(self) -> float:
         """The dimension of the set that the nodes lie on: 2 for a sphere, 1 for a ship's track."""
         if self.size < 30 or self.dims == 1:
-            return self.dims
+            return min(self.dims, 10)
         sample = self.points[self.patches()]
         distances, _ = NeighborIndex(sample).query(sample[:: len(sample) // 256 + 1], 25)
         growth = np.median(np.log(distances[:, 24] / distances[:, 6]))
         return float(np.clip(math.log(4) / max(growth, 1e-3), 1, self.dims))
+
+    @property
+    def telling_size(self) -> float:
+        """Levels below this size are too coarse to tell smooth data from rough."""
+        return 12 * 2**self.dimension
 
     @cached_property
     def sampler(self) -> FarthestPoints:

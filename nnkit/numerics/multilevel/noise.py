@@ -3,10 +3,10 @@
 import numpy as np
 
 from nnkit.numerics.multilevel.interpolation import FLOOR, Cascade, within
-from nnkit.numerics.multilevel.network import Network, stack
+from nnkit.numerics.multilevel.network import values_at
 from nnkit.numerics.multilevel.nodes import Nodes
 from nnkit.numerics.multilevel.ridge import LANES, folds
-from nnkit.numerics.multilevel.smoothing import smooth
+from nnkit.numerics.multilevel.smoothing import Settings, smooth
 from nnkit.numerics.types import Array
 
 # Noise keeps the error from falling like spacing^order. Between these orders, a trial decides.
@@ -28,7 +28,7 @@ def is_noise_free(nodes: Nodes, y: Array, weights: Array, tolerance: float) -> b
         held, rest = fold == number, Nodes(sample.points[fold != number])
         residual = y[~held, None]
         levels = Cascade(rest, residual, limit, rest.level_sizes()).levels
-        guess = Network(stack(levels), FLOOR * limit)(sample.points[held])[:, 0] if levels else 0
+        guess = values_at(sample.points[held], levels, FLOOR * limit)[:, 0]
         errors.append(weights[held] * (y[held] - guess) ** 2)
-    smoothed = smooth(sample, y, weights, sample.level_sizes(), None, None)
+    _, smoothed = smooth(sample, y, weights, Settings())
     return bool(np.concatenate(errors).mean() < smoothed.held_out_error)

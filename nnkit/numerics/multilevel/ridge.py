@@ -5,13 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nnkit.numerics.multilevel.network import Level
+from nnkit.numerics.multilevel.network import Fit, Level
 from nnkit.numerics.multilevel.nodes import Nodes
 from nnkit.numerics.threads import check_stop, map_blocks
 from nnkit.numerics.types import Array
 
 LANES = 8  # problems that one sweep solves together; see sweeps.h
-SPAN, ROUNDS = 3.0, 8
+SPAN = 3.0
+TRIAL_ITERATIONS = 8
+SETTLED = 1e-3  # an iteration that gains less than this share of the objective is the last
 ENOUGH_HELD_OUT = 3000
 
 
@@ -29,7 +31,7 @@ class Ridge:
     """The values of fixed units at weighted samples, to be fitted under many penalties."""
 
     def __init__(self, samples: Nodes, weights: Array, levels: Sequence[Level]) -> None:
-        self.weights = weights
+        self.weights, self._levels = weights, levels
         self._widths = np.concatenate([level.widths for level in levels])
         self._starts = np.cumsum([0] + [len(level.widths) for level in levels])
         self._blocks = [
@@ -38,11 +40,17 @@ class Ridge:
             for units, columns in samples.columns(level.centers, level.widths, SPAN)
         ]
 
-    def fit(self, y: Array, penalties: Sequence[Penalty], shares: Array) -> list[Array]:
-        """Each level's weights, averaged over up to LANES penalties."""
+    def fit(self, y: Array, penalties: Sequence[Penalty], shares: Array, max_iter: int) -> Fit:
+        """The average of the fits under up to LANES penalties."""
         lanes = [penalties[lane % len(penalties)] for lane in range(LANES)]
-        weights = self._solve(y, self.weights[:, None], lanes)[len(y) :, : len(shares)]
-        return np.split((weights * shares).sum(axis=1), self._starts[1:-1])
+        values, history, settled = self._solve(y, self.weights[:, None], lanes, max_iter)
+        mean = (values[:, : len(shares)] * shares).sum(axis=1)
+        residual, *weights = np.split(mean, len(y) + self._starts[:-1])
+        levels = [
+            level._replace(weights=w[:, None])
+            for level, w in zip(self._levels, weights, strict=True)
+        ]
+        return Fit(levels, residual, history, settled)
 
     def held_out_errors(self, y: Array, penalties: Sequence[Penalty]) -> Array:
         """Weighted squared errors, as (penalties, samples held out), from up to 8 folds."""
@@ -55,7 +63,9 @@ class Ridge:
                 *(trials[min(i, stop - 1)] for i in range(start, start + LANES)), strict=True
             )
             held = fold[:, None] == numbers
-            residual = self._solve(y, self.weights[:, None] * ~held, batch)[: len(y)]
+            residual = self._solve(y, self.weights[:, None] * ~held, batch, TRIAL_ITERATIONS)[0][
+                : len(y)
+            ]
             return [
                 self.weights[rows] * residual[rows, lane] ** 2
                 for lane, rows in enumerate(held.T[: stop - start])
@@ -64,8 +74,11 @@ class Ridge:
         errors = [part for parts in map_blocks(run, len(trials), LANES) for part in parts]
         return np.concatenate(errors).reshape(len(penalties), -1)
 
-    def _solve(self, y: Array, weights: Array, penalties: Sequence[Penalty]) -> Array:
-        """The residuals and then the units' weights, with one problem in each column.
+    def _solve(
+        self, y: Array, weights: Array, penalties: Sequence[Penalty], max_iter: int
+    ) -> tuple[Array, list[float], bool]:
+        """The residuals and then the units' weights, with one problem in each column; the first
+        problem's objective after each iteration; and whether they all settled.
 
         Conjugate gradients, preconditioned by a sweep from coarse to fine and back.
         """
@@ -76,7 +89,8 @@ class Ridge:
         logs = Penalty(*np.transpose(penalties)).log_at(self._widths[:, None])
         costs[len(y) :] = np.exp(np.clip(logs, -30, 30))
         direction, gain = np.zeros_like(values), np.ones(LANES, np.float32)
-        for _ in range(ROUNDS):
+        history, settled = list[float](), np.zeros(LANES, bool)
+        while len(history) < max_iter and not settled.all():
             start = values.copy()
             self._sweep(state)
             values -= start
@@ -84,9 +98,13 @@ class Ridge:
             direction *= _ratio(gain, previous)
             direction += values
             step = _ratio(-_inner(costs, start, direction), _inner(costs, direction, direction))
+            step[settled | (gain <= 0)] = 0  # further steps would only amplify rounding
             np.multiply(direction, step, out=values)
             values += start
-        return values.astype(np.float64) * scale
+            objective = _inner(costs, values, values)
+            history.append(float(objective[0]) * scale**2)
+            settled |= step * gain <= SETTLED * objective + 1e-12
+        return values.astype(np.float64) * scale, history, bool(settled.all())
 
     def _sweep(self, state: np.ndarray) -> None:
         for backwards in False, True:

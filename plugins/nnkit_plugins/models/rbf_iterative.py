@@ -9,21 +9,21 @@ import numpy as np
 
 import nnkit
 from nnkit import param
-from nnkit.numerics.multilevel.interpolation import FLOOR, Cascade, last_level, within
+from nnkit.numerics.multilevel.interpolation import FLOOR, Cascade, last_level
 from nnkit.numerics.multilevel.lattice import lattice_steps, lattice_width
-from nnkit.numerics.multilevel.network import Level, Network, stack
+from nnkit.numerics.multilevel.network import Fit, Level, Network, stack
 from nnkit.numerics.multilevel.nodes import Nodes
 from nnkit.numerics.multilevel.noise import is_noise_free
-from nnkit.numerics.multilevel.ridge import ROUNDS, Penalty
-from nnkit.numerics.multilevel.smoothing import finest_width, smooth
+from nnkit.numerics.multilevel.ridge import Penalty
+from nnkit.numerics.multilevel.smoothing import Settings, finest_width, smooth
 from nnkit.numerics.multilevel.trend import Trend, fit_trend
 from nnkit.numerics.ordering import spatial_order
 from nnkit.numerics.scaling import SCALING_DOC, Scaling, distance_scales
-from nnkit.numerics.sites import distinct_sites, sharing
+from nnkit.numerics.sites import resolved_sites, sharing
 from nnkit.numerics.types import Array
 
 DEFAULT_HURST = 0.75
-RESOLUTION = 2.0**-40  # nodes closer than this share of the data's extent are one node
+MAX_PAIRS = 2e10
 
 
 class RBFIterative(nnkit.Model):
@@ -58,7 +58,9 @@ class RBFIterative(nnkit.Model):
         "deviation where that is below 1.",
         gt=0,
     )
-    max_iter: int = param(1000, "The most sweeps of the last level.", ge=1)
+    max_iter: int = param(
+        1000, "The most sweeps of the last level, or iterations of a ridge fit.", ge=1
+    )
     scaling: Scaling = param("auto", SCALING_DOC)
 
     state_shapes: ClassVar = {
@@ -77,94 +79,87 @@ class RBFIterative(nnkit.Model):
         nodes, Y, weights = self._prepare(X, Y, weights)
         trend = fit_trend(nodes.points, Y, weights, linear=self.levels != 1)
         self.trend_origin_, self.trend_offset_, self.trend_slopes_, self.trend_limit_ = trend
-        residual = Y - trend(nodes.points)
-        spread = Y.std(axis=0)
-        rounding = 1e-13 * spread + 4 * np.spacing(np.abs(Y).max(axis=0)) + 1e-300
-        self.tolerance_ = np.maximum(self.tol * np.minimum(spread, 1), rounding)
+        self.tolerance_ = self._tolerance(Y)
         self.smoothing_, self.hurst_ = np.zeros((2, self.n_outputs_))
-        self.loss_curve_: list[float] = []
-        self.converged_, self.n_iter_, self.residual_, self.error_bound_ = True, 0, 0.0, 0.0
-
-        exact = np.array(
-            [
-                self._interpolates(nodes, *each, weights)
-                for each in zip(residual.T, self.tolerance_, strict=True)
-            ]
-        )
-        levels = []
-        for output in np.flatnonzero(~exact).tolist():
-            levels += self._placed(
-                self._smooth(nodes, residual[:, output], weights, output), [output]
-            )
-        if exact.any():
-            levels += self._placed(
-                self._interpolate(nodes, residual[:, exact], self.tolerance_[exact]), exact
-            )
-        self.level_sizes_ = [len(level.widths) for level in levels]
-        self.centers_, self.widths_, self.weights_ = stack(levels)
-        self.centers_ *= self.scales_
+        self.error_bound_: float | None = None
+        Y = Y - trend(nodes.points)
+        outputs = range(self.n_outputs_)
+        exact = [o for o in outputs if self._interpolates(nodes, Y[:, o], weights, o)]
+        fits = [([o], self._smooth(nodes, Y[:, o], weights, o)) for o in outputs if o not in exact]
+        if exact:
+            fits.append((exact, self._interpolate(nodes, Y[:, exact], self.tolerance_[exact])))
+        self._keep(fits)
+        _ = self._network, self._trend  # built now, so that predicting changes nothing
+        if not self.converged_:
+            message = f"{self.max_iter} iterations were too few: raise max_iter, or tol"
+            warnings.warn(message, nnkit.FitWarning, stacklevel=4)
 
     def _prepare(self, X: Array, Y: Array, weights: Array | None) -> tuple[Nodes, Array, Array]:
         """Scaled, distinct nodes in an order of their own, with their values and weights."""
         self.scales_ = distance_scales(X, Y, self.scaling)
-        sites = distinct_sites(X / self.scales_, Y, weights)
+        self.scales_ *= max(max(X.max(), -X.min()) / self.scales_.max() / 1e100, 1)
+        sites = resolved_sites(X / self.scales_, Y, weights)
         self.merged_ = sharing(sites.labels)
         rows = spatial_order(sites.points)
-        return (
-            Nodes(sites.points[rows]),
-            sites.values[rows],
-            sites.weights[rows] / sites.weights.mean(),
-        )
+        nodes = Nodes(sites.points[rows])
+        if nodes.size * min(nodes.size, 100 * 2.5 ** min(nodes.dimension, 30)) > MAX_PAIRS:
+            raise nnkit.InputError(
+                f"{nodes.size:,} samples that fill about {nodes.dimension:.0f} dimensions overlap "
+                f"in more than {MAX_PAIRS:.0e} pairs: use fewer, or the model rbf-lsq or mlp"
+            )
+        return nodes, sites.values[rows], sites.weights[rows] / sites.weights.mean()
 
-    def _interpolates(self, nodes: Nodes, y: Array, tolerance: float, weights: Array) -> bool:
+    def _tolerance(self, Y: Array) -> Array:
+        """`tol` for each output, but no less than rounding allows."""
+        size = np.abs(Y).max(axis=0) + 1e-290
+        spread = (Y / size).std(axis=0) * size
+        return np.maximum(self.tol * np.minimum(spread, 1), 1e-12 * spread + 1e-15 * size)
+
+    def _interpolates(self, nodes: Nodes, y: Array, weights: Array, output: int) -> bool:
         if self.smoothing == "auto":
-            return self.levels != 1 and is_noise_free(nodes, y, weights, tolerance)
+            return self.levels != 1 and is_noise_free(nodes, y, weights, self.tolerance_[output])
         return self.smoothing == 0
 
-    def _interpolate(self, nodes: Nodes, residual: Array, tolerance: Array) -> list[Level]:
+    def _interpolate(self, nodes: Nodes, residual: Array, tolerance: Array) -> Fit:
         single = self.levels == 1
-        sizes = [] if single else nodes.level_sizes(self.levels and self.levels - 1)
+        sizes = nodes.level_sizes(self.levels, doublings=1 if nodes.dimension < 2.5 else 2)
+        if len(sizes) == self.levels:  # no room for a second level on all the nodes
+            sizes.pop()
         levels = Cascade(nodes, residual, tolerance, sizes).levels
-        steps = lattice_steps(nodes.points) if single else None
-        if steps is None:
-            widths = nodes.widths(self.q, exact=True)
-        else:
+        if single and (steps := lattice_steps(nodes.points)) is not None:
             widths = np.full(nodes.size, steps.min() * lattice_width(self.q, nodes.dims))
-        last, self.loss_curve_ = last_level(
-            nodes, widths, residual, tolerance, self.max_iter, jacobi=single
-        )
-        self.converged_, self.n_iter_ = within(residual, tolerance), len(self.loss_curve_)
-        self.residual_ = max(self.residual_, float(np.abs(residual).max()))
+        else:
+            widths = nodes.widths(self.q, exact=True)
+        last = last_level(nodes, widths, residual, tolerance, self.max_iter, jacobi=single)
         self.error_bound_ = float(np.abs(residual).sum(axis=0).max() / (1 - self.q))
-        if not self.converged_:
-            warnings.warn(
-                f"after {self.n_iter_} sweeps a node is still off by {self.residual_:.3g}: "
-                "raise max_iter or tol, or lower q",
-                nnkit.FitWarning,
-                stacklevel=5,
-            )
-        return [*levels, last]
+        return last._replace(levels=levels + last.levels)
 
-    def _smooth(self, nodes: Nodes, y: Array, weights: Array, output: int) -> list[Level]:
+    def _smooth(self, nodes: Nodes, y: Array, weights: Array, output: int) -> Fit:
         width, penalty = finest_width(nodes), None
         if self.smoothing != "auto":
             hurst = DEFAULT_HURST if self.hurst is None else self.hurst
             penalty = Penalty(math.log(self.smoothing) + 2 * hurst * math.log(width), hurst)
-        fit = smooth(nodes, y, weights, nodes.level_sizes(self.levels), penalty, self.hurst)
-        self.smoothing_[output], self.hurst_[output] = (
-            np.exp(fit.penalty.log_at(width)),
-            fit.penalty.hurst,
-        )
-        self.n_iter_ = 2 * ROUNDS
-        return fit.levels
+        settings = Settings(self.levels, penalty, self.hurst, self.max_iter)
+        fit, blend = smooth(nodes, y, weights, settings)
+        best = blend.penalties[0]
+        self.smoothing_[output], self.hurst_[output] = np.exp(best.log_at(width)), best.hurst
+        return fit
 
-    def _placed(self, levels: list[Level], outputs: list[int] | np.ndarray) -> list[Level]:
-        """Levels fitted to some outputs, with zero weights for the others."""
-        columns = np.eye(self.n_outputs_)[outputs]
-        return [
-            level._replace(weights=np.einsum("ij,jk->ik", level.weights, columns))
-            for level in levels
+    def _keep(self, fits: list[tuple[list[int], Fit]]) -> None:
+        """Join the fits to separate outputs into one network."""
+        columns = np.eye(self.n_outputs_)
+        levels = [
+            level._replace(weights=np.einsum("ij,jk->ik", level.weights, columns[outputs]))
+            for outputs, fit in fits
+            for level in fit.levels
         ]
+        self.level_sizes_ = [len(level.widths) for level in levels]
+        self.centers_, self.widths_, self.weights_ = stack(levels)
+        self.centers_ *= self.scales_
+        self.converged_ = all(fit.converged for _, fit in fits)
+        self.residual_ = max(float(np.abs(fit.residual).max()) for _, fit in fits)
+        self.loss_curve_ = max((fit.history for _, fit in fits), key=len)
+        self.n_iter_ = max(len(self.loss_curve_), 1)
 
     @cached_property
     def _network(self) -> Network:
