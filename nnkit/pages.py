@@ -62,9 +62,13 @@ def number(value: Any, digits: int = 3) -> str:
     return f"{value:,.0f}" if 10**digits <= abs(value) + 0.5 < 1e9 else f"{value:.{digits}g}"
 
 
-def write_page(path: PathLike, template: str, **context: Any) -> None:
+def render(template: str, **context: Any) -> str:
     """Fill a template from nnkit/templates, which extends base.html. All text is escaped."""
-    page = _environment().get_template(template).render(version=nnkit.__version__, **context)
+    return _environment().get_template(template).render(version=nnkit.__version__, **context)
+
+
+def write_page(path: PathLike, template: str, **context: Any) -> None:
+    page = render(template, **context)
     with atomic_write(path) as scratch:
         scratch.write_text(page, encoding="utf-8")
 

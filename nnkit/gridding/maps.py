@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 COLOURS = {
-    "generic": "viridis",
+    "generic": "Spectral_r",
     "temperature": "RdYlBu_r",
     "pressure": "Spectral_r",
     "rain": "YlGnBu",

@@ -135,17 +135,20 @@ def _refuse_hidden_times(source: Source, rows: pd.DataFrame) -> None:
 
 def _without_outvoted(found: list[Series], positions: Array, findings: Findings) -> list[Series]:
     verdicts = [
-        repeats.outvoted(s.rows["slice"].to_numpy(), s.rows["site"].to_numpy(), s.values, positions)
+        repeats.disagreement(
+            s.rows["slice"].to_numpy(), s.rows["site"].to_numpy(), s.values, positions
+        )
         for s in found
     ]
     impostors = [
         pair
-        for series, wrong in zip(found, verdicts, strict=True)
-        if wrong.any() and "station" in series.rows
-        for pair in repeats.misplaced(series.rows, wrong)
+        for series, gaps in zip(found, verdicts, strict=True)
+        if gaps.any() and "station" in series.rows
+        for pair in repeats.misplaced(series.rows, gaps)
     ]
     kept = []
-    for series, wrong in zip(found, verdicts, strict=True):
+    for series, gaps in zip(found, verdicts, strict=True):
+        wrong = gaps > repeats.TOLERANCE
         rows, name, elsewhere = series.rows, series.variable.name, np.zeros_like(wrong)
         if impostors:
             elsewhere = pd.MultiIndex.from_frame(rows[["site", "station"]]).isin(impostors)

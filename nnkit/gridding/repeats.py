@@ -8,13 +8,17 @@ from nnkit.numerics.types import Array, Indices
 
 NEIGHBOURS = 6
 SAMPLED_SITES = 2000  # enough to tell how much neighbours usually differ
-TOLERANCE = 6.0  # times the median difference from the neighbours: about four deviations
+TOLERANCE = 6.0  # a report with a wider gap, of about four deviations, is outvoted
 MISPLACED_SHARE, MISPLACED_REPORTS = 0.2, 3
+STEADY_GAP, SIGN_TEST = 2.0, 3.0
 
 
-def outvoted(slices: Indices, sites: Indices, values: Array, positions: Array) -> np.ndarray:
-    """Which reports disagree with another at their site that suits the neighbours better."""
-    wrong = np.zeros(len(sites), dtype=bool)
+def disagreement(slices: Indices, sites: Indices, values: Array, positions: Array) -> Array:
+    """Each report's gap from the one at its site and time that suits the neighbours best.
+
+    Gaps are multiples of how much a station then usually differs from its neighbours.
+    """
+    gaps = np.zeros(len(sites))
     keys = slices * len(positions) + sites
     if (shared := pd.Index(keys).duplicated(keep=False)).any():
         differ = pd.DataFrame(values[shared]).groupby(keys[shared]).transform("nunique") > 1
@@ -22,14 +26,14 @@ def outvoted(slices: Indices, sites: Indices, values: Array, positions: Array) -
         rows_at = pd.Series(slices).groupby(slices).indices
         for number in np.unique(slices[shared]):
             rows = rows_at[number]
-            wrong[rows[shared[rows]]] = _judge(sites[rows], values[rows], shared[rows], positions)
-    return wrong
+            gaps[rows[shared[rows]]] = _judge(sites[rows], values[rows], shared[rows], positions)
+    return gaps
 
 
-def _judge(sites: Indices, values: Array, disputed: np.ndarray, positions: Array) -> np.ndarray:
+def _judge(sites: Indices, values: Array, disputed: np.ndarray, positions: Array) -> Array:
     witnesses, first = np.unique(sites[~disputed], return_index=True)
     if len(witnesses) < 3:
-        return np.zeros(disputed.sum(), dtype=bool)
+        return np.zeros(disputed.sum())
     places, testimony = positions[witnesses], values[~disputed][first]
     sample = slice(None, None, -(-len(places) // SAMPLED_SITES))
     around = nearest(places, places[sample], NEIGHBOURS + 1)[1][:, 1:]
@@ -40,17 +44,31 @@ def _judge(sites: Indices, values: Array, disputed: np.ndarray, positions: Array
     order = np.lexsort((*values.T, _size(values - expected), sites))
     best = order[np.searchsorted(sites[order], sites)]
     # Where most neighbours agree exactly, as on a dry day, they say nothing about wet gauges.
-    return _size(values - values[best]) > TOLERANCE * (usual or np.ptp(testimony) or np.inf)
+    return _size(values - values[best]) / (usual or np.ptp(testimony) or np.inf)
 
 
 def _size(differences: Array) -> Array:
     return np.linalg.norm(differences, axis=1)
 
 
-def misplaced(reports: pd.DataFrame, wrong: np.ndarray) -> pd.MultiIndex:
-    """(site, station) of those that are often outvoted, and far more so than a station beside."""
-    tally = reports.assign(wrong=wrong).groupby(["site", "station"])["wrong"]
-    losses = tally.sum()
-    rivals = losses.groupby(level=0)
-    habitual = (losses >= MISPLACED_REPORTS) & (tally.mean() > MISPLACED_SHARE)
-    return losses.index[habitual & (losses > 10 * rivals.transform("min"))]
+def misplaced(reports: pd.DataFrame, gaps: Array) -> pd.MultiIndex:
+    """(site, station) of each station that, time after time, suits a shared site the worse.
+
+    It is either often outvoted or, over a long series, steadily further from its rival than
+    stations at different places are from each other.
+    """
+    tally = (
+        reports.assign(wrong=gaps > TOLERANCE, gap=np.where(gaps > 0, gaps, np.nan))
+        .groupby(["site", "station"])
+        .agg(
+            wrong=("wrong", "sum"),
+            share=("wrong", "mean"),
+            losses=("gap", "count"),
+            gap=("gap", "median"),
+        )
+    )
+    rival = tally.groupby(level="site").transform("min")
+    often = (tally["wrong"] >= MISPLACED_REPORTS) & (tally["share"] > MISPLACED_SHARE)
+    lead = (tally["losses"] - rival["losses"]) / np.sqrt(tally["losses"] + rival["losses"])
+    steadily = (lead > SIGN_TEST) & (tally["gap"] > STEADY_GAP)
+    return tally.index[(often & (tally["wrong"] > 10 * rival["wrong"])) | steadily]

@@ -64,6 +64,18 @@ def test_a_station_with_anothers_coordinates(hours, findings):
     assert (first["action"], first["station"], first["reports"]) == ("dropped", "stray", 4)
 
 
+@pytest.mark.parametrize(("noise", "action"), [(4, "dropped"), (0.2, "merged")])
+def test_a_long_series_tells_a_stray_station_from_a_twin(stations, rng, findings, noise, action):
+    table = stations.assign(station=stations.index).merge(
+        pd.Series(range(60), name="time"), "cross"
+    )
+    table["value"] = rng.normal(size=len(table))
+    other = table.query("station == 7").assign(station=99)
+    other["value"] += rng.uniform(-noise, noise, len(other))
+    result = coarse(pd.concat([table, other]), resolution=2, model="knn")
+    assert findings(result).query("station == '99'")["action"].tolist() == [action]
+
+
 def test_one_report_of_95_degrees(stations, findings):
     clean = coarse(stations, kind="temperature")
     stations.loc[60] = 3, 46, 95

@@ -1,8 +1,7 @@
 """A PNG with a map of each variable."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,9 +12,8 @@ from nnkit.gridding.plan import Plan
 from nnkit.gridding.writers import Writer
 
 
-@contextmanager
-def opened(path: Path, plan: Plan) -> Iterator[Writer]:
-    yield Picture(path)
+def opened(path: Path, plan: Plan) -> nullcontext[Writer]:
+    return nullcontext(Picture(path))
 
 
 @dataclass

@@ -2,8 +2,8 @@
 
 import io
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,9 +27,8 @@ SHOWN_ROWS = 1000
 Drawing = Callable[[Axes, Outcome, Scores], None]
 
 
-@contextmanager
-def opened(path: Path, plan: Plan) -> Iterator[Writer]:
-    yield Report(path)
+def opened(path: Path, plan: Plan) -> nullcontext[Writer]:
+    return nullcontext(Report(path))
 
 
 @dataclass
@@ -39,8 +38,7 @@ class Report(Writer):
     def finish(self, outcome: Outcome) -> None:
         plan, findings = outcome.plan, outcome.findings
         append_csv(findings, download := io.BytesIO())
-        pages.write_page(
-            self.path,
+        page = pages.render(
             "gridding.html",
             title=cf.title(plan),
             scope=_scope(plan),
@@ -56,6 +54,7 @@ class Report(Writer):
                 allow_unicode=True,
             ),
         )
+        self.path.write_text(page, encoding="utf-8")
 
 
 def _scope(plan: Plan) -> str:
