@@ -154,6 +154,27 @@ def test_full_training_finds_two_bumps(rng):
     assert (np.diff(model.loss_curve_) <= 0).all()
 
 
+def test_mackey_glass():
+    x = nnkit.read(reader="mackey-glass", start=100, steps=1024)["x"].to_numpy()
+    t = np.arange(18, 1018)
+    X, y = x[t[:, None] - [18, 12, 6, 0]], x[t + 6]
+    assert rmse(lsq().fit(X[:500], y[:500]), lambda _: y[500:], X[500:]) < 0.002
+
+
+def test_a_spike_does_not_make_it_ring(rng):
+    for _ in range(20):
+        X, y = rng.random((35, 4)), np.append(rng.exponential(5, 2), np.zeros(33))
+        assert np.abs(lsq().fit(X, y).predict(rng.random((200, 4)))).max() < 1.5 * y.max()
+
+
+def test_retuning_stays_near_its_prior_until_the_data_disagree(rng):
+    X = rng.random((500, 2))
+    y = wave(X) + 0.3 * rng.normal(size=500)
+    prior = {"kernel": "matern", "width": 1.0, "smoothing": 1e-4, "retune": True}
+    assert lsq(**prior).fit(X[:3], y[:3]).smoothing_ == pytest.approx(1e-4, rel=0.5)
+    assert lsq(**prior).fit(X, y).noise_std_[0] == pytest.approx(0.3, rel=0.1)
+
+
 def test_classifies_iris():
     assert cross_val_score(lsq(task="classification"), *load_iris(return_X_y=True)).mean() > 0.93
 

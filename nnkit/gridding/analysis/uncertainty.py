@@ -13,7 +13,7 @@ FLOORS = np.geomspace(0.01, 30, 12)[:, None, None]
 POWERS = np.array([0.75, 1.0, 1.5, 2.0])[:, None]
 MOST_STATIONS = 20_000
 HEAVY_TAILS = 1.33  # standard deviation over mean absolute error: normal 1.25, Laplace 1.41
-FITTED_SETTINGS = 6  # about this many were tuned to the same reports, which flatters residuals
+FEW = 20  # with about this many stations, tuning to them hides nearly half the error variance
 
 
 class ErrorModel:
@@ -21,10 +21,10 @@ class ErrorModel:
         sizes, some = np.abs(residuals), slice(None, None, -(-network.size // MOST_STATIONS))
         self._floor, self._power = _likeliest(network.own.remoteness[some], sizes[some].sum(axis=1))
         shape = self._shape(network.own)
-        optimism = np.sqrt(1 + FITTED_SETTINGS / network.size)
-        self._factors = HEAVY_TAILS * optimism * network.local_mean(sizes / shape)
+        self._factors = HEAVY_TAILS * network.local_mean(sizes / shape)
         #: What to expect of each station's residual, going by the other stations.
         self.expected = self._factors * shape
+        self._factors *= np.sqrt(1 + 1 / ((network.size / FEW) ** 2 + 0.25))
 
     def __call__(self, points: Surroundings) -> Array:
         return points.average(self._factors) * self._shape(points)

@@ -43,7 +43,9 @@ class Cholesky:
 
 def threads_for(rows: int) -> AbstractContextManager[Any]:
     """A context that keeps BLAS to one thread if its matrices are small."""
-    return _controller().limit(limits=1) if rows <= SMALL else nullcontext()
+    # If another thread has set the limit, undoing it is left to that thread.
+    threaded = any(blas.num_threads > 1 for blas in _controller().lib_controllers)
+    return _controller().limit(limits=1) if threaded and rows <= SMALL else nullcontext()
 
 
 @cache

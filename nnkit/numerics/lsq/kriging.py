@@ -6,7 +6,7 @@ even for kernels that do not decay, w = P y with P = inverse(A) - Q Q', and |A| 
 in the restricted likelihood.
 """
 
-from functools import cached_property
+import threading
 
 import numpy as np
 from scipy.linalg import blas
@@ -40,6 +40,8 @@ class Kriging:
         self._design, sites = design, design.units.centers
         self._Q, self._to_basis = orthonormal(design.trend(sites))
         self._factors, self._KQ = project(design.units.matrix(sites), noise, self._Q)
+        self._W: Array | None = None
+        self._lock = threading.Lock()
 
     def solve(self, Y: Array) -> tuple[Array, Array]:
         """The units' weights followed by the trend's, and each output's amplitude."""
@@ -50,13 +52,15 @@ class Kriging:
         amplitude = np.abs(np.sum(rest * weights, axis=0)) / max(len(Y) - Q.shape[1], 1)
         return np.vstack([weights, self._to_basis @ (level - self._KQ.T @ weights)]), amplitude
 
-    @cached_property
+    @property
     def _whitener(self) -> Array:
-        """W with W'W = P."""
-        inverse = self._factors.into_whitener()
-        if self._Q.size:
-            blas.dgemm(-1.0, inverse @ self._Q, self._Q.T, beta=1.0, c=inverse, overwrite_c=True)
-        return inverse
+        """W with W'W = P. It replaces the factors, so only one thread may make it."""
+        with self._lock:
+            if self._W is None:
+                self._W, Q = self._factors.into_whitener(), self._Q
+                if Q.size:
+                    blas.dgemm(-1.0, self._W @ Q, Q.T, beta=1.0, c=self._W, overwrite_c=True)
+            return self._W
 
     def precisions(self) -> Array:
         """P's diagonal: 1 / variance of each site's prediction from the others; NaN if none."""

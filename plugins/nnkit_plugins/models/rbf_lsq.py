@@ -199,6 +199,10 @@ class RbfLsq(LsqParameters):
 
     @cached_property
     def _leave_one_out(self) -> tuple[Array, Array]:
+        if self.training != "quick":
+            raise AttributeError(
+                "leave-one-out residuals have a closed form only in quick training"
+            )
         samples, sites, offsets = self._training
         with threads_for(len(self.centers_)):
             if self._whitener is None:
