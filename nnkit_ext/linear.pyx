@@ -108,7 +108,8 @@ cdef class Inputs:
         cdef double mistakes = 0
         for start in range(0, order.shape[0], block):
             with nogil:
-                mistakes += c_perceptron(self.part(weights, order, start, start + block), &labels[0],
-                                         units.shape[0], seen + start, &units[0, 0], &dated[0, 0])
+                mistakes += c_perceptron(
+                    self.part(weights, order, start, start + block), &labels[0],
+                    units.shape[0], seen + start, &units[0, 0], &dated[0, 0])
             PyErr_CheckSignals()
         return mistakes

@@ -7,7 +7,8 @@ enum { RELU, TANH, LOGISTIC };
 
 /* The build of a kernel for the chosen level, and for the precision that `values` points to. */
 #define BY_TYPE(name, values, ...) \
-    _Generic(*(values), float: CHOSEN(name##_float), double: CHOSEN(name##_double))(values, __VA_ARGS__)
+    _Generic(*(values), float: CHOSEN(name##_float), double: CHOSEN(name##_double))( \
+        values, __VA_ARGS__)
 #define activate(...) BY_TYPE(activate, __VA_ARGS__)
 #define times_slope(...) BY_TYPE(times_slope, __VA_ARGS__)
 #define outer(...) BY_TYPE(outer, __VA_ARGS__)

@@ -9,7 +9,8 @@ cdef Py_ssize_t BLOCK_TERMS = 1 << 26  # rows times parameters between looks for
 
 
 cdef void product(char *flip_a, char *flip_b, int m, int n, int k, floating scale, floating *a,
-                  int lda, floating *b, int ldb, floating keep, floating *c, int ldc) noexcept nogil:
+                  int lda, floating *b, int ldb, floating keep, floating *c,
+                  int ldc) noexcept nogil:
     """C (m, n) = scale A B + keep C, for row-major matrices. "T" transposes A or B."""
     cdef bint flipped = flip_a[0] == b"T"
     cdef char *flip = "N" if flipped else "T"
@@ -51,7 +52,8 @@ cdef class Workspace:
                 largest = max(largest, count * self.sizes[layer + 1])
         self.deltas = self.values[self.last + 1]
         self.room = np.zeros(2 * self.deltas * itemsize, np.int8)
-        self.spare, self.active = np.empty(largest * itemsize, np.int8), np.empty(max(sizes), np.intp)
+        self.spare = np.empty(largest * itemsize, np.int8)
+        self.active = np.empty(max(sizes), np.intp)
 
 
 # In these two, `w` only selects the precision.
@@ -66,11 +68,12 @@ cdef inline floating *deltas_of(Workspace net, floating *w, Py_ssize_t layer) no
 cdef floating *forward(Workspace net, floating *w, const floating *X, const Py_ssize_t *order,
                        Py_ssize_t rows) noexcept nogil:
     """Pass these rows of X (without an order, the first ones) through the layers."""
-    cdef Py_ssize_t layer, i, below = net.sizes[0], above
+    cdef Py_ssize_t layer, i, row, below = net.sizes[0], above
     cdef floating *a = outputs_of(net, w, 0)
     cdef floating *z
     for i in range(rows):
-        memcpy(a + i * (below + 1), X + (order[i] if order else i) * below, below * sizeof(floating))
+        row = order[i] if order else i
+        memcpy(a + i * (below + 1), X + row * below, below * sizeof(floating))
     for layer in range(net.last):
         for i in range(rows):
             a[i * (below + 1) + below] = 1
@@ -180,6 +183,7 @@ cdef double accumulate(Workspace net, floating *w, const floating *X, const floa
     cdef Py_ssize_t start = 0, rows, i, row, layer, below, above, width = net.sizes[net.last]
     cdef floating *delta = deltas_of(net, w, net.last)
     cdef floating *z
+    cdef floating *slope
     cdef double loss = 0
     while start < count:
         rows = min(net.tile, count - start)
@@ -189,12 +193,13 @@ cdef double accumulate(Workspace net, floating *w, const floating *X, const floa
             loss += sample_loss(net.softmax, z + i * (width + 1), Y + row * width, width,
                                 weights[row], delta + i * (width + 1))
         for layer in reversed(range(net.last if gradient else 0)):
-            if backward_if_sparse(net, w, layer, rows, scale, start > 0, gradient + net.matrix[layer]):
+            slope = gradient + net.matrix[layer]
+            if backward_if_sparse(net, w, layer, rows, scale, start > 0, slope):
                 continue
             below, above = net.sizes[layer], net.sizes[layer + 1]
             product[floating]("T", "N", below + 1, above, rows, scale, outputs_of(net, w, layer),
                               below + 1, deltas_of(net, w, layer + 1), above + 1, start > 0,
-                              gradient + net.matrix[layer], above)
+                              slope, above)
             if layer:
                 backward(net, w, layer, rows)
         start += rows

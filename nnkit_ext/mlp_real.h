@@ -8,12 +8,14 @@ KERNEL void TYPED(activate)(real *values, ptrdiff_t count, int kind) {
     else
         for (ptrdiff_t i = 0; i < count; i += LANES) {
             narrow *x = (narrow *)(values + i);
-            *x = __builtin_convertvector(AT(squash)(__builtin_convertvector(*x, vec), kind), narrow);
+            vec squashed = AT(squash)(__builtin_convertvector(*x, vec), kind);
+            *x = __builtin_convertvector(squashed, narrow);
         }
 }
 
 /* Multiply by the activation's derivative, which follows from its output `a`. */
-KERNEL void TYPED(times_slope)(real *restrict delta, const real *restrict a, ptrdiff_t count, int kind) {
+KERNEL void TYPED(times_slope)(real *restrict delta, const real *restrict a, ptrdiff_t count,
+                               int kind) {
     if (kind == RELU)
         for (ptrdiff_t i = 0; i < count; i++) delta[i] = a[i] > 0 ? delta[i] : 0;
     else if (kind == TANH)

@@ -47,7 +47,8 @@ INLINE void AT(fire)(Rules r, const double *x, int learning) {
 INLINE double AT(output)(Rules r, ptrdiff_t k) {
     const double *consequents = r.parameters + (KINDS * r.inputs + k) * r.rules;
     vec sum = {0};
-    for (ptrdiff_t j = 0; j < r.rules; j += LANES) sum += vload(consequents + j) * vload(r.firing + j);
+    for (ptrdiff_t j = 0; j < r.rules; j += LANES)
+        sum += vload(consequents + j) * vload(r.firing + j);
     return vsum(sum);
 }
 

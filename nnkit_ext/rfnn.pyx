@@ -19,8 +19,8 @@ cdef extern from * nogil:
     int MAX_LANES
     double MAX_FEEDBACK
     void c_run "CHOSEN(run)"(Rules, const double *, ptrdiff_t, double *)
-    double c_learn "CHOSEN(learn)"(
-        Rules, const double *, const double *, const double *, ptrdiff_t, double, double *, double *)
+    double c_learn "CHOSEN(learn)"(Rules, const double *, const double *, const double *,
+                                   ptrdiff_t, double, double *, double *)
 
 PADDING = MAX_LANES
 FEEDBACK_LIMIT = MAX_FEEDBACK

@@ -51,15 +51,15 @@ class Trainer:
 
     def train(self, start: np.ndarray, rows: Indices, alpha: float) -> Result:
         """Train from these parameters, with the penalty alpha |W|^2 / 2 on each batch's sum."""
-        with one_blas_thread():
-            if self.solver != "lbfgs":
+        if self.solver != "lbfgs":
+            with one_blas_thread():  # set once, not in every epoch
                 return self._descend(start.copy(), rows, alpha)
-            solution, losses = minimize(
-                lambda parameters: self.network.objective(parameters, self.samples, rows, alpha),
-                start.astype(np.float64),
-                self._iterations(len(rows)),
-                self.tol,
-            )
+        solution, losses = minimize(
+            lambda parameters: self.network.objective(parameters, self.samples, rows, alpha),
+            start.astype(np.float64),
+            self._iterations(len(rows)),
+            self.tol,
+        )
         return Result(solution.astype(start.dtype), losses, self.optimizer(len(rows), alpha))
 
     def chosen_alpha(self, start: np.ndarray, rows: Indices) -> float:

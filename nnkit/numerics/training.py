@@ -60,6 +60,8 @@ def minimize(
     """
     from scipy import optimize
 
+    from nnkit.numerics.blas import one_blas_thread
+
     losses: list[float] = []
     plateau, ticks = Plateau(tol, 10), track(range(max_iter), "L-BFGS", max_iter)
 
@@ -70,9 +72,10 @@ def minimize(
             raise StopIteration
 
     options = {"maxiter": max_iter, "maxfun": 20 * max_iter, "ftol": 0, "gtol": 1e-12}
-    result = optimize.minimize(
-        objective, start, jac=True, method="L-BFGS-B", callback=record, options=options
-    )
+    with one_blas_thread():
+        result = optimize.minimize(
+            objective, start, jac=True, method="L-BFGS-B", callback=record, options=options
+        )
     if not np.isfinite(result.fun):
         raise FitError(f"the loss overflowed in iteration {len(losses) + 1}: rescale the data")
     return result.x, losses or [float(result.fun)]
