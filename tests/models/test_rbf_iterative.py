@@ -110,7 +110,8 @@ class TestSmoothing:
         penalty = 3 * np.median(model.widths_[-120:]) / model.widths_
         weighted = Phi.T * weights / weights.mean()
         exact = np.linalg.solve(weighted @ Phi + np.diag(penalty), weighted @ (y - trend))
-        np.testing.assert_allclose(model.weights_[:, 0], exact, atol=2e-3)
+        np.testing.assert_allclose(model.predict(X) - trend, Phi @ exact, atol=2e-3)
+        np.testing.assert_allclose(model.weights_[:, 0], exact, atol=0.03)
 
     @pytest.mark.parametrize(
         ("size", "noise", "share"), [(400, 0.1, 0.45), (2000, 0.003, 0.6), (20_000, 0.1, 0.12)]

@@ -38,7 +38,7 @@ def choose_penalties(ridge: Ridge, y: Array, levels: list[Level], hurst: float |
     nearby = [penalty(depth + step, hurst) for hurst in hursts for step in (-1.5, -0.5, 0.5, 1.5)]
     tried, errors = tried + nearby, np.vstack([errors, ridge.held_out_errors(y, nearby)])
     best = np.argsort(errors.mean(axis=1), kind="stable")[:LANES]
-    excess = errors[best] - errors[best[0]]
+    excess = (errors[best] - errors[best[0]]) / (errors[best].max() or 1)
     scores = excess.mean(axis=1) * np.sqrt(excess.shape[1]) / (excess.std(axis=1) + 1e-300)
     shares = np.exp(-0.5 * np.minimum(scores, 30) ** 2)
     return Blend([tried[i] for i in best], shares / shares.sum(), float(errors[best[0]].mean()))
