@@ -18,7 +18,7 @@ from nnkit.gridding.variables import Variable
 from nnkit.numerics.threads import thread_count
 
 BATCH_TIMES = 32
-BATCH_CELLS = 1_000_000  # times x targets; it bounds the memory, however many times there are
+BATCH_VALUES = 2_000_000  # over all layers; it bounds the memory, however many times there are
 SECONDS_PER_JOB = 5.0  # of work, to repay starting a process
 MOST_JOBS = 8  # by default: more would outrun the one process that writes
 
@@ -43,7 +43,8 @@ def batches(plan: Plan) -> Generator[Batch, None, None]:
     variables = [one.variable for one in observations.series]
     analysers = [_prepared(plan, *pair) for pair in zip(variables, series, strict=True)]
     work = _Work(variables, analysers, plan.coverage, plan.space, plan.dtype)
-    size = int(np.clip(BATCH_CELLS // len(plan.coverage.distance), 1, BATCH_TIMES))
+    size = BATCH_VALUES // (len(plan.layers) * len(plan.coverage.distance))
+    size = min(max(size, 1), BATCH_TIMES)
     starts = range(0, observations.slices, size)
     tasks = ((start, [reports[start : start + size] for reports in series]) for start in starts)
     with closing(_shared_out(work, tasks, len(starts), plan.settings)) as done:
