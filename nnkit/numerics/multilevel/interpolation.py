@@ -4,12 +4,13 @@ import numpy as np
 
 from nnkit.numerics.multilevel.network import Fit, Level, values_at
 from nnkit.numerics.multilevel.nodes import Matrix, Nodes
+from nnkit.numerics.sites import pooled
 from nnkit.numerics.types import Array
 from nnkit.progress import track
 
 FLOOR = 0.02  # terms below this share of the tolerance are cut off
-COARSE_SPAN, ROUGH_Q = 3.2, 1.5
-SMOOTH_SWEEPS, ROUGH_SWEEPS = 20, 3
+COARSE_SPAN = 3.2
+SMOOTH_SWEEPS, ROUGH_SWEEPS = 20, 2
 SMOOTH_ORDER = 1.5  # an error that falls like spacing^order, or faster, marks smooth data
 FINAL_SPAN, REFRESH = 3.6, 1e-4
 STORED_ENTRIES = 40_000_000  # of one level's matrix, or this many for each unit if that is more:
@@ -34,8 +35,11 @@ class Cascade:
                 break
             rows = nodes.subset(size)
             unused[rows] = False
+            targets = residual[rows]
+            if not smooth and size < nodes.size:  # means keep fine detail out of coarse levels
+                targets, _ = pooled(residual, None, nodes.cells(rows))
             level = coarse_level(
-                Nodes(nodes.points[rows]), residual[rows], tolerance, nodes.dimension, smooth
+                Nodes(nodes.points[rows]), targets, tolerance, nodes.dimension, smooth
             )
             before = _squares(residual, unused)
             residual -= values_at(nodes.points, [level], FLOOR * tolerance)
@@ -53,7 +57,7 @@ class Cascade:
 def coarse_level(
     nodes: Nodes, targets: Array, tolerance: Array, dimension: float, smooth: bool
 ) -> Level:
-    q = min(3.2 * 2.6 ** min(dimension - 1, 9), 150) if smooth else ROUGH_Q * dimension
+    q = min(3.2 * 2.6 ** min(dimension - 1, 9), 150) if smooth else dimension
     widths = nodes.widths(q)
     matrix, sweeps = _stored(nodes, widths, COARSE_SPAN), SMOOTH_SWEEPS if smooth else ROUGH_SWEEPS
     weights = [

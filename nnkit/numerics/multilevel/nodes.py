@@ -74,6 +74,12 @@ class Nodes:
         rows = np.sort(self.sampler.first(size))
         return rows[spatial_order(self.points[rows])]
 
+    def cells(self, rows: Indices) -> Indices:
+        """For each node, the place of its nearest in `rows`, the largest subset so far."""
+        place = np.empty(self.size, np.intp)
+        place[rows] = np.arange(len(rows))
+        return place[self.sampler.nearest]
+
     def binned(self, y: Array, weights: Array, bins: int) -> tuple["Nodes", Array, Array]:
         """The centroid, mean value and total weight of the nodes nearest to each of a subset.
 
@@ -81,11 +87,8 @@ class Nodes:
         """
         if bins == self.size:
             return self, y, weights
-        place = np.empty(self.size, np.intp)
-        rows = self.subset(bins)
-        place[rows] = np.arange(bins)
         means, totals = pooled(
-            np.column_stack([self.points, y]), weights, place[self.sampler.nearest]
+            np.column_stack([self.points, y]), weights, self.cells(self.subset(bins))
         )
         return Nodes(means[:, :-1].copy()), means[:, -1], totals
 
