@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nnkit.errors import InputError
 from nnkit.numerics.neighbors import NeighborIndex
 from nnkit.numerics.types import Array, Indices
 
 SPACING_SAMPLE = 256
 CLOSE_NEIGHBORS = 3
+WIDEST_RANGE = 1e20
 
 
 class Sites(NamedTuple):
@@ -55,9 +57,14 @@ def resolved_sites(X: Array, Y: Array, weights: Array | None) -> Sites:
     quarter = len(X) // 4
     spread = (ranked[-1 - quarter] - ranked[quarter]).max() or np.ptp(ranked, axis=0).max() or 1
     step = 2.0 ** max(int(np.frexp(spread)[1]) - 34, -400)
-    sites = distinct_sites(np.round(X / step), np.hstack([X, Y]), weights)
-    points, values = np.hsplit(sites.values, [X.shape[1]])
-    return sites._replace(points=points, values=values)
+    if (ranked[-1] - ranked[0]).max() > WIDEST_RANGE * spread:
+        row = np.abs(X - ranked[len(X) // 2]).max(axis=1).argmax()
+        raise InputError(f"row {row} of X is over {WIDEST_RANGE:g} times farther out than most")
+    sites = distinct_sites(np.round(X / step), Y, weights)
+    points = np.full(sites.points.shape[::-1], np.inf)
+    for least, column in zip(points, X.T, strict=True):
+        np.minimum.at(least, sites.labels, column)
+    return sites._replace(points=points.T.copy())
 
 
 def merge_close(sites: Sites, radius: float) -> Sites:

@@ -204,6 +204,16 @@ class TestTraps:
         model = fit(X * [1000, 1], waves(X), smoothing=smoothing)
         assert rmse(model.predict(Q * [1000, 1]), waves(Q)) < 0.01
 
+    def test_a_huge_constant_column_changes_nothing(self, rng, smoothing):
+        X = rng.random((600, 2))
+        y, stamped = franke(X) + rng.normal(0, 0.003, 600), np.c_[X, np.full(600, 1.7e18)]
+        assert rmse(fit(stamped, y, smoothing=smoothing).predict(stamped), franke(X)) < 0.004
+
+    def test_an_absurdly_distant_row_is_named(self, base, smoothing):
+        base[0][9, 1] = 1e40
+        with pytest.raises(nnkit.InputError, match="row 9 of X"):
+            fit(*base, smoothing=smoothing, scaling="none")
+
     def test_far_queries_stay_bounded(self, base, smoothing):
         far = np.array([[3, 3], [-10, 2], [1e6, -1e6], [1e140, 0]])
         assert np.abs(fit(*base, smoothing=smoothing).predict(far)).max() < 4

@@ -87,10 +87,10 @@ class Nodes:
         """
         if bins == self.size:
             return self, y, weights
-        means, totals = pooled(
-            np.column_stack([self.points, y]), weights, self.cells(self.subset(bins))
-        )
-        return Nodes(means[:, :-1].copy()), means[:, -1], totals
+        rows = self.subset(bins)
+        cells, centers = self.cells(rows), self.points[rows]
+        means, totals = pooled(np.column_stack([self.points - centers[cells], y]), weights, cells)
+        return Nodes(centers + means[:, :-1]), means[:, -1], totals
 
     def patches(self) -> Indices:
         """The rows of a few compact patches: a small sample that keeps the nodes' spacing."""

@@ -97,7 +97,7 @@ class RBFIterative(nnkit.Model):
     def _prepare(self, X: Array, Y: Array, weights: Array | None) -> tuple[Nodes, Array, Array]:
         """Scaled, distinct nodes in an order of their own, with their values and weights."""
         self.scales_ = distance_scales(X, Y, self.scaling)
-        self.scales_ *= max(max(X.max(), -X.min()) / self.scales_.max() / 1e100, 1)
+        self.scales_ *= max(np.ptp(X) / 1e100 / self.scales_.max(), 1)
         sites = resolved_sites(X / self.scales_, Y, weights)
         self.merged_ = sharing(sites.labels)
         rows = spatial_order(sites.points)
@@ -173,18 +173,24 @@ class RBFIterative(nnkit.Model):
         return Trend(self.trend_origin_, self.trend_offset_, self.trend_slopes_, self.trend_limit_)
 
     def _predict(self, X: Array) -> Array:
-        X = X / self.scales_
+        X = _scaled(X, self.scales_)
         return self._network(X) + self._trend(X)
 
     def _gradient(self, X: Array) -> Array:
-        X = X / self.scales_
+        X = _scaled(X, self.scales_)
         return (self._network.gradient(X) + self._trend.gradient(X)) / self.scales_
 
     def _predict_grid(self, axes: list[Array]) -> Array:
-        axes = [axis / scale for axis, scale in zip(axes, self.scales_, strict=True)]
+        axes = [_scaled(axis, scale) for axis, scale in zip(axes, self.scales_, strict=True)]
         values = self._trend.on_grid(axes)
         self._network.add_on_grid(axes, values)
         return values
+
+
+def _scaled(X: Array, scales: Array) -> Array:
+    """X / scales, held below where squares overflow: out there the network is constant anyway."""
+    limit = 1e150 * np.minimum(scales, 1)
+    return np.minimum(np.maximum(X, -limit), limit) / scales
 
 
 @nnkit.hookimpl
