@@ -81,6 +81,19 @@ def test_leave_one_out_matches_refitting(kernel, noisy):
         assert relative == pytest.approx(std[0] / refit.noise_std_[0], rel=1e-5)
 
 
+def test_refit_matches_a_fresh_fit(noisy, rng):
+    X, weights = np.vstack([noisy[0], noisy[0][:3]]), rng.uniform(0.5, 2, 53)
+    first, second = wave(X) + 0.1 * rng.normal(size=(2, 53))
+    model = lsq().fit(X, first, weights)
+    before, fresh = model.loo_residuals_, lsq(**model.tuned_params()).fit(X, second, weights)
+    model.refit(second)
+    np.testing.assert_allclose(
+        model.predict(QUERIES, True), fresh.predict(QUERIES, True), atol=1e-8
+    )
+    np.testing.assert_allclose(model.loo_residuals_, fresh.loo_residuals_, atol=1e-8)
+    assert not np.allclose(model.loo_residuals_, before)
+
+
 def test_few_centres_match_ridge_regression(noisy):
     X, y = noisy
     model = lsq(centers="farthest", n_centers=12, width=0.5, smoothing=0.01).fit(X, y)

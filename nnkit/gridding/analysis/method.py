@@ -57,9 +57,13 @@ class Method:
     def blank(self) -> Model:
         return host.find(self.name, "model").cls().set_params(**self.parameters)
 
+    @staticmethod
+    def tuned(fitted: Model) -> dict[str, Any]:
+        return getattr(fitted, "tuned_params", dict)()
+
     def like(self, fitted: Model) -> Any:
         """An unfitted model that need not search for its settings, if the plugin can say them."""
-        tuned: dict[str, Any] = getattr(fitted, "tuned_params", dict)()
+        tuned = self.tuned(fitted)
         return self.blank().set_params(**tuned, **{"retune": False} if self.can_retune else {})
 
     @property

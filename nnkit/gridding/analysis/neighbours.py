@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -87,21 +87,25 @@ class Geometry:
     """Neighbours among the reporting stations, kept for as long as the same ones report."""
 
     def __init__(self, stations: Places, targets: Places) -> None:
-        self._stations, self._targets = stations, targets
-        self._network = lru_cache(4)(self._build)
-        self._kept = lru_cache(2)(lambda network: list(self._tiles(network)))
+        self._targets = targets
+        # Neither cache refers to this object, so both are freed with it.
+        self._network = lru_cache(4)(partial(_network, stations))
+        self._kept = lru_cache(2)(lambda network: list(_tiles(network, targets)))
 
     def network(self, stations: Indices, heights: bool) -> Network:
         return self._network(stations.astype(np.intp).tobytes(), heights)
 
     def targets_among(self, network: Network) -> Iterable[tuple[slice, Surroundings]]:
-        return self._kept(network) if len(self._targets.positions) <= TILE else self._tiles(network)
+        few = len(self._targets.positions) <= TILE
+        return self._kept(network) if few else _tiles(network, self._targets)
 
-    def _build(self, stations: bytes, heights: bool) -> Network:
-        places = self._stations.take(np.frombuffer(stations, np.intp))
-        return Network(places if heights else replace(places, elevation=None))
 
-    def _tiles(self, network: Network) -> Iterator[tuple[slice, Surroundings]]:
-        for start in range(0, len(self._targets.positions), TILE):
-            rows = slice(start, start + TILE)
-            yield rows, network.around(self._targets.take(rows))
+def _network(stations: Places, rows: bytes, heights: bool) -> Network:
+    places = stations.take(np.frombuffer(rows, np.intp))
+    return Network(places if heights else replace(places, elevation=None))
+
+
+def _tiles(network: Network, targets: Places) -> Iterator[tuple[slice, Surroundings]]:
+    for start in range(0, len(targets.positions), TILE):
+        rows = slice(start, start + TILE)
+        yield rows, network.around(targets.take(rows))

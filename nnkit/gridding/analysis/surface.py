@@ -41,7 +41,11 @@ class Surface:
 
     def withhold(self, amounts: Array) -> None:
         """Fit again to the values less these amounts. Cross-validation stays as it was."""
-        if amounts.any():
+        if not amounts.any():
+            return
+        if hasattr(self.model, "refit") and self.method.tuned(self.model):
+            self.model.refit(self.rest - amounts)
+        else:
             self.model = self.method.like(self.model).fit(self.inputs, self.rest - amounts)
 
     def predict(self, places: Places) -> Array:

@@ -1,13 +1,12 @@
 """Positive definite systems, solved in the memory of their matrix."""
 
 from contextlib import AbstractContextManager, nullcontext
-from functools import cache
 from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
-from threadpoolctl import ThreadpoolController
 
+from nnkit.numerics.blas import one_blas_thread
 from nnkit.numerics.types import Array
 from nnkit_ext import cholesky
 
@@ -43,11 +42,4 @@ class Cholesky:
 
 def threads_for(rows: int) -> AbstractContextManager[Any]:
     """A context that keeps BLAS to one thread if its matrices are small."""
-    # If another thread has set the limit, undoing it is left to that thread.
-    threaded = any(blas.num_threads > 1 for blas in _controller().lib_controllers)
-    return _controller().limit(limits=1) if threaded and rows <= SMALL else nullcontext()
-
-
-@cache
-def _controller() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+    return one_blas_thread() if rows <= SMALL else nullcontext()

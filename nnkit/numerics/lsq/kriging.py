@@ -47,7 +47,8 @@ class Kriging:
         """The units' weights followed by the trend's, and each output's amplitude."""
         Q, level = self._Q, self._Q.T @ Y
         rest = Y - Q @ level
-        weights = self._factors.solve(rest)
+        W = self._W
+        weights = self._factors.solve(rest) if W is None else W.T @ (W @ rest)
         weights -= Q @ (Q.T @ weights)
         amplitude = np.abs(np.sum(rest * weights, axis=0)) / max(len(Y) - Q.shape[1], 1)
         return np.vstack([weights, self._to_basis @ (level - self._KQ.T @ weights)]), amplitude

@@ -70,9 +70,8 @@ class Posterior:
             self._noise(x) if self._free.noise else self._start.noise,
         )
 
-    def narrowed(self, x: Array) -> Array:
-        """Where to start on a smoother kernel, which needs less width for the same reach."""
-        return x + 1.25 * self._free.width * (np.arange(len(x)) == 2)
+    def narrowed(self, x: Array, by: float) -> Array:
+        return x + by * self._free.width * (np.arange(len(x)) == 2)
 
     def score(self, blocks: list[Block], x: Array, kernel: Kernel | None) -> Score:
         """Minus the log posterior. The blocks hold points times the starting transform."""

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnkit.numerics.lsq.cholesky import SMALL, threads_for
+from nnkit.numerics.blas import one_blas_thread
+from nnkit.numerics.lsq.cholesky import SMALL
 from nnkit.numerics.lsq.design import Samples
 from nnkit.numerics.lsq.likelihood import Block, Score
 from nnkit.numerics.lsq.posterior import Freedom, Posterior, Settings
@@ -15,6 +16,8 @@ MOST_STEPS, LONGEST_STEP = 40, 2.5
 ENOUGH = 0.1  # of log probability for each block: a smaller gain is not worth a step
 # Smoother kernels are tried on fields this smooth and predictable, and must gain this evidence.
 SMOOTH, PREDICTABLE, EVIDENCE = 1.4, 0.1, 3.0
+# The change in ln(1 / width^2) that keeps a unit's shape, from Matern 1.5 to 2.5 and on from that.
+SHARPER = {"matern": 0.9, "gaussian": -1.6}
 
 
 class Peak(NamedTuple):
@@ -30,7 +33,7 @@ def tune(
         return start
     posterior = Posterior(start, free, float(samples.weights.mean()))
     parts = _parts(samples.moved(samples.points @ start.transform), rng)
-    with threads_for(SMALL):
+    with one_blas_thread():
         blocks = [Block(part, degree, posterior.pairs) for part in parts]
         blocks = [block for block in blocks if block.Y.size]
         kernel = None if free.smoothness else start.kernel
@@ -43,7 +46,9 @@ def tune(
         for kernel in [Kernel("matern", 2.5)] * free.smoothness + [
             Kernel("gaussian")
         ] * free.kernel:
-            peak = _climb(posterior, blocks, posterior.narrowed(peak.variables), kernel)
+            peak = _climb(
+                posterior, blocks, posterior.narrowed(peak.variables, SHARPER[kernel.name]), kernel
+            )
             if peak.score.loss > best.score.loss:
                 break
             if peak.score.loss < best.score.loss - EVIDENCE:
@@ -52,25 +57,32 @@ def tune(
 
 
 def _climb(posterior: Posterior, blocks: list[Block], x: Array, kernel: Kernel | None) -> Peak:
-    """Damped Newton steps."""
+    """Damped Newton steps. Curvature that a step shows to be missing is added for the next."""
     now, reach = posterior.score(blocks, x, kernel), LONGEST_STEP
+    missing = np.zeros((len(x), len(x)))
     for _ in range(MOST_STEPS if np.isfinite(now.loss) else 0):
-        step = _newton_step(now, reach)
+        step = _newton_step(now.gradient, now.curvature + missing, reach)
         if -now.gradient @ step < 2 * ENOUGH * len(blocks):
             break
         trial = posterior.score(blocks, x + step, kernel)
+        if np.isfinite(trial.loss):
+            expected = (now.curvature + trial.curvature) @ step / 2
+            surplus = trial.gradient - now.gradient - expected
+            missing /= 2
+            if surplus @ step > expected @ step / 4:
+                missing += np.outer(surplus, surplus) / (surplus @ step)
         if trial.loss < now.loss:
             x, now, reach = x + step, trial, min(2 * reach, LONGEST_STEP)
         else:
-            reach = float(np.abs(step).max()) / 3
+            reach = float(np.abs(step).max()) / 2
     return Peak(now, x)
 
 
-def _newton_step(now: Score, reach: float) -> Array:
+def _newton_step(gradient: Array, curvature: Array, reach: float) -> Array:
     """The least damped step that moves no variable by more than `reach`."""
-    sizes, axes = np.linalg.eigh(now.curvature)
-    damping = np.abs(now.gradient).sum() / reach * 0.7 ** np.arange(40, -2, -1) + 1e-9
-    steps = -(now.gradient @ axes / (np.abs(sizes) + damping[:, None])) @ axes.T
+    sizes, axes = np.linalg.eigh(curvature)
+    damping = np.abs(gradient).sum() / reach * 0.7 ** np.arange(40, -2, -1) + 1e-9
+    steps = -(gradient @ axes / (np.abs(sizes) + damping[:, None])) @ axes.T
     return steps[np.argmax(np.abs(steps).max(axis=1) <= reach)]
 
 

@@ -1,8 +1,9 @@
 """`rbf-lsq`: an RBF network whose weights come from regularised least squares."""
 
 import warnings
+from contextlib import suppress
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -15,8 +16,9 @@ from nnkit.numerics.lsq.kriging import Kriging
 from nnkit.numerics.lsq.posterior import NOISE_FLOOR, Settings
 from nnkit.numerics.lsq.ridge import Ridge, leverage
 from nnkit.numerics.radial import Kernel, Units
-from nnkit.numerics.sites import distinct_sites, sharing
+from nnkit.numerics.sites import distinct_sites, pooled, sharing
 from nnkit.numerics.types import Array, Indices
+from nnkit.validation import as_numbers
 from nnkit_plugins.models._lsq_parameters import LsqParameters
 
 MARGIN = 0.25  # the default surface levels off this share of the data's extent beyond it
@@ -49,6 +51,24 @@ class RbfLsq(LsqParameters):
             "smoothing": self.smoothing_,
         }
 
+    def refit(self, y: Any) -> Self:
+        """Fit other values at the same samples with the same settings, in O(N^2) time.
+
+        It needs a centre on every sample, and a model that was fitted in this process.
+        """
+        self._check_fitted()
+        samples, sites, Y, weights = self._training
+        if self.classifies or self.penalties_ is None or np.size(y) != Y.size:
+            raise nnkit.InputError("refit needs regression on all centres, and y shaped as before")
+        Y = as_numbers(y, "y").reshape(Y.shape).copy()
+        values = pooled(Y, weights, sites)[0]
+        level = values.mean(axis=0) * (self._degree >= 0)
+        coefficients, self._amplitude = self._kriging.solve(values - level)
+        self._keep(coefficients, level)
+        self._training = samples._replace(values=values), sites, Y, weights
+        vars(self).pop("_leave_one_out", None)
+        return self
+
     @property
     def loo_residuals_(self) -> Array:
         """Each sample minus its prediction from the other points, with the settings held."""
@@ -60,9 +80,9 @@ class RbfLsq(LsqParameters):
         return self._leave_one_out[1][:, 0] if self._flat else self._leave_one_out[1]
 
     def _fit(self, X: Array, Y: Array, weights: Array | None) -> None:
-        points, values, weights, sites = distinct_sites(X, Y, weights)
-        samples = Samples(points, values, weights)
-        self._training = samples, sites, Y - samples.values[sites]
+        points, values, totals, sites = distinct_sites(X, Y, weights)
+        samples = Samples(points, values, totals)
+        self._training = samples, sites, Y.copy(), None if weights is None else weights.copy()
         self.merged_ = sharing(sites)
         count, rng = self._count(len(samples.points)), np.random.default_rng(self.random_state)
         self.origin_ = samples.points.mean(axis=0)
@@ -76,11 +96,15 @@ class RbfLsq(LsqParameters):
                 coefficients = self._krige(centred)
             else:
                 coefficients = self._regress(centred, count, width, rng)
-        self.weights_, self.trend_ = coefficients[:count], coefficients[count:]
-        self.trend_[:1] += level
-        self._coefficients, self.n_iter_ = coefficients, len(getattr(self, "loss_curve_", [0]))
+        self._keep(coefficients, level)
+        self.n_iter_ = len(getattr(self, "loss_curve_", [0]))
         if self.smoothing != "auto" and not self.retune:
             self._warn_of_overshoot(samples, rng)
+
+    def _keep(self, coefficients: Array, level: Array) -> None:
+        self.weights_, self.trend_ = np.split(coefficients, [len(self.centers_)])
+        self.trend_[:1] += level
+        self._coefficients, self.noise_std_ = coefficients, np.sqrt(self._amplitude * self._noise)
 
     def _adopt(self, settings: Settings, X: Array) -> float:
         """Keep the settings, with the transform as a width and a stretch that keeps volumes."""
@@ -96,17 +120,13 @@ class RbfLsq(LsqParameters):
     def _krige(self, samples: Samples) -> Array:
         """Solve, with more noise than was asked for only if the arithmetic needs it."""
         self._whitener: Array | None = None
-        jitter = NOISE_FLOOR / 100
-        while not hasattr(self, "noise_std_"):
+        self._noise = self.smoothing_ / samples.weights.mean()
+        for jitter in NOISE_FLOOR * 30.0 ** np.arange(-1, 12):
             self.penalties_: Array | None = self.smoothing_ / samples.weights + jitter
-            try:
+            with suppress(np.linalg.LinAlgError):
                 coefficients, self._amplitude = self._kriging.solve(samples.values)
-                self._noise = self.smoothing_ / samples.weights.mean()
-                self.noise_std_ = np.sqrt(self._amplitude * self._noise)
-            except np.linalg.LinAlgError as error:
-                if not np.isfinite(jitter := jitter * 30):
-                    raise nnkit.FitError("the kernel overflows: use a larger width") from error
-        return coefficients
+                return coefficients
+        raise nnkit.FitError("the kernel matrix cannot be solved: use a larger width")
 
     def _regress(
         self, samples: Samples, count: int, width: float, rng: np.random.Generator
@@ -137,7 +157,6 @@ class RbfLsq(LsqParameters):
                 self._design, samples, self.learning_rate, self.max_iter, rng
             )
             self._amplitude = np.maximum(noise, self.loss_curve_[-1] / self._noise / len(noise))
-        self.noise_std_ = np.sqrt(self._amplitude * self._noise)
         return coefficients
 
     def _warn_of_overshoot(self, samples: Samples, rng: np.random.Generator) -> None:
@@ -193,9 +212,9 @@ class RbfLsq(LsqParameters):
         return Kriging(self._design, self.penalties_)
 
     @cached_property
-    def _training(self) -> tuple[Samples, Indices, Array]:
-        """The merged samples, the one that each row went into, and the row's offset from it."""
-        raise AttributeError("leave-one-out residuals come with a fit, and are not saved")
+    def _training(self) -> tuple[Samples, Indices, Array, Array | None]:
+        """The merged samples, the one that each row went into, and the rows' values and weights."""
+        raise AttributeError("this needs the training samples, which are not saved: fit again")
 
     @cached_property
     def _leave_one_out(self) -> tuple[Array, Array]:
@@ -203,7 +222,7 @@ class RbfLsq(LsqParameters):
             raise AttributeError(
                 "leave-one-out residuals have a closed form only in quick training"
             )
-        samples, sites, offsets = self._training
+        samples, sites, Y, _ = self._training
         with threads_for(len(self.centers_)):
             if self._whitener is None:
                 variance = 1 / self._kriging.precisions()[:, None]
@@ -213,7 +232,7 @@ class RbfLsq(LsqParameters):
                 kept = np.maximum(1 - own * samples.weights, 1e-12)[:, None]
                 residuals = (samples.values - self._predict(samples.points)) / kept
                 variance = 1 / (kept * samples.weights[:, None])
-        return residuals[sites] + offsets, np.sqrt(variance * self._amplitude)[sites]
+        return Y - (samples.values - residuals)[sites], np.sqrt(variance * self._amplitude)[sites]
 
 
 @nnkit.hookimpl
