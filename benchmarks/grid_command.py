@@ -11,13 +11,15 @@ from harness import Row, main, rmse
 
 WEST, EAST, SOUTH, NORTH = -10, 30, 30, 70
 # The same job as a script: read, krige on the sphere with an error layer, write netCDF.
+# Of PyKrige's variogram settings, these did best over both sizes.
 PYKRIGE = f"""
 import sys, numpy as np, pandas as pd, xarray as xr
 from pykrige.ok import OrdinaryKriging
 table, cells = pd.read_csv("in.csv"), int(sys.argv[1])
 lon, lat = np.linspace({WEST}, {EAST}, cells), np.linspace({SOUTH}, {NORTH}, cells)
 kriging = OrdinaryKriging(
-    table.lon, table.lat, table.value, "exponential", coordinates_type="geographic"
+    table.lon, table.lat, table.value, "spherical",
+    nlags=30, weight=True, coordinates_type="geographic",
 )
 value, variance = kriging.execute("grid", lon, lat)
 layers = {{"value": (("lat", "lon"), value), "variance": (("lat", "lon"), variance)}}
