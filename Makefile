@@ -1,8 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
-NATIVE := $(wildcard nnkit_ext/*.pyx nnkit_ext/*.pxd nnkit_ext/*.h)
+BUILD := pyproject.toml setup.py $(wildcard nnkit_ext/*.pyx nnkit_ext/*.px[di] nnkit_ext/*.h)
 
-.PHONY: test lint
+.PHONY: demo test lint bench wheel-check sanitize lowest
+
+# Grids a synthetic station file into results/demo/results.
+demo: .venv/core
+	test -d results/demo || $(BIN)/nnkit init results/demo
+	$(BIN)/nnkit run results/demo/grid.yaml
 
 test: .venv/developer
 	$(BIN)/pytest -q -n auto
@@ -12,9 +17,19 @@ lint: .venv/developer
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# ROWS="knn" runs only the rows with those words.
+bench: .venv/peers
+	$(BIN)/python benchmarks/run.py $(ROWS)
+
+# These three each work in an environment of their own, outside the checkout.
+wheel-check sanitize lowest:
+	PYTHON=$(PYTHON) bash .ci/$@
+
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-.venv/developer: pyproject.toml setup.py $(NATIVE) | $(BIN)/pip
-	$(BIN)/pip install -q -e ".[geo,dask,sklearn,tables,test,lint]"
-	touch $@
+.venv/developer: EXTRAS := [geo,dask,sklearn,tables,test,lint]
+.venv/peers: EXTRAS := [bench]
+.venv/core .venv/developer .venv/peers: $(BUILD) | $(BIN)/pip
+	$(BIN)/pip install -q -e ".$(EXTRAS)"
+	touch $@ .venv/core
