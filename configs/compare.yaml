@@ -12,6 +12,7 @@ data:
     reader: mackey-glass
     target: x
     series: {lags: [18, 12, 6, 0], horizon: 6}
+    split: {folds: 5, test_size: 0.1}
 
 split: {folds: 5}
 

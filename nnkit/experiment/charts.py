@@ -19,6 +19,7 @@ PANELS_ACROSS = 4
 MOST_POINTS = 3000
 MOST_CLASSES = 30
 MOST_LINES = 10
+LEGEND_START = 0.7  # of the figure's width
 MARKERS = "osD^v<>PX*"
 
 
@@ -34,7 +35,7 @@ class Entry:
 
 
 def error_against_time(figure: Figure, ranking: pd.DataFrame, colours: dict[str, str]) -> None:
-    axes = figure.subplots()
+    [axes] = _beside_legend(figure, 1)
     timed = ranking[ranking["fit_seconds"] > 0]
     seconds = timed["fit_seconds"] + timed["predict_seconds"]
     handles: dict[str, Any] = {}
@@ -42,12 +43,8 @@ def error_against_time(figure: Figure, ranking: pd.DataFrame, colours: dict[str,
         marker = MARKERS[list(colours).index(family) % len(MARKERS)]
         style: dict[str, Any] = {"color": colours[family], "marker": marker}
         handles[family] = axes.scatter(seconds[rows.index], rows["mean"], **style)
-        low = (
-            rows["low"].where(rows["low"] > 0, rows["mean"])
-            if _wide(ranking["mean"])
-            else rows["low"]
-        )
-        axes.vlines(seconds[rows.index], low, rows["high"], colours[family], alpha=0.5)
+        # A logarithmic axis has no zero, so an interval that reaches it runs off the chart.
+        axes.vlines(seconds[rows.index], rows["low"], rows["high"], colours[family], alpha=0.5)
     for row in ranking[ranking["fit_seconds"] == 0].itertuples():
         handles[row.model] = axes.axhline(row.mean, color="grey", linestyle=":")
     axes.set(xlabel="seconds to fit and predict", ylabel=ranking["metric"].iloc[0])
@@ -64,7 +61,7 @@ def sweep(figure: Figure, results: pd.DataFrame, parameter: str) -> None:
     lines = list(zip(MARKERS, results.groupby("line", sort=True, observed=True), strict=False))
     labels = {"mean": results["metric"].iloc[0], "fit_seconds": "seconds to fit"}
     handles = {}
-    for axes, column in zip(figure.subplots(1, 2), labels, strict=True):
+    for axes, column in zip(_beside_legend(figure, 2), labels, strict=True):
         shown = results[column].where((results[column] > 0) | (column == "mean"))
         for marker, (name, rows) in lines:
             (handles[name],) = axes.plot(rows["across"], shown[rows.index], marker=marker, ms=4)
@@ -89,7 +86,7 @@ def convergence(figure: Figure, entries: list[Entry]) -> None:
 
 
 def error_by_step(figure: Figure, entries: list[Entry], targets: int) -> None:
-    axes, handles = figure.subplots(), {}
+    [axes], handles = _beside_legend(figure, 1), {}
     for entry in entries:
         errors = (entry.observed - entry.predicted).reshape(len(entry.observed), -1, targets)
         rmse = np.sqrt((errors**2).mean(axis=(0, 2)))
@@ -144,21 +141,40 @@ def surfaces(figure: Figure, entries: list[Entry], data: dict[str, Any]) -> None
         )
         axes.set(xlabel=_short(data["inputs"][0]), ylabel=_short(data["inputs"][1]))
     if len(grid) == 2 and classes is None:
-        figure.colorbar(mesh, ax=figure.axes, label=_short(data["targets"][0]), aspect=30, pad=0.01)
+        figure.colorbar(
+            mesh,
+            ax=figure.axes,
+            label=_short(data["targets"][0]),
+            aspect=30,
+            pad=0.02,
+            fraction=0.04,
+        )
 
 
 def panel_size(count: int) -> tuple[float, float]:
     """The size in inches of a figure of this many panels."""
-    return 2.6 * min(count, PANELS_ACROSS) + 0.4, 2.5 * -(-count // PANELS_ACROSS)
+    return 2.6 * min(count, PANELS_ACROSS) - 0.4, 3.0 * -(-count // PANELS_ACROSS) - 0.7
 
 
 def _panels(figure: Figure, entries: list[Entry]) -> Iterator[tuple[Axes, Entry]]:
-    grid = figure.add_gridspec(-(-len(entries) // PANELS_ACROSS), min(len(entries), PANELS_ACROSS))
+    grid = figure.add_gridspec(
+        -(-len(entries) // PANELS_ACROSS),
+        min(len(entries), PANELS_ACROSS),
+        left=0.05,
+        right=0.98,
+        wspace=0.42,
+        hspace=0.5,
+    )
     for number, entry in enumerate(entries):
         axes = figure.add_subplot(grid[number])
         axes.set_title(_short(entry.name), fontsize=9)
         axes.locator_params(nbins=4)
         yield axes, entry
+
+
+def _beside_legend(figure: Figure, count: int) -> list[Axes]:
+    margins = {"left": 0.08, "right": LEGEND_START, "bottom": 0.2, "top": 0.96, "wspace": 0.45}
+    return list(figure.subplots(1, count, squeeze=False, gridspec_kw=margins)[0])
 
 
 def _wide(values: Any) -> bool:
@@ -179,7 +195,13 @@ def _scale(axes: Axes, which: str, values: Any) -> None:
 def _legend(figure: Figure, handles: dict[Any, Any]) -> None:
     # The invisible first character keeps matplotlib from hiding a name that starts with "_".
     names = [f"\N{ZERO WIDTH SPACE}{_short(str(name), 40)}" for name in handles][: MOST_LINES + 2]
-    figure.legend([*handles.values()][: len(names)], names, loc="outside right upper", fontsize=8)
+    figure.legend(
+        [*handles.values()][: len(names)],
+        names,
+        loc="upper left",
+        bbox_to_anchor=(LEGEND_START, 0.98),
+        fontsize=8,
+    )
 
 
 def _short(text: str, most: int = 34) -> str:

@@ -33,6 +33,8 @@ def _counted(limit: int) -> BeforeValidator:
     def expand(value: Any) -> Any:
         if type(value) is int and not 1 <= value <= limit:
             raise ValueError(f"a count must be from 1 to {limit:,}")
+        if isinstance(value, str | float):
+            raise ValueError("expected a whole number without quotes, or a list")
         return list(range(value)) if type(value) is int else value
 
     return _shorthand(expand, int | list[int])
@@ -113,14 +115,14 @@ class Source(Section):
     options: dict[str, Any] = _key({}, "Options for the reader.")
 
 
-def _or_just(key: str, section: type[Section]) -> BeforeValidator:
+def _or_just(key: str, section: type[Section], word: Any = str) -> BeforeValidator:
     """Lets one word stand for a section with only that key."""
     return _shorthand(
-        lambda value: {key: value} if isinstance(value, str) else value, str | section
+        lambda value: {key: value} if isinstance(value, str) else value, word | section
     )
 
 
-SplitSetting = Annotated[Split, _or_just("method", Split)]
+SplitSetting = Annotated[Split, _or_just("method", Split, Method)]
 
 
 class Data(Source):

@@ -39,24 +39,10 @@ class Extraction:
     clock: str | None = None  # the columns that turned out to order the rows
 
     def dataset(self) -> Dataset:
-        roles = self.roles
-        with blame("target"):
-            y = self.joined(lambda t: targets(t, roles.targets, roles.task == "classification"))
-        y = y.reshape(len(y), -1) if roles.task == "regression" else y
-        if roles.task == "regression" and (huge := (np.abs(y) > LARGEST).any(axis=1)).any():
-            raise SettingError(
-                "target", f"{self.where(int(huge.argmax()))}: it is past {LARGEST:g}"
-            )
+        roles, y = self.roles, self.targets()
         with blame("coordinates"):
             coordinates = self.joined(self.coordinates)
-        places = on_sphere(*coordinates.T) if roles.geographic else coordinates
-        with blame("inputs"):
-            X = self.joined(
-                lambda t: self.features(t, sparse=not (self.data.series or roles.on_map))
-            )
-        X = np.hstack([places, X]) if roles.on_map else X
-        if not places.size and not is_sparse(X) and X.shape[1] <= 3:
-            places = X
+        X, places = self.inputs(on_sphere(*coordinates.T) if roles.geographic else coordinates)
         weights, groups, times = self.weights(), self.groups(), self.times()
         needed = [weights, groups, times, places if roles.split.method == "blocks" else None]
         usable = np.isfinite(np.column_stack([c for c in needed if c is not None])).all(axis=1)
@@ -93,6 +79,23 @@ class Extraction:
             windows=windows,
             clock=self.clock,
         )
+
+    def targets(self) -> np.ndarray:
+        classifies = self.roles.task == "classification"
+        with blame("target"):
+            y = self.joined(lambda table: targets(table, self.roles.targets, classifies))
+            y = y if classifies else y.reshape(len(y), -1)
+            if not classifies and (huge := (np.abs(y) > LARGEST).any(axis=1)).any():
+                raise InputError(f"{self.where(int(huge.argmax()))}: it is past {LARGEST:g}")
+        return y
+
+    def inputs(self, places: Array) -> tuple[Any, Array]:
+        """X, and the places for spatial blocks: without coordinates, up to three inputs serve."""
+        sparse = not (self.data.series or self.roles.on_map)
+        with blame("inputs"):
+            X = self.joined(lambda table: self.features(table, sparse))
+        X = np.hstack([places, X]) if self.roles.on_map else X
+        return X, places if places.size or is_sparse(X) or X.shape[1] > 3 else X
 
     def joined(self, take: Callable[[pd.DataFrame], Any]) -> Any:
         parts = [take(table) for table in self.tables]

@@ -23,7 +23,7 @@ TABLES = (
     "ranking.tex",
     "report.html",
 )
-MAX_PREDICTION_ROWS = 5_000_000
+MAX_PREDICTION_ROWS = 1_000_000
 
 
 def check_folder(folder: Path, plan: Plan) -> None:
@@ -51,6 +51,7 @@ def manifest_of(plan: Plan, workers: dict[str, Any]) -> dict[str, Any]:
             "samples": len(case.dataset.y),
             "inputs": case.dataset.inputs,
             "targets": case.dataset.targets,
+            "steps": case.section.series.steps if case.section.series else 1,
             "split": case.dataset.split.model_dump(),
             "hash": provenance.digest(case.dataset.X, case.dataset.y),
             "files": {str(file): provenance.file_hash(file) for file in case.files},
@@ -102,7 +103,10 @@ def write_tables(results: Results, with_report: bool) -> None:
     write_csv(results.ranking, folder / "ranking.csv")
     _write_text(folder / "ranking.md", tables.markdown(results.ranking))
     _write_text(folder / "ranking.tex", tables.latex(results.ranking))
-    if trials["test_rows"].sum() <= MAX_PREDICTION_ROWS:
+    widths = {
+        data["name"]: data["steps"] * len(data["targets"]) for data in results.manifest["data"]
+    }
+    if (trials["test_rows"] * trials["data"].map(widths)).sum() <= MAX_PREDICTION_ROWS:
         write_csv(results.predictions(), folder / "predictions.csv")
     else:
         log.info("Predictions are too many for a CSV: read them with nnkit.load_results.")

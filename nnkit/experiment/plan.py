@@ -16,6 +16,7 @@ from nnkit.experiment.trial import Recipe, Trial, inner_folds
 MAX_DATA_SETS = 1000
 MAX_TRIALS = 100_000
 MAX_FITS = 1_000_000  # counting those of tuning
+MOST_ILLUSTRATED = 24  # of one model's sweep
 
 
 @dataclass
@@ -44,6 +45,7 @@ class _Contender:
     row: dict[str, Any]
     recipe: Recipe
     identity: str
+    illustrated: bool = False
 
 
 def make_plan(study: Study, memory: int | None) -> Plan:
@@ -103,7 +105,7 @@ def _contenders(plan: Plan, case: Case, memory: int | None) -> Iterator[_Contend
                         inner_folds(dataset, recipe, first, seed)
                 row = {"model": sweeps.labelled(entrant.name, choice), "family": entrant.name}
                 row |= {"plugin": entrant.plugin.name, **_columns("model", choice)}
-                yield _Contender(row, recipe, digest(code, recipe))
+                yield _Contender(row, recipe, digest(code, recipe), number < MOST_ILLUSTRATED)
 
 
 def _add_trials(plan: Plan, number: int, contenders: list[_Contender], versions: Any) -> None:
@@ -114,9 +116,9 @@ def _add_trials(plan: Plan, number: int, contenders: list[_Contender], versions:
         for fold, (train, test) in enumerate(dataset.folds(seed)):
             split_row = {"seed": seed, "fold": fold, "split": digest(train, test)}
             split_row |= {"train_rows": len(train), "test_rows": len(test)}
-            illustrated = (seed, fold) == (seeds[0], 0)
             for contender in contenders:
-                key = digest(content, contender.identity, seed, fold, illustrated)
+                key = digest(content, contender.identity, seed, fold)
+                illustrated = contender.illustrated and (seed, fold) == (seeds[0], 0)
                 plan.trials.append(Trial(key, number, contender.recipe, seed, fold, illustrated))
                 plan.rows.append({"trial": key, **data_row, **contender.row, **split_row})
 

@@ -19,7 +19,7 @@ MOST_ILLUSTRATED = 12  # data sets, and sweeps
 MOST_PANELS = 8
 MOST_ROWS = 200
 MOST_POOLED = 20  # trials whose predictions one panel shows
-WIDE = (8.0, 3.3)
+WIDE = (10.0, 3.2)
 Picture = tuple[str, str]  # the image, and its caption
 
 
@@ -64,10 +64,9 @@ def _entries(
     trials: pd.DataFrame, ranked: pd.DataFrame, colours: dict[str, str], array: Any
 ) -> list[charts.Entry]:
     """The best of each model's sweep, with the predictions of the first seed."""
-    entries = []
+    trials, entries = trials[trials["seed"] == trials["seed"].iloc[0]], []
     for row in ranked.drop_duplicates("family").itertuples():
-        own = trials[(trials["model"] == row.model) & (trials["seed"] == trials["seed"].iloc[0])]
-        keys = own["trial"].tolist()[:MOST_POOLED]
+        keys = trials["trial"][trials["model"] == row.model].tolist()[:MOST_POOLED]
         observed, predicted = (
             np.concatenate([array(key, name) for key in keys]) for name in ("observed", "predicted")
         )
@@ -106,14 +105,21 @@ def _sweeps(results: Results) -> Iterator[Picture]:
     settings = results.trials[["data", "model", "source", "family", *swept]].drop_duplicates()
     ranked = settings.merge(results.ranking.dropna(subset="mean"))
     for (source, rows), column in product(ranked.groupby("source", sort=False), swept):
-        if (varied := rows.dropna(subset=column))[column].nunique() > 1:
-            others, parameter = [name for name in swept if name != column], column.partition(".")[2]
-            names = pd.Series(_line_name(row, others) for row in varied.to_dict("records"))
-            table = varied.assign(value=varied[column], line=pd.Categorical(names, names.unique()))
-            table["value"] = table["value"].infer_objects()
-            some = f" The first {charts.MOST_LINES} lines." * (names.nunique() > charts.MOST_LINES)
-            caption = f"{source}: score and time as {parameter} varies.{some}"
-            yield _drawn((10.0, 3.2), charts.sweep, table, parameter), caption
+        if (varied := rows.dropna(subset=column))[column].nunique() < 2:
+            continue
+        others, parameter = [name for name in swept if name != column], column.partition(".")[2]
+        caption = f"{source}: score and time as {parameter} varies."
+        if len(varied[["family", *others]].drop_duplicates()) > charts.MOST_LINES:
+            others = [name for name in others if name.startswith("data.")]
+            varied = (
+                varied.sort_values("rank").drop_duplicates(["family", column, *others]).sort_index()
+            )
+            caption += " Each point is a model's best over its other parameters."
+        names = pd.Series(_line_name(row, others) for row in varied.to_dict("records"))
+        caption += f" The first {charts.MOST_LINES} lines." * (names.nunique() > charts.MOST_LINES)
+        lines = pd.Categorical(names, names.unique())
+        table = varied.assign(value=varied[column].infer_objects(), line=lines)
+        yield _drawn(WIDE, charts.sweep, table, parameter), caption
 
 
 def _line_name(row: dict[Any, Any], columns: list[str]) -> str:
@@ -131,6 +137,7 @@ def _in_panels(
 
 def _drawn(size: tuple[float, float], chart: Callable[..., None], *arguments: Any) -> str:
     with pages.figure(*size) as figure:
+        figure.set_layout_engine("none")  # fitting margins to text would take most of the time
         chart(figure, *arguments)
         return pages.embedded(figure)
 

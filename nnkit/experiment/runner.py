@@ -10,13 +10,12 @@ from typing import Any
 import pandas as pd
 
 from nnkit import progress, workers
-from nnkit.errors import InputError
-from nnkit.experiment import folder, provenance, store
-from nnkit.experiment.loading import ConfigLike, Study, load
+from nnkit.experiment import folder, grid_section, provenance, store
+from nnkit.experiment.loading import ConfigLike, load
 from nnkit.experiment.plan import Plan, make_plan
 from nnkit.experiment.results import Results
 from nnkit.experiment.trial import failure, run_trial
-from nnkit.files import PathLike, protect_inputs
+from nnkit.files import PathLike
 from nnkit.gridding import GridSettings
 
 log = logging.getLogger("nnkit")
@@ -68,13 +67,7 @@ class Job:
             raise
 
     def make_grid(self) -> pd.DataFrame | None:
-        """Write the grid's outputs, and give a row of scores for each variable."""
-        if not self.grid:
-            return None
-        from nnkit.gridding import job
-
-        scores = job.run(self.grid).scores
-        return pd.DataFrame({"variable": s.series.variable.name, **s.summary()} for s in scores)
+        return grid_section.run(self.grid) if self.grid else None
 
 
 def prepare(
@@ -94,33 +87,11 @@ def prepare(
     if study.data:
         with study.problems.at("output"):
             folder.check_folder(place, plan)
-    grid = None
-    with study.problems.at("grid"):
-        grid = _grid_settings(study, output, jobs, scheduler)
-        if grid and (check_grid or plan.trials):
-            from nnkit.gridding import job
-
-            job.check(grid)
+    grid = grid_section.settings(study, output, jobs, scheduler)
+    if grid:
+        grid_section.check(study, grid, read_inputs=check_grid or bool(plan.trials))
     study.problems.raise_any()
     return Job(plan, place, grid, jobs, scheduler)
-
-
-def _grid_settings(
-    study: Study, output: PathLike | None, jobs: int, scheduler: str | None
-) -> GridSettings | None:
-    if not (written := study.config.grid):
-        return None
-    if not written.file or not written.output:
-        raise InputError("a grid section needs a `file` and an `output`")
-    grid = written.relative_to(study.path_of(""))
-    if output:
-        moved = written.relative_to(Path(output))
-        grid = grid.model_copy(update={"output": moved.output, "findings": moved.findings})
-    if jobs > 1 or scheduler:
-        grid = grid.model_copy(update={"jobs": jobs, "scheduler": scheduler})
-    files = [study.path_of(data.file) for data in study.data.values() if data.file]
-    protect_inputs(grid.outputs, filter(None, [study.path, *files]))
-    return grid
 
 
 def _log_troubles(trials: pd.DataFrame, most: int = 10) -> None:

@@ -82,4 +82,4 @@ def runs(times: Array, series: Indices, groups: np.ndarray) -> Indices:
     intervals, same = np.diff(times), np.diff(series) == 0
     usual = np.median(intervals[same]) if same.any() else 1.0
     uneven = np.abs(intervals - usual) > usual / 2  # the slack lets months differ in length
-    return np.cumsum([0, *(~same | uneven | (np.diff(groups) != 0))])
+    return np.append(0, np.cumsum(~same | uneven | (np.diff(groups) != 0)))

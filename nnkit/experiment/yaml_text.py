@@ -20,20 +20,24 @@ MAX_VALUES = 100_000  # with each alias counted at its full size
 WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,30})")
 FLOAT = re.compile(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+# No-break spaces where YAML needs plain ones, as in text copied from a web page.
+PASTED_SPACES = re.compile(r"(?:^|(?<=[:,-]))[ \xa0]+", re.MULTILINE)
 TEXT_TAG = "tag:yaml.org,2002:str"
 Parser = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 def parse(text: str, problems: Problems) -> Any:
     """The document's data. Lines and repeated keys go to `problems`; bad syntax raises."""
+    text = PASTED_SPACES.sub(lambda spaces: " " * len(spaces[0]), text)
     try:
         return _Builder(yaml.parse(text, Parser), problems).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        message = str(error.problem)
-        if error.context and error.context_mark:
+        written = "".join(text.split("\n")[line - 1 : line])
+        message = f"{error.problem}, in {written[:80]!r}"
+        if error.context and error.context_mark and error.context_mark.line + 1 != line:
             message += f" ({error.context} from line {error.context_mark.line + 1})"
-        if "\t" in "".join(text.splitlines()[line - 1 : line]):
+        if "\t" in written:
             message += ". YAML is indented with spaces, not tabs"
         raise problems.fatal(line, message) from None
     except (yaml.YAMLError, UnicodeError) as error:

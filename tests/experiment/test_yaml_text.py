@@ -31,6 +31,10 @@ def test_scalars_mean_what_they_seem_to(text, value):
     assert (found, type(found)) == (value, type(value))
 
 
+def test_pasted_no_break_spaces_indent_and_separate():
+    assert parsed("a:\n\xa0\xa0b:\xa0c\xa0d") == {"a": {"b": "c\xa0d"}}
+
+
 def test_aliases_are_copies_and_own_keys_win_a_merge():
     found = parsed("a: &x {p: [1], q: 2}\nb: {q: 3, <<: *x}")
     assert found["b"] == {"p": [1], "q": 3}
