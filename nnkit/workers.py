@@ -16,6 +16,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, closing
+from functools import partial
 from itertools import islice
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -110,14 +111,14 @@ def _pack(function: Callable[..., Any]) -> bytes:
     """The function, with the plugins that only this process knows."""
     known = [plugin for kind in host.KINDS for plugin in host.plugins(kind)]
     registered = [(p.name, p.cls) for p in known if p.distribution == host.REGISTERED]
-    return cloudpickle.dumps((function, registered))
+    return cloudpickle.dumps(partial(_with_plugins, registered, function))
 
 
-def _unpack(packed: bytes) -> Callable[..., Any]:
-    function, registered = cloudpickle.loads(packed)
+def _with_plugins(registered: list[tuple[str, type]], function: Callable[[T], R], item: T) -> R:
+    """Registers on each call, since a cluster's workers pass the function among themselves."""
     for name, cls in registered:
         host.register(name, cls)
-    return function
+    return function(item)
 
 
 class _Local(_Remote):
@@ -216,7 +217,7 @@ def _hold(packed: bytes) -> None:
 
 def _call_held(item: Any) -> Any:
     if "function" not in _held:  # unpacked here, so that a failure reaches the caller
-        _held["function"] = _unpack(_held["packed"])
+        _held["function"] = cloudpickle.loads(_held["packed"])
         del _held["packed"]
     return _held["function"](item)
 
@@ -247,7 +248,7 @@ class _Cluster(_Remote):
                 raise InputError("the cluster has no workers: run `dask worker ADDRESS`") from error
         # A task rather than scattered data, so that the scheduler can rebuild it after a death.
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # "large graph"
-            function = self.client.submit(_unpack, packed, pure=False)
+            function = self.client.submit(cloudpickle.loads, packed, pure=False)
         executor = self.client.get_executor(pure=False)
         # As bytes, because Dask would search lists and tuples for tasks of its own.
         return lambda item: executor.submit(_call, function, cloudpickle.dumps(item))

@@ -46,7 +46,7 @@ def test_errors_pass_through(pool):
         list(pool.map(host.create, ["absent"]))
 
 
-def test_workers_know_registered_plugins(pool, monkeypatch):
+def test_every_worker_knows_registered_plugins(pool, registry):
     class Seven(nnkit.Model):
         def _fit(self, X, Y, weights):
             pass
@@ -54,12 +54,12 @@ def test_workers_know_registered_plugins(pool, monkeypatch):
         def _predict(self, X):
             return np.full((len(X), 1), 7.0)
 
+    def work(X):
+        time.sleep(0.1)  # so that the other worker takes its share
+        return nnkit.create("seven").fit(X, [0]).predict(X)[0]
+
     nnkit.register("seven", Seven)
-    try:
-        results = pool.map(lambda X: nnkit.create("seven").fit(X, [0]).predict(X)[0], [[[1]]])
-        assert list(results) == [7]
-    finally:
-        host.plugins.cache_clear()
+    assert list(pool.map(work, [[[1]]] * 8)) == [7] * 8
 
 
 @pytest.mark.parametrize("pool", ["local", "dask"], indirect=True)

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 import nnkit
+from nnkit.experiment import trial
+from nnkit.experiment.metrics import METRICS, Metric
 
 TUNED = {"model": "spy", "tune": {"offset": [0.0, 2.0, 1e6]}, "tune_folds": 2}
 SPLITS = [
@@ -15,16 +17,26 @@ SPLITS = [
     {"method": "blocks", "folds": 2},
     {"method": "rolling", "folds": 2},
 ]
-FITS_IN_A_TRIAL = 3 * 2 + 1
+CALLS_IN_A_TRIAL = 3 * 2 * 2 + 1  # a fit and a score for each choice and inner fold, then a fit
+
+
+@pytest.fixture(autouse=True)
+def spy_on_tuning_scores(spy, monkeypatch):
+    def score(observed, predicted):
+        spy.append({"observed": observed, "predicted": predicted})
+        return METRICS["rmse"].score(observed, predicted)
+
+    monkeypatch.setattr(trial, "METRICS", {"rmse": Metric("regression", score)})
 
 
 def first_fold(study, spy, table, output, **data):
-    """All that the model saw while tuning and fitting for fold 0, and that fold's test rows."""
+    """All that was seen while tuning and fitting for fold 0, and that fold's test rows."""
     spy.clear()
     trials = study(TUNED, {"table": table, **data}, output)
-    trial = trials.query("model == 'spy' and fold == 0")
-    assert trial["status"].item() == "ok"
-    return spy[:FITS_IN_A_TRIAL], nnkit.load_results(output).predictions(trial)["row"].unique()
+    first = trials.query("model == 'spy' and fold == 0")
+    assert first["status"].item() == "ok"
+    assert "X" in spy[CALLS_IN_A_TRIAL - 1] and "observed" in spy[CALLS_IN_A_TRIAL - 2]
+    return spy[:CALLS_IN_A_TRIAL], nnkit.load_results(output).predictions(first)["row"].unique()
 
 
 @pytest.mark.parametrize("scale", ["standard", "minmax"])
@@ -50,7 +62,7 @@ def test_a_series_future_cannot_reach_training_or_tuning(study, spy, rng):
     data = {"series": series, "scale": "standard", "split": "holdout"}
     before, test = first_fold(study, spy, table, "clean", **data)
     first_origin = test.min() - 3
-    table.loc[first_origin + 1 :, "v"] += 1e9  # would make tuning choose the largest offset
+    table.loc[first_origin + 1 :, "v"] += 1e9
     after, _ = first_fold(study, spy, table, "spoilt", **data)
     np.testing.assert_equal(after, before)
 
