@@ -5,6 +5,7 @@ file; a python block is executed; so is an sh block whose commands are all `nnki
 """
 
 import re
+import runpy
 import shlex
 import sys
 import types
@@ -67,6 +68,12 @@ def test_examples_run(page, tmp_path, monkeypatch):
 @each_page
 def test_links_lead_somewhere(page):
     assert list(broken_links(page)) == []
+
+
+def test_the_reference_is_current():
+    script = runpy.run_path(str(ROOT / "docs" / "make_reference.py"))
+    current = script["PAGE"].read_text(encoding="utf-8") == script["text"]()
+    assert current, "run `python docs/make_reference.py`"
 
 
 @pytest.mark.parametrize("block", ["python\nassert 1 == 2", "sh\nnnkit describe nothing"])
