@@ -217,6 +217,12 @@ def test_units_and_row_order_do_not_matter(noisy):
     np.testing.assert_allclose(moved - 1013, lsq().fit(X, y).predict(QUERIES), atol=1e-6)
 
 
+@pytest.mark.filterwarnings("error")
+def test_huge_numbers_do_not_overflow():
+    X, y = [[1, 0], *[[0, 0]] * 5, [0, 1e140]], [1e140, *[0] * 6]
+    assert np.isfinite(lsq().fit(X, y).predict(X, return_std=True)).all()
+
+
 def test_stays_bounded_far_away(base):
     far = np.geomspace(1, 1e9, 50)[:, None] * [[1, -1]]
     assert np.abs(lsq().fit(*base).predict(far)).max() < 3

@@ -35,7 +35,7 @@ def test_likelihood_is_that_of_the_contrasts(samples):
     kernel, contrasts = Kernel("matern"), null_space(np.ones((1, 50)))
     K = Units(kernel, samples.points).matrix(samples.points) + np.diag(0.1 / samples.weights)
     C, Y = contrasts.T @ K @ contrasts, contrasts.T @ samples.values
-    misfit = np.sum(Y * np.linalg.solve(C, Y), axis=0)
+    misfit = np.sum(Y * np.linalg.solve(C, Y), axis=0) / np.sum(Y**2, axis=0)
     expected = np.sum(49 * np.log(misfit) + np.linalg.slogdet(C)[1]) / 2
     assert Block(samples, 0, PAIRS).score(kernel, np.eye(2), 0.1).loss == pytest.approx(expected)
 

@@ -37,7 +37,7 @@ class Block:
         # An output that the trend explains says nothing about the kernel.
         telling = np.sum(Y**2, axis=0) > 1e-24 * np.sum(samples.values**2, axis=0)
         self.Y = Y[:, telling][:, :MOST_OUTPUTS]
-        self._squares = np.sum(self.Y**2, axis=0)
+        self.Y /= np.linalg.norm(self.Y, axis=0)  # against overflow; amplitude is profiled out
         self.noise = 1 / samples.weights
         self.freedom = len(self.X) - self.Q.shape[1]
         self._pairs = pairs
@@ -68,7 +68,7 @@ class Block:
         left_out = W / np.maximum(P.diagonal(), 1e-100)[:, None]
         return Score(
             float(self.freedom * np.log(misfit).sum() + len(misfit) * determinant) / 2,
-            float(np.mean(np.sum(left_out**2, axis=0) / self._squares)),
+            float(np.sum(left_out**2) / len(misfit)),
             (len(misfit) * traces - self.freedom * gains.sum(axis=0)) / 2,
             self.freedom * (information - gains.T @ gains) / 2,
         )
