@@ -7,7 +7,7 @@ rows that training did not see.
 import warnings
 from collections.abc import Iterator
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from harness import Row, main, rmse
 import nnkit
 
 EPOCHS, TEST_ROWS, RULES = 10, 2000, 16
-RATE = 0.01  # nnkit's default for Adam, at which the peers' errors are also lower
+RATES = 0.01, 0.001  # Adam's default in nnkit, and in the peers
 
 
 def table(rows: int, features: int, kind: str, seed: int) -> tuple[np.ndarray, ...]:
@@ -54,7 +54,13 @@ def scikit_learn(name: str, data: Any, **settings: Any) -> Any:
 
 
 class TorchMLP:
-    def __init__(self, data: Any, hidden_layer_sizes: tuple[int, ...], batch_size: int) -> None:
+    def __init__(
+        self,
+        data: Any,
+        hidden_layer_sizes: tuple[int, ...],
+        batch_size: int,
+        learning_rate_init: float,
+    ) -> None:
         import torch
 
         torch.manual_seed(0)
@@ -62,7 +68,7 @@ class TorchMLP:
         sizes = pairwise([X.shape[1], *hidden_layer_sizes, 1])
         layers = [part for pair in sizes for part in (torch.nn.Linear(*pair), torch.nn.ReLU(True))]
         self.network = torch.nn.Sequential(*layers[:-1]).double()
-        optimizer = torch.optim.Adam(self.network.parameters(), lr=RATE, fused=True)
+        optimizer = torch.optim.Adam(self.network.parameters(), lr=learning_rate_init, fused=True)
         for _ in range(EPOCHS):
             order = torch.randperm(len(X))
             for x, t in zip(X[order].split(batch_size), y[order].split(batch_size), strict=True):
@@ -111,16 +117,15 @@ def rows() -> Iterator[Row]:
             target=2,
             per=EPOCHS,
         )
-    for hidden, batch, target in [((32,), 32, 8), ((64, 64), 200, 3), ((256, 256), 200, 2)]:
-        shape = {"hidden_layer_sizes": hidden, "batch_size": batch}
+    shapes = [((32,), 32, 8), ((64, 64), 200, 3), ((256, 256), 200, 2)]
+    for (hidden, batch, target), rate in product(shapes, RATES):
+        shape = {"hidden_layer_sizes": hidden, "batch_size": batch, "learning_rate_init": rate}
         yield Row(
-            f"mlp {hidden}, batch {batch}, 20,000 x 10, float64, per epoch",
+            f"mlp {hidden}, batch {batch}, rate {rate}, 20,000 x 10, float64, per epoch",
             partial(table, 20_000, 10, "curved"),
             partial(ours, "mlp", **shape),
             {
-                "scikit-learn": partial(
-                    scikit_learn, "MLPRegressor", learning_rate_init=RATE, **shape, **endless
-                ),
+                "scikit-learn": partial(scikit_learn, "MLPRegressor", **shape, **endless),
                 "PyTorch": partial(TorchMLP, **shape),
             },
             held_out_rmse,
