@@ -150,7 +150,7 @@ def test_files_without_names(read, text):
         ("A,1,2,3\nB,4,5,7\n", ["column1", "column2", "column3", "column4"]),
         ("#ID,x\n#N/A,2\n4,5\n", ["ID", "x"]),
         ("id,x\nA,1\nB,\n", ["id", "x"]),
-        (",x,x\n0,1,2\n1,3,4\n", ["column1", "x", "x_3"]),
+        (",x,x\n0,1,2\n1,3,4\n", ["column1", "x_2", "x_3"]),
         ("rain\n1,5\n2\n", ["rain"]),
         ("when\n2024-01-01 06:00\n2024-01-01 09:00\n", ["when"]),
         ("town,land\nHue,Vietnam\nNice,France\n", ["town", "land"]),

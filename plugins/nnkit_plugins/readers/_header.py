@@ -16,6 +16,13 @@ class Header(NamedTuple):
     row: int | None  # the index of the row of names
     start: int  # the index of the first row of data
 
+    def subheadings(self, rows: Sequence[Row]) -> dict[str, str]:
+        """What stands under each name and above the data. That is usually its units."""
+        if self.row is None or self.row + 1 == self.start:
+            return {}
+        names, below = rows[self.row : self.row + 2]
+        return dict(zip(names, below, strict=True)) if len(names) == len(below) else {}
+
 
 def usual_width(rows: Sequence[Row]) -> int:
     """The commonest number of cells in the later rows, which are past any title."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -29,6 +29,7 @@ class Sheet:
     lines: np.ndarray
     names: Sequence[str] | None = None
     decimal: str | None = None  # what the format suggests, where the numbers do not tell
+    subheadings: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of_rows(cls, rows: Any, lines: Any, names: Sequence[str] | None, width: int) -> Self:

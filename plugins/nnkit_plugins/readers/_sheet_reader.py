@@ -3,6 +3,7 @@
 import logging
 import re
 import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -57,7 +58,12 @@ class SheetReader(TableReader):
         table.index = pd.Index(sheet.lines, name="line")
         if mark == ",":
             table.attrs["decimal"] = mark  # for columns that stray text keeps from being numbers
-        return self.finished(table)
+        table = self.finished(table)
+        if not self.columns:
+            table.columns = _unambiguous(table, sheet.names or [])
+        if sheet.subheadings:
+            table.attrs["subheadings"] = sheet.subheadings
+        return table
 
     def _trimmed(self, column: cells.Cells) -> cells.Cells:
         column = cells.without(pc.utf8_trim(column, BLANKS), ["", *self.markers])
@@ -94,6 +100,17 @@ class SheetReader(TableReader):
                 "mark decimals or thousands. Set `decimal` to ',' or '.'"
             )
         return numbers
+
+
+def _unambiguous(table: pd.DataFrame, written: Sequence[str]) -> list[str]:
+    """Where a repeated name heads different columns, the first of them is numbered too."""
+    names, firsts = list(table.columns), dict[str, int]()
+    for index, name in enumerate(written[: len(names)]):
+        first = firsts.setdefault(name, index)
+        if name and first != index and not table.iloc[:, first].equals(table.iloc[:, index]):
+            numbered = f"{table.columns[first]}_{first + 1}"
+            names[first] = names[first] if numbered in names else numbered
+    return names
 
 
 def _holds_codes(column: cells.Cells, numbers: Any) -> bool:

@@ -30,6 +30,7 @@ Utf8 = bytes | mmap.mmap
 class Layout:
     separator: str
     names: list[str] | None
+    subheadings: dict[str, str]
     width: int
     sample: list[list[str]]  # the first rows of data
     line: int  # the number of the first line of data, from 1
@@ -84,7 +85,8 @@ def find_layout(
     if names is None and header is not False:
         names = _commented_names(lines[: found.start], width)
     offset = sum(len(line.encode()) + 1 for line in opening[: found.start])
-    return Layout(separator, names, width, rows[found.start :], found.start + 1, text, offset)
+    sample, below = rows[found.start :], found.subheadings(rows)
+    return Layout(separator, names, below, width, sample, found.start + 1, text, offset)
 
 
 def split(line: str, separator: str) -> list[str]:

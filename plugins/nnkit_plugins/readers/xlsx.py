@@ -47,6 +47,7 @@ class XlsxReader(SheetReader):
         sheet = Sheet.of_rows(
             cells, lines, None if found.row is None else opening[found.row], width
         )
+        sheet.subheadings = found.subheadings(opening)
         return self.table(sheet, path)
 
     def _candidates(self, sheets: list[Any]) -> list[Any]:
