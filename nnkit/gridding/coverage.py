@@ -99,6 +99,8 @@ def _elevations(
             np.isnan(heights), surface(terrain.sample(x, y, space), fallback), heights
         )
     if isinstance(targets, Points) and (unknown := np.isnan(heights) & np.isfinite(x + y)).any():
-        log.warning("%d points have no elevation, and take the nearest station's.", unknown.sum())
+        log.warning(
+            "Points without an elevation take the nearest station's: %d of them.", unknown.sum()
+        )
         return np.where(unknown, fallback, heights)
     return heights

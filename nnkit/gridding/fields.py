@@ -72,7 +72,7 @@ def _prepared(plan: Plan, variable: Variable, series: list[Reports | None]) -> A
     analyser = Analyser(
         network=plan.network,
         targets=plan.coverage.places,
-        kind=variable.kind,
+        kind="rain" if variable.kind == "amount" else variable.kind,
         model=settings.model,
         parameters=settings.parameters,
         quality_control=settings.quality_control,

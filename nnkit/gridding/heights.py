@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 
 from nnkit.errors import InputError
+from nnkit.gridding.columns import METRES
 from nnkit.gridding.findings import Findings
 from nnkit.gridding.geometry import Space, nearest
 from nnkit.gridding.rasters import Raster
 from nnkit.numerics.types import Array
 
 log = logging.getLogger("nnkit")
+UPLAND = 50.0  # metres, above which a ratio of heights means something
 
 
 def station_heights(
@@ -21,8 +23,10 @@ def station_heights(
     x, y = sites["x"].to_numpy(), sites["y"].to_numpy()
     heights = np.array(sites.get("elevation", np.full(len(sites), np.nan)))
     unknown = np.isnan(heights)
-    if terrain and unknown.any():
-        heights[unknown] = np.maximum(terrain.sample(x[unknown], y[unknown], space), 0)
+    if terrain:
+        ground = np.maximum(terrain.sample(x, y, space), 0)
+        _check_same_units(heights, ground, terrain.name)
+        heights[unknown] = ground[unknown]
     if np.isnan(heights).all():
         if terrain:
             raise InputError(f"{terrain.name} covers none of the stations")
@@ -35,6 +39,23 @@ def station_heights(
     positions, gaps = space.positions(x, y), np.isnan(heights)
     heights[gaps] = heights[~gaps][nearest(positions[~gaps], positions[gaps])[1][:, 0]]
     return heights
+
+
+def _check_same_units(heights: Array, ground: Array, terrain: str) -> None:
+    """Heights in feet beside heights in metres would give a lapse rate that is three times off."""
+    upland = np.minimum(heights, ground) > UPLAND
+    if upland.sum() < 5:
+        return
+    ratios = heights[upland] / ground[upland]
+    for feet, problem in (
+        (ratios, "they seem to be in feet: say so in the header, as in 'elevation_ft'"),
+        (1 / ratios, "the terrain seems to be in feet: give it units of 'ft', or convert it"),
+    ):
+        if np.mean(np.abs(feet * METRES["ft"] - 1) < 0.25) > 0.5:
+            raise InputError(
+                f"the stations' elevations are {np.median(ratios):.2g} times those of {terrain}, "
+                f"so {problem}"
+            )
 
 
 def surface(terrain: Array, nearest_station: Array) -> Array:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnkit.gridding.analysis import Analysis
+from nnkit.gridding.columns import unaccented
 from nnkit.gridding.variables import Variable
 from nnkit.numerics.types import Array
 
@@ -14,6 +15,7 @@ STANDARD_NAMES = {
     "pressure": "air_pressure",
     "rain": "lwe_thickness_of_precipitation_amount",
     "humidity": "relative_humidity",
+    "speed": "wind_speed",
 }
 RAIN_DEPTHS = ("mm", "cm", "m", "inch")  # a rate has another standard name
 TAKEN = ("lon", "lat", "x", "y", "time", "point", "crs", "distance", "terrain")
@@ -32,7 +34,7 @@ class Layer:
 
 
 def identifier(column: str) -> str:
-    name = re.sub(r"\W+", "_", column).strip("_")
+    name = re.sub(r"_*\W[\W_]*", "_", unaccented(column)).strip("_")
     if name in TAKEN:
         return f"{name}_value"
     return name if name[:1].isalpha() else f"value_{name}"
@@ -80,6 +82,5 @@ def _attributes(long_name: str, standard_name: str | None, variable: Variable) -
         "long_name": long_name,
         "standard_name": variable.units and standard_name,  # CF allows none without units
         "units": variable.units,
-        "comment": "The input states no units: these are assumed." * variable.units_assumed,
     }
     return {key: text for key, text in attributes.items() if text}

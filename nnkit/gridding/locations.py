@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from nnkit.errors import InputError
-from nnkit.gridding.columns import METRES, units_in
+from nnkit.gridding.columns import METRES
 from nnkit.gridding.geometry import Space
 from nnkit.gridding.markers import looks_like_marker, undeclared_markers
 from nnkit.gridding.settings import GridSettings
@@ -42,7 +42,8 @@ def locate(source: Source, settings: GridSettings) -> tuple[pd.DataFrame, Space]
         heights = source.numbers(name)
         possible = (heights > LOWEST_LAND) & (heights < HIGHEST_LAND)
         known = np.isfinite(heights) & (possible | ~looks_like_marker(heights))
-        places["elevation"] = np.where(known, heights * METRES.get(units_in(name) or "", 1), np.nan)
+        metres = heights * METRES.get(source.units(name) or "", 1)
+        places["elevation"] = np.where(known, metres, np.nan)
     return places, space
 
 

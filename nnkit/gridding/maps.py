@@ -29,6 +29,8 @@ COLOURS = {
     "rain": "YlGnBu",
     "humidity": "BrBG",
     "wind": "YlOrRd",
+    "speed": "YlOrRd",
+    "amount": "YlGnBu",
 }
 UNIT_SIGNS = {"degC": "°C", "degF": "°F", "m s-1": "m/s", "km h-1": "km/h", "1": ""}
 INK, BLANK, ALARM = "#22282e", "#e9ecef", "#e0009c"

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nnkit.errors import InputError
-from nnkit.gridding import repeats, station_list
+from nnkit.gridding import repeats, schedule, station_list
 from nnkit.gridding.analysis import Reports
 from nnkit.gridding.findings import Findings
 from nnkit.gridding.geometry import Space
@@ -46,6 +46,8 @@ class Observations:
     sites: pd.DataFrame
     times: pd.Index | None
     series: list[Series]
+    #: What the times were rounded to, such as "1h".
+    step: str | None
 
     @property
     def slices(self) -> int:
@@ -84,23 +86,21 @@ def observe(
 ) -> Observations:
     """Screen the values, and leave one report to a site and time."""
     sites, positions = _sites(rows, space)
-    slices, times = pd.factorize(rows["time"], sort=True) if "time" in rows else (0, None)
-    if times is not None and not settings.time and _one_snapshot(times, len(positions), len(rows)):
-        log.warning("Each place reports once, so all times make one map. For a cube, name --time.")
-        slices, times = 0, None
-    rows, found = rows.assign(slice=slices, site=sites), []
+    rows, found = rows.assign(site=sites), []
+    if not settings.time:
+        _refuse_hidden_keys(source, rows)
+    slices, times, step = _slices(rows, settings)
+    rows["slice"] = slices
     for variable in variables:
         values = screened(source, variable, rows, findings, settings.quality_control)
         if not (usable := np.isfinite(values).all(axis=1)).any():
             raise InputError(f"{source.name} has no usable value of {variable.name}")
         found.append(Series(variable, rows[usable], values[usable]))
-    if times is None and not settings.time:
-        _refuse_hidden_times(source, rows)
     if settings.quality_control:
         found = _without_outvoted(found, positions, findings)
     sites = _site_table(rows[rows.index.isin(np.concatenate([s.rows.index for s in found]))])
     series = [_merged(series, sites.index, findings) for series in found]
-    return Observations(sites.reset_index(drop=True), times, series)
+    return Observations(sites.reset_index(drop=True), times, series, step)
 
 
 def _sites(rows: pd.DataFrame, space: Space) -> tuple[np.ndarray, Array]:
@@ -112,24 +112,37 @@ def _sites(rows: pd.DataFrame, space: Space) -> tuple[np.ndarray, Array]:
     return numbers, space.positions(places.real, places.imag)
 
 
-def _one_snapshot(times: pd.Index, sites: int, rows: int) -> bool:
-    """Whether times only stamp the reports, as along a ship's track or at 11:53 and 11:56."""
-    if len(times) < 3 or sites < 0.9 * rows:
-        return False
-    brief = isinstance(times, pd.DatetimeIndex) and times[-1] - times[0] < pd.Timedelta(hours=1)
-    return brief or rows < 3 * len(times)
+def _slices(
+    rows: pd.DataFrame, settings: GridSettings
+) -> tuple[np.ndarray | int, pd.Index | None, str | None]:
+    """Each row's slice number, the time of each slice, and the step that times were rounded to."""
+    if "time" not in rows:
+        return 0, None, None
+    stamps, sites = pd.Index(rows["time"]), rows["site"].to_numpy()
+    if not (settings.time or settings.time_step) and schedule.one_snapshot(stamps, sites):
+        log.warning("Each place reports once, so all times make one map. For a cube, name --time.")
+        return 0, None, None
+    step = schedule.choose_step(stamps, sites, settings.time_step)
+    if step and not settings.time_step:
+        log.warning("Stations report at staggered times, which are rounded: --time-step %s.", step)
+    slices, times = pd.factorize(schedule.rounded(stamps, step), sort=True)
+    return slices, times, step
 
 
-def _refuse_hidden_times(source: Source, rows: pd.DataFrame) -> None:
-    """Averaging a long table whose time column went unrecognised would be silently wrong."""
-    if not 1 < rows["site"].nunique() <= len(rows) / 1.5:
+def _refuse_hidden_keys(source: Source, rows: pd.DataFrame) -> None:
+    """Averaging over hours or variables in a column that went unrecognised would be wrong."""
+    keys = rows[rows.columns.intersection(["site", "time"])]
+    if rows["site"].nunique() == 1 or keys.duplicated().mean() < 1 / 3:
         return
     for name in source.table.columns.difference([*source.reserved, *source.chosen.values()]):
-        keys = rows[["site"]].assign(label=source.table[name].to_numpy()[rows.index])
-        if keys["label"].nunique() <= len(rows) / 2 and keys.duplicated().mean() < 0.01:
+        labels = source.table[name].to_numpy()[rows.index]
+        repeated = keys.assign(label=labels).duplicated().mean()
+        if len(pd.unique(labels)) <= len(rows) / 2 and repeated < 0.01:
+            time = source.chosen.get("time", "none").replace(" + ", ",")
             raise InputError(
-                f"{source.name}: each place has several rows, which column {name!r} tells apart. "
-                "Is it time? Name it with --time, or average the rows with --time none"
+                f"{source.name}: each place has several rows{' at a time' * ('time' in rows)}, "
+                f"which column {name!r} tells apart. Is it time? Name it with --time. If it names "
+                f"variables, give each a column. To average the rows, give --time {time}"
             )
 
 

@@ -107,7 +107,7 @@ def _plan(settings: GridSettings, tables: dict[str, Source], rasters: dict[str, 
     x, y = observations.sites[["x", "y"]].to_numpy().T
     targets: Grid | Points
     if "at" in tables:
-        targets = read_points(tables["at"], space, observations.times, settings)
+        targets = read_points(tables["at"], space, observations, settings)
     elif template:
         targets = Grid.like(template)
     else:

@@ -84,7 +84,7 @@ class Scores:
         if values.shape[1] > 1:  # of a wind, the speed is listed
             values, expected = (np.linalg.norm(v, axis=1)[:, None] for v in (values, expected))
         rows = self.series.rows[suspect].assign(value=values[:, 0])
-        reasons = np.array([f"the other stations suggest {guess:.5g}" for guess in expected[:, 0]])
+        reasons = np.array([f"the other stations suggest {guess:.6g}" for guess in expected[:, 0]])
         name = self.series.variable.name
         for action, chosen in ("rejected", weights == 0), ("down-weighted", weights > 0):
             findings.add(action, reasons[chosen], rows[chosen], variable=name)

@@ -6,13 +6,14 @@ import pandas as pd
 from nnkit.errors import InputError
 from nnkit.gridding.findings import Findings
 from nnkit.gridding.markers import looks_like_marker, undeclared_markers
+from nnkit.gridding.quantities import ANY, BOUNDS, TRACE_AMOUNT
 from nnkit.gridding.sources import Source
-from nnkit.gridding.variables import BOUNDS, Variable
+from nnkit.gridding.variables import Variable
 from nnkit.numerics.types import Array
 
 TRACE_WORDS = ("t", "tr", "trace")
-TRACE_AMOUNT = -0.1  # how SYNOP archives write rain too slight to measure
-ANY = (-np.inf, np.inf)
+COMPASS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW"
+WIND_WORDS = {point: 22.5 * step for step, point in enumerate(COMPASS.split())}
 
 
 def screened(
@@ -32,6 +33,17 @@ def screened(
     return np.column_stack(columns)
 
 
+def _wind_words(words: pd.Series) -> pd.Series:
+    """Compass points as degrees. O is east (Ost) beside a W, and west (ouest, oeste) otherwise."""
+    points = words.dropna().str.upper()
+    points = points.str.replace("O", "E" if points.str.fullmatch("[NSW]*W").any() else "W")
+    return points.map(WIND_WORDS).astype(float).reindex(words.index)
+
+
+def _calms(words: pd.Series) -> pd.Series:
+    return words.str.lower().map({"calm": 0}).astype(float)
+
+
 def _column(
     source: Source,
     name: str,
@@ -47,10 +59,13 @@ def _column(
         findings.add("dropped", reason, rows[wrong], variable=name, value=values[wrong])
         values[wrong] = np.nan
 
-    if variable.kind == "rain":
+    if variable.kind in ("rain", "amount"):
         trace = words.str.lower().isin(TRACE_WORDS).to_numpy() | (values == TRACE_AMOUNT)
         findings.count("changed", "a trace of rain counts as 0", trace.sum(), name)
         values[trace], words = 0, words.where(~trace)
+    if variable.polar or variable.kind == "speed":
+        spelt = _wind_words(words) if bounds[1] == 360 else _calms(words)
+        values, words = np.where(spelt.isna(), values, spelt), words.where(spelt.isna())
     findings.count("dropped", "no value", (np.isnan(values) & words.isna()).sum(), name)
     for word, count in words.value_counts().items():
         findings.count("dropped", f"{word!r} is not a number", count, name)

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from nnkit.errors import InputError, suggestion
 
-Kind = Literal["generic", "temperature", "pressure", "rain", "humidity", "wind"]
+Kind = Literal["generic", "temperature", "pressure", "rain", "humidity", "wind", "speed", "amount"]
 INPUTS = ("file", "stations", "at", "template", "terrain")
 
 
@@ -46,7 +46,7 @@ class GridSettings(BaseModel):
         min_length=1, description="The columns to grid. Wind takes a pair, written 'u,v'."
     )
     kind: Kinds = _setting(
-        [], "The kind of each value; by default generic, unless its name says otherwise."
+        [], "The kind of each value; by default, what its name and values imply."
     )
     units: Texts = _setting([], "The units of each value, for labels. Nothing is converted.")
     direction: str | None = _setting(
@@ -64,6 +64,9 @@ class GridSettings(BaseModel):
     elevation: str | None = _setting(None, "The column of elevation in metres, or 'none'.")
     station: str | None = _setting(None, "The column of station ids, or 'none'.")
     time: Texts = _setting([], "The column of time, its parts (year, month, ...), or 'none'.")
+    time_step: str | None = _setting(
+        None, "Round times to this, such as 1h, or 'none'; by default, only if they are staggered."
+    )
     day_first: bool | None = _setting(None, "Whether 01/02/2024 is in February, if in doubt.")
     columns: Texts = _setting([], "Names for the file's columns, if it has none.")
     missing: Texts = _setting([], "Markers that stand for a missing value, such as -999.")

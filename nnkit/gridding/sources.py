@@ -10,7 +10,7 @@ import pandas as pd
 
 from nnkit.columns import as_text, stray_text
 from nnkit.errors import InputError, listing
-from nnkit.gridding.columns import recognise
+from nnkit.gridding.columns import plain, recognise, units_in
 from nnkit.gridding.settings import GridSettings
 from nnkit.numerics.types import Array
 from nnkit.reading import read
@@ -59,9 +59,14 @@ class Source:
 
     def announce(self) -> None:
         roles = ", ".join(f"{role} = {column}" for role, column in self.chosen.items())
-        logging.getLogger("nnkit").info("%s: %s rows; %s", self.name, f"{len(self.table):,}", roles)
+        rows = f"{len(self.table):,} row{'s' * (len(self.table) != 1)}"
+        logging.getLogger("nnkit").info("%s: %s; %s", self.name, rows, roles)
 
     def column(self, name: str) -> str:
+        """The column of this name, which may leave out its units, accents and punctuation."""
+        alike = [column for column in self.table if plain(column) == plain(name)]
+        if len(alike) == 1 and units_in(name) in (None, units_in(alike[0])):
+            return alike[0]
         return find_column(self.table, name)
 
     def split(self, names: list[str]) -> list[str]:
@@ -86,8 +91,10 @@ class Source:
         return column
 
     def units(self, name: str) -> str | None:
-        """The units that the file's metadata gives."""
-        return self.table.attrs.get("units", {}).get(name)
+        """The units that the file's metadata or the header gives."""
+        stated = self.table.attrs.get("units", {}).get(name)
+        below = self.table.attrs.get("subheadings", {}).get(name, "")
+        return stated or units_in(name) or units_in(f"value ({below})")
 
     def texts(self, name: str) -> pd.Series:
         """A column of ids, by position. 7005.0 is 7005."""

@@ -11,7 +11,9 @@ from nnkit.errors import InputError
 from nnkit.gridding.extent import MAX_CELLS
 from nnkit.gridding.geometry import Space
 from nnkit.gridding.locations import locate
+from nnkit.gridding.observations import Observations
 from nnkit.gridding.rasters import Raster
+from nnkit.gridding.schedule import rounded
 from nnkit.gridding.settings import GridSettings
 from nnkit.gridding.sources import Source
 from nnkit.gridding.times import read_times
@@ -85,7 +87,7 @@ class Points:
 
 
 def read_points(
-    source: Source, space: Space, times: pd.Index | None, settings: GridSettings
+    source: Source, space: Space, observations: Observations, settings: GridSettings
 ) -> Points:
     source.reserved.update(settings.value)
     rows, stated = locate(source, settings)
@@ -94,13 +96,13 @@ def read_points(
     elevation = rows["elevation"].to_numpy() if "elevation" in rows else None
     if elevation is not None and np.isnan(elevation).all():
         elevation = None
-    return Points(source.table, x, y, elevation, _slices(source, times, settings))
+    return Points(source.table, x, y, elevation, _slices(source, observations, settings))
 
 
-def _slices(source: Source, times: pd.Index | None, settings: GridSettings) -> Indices | None:
-    if times is None or (wanted := read_times(source, settings)) is None:
+def _slices(source: Source, observations: Observations, settings: GridSettings) -> Indices | None:
+    if observations.times is None or (wanted := read_times(source, settings)) is None:
         return None
-    slices = times.get_indexer(wanted)
+    slices = observations.times.get_indexer(rounded(wanted, observations.step))
     if (slices < 0).all():
         raise InputError(f"{source.name}: none of its times, such as {wanted[0]}, was observed")
     if unobserved := np.count_nonzero(slices < 0):

@@ -63,7 +63,10 @@ def _time_columns(source: Source, named: list[str]) -> list[str]:
     parts = list(filter(None, takewhile(bool, usual)))
     whole, clock = source.find("time", None), source.find("clock", None)
     if not whole:
-        return parts or list(filter(None, usual[1:4]))[:1]
+        if len(parts) == 3 and clock:
+            return [*parts, clock]
+        # Alone, a column called "tag" is more likely English than German.
+        return parts or [name for name in usual[1:4] if name and name.lower() != "tag"][:1]
     if whole == clock:
         return [*parts, whole] if len(parts) == 3 else [whole]
     return [whole, clock] if clock else [whole, *filter(None, takewhile(bool, usual[3:]))]

@@ -1,18 +1,21 @@
 """Works out which variables the settings ask for: their columns, kinds and units."""
 
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 
 import numpy as np
 
 from nnkit.errors import InputError
-from nnkit.gridding.columns import recognise, units_in
 from nnkit.gridding.markers import looks_like_marker
+from nnkit.gridding.quantities import (
+    are_components,
+    evident_units,
+    implied_kind,
+    is_direction,
+    is_speed,
+)
 from nnkit.gridding.settings import GridSettings, Kind
 from nnkit.gridding.sources import Source
-
-NAMED_KINDS: tuple[Kind, ...] = ("temperature", "pressure", "rain", "humidity")
-#: What a report can be. Humidity sensors read a little over 100%.
-BOUNDS = {"rain": (0.0, np.inf), "humidity": (0.0, 110.0), "pressure": (0.0, np.inf)}
 
 
 @dataclass(frozen=True)
@@ -21,8 +24,6 @@ class Variable:
     columns: tuple[str, ...]
     kind: Kind
     units: str | None = None
-    #: The units follow from the size of the values, not from anything the user wrote.
-    units_assumed: bool = False
     #: The columns are speed and direction, or direction alone, which counts as a speed of 1.
     polar: bool = False
 
@@ -32,7 +33,7 @@ class Variable:
 
     def __str__(self) -> str:
         kind = "wind speed and direction" if self.polar and self.columns[1:] else self.kind
-        units = self.units and "assumed " * self.units_assumed + self.units
+        units = self.units or ("" if self.kind == "generic" else "no --units given")
         notes = ", ".join(filter(None, ["" if kind == self.name else kind, units]))
         return f"{self.name} ({notes})" if notes else self.name
 
@@ -65,7 +66,7 @@ def _column_groups(source: Source, settings: GridSettings) -> list[tuple[str, ..
 
 
 def _is_wind(columns: tuple[str, ...]) -> bool:
-    return recognise(columns[-1:], "direction") is not None
+    return is_direction(columns[-1]) or are_components(columns)
 
 
 def _one_each(given: list, count: int, setting: str) -> list:
@@ -83,8 +84,7 @@ def _variable(
             raise InputError(f"only wind takes two columns, and {','.join(columns)} is {kind}")
         return Variable(columns, kind)
     if len(columns) == 1:
-        role, named = ("speed", None) if _is_wind(columns) else ("direction", direction)
-        columns += tuple(filter(None, [source.find(role, named)]))
+        columns += _partner(source, columns[0], direction)
     if len(columns) == 1 and _is_wind(columns):
         return Variable(columns, kind, polar=True)
     if len(set(columns)) != 2:
@@ -94,38 +94,33 @@ def _variable(
         )
     if _is_wind(columns[:1]):
         columns = columns[::-1]
-    polar = _is_wind(columns) or (direction is not None and source.column(direction) == columns[1])
+    polar = is_direction(columns[1]) or bool(direction and source.column(direction) == columns[1])
     return Variable(columns, kind, polar=polar)
 
 
+def _partner(source: Source, column: str, direction: str | None) -> tuple[str, ...]:
+    """The speed that goes with a direction, or the reverse. Among several, the likest by name."""
+    if direction and not is_direction(column):
+        return (source.column(direction),)
+    names = filter(is_speed if is_direction(column) else is_direction, source.table)
+    return tuple(get_close_matches(column, list(names), n=1, cutoff=0))
+
+
 def _kind_by_name(source: Source, columns: tuple[str, ...], direction: str | None) -> Kind:
-    """The kind that a column's name states, unless its values contradict it, as anomalies do."""
-    kind = next((kind for kind in NAMED_KINDS if recognise(columns, kind)), None)
-    if _is_wind(columns) or (direction and not kind):
+    if _is_wind(columns):
         return "wind"
-    low, high = BOUNDS.get(kind or "", (-np.inf, np.inf))
-    values = _plausible(source, columns[0])
-    outside = np.unique(values[(values < low) | (values > high)])
-    return kind if kind and len(outside) <= max(3, 0.05 * len(np.unique(values))) else "generic"
+    kind = implied_kind(columns[0], _plausible(source, columns[0]))
+    return "wind" if direction and kind in ("generic", "speed", "amount") else kind
 
 
 def _with_units(source: Source, variable: Variable, units: str | None) -> Variable:
     if variable.polar and len(variable.columns) == 1:
         return variable
-    if stated := units or source.units(variable.columns[0]) or units_in(variable.columns[0]):
-        return replace(variable, units=stated)
-    values = _plausible(source, variable.columns[0])
-    if not values.size:
-        return variable
-    typical = np.median(values)
-    usual = {
-        "temperature": "K" if 180 < typical < 340 else "degC" if typical < 45 else None,
-        "pressure": "Pa" if 3e4 < typical < 1.1e5 else "hPa" if 300 < typical < 1100 else None,
-        "humidity": "%" if typical > 1 else "1",
-        "rain": "mm",
-        "wind": "m s-1",
-    }.get(variable.kind)
-    return replace(variable, units=usual, units_assumed=usual is not None)
+    column = variable.columns[0]
+    stated = units or source.units(column)
+    return replace(
+        variable, units=stated or evident_units(variable.kind, _plausible(source, column))
+    )
 
 
 def _plausible(source: Source, column: str) -> np.ndarray:

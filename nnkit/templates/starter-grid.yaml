@@ -4,6 +4,7 @@ grid:
   file: stations.csv
   value: [temperature, rain, pressure, wind_speed]
   kind: [temperature, rain, pressure, wind]
+  units: [degC, mm, hPa, m s-1]
   direction: wind_direction
   terrain: terrain.nc
   output: [results/island.nc, results/island.png, results/island.html]

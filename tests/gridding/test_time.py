@@ -117,3 +117,24 @@ def test_workers_and_streaming_change_nothing(hours, monkeypatch):
 def test_a_dask_cluster_changes_nothing(hours, cluster):
     remote = cube(hours, scheduler=cluster.scheduler_address)
     xr.testing.assert_allclose(remote, cube(hours), atol=1e-5)
+
+
+def test_staggered_reports_share_their_hour(hours):
+    early = hours.assign(time=hours["time"] - pd.to_timedelta(3 + hours.index % 7, "min"))
+    early.loc[::4, "time"] -= pd.Timedelta("15min")
+    xr.testing.assert_equal(cube(early), cube(hours))
+    assert nnkit.grid(early, value="value", at=early[:5])["value"].notnull().all()
+    assert cube(early[:120], time_step="none").sizes["time"] == 28
+
+
+def test_a_time_step_averages_within_it(hours, stations):
+    daily = cube(hours, time_step="1D")["value"].squeeze("time", drop=True)
+    xr.testing.assert_allclose(daily, cube(stations)["value"] + 1.5, atol=0.01)
+    with pytest.raises(nnkit.InputError, match="not a duration"):
+        cube(hours, time_step="hourly")
+
+
+def test_variables_in_rows_are_not_averaged(hours):
+    long = pd.concat([hours.assign(element="TMAX"), hours.assign(element="PRCP", value=0)])
+    with pytest.raises(nnkit.InputError, match="'element' tells apart"):
+        cube(long)

@@ -104,7 +104,11 @@ class Analyser:
             weights = quality.rain_trust(reports.values)
         elif self.quality_control:
             places = self.network.take(reports.stations)
-            surface, weights, used = quality.screen(fit, places, reports.values)
+            plausible = weights > 0
+            if self.kind == "temperature":
+                network = geometry.network(reports.stations, True)
+                plausible = quality.plausible_temperatures(network, reports.values)
+            surface, weights, used = quality.screen(fit, places, reports.values, plausible)
             # Without terrain, heights serve only to tell a mountain from an error.
             if terrain or places.elevation is None:
                 return surface, weights, used

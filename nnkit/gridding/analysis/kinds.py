@@ -15,7 +15,7 @@ def constrain(
         return _rain(estimates, reports, network, points)
     if kind == "humidity":
         return estimates.clip(0, 1 if reports.max() <= 1.1 else 100)
-    return estimates
+    return np.maximum(estimates, 0) if kind == "speed" else estimates
 
 
 def _rain(estimates: Array, reports: Array, network: Network, points: Surroundings) -> Array:

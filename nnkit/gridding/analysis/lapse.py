@@ -9,6 +9,7 @@ from nnkit.numerics.types import Array
 
 STANDARD_LAPSE, LAPSE_SPREAD = -0.0065, 0.004  # of temperature, in kelvin for each metre
 PAIRS_EACH, MOST_STATIONS = 6, 5000
+HANDFUL = 10  # with half as many stations, their misfit counts as a degree at least
 FEWEST_IN_A_LAYER = 8
 LAYER_GAIN = 0.75  # a second layer must cut the misfit to this share
 
@@ -39,6 +40,8 @@ def fit_profile(network: Network, values: Array, kind: str) -> Profile:
     changes, climbs = differences(values), differences(heights)
     rate, misfit, variance = _robust_fit(climbs, changes)
     # Pairs overlap, so each station counts once.
+    if kind == "temperature":  # a handful of stations can fit any rate by chance
+        variance += max(HANDFUL / network.size - 1, 0)
     information = np.sum(climbs**2) / buddies.shape[1] / variance / 2
     if kind == "temperature":
         trust = information / (information + LAPSE_SPREAD**-2)
@@ -50,7 +53,12 @@ def fit_profile(network: Network, values: Array, kind: str) -> Profile:
         rates, layered, _ = _robust_fit(differences(_layers(heights, knot)), changes)
         if layered < misfit:
             profile, misfit = Profile(knot, rates), layered
-    if kind in ("rain", "humidity", "wind"):  # these follow no law above the highest station
+    if kind in (
+        "rain",
+        "humidity",
+        "wind",
+        "speed",
+    ):  # these follow no law above the highest station
         return profile._replace(lowest=heights.min(), highest=heights.max())
     return profile
 

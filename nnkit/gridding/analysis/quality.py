@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from nnkit.gridding.analysis.lapse import fit_profile
 from nnkit.gridding.analysis.neighbours import Network
 from nnkit.gridding.analysis.surface import Surface
 from nnkit.gridding.analysis.types import Places
@@ -16,6 +17,7 @@ SCREENINGS = 4
 INFLUENTIAL = 0.1  # share of all squared residuals
 PEERS = 6
 SUMMIT = 300.0  # metres above or below every peer
+SHARPEST_FRONT = 20.0  # degrees
 CLOUDBURST = 100.0  # times the next wettest report
 
 
@@ -32,7 +34,7 @@ def oddness(surface: Surface) -> Array:
     values. A real extreme has the support of its neighbours, or a height that explains it.
     """
     network, sizes = surface.network, surprises(surface)
-    if network.size < FEWEST:
+    if network.size < FEWEST or _saturated(surface.values):
         return np.zeros(network.size)
     spread = 1.48 * np.maximum(np.median(sizes[network.buddies], axis=1), np.median(sizes))
     odd = (sizes > ODD * spread) & _worst_around(network, sizes)
@@ -40,14 +42,14 @@ def oddness(surface: Surface) -> Array:
 
 
 def screen(
-    fit: Callable[[np.ndarray], Surface], places: Places, values: Array
+    fit: Callable[[np.ndarray], Surface], places: Places, values: Array, plausible: np.ndarray
 ) -> tuple[Surface, Array, np.ndarray]:
     """A surface that no gross error has spoilt, each report's weight, and which reports it used.
 
     A large error inflates every residual, and so hides itself. An odd report with such influence
     is therefore tried against a surface that `fit` makes without it.
     """
-    used = np.ones(len(values), bool)
+    used = plausible.copy()
     surface = fit(used)
     for _ in range(SCREENINGS):
         squares, accused = surprises(surface) ** 2, np.zeros(len(values), bool)
@@ -84,6 +86,34 @@ def rain_trust(values: Array) -> Array:
     wet = np.sort(values[values > 0])
     limit = CLOUDBURST * wet[-2] if len(wet) >= FEWEST else np.inf
     return (values[:, 0] <= limit).astype(float)
+
+
+def plausible_temperatures(network: Network, values: Array) -> np.ndarray:
+    """Whether each is within any weather's reach of its buddies' median.
+
+    This needs no model, so it works among a handful of stations, and where errors are so many that
+    they hide one another, as when some stations report in Fahrenheit.
+    """
+
+    def near_buddies(values: Array) -> np.ndarray:
+        around = values[network.buddies, 0]
+        middle = np.median(around, axis=1)
+        spread = 1.48 * np.median(np.abs(around - middle[:, None]), axis=1)
+        return np.abs(values[:, 0] - middle) <= SHARPEST_FRONT + SUSPECT * spread
+
+    heights = network.places.elevation
+    if network.size < 4 or np.ptp(values) <= SHARPEST_FRONT:
+        return np.ones(network.size, bool)
+    plausible = near_buddies(values)
+    if heights is None or plausible.all():
+        return plausible
+    return plausible | near_buddies(values - fit_profile(network, values, "temperature")(heights))
+
+
+def _saturated(values: Array) -> bool:
+    """Whether most reports sit at an end of their scale, as in fog, and several do not."""
+    ties = max(np.all(values == end, axis=1).sum() for end in (values.min(), values.max()))
+    return len(values) / 2 < ties < len(values) - 1
 
 
 def _worst_around(network: Network, sizes: Array) -> np.ndarray:

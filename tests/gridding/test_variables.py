@@ -1,0 +1,131 @@
+"""What names, units and values say of a variable."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+import nnkit
+from nnkit.gridding.quantities import are_components, evident_units, implied_kind, is_direction
+
+
+def at_stations(table, value, **settings):
+    return nnkit.grid(table, value=value, at=table[["lon", "lat"]], **settings)
+
+
+@pytest.mark.parametrize(
+    ("kind", "names"),
+    [
+        ("temperature", ["January_temp", "Température (°C)", "Lufttemperatur", "tmpf", "TMK"]),
+        ("rain", ["Précipitations (mm)", "rr24", "daily rain", "Niederschlagshöhe"]),
+        ("pressure", ["sea_level_pressure", "Luftdruck"]),
+        ("speed", ["wind_speed_10m", "Wind gust [kt]"]),
+        ("generic", ["soil_temperature", "specific_humidity", "wind_speed_east", "terrain", "t"]),
+    ],
+)
+def test_names_imply_kinds(kind, names):
+    assert {implied_kind(name, np.array([1.0, 2.0])) for name in names} == {kind}
+
+
+def test_names_of_wind():
+    assert all(map(is_direction, ["Windrichtung", "wind_direction_10m", "Direction du vent"]))
+    assert not is_direction("wave_direction")
+    assert are_components(("u10", "v10"))
+    assert are_components(("wind_speed_east_knots", "wind_speed_north_knots"))
+    assert not are_components(("v", "u"))
+    assert not are_components(("east", "north"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "values", "units"),
+    [
+        ("temperature", [28.4, 31.2], None),  # a frosty day in Fahrenheit
+        ("temperature", [250, 261], None),  # tenths of a degree
+        ("temperature", [281.15, 283.2], "K"),
+        ("pressure", [758, 761], None),  # millimetres of mercury
+        ("pressure", [101300, 99800], "Pa"),
+        ("rain", [0.1, 1.2], None),
+        ("wind", [4, 12], None),
+    ],
+)
+def test_units_are_never_guessed(kind, values, units):
+    assert evident_units(kind, np.array(values)) == units
+
+
+def test_a_german_export_with_a_row_of_units(stations):
+    stations["elevation"] = 100.0 * (stations.index % 9)
+    stations["value"] -= 0.0065 * stations["elevation"]
+    rows = stations.assign(elevation=stations["elevation"] / 0.3048)
+    rows = rows.to_csv(sep=";", decimal=",", header=False, index=False)
+    Path("de.csv").write_text(f"Länge;Breite;Temperatur;Höhe\n°;°;°C;ft\n{rows}", "cp1252")
+    summit = {"lon": [3], "lat": [46], "elevation": [2000]}
+    field = nnkit.grid("de.csv", value="temperatur", at=summit)["Temperatur"]
+    assert (field.units, field.standard_name) == ("degC", "air_temperature")
+    assert field.lapse_rate_per_km == pytest.approx(-6.5, abs=0.3)
+
+
+def test_a_value_may_be_named_without_its_units(stations):
+    table = stations.rename(columns={"value": "Température (°F)"})
+    assert at_stations(table, "temperature")["Temperature_F"].units == "degF"
+    with pytest.raises(nnkit.InputError, match="no column"):
+        at_stations(table, "temperature_c")
+
+
+def test_a_repeated_name_is_refused_if_its_columns_differ():
+    Path("twice.csv").write_text("lon,lat,lat,temp,temp\n1,45,45,3,9\n2,46,46,3,9\n")
+    with pytest.raises(nnkit.InputError, match="no column 'temp'"):
+        nnkit.grid("twice.csv", value="temp")
+    assert nnkit.grid("twice.csv", value="temp_4", resolution=1)["temp_4"].max() == pytest.approx(3)
+
+
+def test_showers_survive_under_any_name(stations):
+    stations["value"] = np.append([40, 3, 12], np.zeros(57))
+    assert at_stations(stations, "value")["value"].values == pytest.approx(
+        stations["value"], abs=0.01
+    )
+
+
+def test_clear_spots_in_fog_are_kept(stations):
+    stations["rh"] = np.append([70, 85, 60], np.full(57, 100))
+    assert at_stations(stations, "rh")["rh"].suspects == 0
+
+
+def test_speed_is_never_negative(stations):
+    stations["wind_speed"] = np.maximum(stations["lon"] - 1, 0) ** 2
+    assert nnkit.grid(stations, value="wind_speed", resolution=0.25)["wind_speed"].min() == 0
+
+
+@pytest.mark.parametrize(
+    "points", [["SW", "ene", "VRB"], ["SW", "ONO", "VRB"], ["SO", "ENE", "VRB"]]
+)
+def test_compass_points_and_calms(points):
+    table = pd.DataFrame({"lon": [0, 1, 2], "lat": [45, 46, 45], "ff": ["4", "6", "Calm"]})
+    numeric = table.assign(ff=[4, 6, 0], dd=[225, 67.5, 0])
+    xr.testing.assert_equal(at_stations(table.assign(dd=points), "dd"), at_stations(numeric, "dd"))
+
+
+@pytest.mark.parametrize(("count", "wrong"), [(6, 1), (60, 8)])
+def test_stations_in_fahrenheit_among_celsius(stations, count, wrong):
+    table = stations[:count].rename(columns={"value": "temp"})
+    mixed = table.assign(temp=table["temp"].mask(table.index < wrong, 1.8 * table["temp"] + 32))
+    result = at_stations(mixed, "temp")["temp"]
+    assert result.suspects == wrong
+    assert result.max() < 17.5
+
+
+def test_two_stations_do_not_set_the_lapse_rate():
+    table = {"lon": [0, 3], "lat": 45, "elevation": [100, 200], "temp": [10, 12]}
+    result = nnkit.grid(table, value="temp", at={"lon": [1], "lat": [45], "elevation": [2000]})
+    assert result["temp"].lapse_rate_per_km == pytest.approx(-6.5, abs=1.5)  # not their +20
+    assert result["temp_standard_error"] > 1
+
+
+@pytest.mark.parametrize(("factor", "culprit"), [(1 / 0.3048, "they seem"), (0.3048, "terrain")])
+def test_feet_beside_metres_are_refused(stations, factor, culprit):
+    lon, lat = np.arange(-1.0, 8), np.arange(43.0, 50)
+    terrain = xr.DataArray(np.tile(500 + 100 * lon, (7, 1)), {"lat": lat, "lon": lon}, name="z")
+    stations["elevation"] = factor * (500 + 100 * stations["lon"])
+    with pytest.raises(nnkit.InputError, match=f"{culprit}.* in feet"):
+        nnkit.grid(stations, value="value", terrain=terrain)
