@@ -1,0 +1,120 @@
+"""Workers that are processes on this machine."""
+
+import logging
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from queue import SimpleQueue
+from typing import Any
+
+import cloudpickle
+
+from nnkit.numerics.threads import thread_count
+from nnkit.workers.pool import RemotePool
+
+ATTEMPTS = 3  # a task that takes this many local workers down with it is to blame
+THREAD_VARIABLES = ("NNKIT_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+class LocalPool(RemotePool):
+    """Separate processes, so that the death of one costs only the task that it was running."""
+
+    def __init__(self, jobs: int) -> None:
+        from joblib.externals.loky import BrokenProcessPool
+
+        self.crash = BrokenProcessPool
+        self.processes = [_Process(max(thread_count() // jobs, 1)) for _ in range(jobs)]
+        self.idle: SimpleQueue[_Process] = SimpleQueue()
+        for process in self.processes:
+            self.idle.put(process)
+        self.attendants = ThreadPoolExecutor(jobs)
+
+    def width(self) -> int:
+        return len(self.processes)
+
+    def submitter(self, packed: bytes) -> Callable[[Any], Future[Any]]:
+        return lambda item: self.attendants.submit(self._run, packed, item)
+
+    def _run(self, packed: bytes, item: Any) -> Any:
+        process = self.idle.get()
+        try:
+            for _ in range(ATTEMPTS - 1):
+                try:
+                    return process.run(packed, item)
+                except self.crash:
+                    logging.getLogger("nnkit").info("A worker died; its task runs again.")
+            return process.run(packed, item)
+        finally:
+            self.idle.put(process)
+
+    def close(self) -> None:
+        self.attendants.shutdown(wait=False, cancel_futures=True)
+        for process in self.processes:
+            process.close()
+        self.attendants.shutdown()
+
+
+class _Process:
+    """One worker, started on first use and again after it dies."""
+
+    def __init__(self, threads: int) -> None:
+        self.environment = dict.fromkeys(THREAD_VARIABLES, str(threads))
+        self.executor: Any = None
+        self.holds: bytes | None = None
+        self.closed, self.lock = False, threading.Lock()
+
+    def run(self, packed: bytes, item: Any) -> Any:
+        from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+
+        try:
+            with self.lock:
+                if self.closed:
+                    return None
+                self.executor = self.executor or ProcessPoolExecutor(
+                    1, initializer=_serve, initargs=(os.getpid(),), env=self.environment
+                )
+                if self.holds is not packed:
+                    self.executor.submit(_hold, packed)
+                    self.holds = packed
+                future = self.executor.submit(_call_held, item)
+            return future.result()
+        except BrokenProcessPool:
+            self.executor = self.holds = None
+            raise
+
+    def close(self) -> None:
+        with self.lock:
+            self.closed = True
+            if executor := self.executor:
+                executor.shutdown(kill_workers=True)
+
+
+_held: dict[str, Any] = {}  # in a local worker: the function that it applies
+
+
+def _serve(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def _hold(packed: bytes) -> None:
+    _held.clear()
+    _held["packed"] = packed
+
+
+def _call_held(item: Any) -> Any:
+    if "function" not in _held:  # unpacked here, so that a failure reaches the caller
+        _held["function"] = cloudpickle.loads(_held["packed"])
+        del _held["packed"]
+    return _held["function"](item)
