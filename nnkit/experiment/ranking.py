@@ -5,7 +5,7 @@ differences that are not there. Variances follow Nadeau and Bengio's correction 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,13 @@ from nnkit.numerics.types import Array
 
 CONFIDENCE = 0.95
 JACKKNIFE_BLOCKS = 10
+FEW_ROWS = 10  # a mean over smaller folds is another metric: for one row each, RMSE gives MAE
 COLUMNS = [
     *("data", "rank", "model", "metric", "mean", "low", "high", "difference", "p_value"),
     *("fit_seconds", "predict_seconds", "trials", "failed"),
 ]
-Predictions = Callable[[str], tuple[np.ndarray, np.ndarray]]  # a trial's (observed, predicted)
+Run = tuple[np.ndarray, np.ndarray]  # (observed, predicted)
+Predictions = Callable[[str], Run]  # of a trial
 
 
 @dataclass(frozen=True)
@@ -57,11 +59,11 @@ def across_splits(scores: Array, test_to_train: float) -> Evidence:
 
 
 def within_split(
-    scores: Array, runs: list[tuple[np.ndarray, np.ndarray]], metric: Metric
+    scores: Array, runs: list[Run], metric: Metric, blocks: int = JACKKNIFE_BLOCKS
 ) -> Evidence:
     """For one test set: a jackknife over blocks of its rows, plus the spread between seeds."""
     rows = len(runs[0][0])
-    blocks = min(JACKKNIFE_BLOCKS, rows)
+    blocks = min(blocks, rows)
     if blocks < 2:
         return Evidence(scores.mean(), np.zeros(0), 0)
     kept = np.arange(rows) * blocks // rows != np.arange(blocks)[:, None]
@@ -112,22 +114,31 @@ def _evidence(
 ) -> list[Evidence]:
     """Seeds that repeat a split are not new evidence about the data, so they count once."""
     trials = trials[trials["model"].isin(models)]
-    if trials["split"].nunique() > 1:
-        scores = trials.assign(score=trials[name].fillna(np.inf)).groupby(["model", "split"])[
-            "score"
-        ]
-        by_split = scores.mean().unstack().loc[models].replace(np.inf, np.nan).to_numpy()
-        ratio = (trials["test_rows"] / trials["train_rows"]).mean()
+    ratio = (trials["test_rows"] / trials["train_rows"]).mean()
+    too_small = trials["test_rows"].min() < FEW_ROWS or trials[name].isna().any()
+    if trials["split"].nunique() > 1 and not (too_small and trials["fold"].nunique() > 1):
+        scores = trials.assign(score=trials[name].fillna(np.inf)).groupby(["model", "split"])
+        by_split = scores["score"].mean().unstack().loc[models].replace(np.inf, np.nan).to_numpy()
         return [across_splits(row, ratio) for row in by_split]
-    scores, keys, rows = (
-        trials[name].to_numpy(),
-        trials["trial"].to_numpy(),
-        trials.groupby("model").indices,
-    )
-    return [
-        within_split(scores[rows[m]], [predictions(key) for key in keys[rows[m]]], METRICS[name])
-        for m in models
-    ]
+    runs: dict[str, dict[int, list[str]]] = {model: {} for model in models}
+    for model, seed, key in zip(trials["model"], trials["seed"], trials["trial"], strict=True):
+        runs[model].setdefault(seed, []).append(key)
+    return [_pooled([*runs[m].values()], METRICS[name], predictions, ratio) for m in models]
+
+
+def _pooled(
+    seeds: list[list[str]], metric: Metric, predictions: Predictions, test_to_train: float
+) -> Evidence:
+    """Takes the test rows of all of a seed's folds as one test set."""
+    runs = []
+    for keys in seeds:
+        observed, predicted = zip(*map(predictions, keys), strict=True)
+        runs.append((np.concatenate(observed), np.concatenate(predicted)))
+    scores, folds = np.array([metric.score(*run) for run in runs]), len(seeds[0])
+    if folds == 1:
+        return within_split(scores, runs, metric)
+    found = within_split(scores, runs, metric, min(folds, JACKKNIFE_BLOCKS))
+    return replace(found, deviations=found.deviations * np.sqrt(1 + folds * test_to_train))
 
 
 def mean_ranks(ranking: pd.DataFrame) -> pd.Series:

@@ -11,7 +11,14 @@ from nnkit.experiment.ranking import CONFIDENCE, mean_ranks
 from nnkit.pages import number
 
 TEXT_COLUMNS = ("model",)
+#: Signs that pdfLaTeX has only as mathematics, and their commands.
+MATH_SIGNS = "αβγδεζηθκλμνξπρστφχψωΓΔΘΛΠΣΦΨΩ≤≥≈≠∞"
+MATH_NAMES = (
+    "alpha beta gamma delta varepsilon zeta eta theta kappa lambda mu nu xi pi rho sigma tau phi "
+    "chi psi omega Gamma Delta Theta Lambda Pi Sigma Phi Psi Omega le ge approx ne infty"
+)
 LATEX = {
+    **{sign: f"$\\{name}$" for sign, name in zip(MATH_SIGNS, MATH_NAMES.split(), strict=True)},
     **{sign: "\\" + sign for sign in "&%$#_{}"},
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -120,6 +127,7 @@ def latex(ranking: pd.DataFrame) -> str:
         )
         sides = "".join(_side(name)[0] for name in rows.columns)
         lines += ["", r"\begin{table}", r"\centering", rf"\caption{{{title.translate(escapes)}}}"]
+        lines += [r"\small\setlength{\tabcolsep}{3pt}"]
         lines += [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", header, r"\midrule", *body]
         lines += [r"\bottomrule", r"\end{tabular}", r"\end{table}"]
     return "\n".join([*lines, ""])

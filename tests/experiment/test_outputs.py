@@ -123,3 +123,10 @@ def test_workers_are_passed_to_the_grid(command):
     command("check", GRID % "v")
     assert prepare("study.yaml", jobs=2).grid.jobs == 2
     assert prepare("study.yaml", scheduler="somewhere").grid.scheduler == "somewhere"
+
+
+def test_greek_letters_become_mathematics_in_latex(study):
+    study({"model": "knn", "name": "λ ≤ 1"})
+    text = Path("out/ranking.tex").read_text(encoding="utf-8")
+    assert r"$\lambda$ $\le$ 1" in text
+    assert text.isascii()

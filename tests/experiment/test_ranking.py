@@ -11,10 +11,17 @@ from nnkit.experiment.metrics import METRICS, confusion, scores
 
 def trials_of(**models):
     """Trials with these RMSEs on 80/20 folds."""
-    shared = {"data": "d", "status": "ok", "train_rows": 80, "test_rows": 20, "trial": ""}
+    shared = {
+        "data": "d",
+        "status": "ok",
+        "train_rows": 80,
+        "test_rows": 20,
+        "trial": "",
+        "seed": 0,
+    }
     shared |= {"fit_seconds": 1.0, "predict_seconds": 1.0}
     return pd.DataFrame(
-        {"model": name, "split": fold, "rmse": score, **shared}
+        {"model": name, "split": fold, "fold": fold, "rmse": score, **shared}
         for name, values in models.items()
         for fold, score in enumerate(values)
     )
@@ -92,3 +99,20 @@ def test_higher_wins_where_it_should(study):
     table = nnkit.load_results("out").ranking
     assert table["model"].tolist() == ["knn", "baseline: mean"]
     assert table["low"][0] < table["mean"][0] < table["high"][0] <= 1
+
+
+@pytest.mark.parametrize(
+    ("metric", "score"), [("rmse", theirs.root_mean_squared_error), ("r2", theirs.r2_score)]
+)
+def test_leave_one_out_scores_all_the_predictions_together(study, spy, table, metric, score):
+    study("spy", {"table": table[:20]}, metric=metric, split={"folds": 20})
+    found = nnkit.load_results("out").ranking.set_index("model").loc["spy"]
+    assert found["mean"] == pytest.approx(score(table["v"][:20], table["b"][:20]))
+    assert found["low"] < found["mean"] < found["high"]
+
+
+def test_small_folds_get_the_same_correction_as_large_ones(study, spy, table):
+    trials = study("spy", {"table": table[:20]}, metric="mae").query("model == 'spy'")
+    found = nnkit.load_results("out").ranking.set_index("model").loc["spy"]
+    margin = ranking.across_splits(trials["mae"].to_numpy(), 4 / 16).margin
+    assert found["high"] - found["mean"] == pytest.approx(margin)
