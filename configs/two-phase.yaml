@@ -1,5 +1,7 @@
 # The two-phase algorithm as q and the number of nodes vary, against quick and full
 # least-squares training, on its authors' three-dimensional test function.
+# One level passes through every node, but its units narrow as nodes are added, so its error
+# between them does not fall. levels.yaml shows the remedy.
 name: Two-phase training against least squares
 
 data:

@@ -18,6 +18,7 @@ from nnkit.experiment.extraction import Extraction
 from nnkit.experiment.loading import Study
 from nnkit.experiment.metrics import DEFAULT_METRIC, METRICS
 from nnkit.experiment.problems import Place, SettingError, blame
+from nnkit.experiment.rows import Rows
 from nnkit.parameters import parameter_problem
 
 log = logging.getLogger("nnkit")
@@ -72,12 +73,15 @@ def _case(study: Study, name: str, data: Data, choice: dict[str, Any], place: Pl
             tables.append(_read(study, sources[1]))
     if not roles.has_columns(tables[0], data, study.problems, place):
         return None
-    assigned = roles.assign(tables[0], data, study.config.split)
-    dataset = Extraction(tables, data, assigned).dataset()
-    _check_unseen(dataset, len(tables) > 1)
+    assigned = roles.assign(tables[0], data, study.config.split, data.metric or study.config.metric)
+    dataset = Extraction(Rows(tables), data, assigned).dataset()
+    if data.test and data.series:
+        _check_unseen(dataset)
     metric = data.metric or study.config.metric or DEFAULT_METRIC[dataset.task]
     if METRICS[metric].task != dataset.task:
-        raise SettingError("metric", f"{metric} does not score {dataset.task}: set another here")
+        raise SettingError(
+            "metric", f"{metric} does not score {dataset.task}: set another here, or set `task`"
+        )
     files = [study.path_of(source.file) for source in sources if source.file]
     return Case(name, choice, data, place, dataset, metric, files)
 
@@ -131,10 +135,8 @@ def _read(study: Study, source: Source) -> pd.DataFrame:
         return reading.read(path, source.reader, **source.options)
 
 
-def _check_unseen(dataset: Dataset, has_test_table: bool) -> None:
-    """Refuse test rows that are the training rows again, as from a generator with the same seed."""
-    if not has_test_table or not isinstance(dataset.X, np.ndarray):
-        return
+def _check_unseen(dataset: Dataset) -> None:
+    """Refuse a test series that starts as the training series does."""
     tested = dataset.layout.groups == 0
     train, test = dataset.X[~tested], dataset.X[tested]
     count = min(len(train), len(test))

@@ -134,7 +134,7 @@ class Data(Source):
     ignore: Texts = _key([], "Columns to leave out of the default inputs.")
     weight: Text | None = _key(None, "The column of training weights.")
     task: Annotated[Literal["auto", "regression", "classification"], AnyCase] = _key(
-        "auto", "By default, text or just two whole numbers are classes."
+        "auto", "By default, classification for text, and for whole numbers that look like classes."
     )
     coordinates: Texts | None = _key(
         None, "The columns of longitude and latitude; by default, found by their names."

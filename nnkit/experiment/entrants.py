@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 
 from nnkit import host
-from nnkit.errors import InputError, suggestion
+from nnkit.errors import InputError, NnkitError, suggestion
 from nnkit.experiment import provenance, splits, sweeps
 from nnkit.experiment.cases import Case
 from nnkit.experiment.config import Candidate
+from nnkit.experiment.dataset import Dataset
 from nnkit.experiment.loading import Study
 from nnkit.experiment.pipeline import CURVES
 from nnkit.experiment.problems import Place, SettingError, blame
 from nnkit.experiment.trial import Recipe
 from nnkit.model import Model
 from nnkit.parameters import parameter_problem
+from nnkit.validation import is_sparse
 
 WORKING_COPIES = 3  # of the training inputs: as split, as scaled, and in the model
 
@@ -45,9 +47,8 @@ class Entrant:
             if k in defaults and not parameter_problem(self.plugin.cls, k, v)
         }
         given = {*section.parameters, *section.sweep, *section.tune}
-        scale = section.scale or case.section.scale
-        if scale == "auto":  # a position cannot be compared with other inputs in its own units
-            scale = "standard" if 0 < dataset.map_axes < dataset.X.shape[1] else "none"
+        scale: str = section.scale or case.section.scale
+        scale = self._default_scale(dataset) if scale == "auto" else scale
         transform = section.transform or case.section.transform
         self._check_transform(case, transform)
         for choice in sweeps.combinations(section.sweep):
@@ -62,6 +63,13 @@ class Entrant:
                 tune_folds=section.tune_folds if section.tune else 0,
                 tune_metric=case.metric if section.tune else "",
             )  # fmt: skip
+
+    def _default_scale(self, dataset: Dataset) -> str:
+        """It stays "auto" for an outside model, whose pipeline decides on training rows."""
+        if dataset.map_axes:  # a position cannot be compared with other inputs in its own units
+            return "standard" if dataset.map_axes < dataset.X.shape[1] else "none"
+        needs_help = getattr(self.plugin.cls, "needs_scaled_inputs", False)
+        return "auto" if needs_help and not is_sparse(dataset.X) else "none"
 
     def _check_transform(self, case: Case, transform: str) -> None:
         dataset = case.dataset
@@ -116,12 +124,24 @@ def find_entrants(study: Study, data_names: list[str]) -> Iterator[Entrant]:
                 problems.add((*place, "only"), f"no data set is named {wanted!r}. {hint}")
         with problems.at(*place):
             with blame("model"):
-                plugin = host.find(section.model, "model")
+                plugin = _find(section.model)
                 cls = plugin.cls
             for where, problem in _parameter_problems(cls, section):
                 problems.add((*place, *where), problem)
             if len(problems.found) == before:
                 yield Entrant(name, section, place, plugin)
+
+
+def _find(name: str) -> host.Plugin:
+    try:
+        return host.find(name, "model")
+    except NnkitError as error:
+        if not name.endswith(("Regressor", "Regression", "Classifier", "SVR", "SVC")):
+            raise
+        raise InputError(
+            f"no model is named {name!r}. For scikit-learn's, write "
+            f"{{model: sklearn, parameters: {{estimator: {name}}}}}"
+        ) from error
 
 
 def _parameter_problems(cls: type, section: Candidate) -> Iterator[tuple[Place, str]]:
@@ -133,4 +153,5 @@ def _parameter_problems(cls: type, section: Candidate) -> Iterator[tuple[Place, 
             for value in values:
                 choice = {name: value} if key == "parameters" else sweeps.applied({}, {name: value})
                 if problem := parameter_problem(cls, *choice.popitem()):
-                    yield (key, name), problem
+                    several = key == "parameters" and isinstance(value, list)
+                    yield (key, name), problem + ". To try each, put it under `sweep`" * several

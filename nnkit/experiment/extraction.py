@@ -1,7 +1,6 @@
 """From a data section's tables to a `Dataset`."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,31 +8,26 @@ import numpy as np
 import pandas as pd
 
 from nnkit.errors import InputError
-from nnkit.experiment import series
+from nnkit.experiment import repeats, series
+from nnkit.experiment.clock import read_clock
 from nnkit.experiment.config import Data
 from nnkit.experiment.dataset import Dataset
 from nnkit.experiment.problems import SettingError, blame
-from nnkit.experiment.roles import Roles
-from nnkit.experiment.splits import NEVER_TESTED, Layout, follows_time
+from nnkit.experiment.roles import Roles, untested
+from nnkit.experiment.rows import Rows
+from nnkit.experiment.splits import NEVER_TESTED, Layout, follows_time, shuffles
 from nnkit.features import complete_rows, holds_labels, targets
-from nnkit.gridding import GridSettings
-from nnkit.gridding.columns import recognise
 from nnkit.gridding.geometry import longitude_span, on_sphere, wrapped
-from nnkit.gridding.sources import Source
-from nnkit.gridding.times import read_times
 from nnkit.numerics.types import Array, Indices
 from nnkit.tables import as_numbers, find_column, locate
 from nnkit.validation import LARGEST, as_labels, is_sparse
 
 log = logging.getLogger("nnkit")
-CYCLES = ("month", "day", "hour")  # alone, they come round again, and so order nothing
 
 
 @dataclass
 class Extraction:
-    """Reads the training table and the test table, if there is one, as one run of rows."""
-
-    tables: list[pd.DataFrame]
+    source: Rows
     data: Data
     roles: Roles
     clock: str | None = None  # the columns that turned out to order the rows
@@ -41,7 +35,7 @@ class Extraction:
     def dataset(self) -> Dataset:
         roles, y = self.roles, self.targets()
         with blame("coordinates"):
-            coordinates = self.joined(self.coordinates)
+            coordinates = self.source.joined(self.coordinates)
         X, places = self.inputs(on_sphere(*coordinates.T) if roles.geographic else coordinates)
         weights, groups, times = self.weights(), self.groups(), self.times()
         needed = [weights, groups, times, places if roles.split.method == "blocks" else None]
@@ -51,6 +45,8 @@ class Extraction:
             X, y = windows.inputs(windows.origins, []), y[rows]
         else:
             windows, rows = None, self.complete(usable & complete_rows(X, y), times)
+            if roles.split.method == "test":
+                rows = self.unseen(X, y, rows)
             time = np.unique(times[rows], return_inverse=True)[1]
             X, y, layout = X[rows], y[rows], Layout(time, time + 1)
         classes = None
@@ -61,6 +57,7 @@ class Extraction:
         layout = replace(
             layout,
             classes=classes,
+            twins=repeats.twins(X, roles.on_map) if shuffles(roles.split) and not windows else None,
             groups=None if groups is None else _renumbered(groups[rows]),
             places=places[rows] if roles.split.method == "blocks" and places.size else None,
         )
@@ -69,7 +66,7 @@ class Extraction:
             X=X,
             y=y,
             weights=None if weights is None else weights[rows],
-            rows=self.joined(_row_numbers)[rows],
+            rows=self.source.lines[rows],
             split=roles.split,
             layout=layout,
             inputs=self.input_names(),
@@ -83,39 +80,19 @@ class Extraction:
     def targets(self) -> np.ndarray:
         classifies = self.roles.task == "classification"
         with blame("target"):
-            y = self.joined(lambda table: targets(table, self.roles.targets, classifies))
+            y = self.source.joined(lambda table: targets(table, self.roles.targets, classifies))
             y = y if classifies else y.reshape(len(y), -1)
             if not classifies and (huge := (np.abs(y) > LARGEST).any(axis=1)).any():
-                raise InputError(f"{self.where(int(huge.argmax()))}: it is past {LARGEST:g}")
+                raise InputError(f"{self.source.where(int(huge.argmax()))}: it is past {LARGEST:g}")
         return y
 
     def inputs(self, places: Array) -> tuple[Any, Array]:
         """X, and the places for spatial blocks: without coordinates, up to three inputs serve."""
         sparse = not (self.data.series or self.roles.on_map)
         with blame("inputs"):
-            X = self.joined(lambda table: self.features(table, sparse))
+            X = self.source.joined(lambda table: self.features(table, sparse))
         X = np.hstack([places, X]) if self.roles.on_map else X
         return X, places if places.size or is_sparse(X) or X.shape[1] > 3 else X
-
-    def joined(self, take: Callable[[pd.DataFrame], Any]) -> Any:
-        parts = [take(table) for table in self.tables]
-        if is_sparse(parts[0]):
-            from scipy.sparse import vstack
-
-            return vstack(parts, format="csr")
-        return np.concatenate(parts)
-
-    def numbers(self, name: str) -> Array:
-        return self.joined(lambda table: as_numbers(table[find_column(table, name)]))
-
-    def codes(self, name: str) -> tuple[Array, pd.Index]:
-        """A number for each row's value, NaN where there is none, and the values."""
-        codes, values = pd.factorize(pd.concat(t[find_column(t, name)] for t in self.tables))
-        return np.where(codes < 0, np.nan, codes), values
-
-    def where(self, row: int) -> str:
-        first = len(self.tables[0])
-        return locate(self.tables[0], row) if row < first else locate(self.tables[1], row - first)
 
     def features(self, table: pd.DataFrame, sparse: bool) -> Any:
         features = self.roles.features
@@ -145,10 +122,10 @@ class Extraction:
         if not self.data.weight:
             return None
         with blame("weight"):
-            weights = self.numbers(self.data.weight)
+            weights = self.source.numbers(self.data.weight)
         if (weights < 0).any():
             raise SettingError(
-                "weight", f"{self.where(int(np.nanargmin(weights)))}: it is negative"
+                "weight", f"{self.source.where(int(np.nanargmin(weights)))}: it is negative"
             )
         return weights
 
@@ -156,35 +133,52 @@ class Extraction:
         """Each row's group, or its fold: negative for a row that is never tested."""
         name, method = self.roles.group, self.roles.split.method
         if method == "test":
-            return np.repeat([float(NEVER_TESTED), 0], [len(table) for table in self.tables])
+            return np.where(self.source.owners, 0.0, NEVER_TESTED)
         if name is None:
             return None
         with blame("split"):
-            if method == "column" and not holds_labels(self.tables[0][name]):
-                return self.numbers(name)
-        codes, values = self.codes(name)
-        training = np.flatnonzero(values.astype(str).str.lower().isin(["train", "training"]))
-        return np.where(np.isin(codes, training) & (method == "column"), NEVER_TESTED, codes)
+            if method == "column" and not holds_labels(self.source.tables[0][name]):
+                return self.source.numbers(name)
+        codes, values = self.source.codes(name)
+        training = np.flatnonzero(untested(values) & (method == "column"))
+        return np.where(np.isin(codes, training), NEVER_TESTED, codes)
 
     def times(self) -> Array:
         """Each row's time as a number, or else its position."""
         if self.data.series or follows_time(self.roles.split):
             with blame("time"):
-                found = [_times(table, self.data, self.roles) for table in self.tables]
-            self.clock = found[0][0]
-            if all(name for name, _ in found):
-                return np.concatenate([times for _, times in found])
-        return np.arange(sum(map(len, self.tables)), dtype=float)
+                found = read_clock(self.source.tables, self.data, self.roles.targets)
+            if found:
+                self.clock, times = found
+                return times
+        return np.arange(len(self.source.owners), dtype=float)
 
     def complete(self, whole: np.ndarray, times: Array) -> Indices:
         """The rows that lack nothing, in order of time."""
         if not whole.any():
             raise InputError("every row has a missing value: choose the `inputs`")
         if not whole.all():
-            count, first = f"{(~whole).sum():,}", self.where(int(whole.argmin()))
-            log.warning("Left out %s row(s) with a missing value; the first is %s.", count, first)
+            self.report_left_out(np.flatnonzero(~whole), "with a missing value")
         rows = np.flatnonzero(whole)
         return rows[np.argsort(times[rows], kind="stable")]
+
+    def unseen(self, X: Any, y: np.ndarray, rows: Indices) -> Indices:
+        """Without the test rows that are training rows again."""
+        if (twins := repeats.twins(X[rows], self.roles.on_map)) is None:
+            return rows
+        tested = self.source.owners[rows] == 1
+        copies = repeats.copies_of_training(twins, y[rows], tested)
+        if copies.any() and copies.sum() < tested.sum():
+            self.report_left_out(rows[copies], "of the test set that repeat a training row")
+        elif copies.any():
+            raise SettingError(
+                "test", "these repeat the training rows: give another file, or another random_state"
+            )
+        return rows[~copies]
+
+    def report_left_out(self, rows: Indices, reason: str) -> None:
+        first = self.source.where(int(rows.min()))
+        log.warning("Left out %s row(s) %s; the first is %s.", f"{len(rows):,}", reason, first)
 
     def windows(
         self, drivers: Array, values: Array, times: Array, groups: Array | None, rows: Indices
@@ -192,46 +186,29 @@ class Extraction:
         """The windows, the row of each one's target, and their times."""
         settings = self.data.series
         assert settings is not None
-        owner = np.repeat(range(len(self.tables)), [len(table) for table in self.tables])
+        owner = self.source.owners
         if settings.by:
-            owner = owner + 2 * np.nan_to_num(self.codes(settings.by)[0], nan=-1).astype(int)
+            owner = owner + 2 * np.nan_to_num(self.source.codes(settings.by)[0], nan=-1).astype(int)
         if self.clock is None:
             times = pd.Series(owner).groupby(owner).cumcount().to_numpy(float)
         rows = rows[np.lexsort((times[rows], owner[rows]))]
         times, owner = times[rows], owner[rows]
-        if (repeats := np.flatnonzero((np.diff(times) == 0) & (np.diff(owner) == 0))).size:
+        if (again := np.flatnonzero((np.diff(times) == 0) & (np.diff(owner) == 0))).size:
             raise SettingError(
                 "time",
-                f"{self.where(rows[repeats[0] + 1])}: this {self.clock} is repeated. Name the "
+                f"{self.source.where(rows[again[0] + 1])}: this {self.clock} is repeated. Name the "
                 "column that tells series apart as `series.by`, or set `time: none`",
             )
         runs = series.runs(times, owner, owner if groups is None else groups[rows])
         windows = series.Windows.cut(settings, values[rows], drivers[rows], runs)
+        gaps = (np.diff(series.runs(times, owner, owner)) > (np.diff(owner) != 0)).sum()
+        lacking = len(values) - complete_rows(drivers, values)[rows].sum()
+        if gaps or lacking:
+            message = "No sample spans the series' %s gap(s) in time or %s incomplete row(s)."
+            log.warning(message, f"{gaps:,}", f"{lacking:,}")
         origins, steps = windows.origins, np.unique(times, return_inverse=True)[1]
         first, last = origins + settings.horizon, origins + settings.horizon * settings.steps
         return windows, rows[first], Layout(steps[origins], steps[first], scored=steps[last])
-
-
-def _times(table: pd.DataFrame, data: Data, roles: Roles) -> tuple[str | None, Any]:
-    """The columns that tell the time, as gridding finds them, and the times as numbers."""
-    source = Source(table, missing=[], strict=True, reserved=set(roles.targets))
-    try:
-        times = read_times(source, GridSettings.checked({"value": data.target, "time": data.time}))
-    except InputError:
-        counter = table.get(source.chosen.get("time"))
-        if counter is None or counter.dtype.kind not in "iuf":
-            raise
-        times = counter  # numbers that are no dates count steps
-    name = source.chosen.get("time")
-    if times is None or (not data.time and any(recognise([str(name)], part) for part in CYCLES)):
-        return None, None
-    if times.dtype.kind == "M":
-        times = (times - pd.Timestamp(0)) / pd.Timedelta(seconds=1)
-    return name, np.asarray(times, dtype=float)
-
-
-def _row_numbers(table: pd.DataFrame) -> Indices:
-    return table.index.to_numpy(np.intp) if table.index.name == "line" else np.arange(len(table))
 
 
 def _renumbered(groups: Array) -> Indices:

@@ -29,6 +29,12 @@ SUBSECTIONS: dict[Any, type[BaseModel]] = {
 Naming = tuple[str | None, str, dict[str, Any]]  # a given name, a default, and details
 BASELINE = "baseline: "  # starts the name of each trivial baseline
 SHORTHANDS = {"split": "method", "test": "file"}
+EXAMPLES: dict[str | int, str] = {
+    "data": "{file: mine.csv, target: y}",
+    "models": "{model: knn, parameters: {n_neighbors: 3}}",
+    "split": "{folds: 5}",
+    "series": "{lags: 3}",
+}
 
 
 @dataclass
@@ -78,18 +84,21 @@ def load(config: ConfigLike, overrides: Mapping[str, Any] | None = None) -> Stud
     if not isinstance(raw, dict):
         raise problems.fatal(None, "a config is a mapping, with `data` and `models`, or `grid`")
     raw["data"], raw["models"] = (listed(raw.get(key) or []) for key in ("data", "models"))
-    raw["models"] = [{"model": item} if isinstance(item, str) else item for item in raw["models"]]
+    raw["models"] = list(map(_model_section, raw["models"]))
     for key, value in (overrides or {}).items():
         problems.overridden.append(_override(raw, key, _plain(value)))
     data, models = (listed(raw.pop(key) or []) for key in ("data", "models"))
     if bool(data) != bool(models) or not (data or raw.get("grid")):
         problems.add((), "a config needs both `data` and `models`, or a `grid` section")
-    models = [{"model": item} if isinstance(item, str) else item for item in models]
     top = _section(Config, raw, (), problems) or Config()
     sound_data = _sections(Data, data, "data", problems)
-    sound_models = _sections(Candidate, models, "models", problems)
+    sound_models = _sections(Candidate, list(map(_model_section, models)), "models", problems)
     lists = {"data": list(sound_data.values()), "models": list(sound_models.values())}
     return Study(top.model_copy(update=lists), sound_data, sound_models, path, problems)
+
+
+def _model_section(item: Any) -> Any:
+    return {"model": item} if isinstance(item, str) else item
 
 
 def parse_override(text: str) -> tuple[str, Any]:
@@ -170,7 +179,7 @@ def _sections(cls: type[S], items: list[Any], key: str, problems: Problems) -> d
 def _section(cls: type[S], raw: Any, place: Place, problems: Problems) -> S | None:
     """The section without its faulty keys, if it can do without them, so that checks go on."""
     if not isinstance(raw, dict):
-        problems.add(place, f"expected keys and values, not {raw!r:.60}")
+        problems.add(place, f"expected keys and values{_example(place[0])}, not {raw!r:.60}")
         return None
     raw = _without_blanks(raw)
     try:
@@ -195,14 +204,20 @@ def _without_blanks(section: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def _example(key: str | int = "") -> str:
+    return f" as in {EXAMPLES[key]}" if key in EXAMPLES else ""
+
+
 def _explain(cls: type[BaseModel], fault: Mapping[str, Any]) -> str:
     if fault["type"] == "extra_forbidden":
         owner = SUBSECTIONS.get(fault["loc"][-2], cls) if len(fault["loc"]) > 1 else cls
-        return f"no such key. {suggestion(fault['loc'][-1], owner.model_fields)}"
+        hint = suggestion(fault["loc"][-1], owner.model_fields)
+        is_stray = owner is Candidate and hint.startswith("Choose")
+        return f"no such key. {hint}" + f" A model is written{_example('models')}" * is_stray
     if fault["type"] == "missing":
         return "this key is required"
     wording = {
-        "model_type": "expected keys and values",
+        "model_type": f"expected keys and values{_example(*fault['loc'][-1:])}",
         "dict_type": "expected keys and values",
         "list_type": "expected a list, as in [1, 2]",
         "string_type": "expected text, in quotes if it looks like something else",

@@ -8,6 +8,7 @@ import numpy as np
 
 from nnkit import host
 from nnkit.errors import FitError
+from nnkit.numerics.scaling import SIMILAR_SPREADS
 from nnkit.numerics.types import Array
 from nnkit.validation import LARGEST, is_sparse
 
@@ -59,17 +60,22 @@ class Pipeline:
         return X.toarray() if is_sparse(X) and self.needs_dense else X
 
     def _input_scaling(self, X: Any) -> tuple[Any, Any]:
-        if self.scale == "none":
+        if self.scale == "none" or (self.scale == "auto" and not _units_differ(X)):
             return None, None
         extent = np.ptp(X, axis=0)
         shift, spread = (X.min(axis=0), extent)
-        if self.scale == "standard":
+        if self.scale != "minmax":
             shift, spread = X.mean(axis=0), np.where(extent, X.std(axis=0), 0)
         spread[: self.map_axes] = spread[: self.map_axes].max(initial=0)
         return shift, np.where(spread, spread, 1)
 
     def _scaled(self, X: Any) -> Any:
         return X if self.shift is None else (X - self.shift) / self.spread
+
+
+def _units_differ(X: Array) -> bool:
+    spreads = X.std(axis=0)[np.ptp(X, axis=0) > 0]
+    return spreads.max(initial=0) > SIMILAR_SPREADS * spreads.min(initial=np.inf)
 
 
 def _target_transform(name: str, y: Array) -> tuple[Change, Change]:

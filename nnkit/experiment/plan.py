@@ -33,10 +33,12 @@ class Plan:
             dataset = case.dataset
             sphere = " (on the sphere)" * (dataset.lon_lat is not None)
             order = f", in order of {dataset.clock}" if dataset.clock else ""
+            twins = dataset.layout.twins is not None and dataset.layout.groups is None
+            together = ", with repeated inputs kept together" * twins
             yield (
                 f"{case.label}: {dataset.task} of {listing(dataset.targets)} from "
                 f"{listing(dataset.inputs, 8)}{sphere}; {len(dataset.y):,} samples; "
-                f"{dataset.split.method} split{order}."
+                f"{dataset.split.method} split{order}{together}."
             )
 
 

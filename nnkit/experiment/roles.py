@@ -1,5 +1,6 @@
 """Decides what each column of a table is for."""
 
+import logging
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,14 +10,22 @@ import pandas as pd
 from nnkit.errors import InputError
 from nnkit.experiment import splits
 from nnkit.experiment.config import Data, Split
+from nnkit.experiment.metrics import METRICS
 from nnkit.experiment.problems import Place, Problems, SettingError, blame
 from nnkit.features import Features, holds_labels
 from nnkit.gridding.columns import plain, recognise
 from nnkit.model import Task
 from nnkit.tables import find_column
 
-FOLD = "fold"  # a column of this name defines the default split, and is never a default input
-COUNTER_NAMES = ("", "id", "index", "row", "rowid", "rownames", "no", "column1", "unnamed0")
+log = logging.getLogger("nnkit")
+
+FOLD = "fold"
+TRAINING, TESTING = ("train", "training"), ("test", "testing")
+PARTS = (*TRAINING, *TESTING, "val", "valid", "validation", "dev")
+CLASS_NAMES = ("class", "classid", "label", "category", "species", "digit")
+MOST_CLASSES = 30  # for whole numbers to be taken as classes unasked
+COUNTER_NAMES = ("", "id", "index", "row", "rowid", "rownames", "unnamed0")
+VAGUE_NAMES = ("no", "column1")  # these may be measurements, so they must count up by one
 
 
 @dataclass(frozen=True)
@@ -53,14 +62,18 @@ def has_columns(table: pd.DataFrame, data: Data, problems: Problems, place: Plac
     return not missing
 
 
-def assign(table: pd.DataFrame, data: Data, study_split: Split) -> Roles:
+def assign(table: pd.DataFrame, data: Data, study_split: Split, metric: str | None) -> Roles:
     targets = [find_column(table, name) for name in data.target]
-    task = _task(table, targets, data)
-    fold = next((name for name in table.columns if str(name).lower() == FOLD), None)
+    wanted = data.split or (Split() if data.test else study_split)
+    asks_for_classes = wanted.method == "stratified" or (
+        metric is not None and METRICS[metric].task == "classification"
+    )
+    task = _task(table, targets, data, asks_for_classes)
+    fold = _fold_column(table.drop(columns=targets))
     with blame("split"):
-        split = _split(data, study_split, task, has_folds=fold is not None)
+        split = _split(data, wanted, task, has_folds=fold is not None)
         grouped = split.method in ("column", "group")
-        group = find_column(table, split.column or FOLD) if grouped else None
+        group = find_column(table, split.column or fold or FOLD) if grouped else None
     others = [*data.ignore, data.weight, group, fold, *_row_counters(table)]
     excluded = [*targets, *([] if data.inputs else filter(None, others))]
     with blame("inputs"):
@@ -75,7 +88,26 @@ def assign(table: pd.DataFrame, data: Data, study_split: Split) -> Roles:
     return Roles(task, split, targets, features, coordinates, geographic, on_map, group)
 
 
-def _task(table: pd.DataFrame, targets: list[str], data: Data) -> Task:
+def untested(parts: pd.Index) -> np.ndarray:
+    """The values of a fold column that only train: "train" and, beside "test", "valid" too."""
+    names = parts.astype(str).str.strip().str.lower()
+    has_test = names.isin(TESTING).any()
+    return names.isin(PARTS if has_test else TRAINING) & ~names.isin(TESTING)
+
+
+def _fold_column(table: pd.DataFrame) -> str | None:
+    """The column named "fold", or else one that marks rows as "train" and "test"."""
+    named = [name for name in table.columns if str(name).lower() == FOLD]
+    worded = (name for name, kind in table.dtypes.items() if kind.kind == "O")
+    return named[0] if named else next((name for name in worded if _marks_parts(table[name])), None)
+
+
+def _marks_parts(column: pd.Series) -> bool:
+    parts = {str(value).strip().lower() for value in column.dropna().unique()[: len(PARTS)]}
+    return parts <= {*PARTS} and len(parts) > 1 and not parts.isdisjoint(TRAINING)
+
+
+def _task(table: pd.DataFrame, targets: list[str], data: Data, asks_for_classes: bool) -> Task:
     column = table[targets[0]]
     with blame("target"):
         labels = holds_labels(column)
@@ -85,13 +117,12 @@ def _task(table: pd.DataFrame, targets: list[str], data: Data) -> Task:
         return data.task
     if not labels and not data.series and len(targets) == 1 and column.dtype.kind in "biuf":
         values = np.asarray(column.dropna().unique(), dtype=float)
-        labels = len(values) == 2 and bool((values == values.round()).all())
+        most = MOST_CLASSES if asks_for_classes or plain(targets[0]) in CLASS_NAMES else 2
+        labels = 2 <= len(values) <= most and bool((values == values.round()).all())
     return "classification" if labels else "regression"
 
 
-def _split(data: Data, study_split: Split, task: Task, has_folds: bool) -> Split:
-    """Test rows of a data set's own replace the study's split."""
-    split = data.split or (Split() if data.test else study_split)
+def _split(data: Data, split: Split, task: Task, has_folds: bool) -> Split:
     default = "rolling" if data.series else "stratified" if task == "classification" else "kfold"
     default = "test" if data.test else "column" if has_folds else default
     split = splits.settled(split, default, is_series=bool(data.series))
@@ -109,7 +140,23 @@ def _features(table: pd.DataFrame, data: Data, excluded: list[str]) -> Features 
         return None
     if data.inputs == []:
         raise InputError("name at least one input, or leave the key out")
-    return Features.of(table, data.inputs, excluded)
+    if data.series and {*excluded} & {find_column(table, name) for name in data.inputs or []}:
+        raise InputError("a series' own past is an input already, by `lags`: list only the others")
+    scant = [] if data.inputs else _mostly_empty(table, excluded, data.target)
+    return Features.of(table, data.inputs, [*excluded, *scant])
+
+
+def _mostly_empty(table: pd.DataFrame, excluded: list[str], targets: list[str]) -> list[str]:
+    """Columns, such as one of remarks, that as inputs would cost most of the rows."""
+    dense = [name for name, kind in table.dtypes.items() if not isinstance(kind, pd.SparseDtype)]
+    known = np.asarray(table[find_column(table, targets[0])].notna())
+    filled = table[dense].notna()[known].mean().drop(excluded, errors="ignore")
+    scant = list(filled.index[filled.between(0, 0.5, inclusive="neither")])
+    if len(scant) == (filled > 0).sum():
+        return []
+    for name in scant:
+        log.info("Column %r is not used as an input: it is mostly empty.", name)
+    return scant
 
 
 def _coordinates(table: pd.DataFrame, data: Data, targets: list[str]) -> tuple[list[str], bool]:
@@ -131,6 +178,12 @@ def _coordinates(table: pd.DataFrame, data: Data, targets: list[str]) -> tuple[l
 
 def _row_counters(table: pd.DataFrame) -> list[str]:
     """Columns of row numbers, which give away the target in a file that is sorted by it."""
-    named = [name for name in table.columns if plain(name) in COUNTER_NAMES]
-    whole = [name for name in named if table[name].dtype.kind in "iuf"]
-    return [name for name in whole if (table[name].diff().iloc[1:] == 1).all()]
+
+    def counts(name: str) -> bool:
+        column = table[name]
+        if plain(name) in VAGUE_NAMES:
+            return bool((column.diff().iloc[1:] == 1).all())
+        return column.is_unique and bool((column % 1 == 0).all())
+
+    named = [name for name in table.columns if plain(name) in (*COUNTER_NAMES, *VAGUE_NAMES)]
+    return [name for name in named if table[name].dtype.kind in "iuf" and counts(name)]

@@ -34,6 +34,7 @@ class Layout:
     classes: Indices | None = None
     groups: Indices | None = None  # group or fold numbers
     places: Array | None = None
+    twins: Indices | None = None  # a number that samples with the same inputs share
     scored: Indices | None = None  # when the last target in its chain of forecasts is known
 
     def __getitem__(self, rows: Indices) -> Self:
@@ -93,6 +94,11 @@ def follows_time(split: Split) -> bool:
     return split.method == "rolling" or (split.method == "holdout" and not split.shuffle)
 
 
+def shuffles(split: Split) -> bool:
+    """Whether single rows are drawn at random, here or in tuning."""
+    return split.shuffle and split.method not in ("rolling", "group", "blocks")
+
+
 def keeps_order(split: Split) -> bool:
     """Whether test sets are runs of consecutive rows, or the user's own choice."""
     return split.method in ("rolling", "column", "test", "group") or not split.shuffle
@@ -102,6 +108,10 @@ def divide(split: Split, layout: Layout, seed: int) -> Folds:
     rng, count = np.random.default_rng(seed), len(layout.time)
     if follows_time(split):
         return _in_time(split, layout)
+    if layout.twins is not None and split.method in ("holdout", "kfold", "stratified"):
+        _, firsts, members = np.unique(layout.twins, return_index=True, return_inverse=True)
+        _need(1 if split.method == "holdout" else split.folds, len(firsts), "distinct inputs")
+        return Folds(divide(split, replace(layout[firsts], twins=None), seed).tested_in[members])
     if split.method == "holdout":
         return Folds(_holdout(_order(layout.classes, count, rng), _test_count(split, count)))
     if split.method in ("kfold", "stratified"):

@@ -144,3 +144,31 @@ def test_a_series_written_newest_first_is_put_in_order(study, spy, clock):
 def test_row_numbers_are_no_default_input(study, table):
     study(data={"table": table.assign(Id=range(1, 61), year=range(60))})
     assert nnkit.load_results("out").manifest["data"][0]["inputs"] == ["a", "b", "year"]
+    study(data={"table": table.assign(ID=np.arange(60)[::-1] * 3)})
+    assert nnkit.load_results("out").manifest["data"][0]["inputs"] == ["a", "b"]
+
+
+def test_a_column_of_rare_remarks_costs_no_rows(study, table):
+    study(data={"table": table.assign(remark=["odd"] * 12 + [None] * 48)})
+    assert len(predictions("knn")) == 60
+
+
+def test_weekends_are_no_gaps_in_working_days_but_a_holiday_is(study, spy, caplog):
+    table = pd.DataFrame({"date": pd.bdate_range("2024", periods=40), "v": np.arange(40.0)})
+    study("spy", {"table": table.drop(index=20), "series": {"lags": 7}}, split=LAST_ROWS)
+    assert spy[0]["Y"].ravel().tolist() == [*range(7, 20), *range(28, 35)]
+    assert "1 gap(s) in time" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("target", "settings", "task"),
+    [
+        ("count", {}, "regression"),
+        ("Class", {}, "classification"),
+        ("count", {"metric": "f1_macro"}, "classification"),
+        ("count", {"split": "stratified"}, "classification"),
+    ],
+)
+def test_a_few_whole_numbers_are_classes_on_any_sign_of_it(study, table, target, settings, task):
+    study(data={"table": table.assign(**{target: np.arange(60) % 3}), "target": target}, **settings)
+    assert nnkit.load_results("out").manifest["data"][0]["task"] == task

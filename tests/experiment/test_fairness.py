@@ -83,3 +83,45 @@ def test_scores_are_in_the_targets_own_units(study, table, transform):
     data = {"table": table.assign(v=inverse(table["b"] + 1)), "transform": transform}
     trials = study({"model": "adaline", "parameters": {"solver": "exact"}}, data)
     assert trials.query("model == 'adaline'")["max_error"].max() < 1e-6
+
+
+@pytest.mark.parametrize("split", ["kfold", "holdout"])
+def test_a_row_is_never_tested_against_its_copy(study, table, split):
+    nearest = {"name": "nearest", "model": "knn", "parameters": {"n_neighbors": 1}}
+    tuned = {"model": "knn", "tune": {"n_neighbors": [1, 3]}}
+    study([nearest, tuned], {"table": pd.concat([table] * 3)}, split=split)
+    found = nnkit.load_results("out").predictions().query("model == 'nearest'")
+    assert (found["observed"] != found["predicted"]).all()
+    assert len(found) == (180 if split == "kfold" else 36)
+
+
+def test_inputs_that_are_categories_may_repeat(study):
+    a, b = np.tile([[0, 0, 1, 1], [0, 1, 0, 1]], 15)
+    trials = study(data={"table": pd.DataFrame({"a": a, "b": b, "v": a ^ b})})
+    assert trials.query("model == 'knn'")["accuracy"].min() == 1
+
+
+def test_training_rows_inside_a_test_file_are_not_scored(study, table, caplog):
+    study(data={"table": table[10:50], "test": {"table": table}})
+    assert set(nnkit.load_results("out").predictions()["row"]) == {*range(10), *range(50, 60)}
+    assert "40 row(s) of the test set" in caplog.text
+    with pytest.raises(nnkit.InputError, match="repeat the training rows"):
+        study(data={"test": {"table": table[::-2]}})
+
+
+@pytest.mark.parametrize(
+    ("model", "task"),
+    [
+        ("scipy-rbf", "regression"),
+        ({"model": "sklearn", "parameters": {"estimator": "SVR"}}, "regression"),
+        ({"model": "sklearn", "parameters": {"estimator": "SVC"}}, "classification"),
+    ],
+)
+def test_outside_models_are_not_handicapped_by_units(study, table, model, task):
+    table = table.assign(b=table["b"] * 1e4)
+    data = {"table": table if task == "regression" else table.assign(v=table["a"] > 0.5)}
+    default, scaled, raw = (
+        study(model, data | {"scale": scale}).iloc[:, 5].tolist()
+        for scale in ("auto", "standard", "none")
+    )
+    assert default == scaled != raw

@@ -85,3 +85,10 @@ def test_rolling_origin_follows_the_dates_not_the_rows(study, table):
     data = {"table": table.assign(Date=newest_first), "inputs": ["a", "b"]}
     study(data=data, split={"method": "holdout", "shuffle": False, "test_size": 3})
     assert folds_of() == [[2, 1, 0]]
+
+
+@pytest.mark.parametrize("name", ["fold", "Set"])
+def test_rows_marked_test_are_the_only_test_set_and_never_train(study, table, spy, name):
+    study("spy", {"table": table.assign(**{name: np.repeat(["Train", "valid", "TEST"], 20)})})
+    assert folds_of("spy") == [list(range(40, 60))]
+    np.testing.assert_array_equal(spy[0]["X"], table[["a", "b"]][:40])

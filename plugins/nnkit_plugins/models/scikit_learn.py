@@ -29,11 +29,17 @@ class ScikitLearn(nnkit.Model):
     random_state: int = nnkit.param(0, "The seed, for an estimator that takes one.", ge=0)
 
     accepts_sparse = True
+    needs_scaled_inputs = True
     state_shapes = {"X_": "samples features", "Y_": "samples outputs"}  # noqa: RUF012
 
     def check_params(self) -> None:
         super().check_params()
-        self._unfitted()
+        estimator = self._unfitted()
+        if hasattr(estimator, "_parameter_constraints"):  # what `fit` would check first
+            try:
+                estimator._validate_params()
+            except ValueError as error:
+                raise nnkit.InputError(str(error)) from error
 
     def memory_needed(self, samples: int, features: int) -> int:
         return 3 * 8 * samples**2 if self.estimator in DENSE else 0

@@ -40,6 +40,7 @@ class ScipyRBF(nnkit.Model):
         None, "Solve for this many samples around each query; by default, once for all.", ge=1
     )
 
+    needs_scaled_inputs = True
     state_shapes = {"X_": "samples features", "Y_": "samples outputs"}  # noqa: RUF012
 
     def check_params(self) -> None:
