@@ -17,7 +17,7 @@ USUAL_NAMES = {
     "numposte wmostationid wmoid wmo stid stn icao site siteid id code stationname "
     "poste estacion name",
     "name": "stationname stationsname name nom nomusuel",
-    "time": "datetime timestamp validtime valid obstime date messdatum datum fecha aaaammjjhh "
+    "time": "datetime timestamp validtime obstime date messdatum datum fecha aaaammjjhh "
     "aaaammjj time zeit yearmonth",
     "clock": "time zeit uhrzeit heure hora",
     "year": "year yr yyyy jahr annee",

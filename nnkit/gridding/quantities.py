@@ -16,7 +16,7 @@ NAMES: dict[Kind, str] = {
     "pressure": r"(air|sealevel)?pressure|pres|m?slp|pmsl|pmer|qff|qnh|(luft)?druck|press?ion",
     "rain": r"rain(fall)?|precip\w*|prcp|ppt|rr\d*|rsk|niederschlag\w*|regen|pluie|lluvia",
     "humidity": r"(relative)?humidity|rh|relh|upm|(luft)?feuchte?(igkeit)?|humidite|humedad",
-    "amount": r"snow\w*|schnee\w*|neige|nieve|sunshine",
+    "amount": r"snow\w*|schnee\w*|neige|nieve|sunshine|cloud(cover|iness)?",
     "speed": r"windspeed|wspd|ff|sknt|gusts?|windgeschwindigkeit",
 }
 #: Words that make it another quantity, as in "soil_temperature" or "specific_humidity".

@@ -33,7 +33,8 @@ class Variable:
 
     def __str__(self) -> str:
         kind = "wind speed and direction" if self.polar and self.columns[1:] else self.kind
-        units = self.units or ("" if self.kind == "generic" else "no --units given")
+        unitless = self.kind == "generic" or (self.polar and len(self.columns) == 1)
+        units = self.units or ("" if unitless else "no --units given")
         notes = ", ".join(filter(None, ["" if kind == self.name else kind, units]))
         return f"{self.name} ({notes})" if notes else self.name
 

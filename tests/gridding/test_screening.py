@@ -26,6 +26,18 @@ def test_undeclared_markers_are_dropped_and_counted(stations, findings, marker):
     assert findings(result).query("action == 'dropped'")["reports"].sum() == 3
 
 
+@pytest.mark.parametrize(("marker", "scale"), [(99, 1), (99.9, 1), (-99, 15)])
+def test_a_marker_that_recurs_need_not_be_so_far_out(stations, marker, scale):
+    stations["value"] = scale * (stations["value"] - 15)
+    marked = pd.concat([stations, stations[:9].assign(lon=3.0, value=marker)])
+    xr.testing.assert_equal(coarse(marked), coarse(stations))
+
+
+def test_a_report_is_not_rejected_for_its_rounding(stations):
+    stations["value"] = np.append(101, np.full(59, 100))
+    assert coarse(stations)["value"].suspects == 0
+
+
 def test_declared_markers_are_honoured(stations):
     marked = pd.concat([stations, stations[:1].assign(lon=3.0, value=14.555)])
     xr.testing.assert_equal(coarse(marked, missing=14.555), coarse(stations))

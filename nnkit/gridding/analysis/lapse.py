@@ -9,6 +9,7 @@ from nnkit.numerics.types import Array
 
 STANDARD_LAPSE, LAPSE_SPREAD = -0.0065, 0.004  # of temperature, in kelvin for each metre
 PAIRS_EACH, MOST_STATIONS = 6, 5000
+LAWLESS = ("rain", "humidity", "wind", "speed")  # these follow no law above the highest station
 HANDFUL = 10  # with half as many stations, their misfit counts as a degree at least
 FEWEST_IN_A_LAYER = 8
 LAYER_GAIN = 0.75  # a second layer must cut the misfit to this share
@@ -38,27 +39,23 @@ def fit_profile(network: Network, values: Array, kind: str) -> Profile:
         return (columns[buddies] - columns[rows, None]).reshape(buddies.size, -1)
 
     changes, climbs = differences(values), differences(heights)
-    rate, misfit, variance = _robust_fit(climbs, changes)
-    # Pairs overlap, so each station counts once.
+    (rate,), (misfit,), (variance,) = _robust_fits(climbs[None], changes)
     if kind == "temperature":  # a handful of stations can fit any rate by chance
         variance += max(HANDFUL / network.size - 1, 0)
+    # Pairs overlap, so each station counts once.
     information = np.sum(climbs**2) / buddies.shape[1] / variance / 2
     if kind == "temperature":
         trust = information / (information + LAPSE_SPREAD**-2)
         rate = trust * rate + (1 - trust) * STANDARD_LAPSE
     else:
         rate = rate * (1 - 1 / np.maximum(information * rate**2, 1)) * (network.size > 3)
-    profile, misfit = Profile(0.0, np.vstack([rate, rate])), LAYER_GAIN * misfit
-    for knot in _knots(heights):
-        rates, layered, _ = _robust_fit(differences(_layers(heights, knot)), changes)
-        if layered < misfit:
-            profile, misfit = Profile(knot, rates), layered
-    if kind in (
-        "rain",
-        "humidity",
-        "wind",
-        "speed",
-    ):  # these follow no law above the highest station
+    profile = Profile(0.0, np.vstack([rate, rate]))
+    if (knots := _knots(heights)).size:
+        layers = np.stack([differences(_layers(heights, knot)) for knot in knots])
+        rates, misfits, _ = _robust_fits(layers, changes)
+        if misfits[best := misfits.argmin()] < LAYER_GAIN * misfit:
+            profile = Profile(knots[best], rates[best])
+    if kind in LAWLESS:
         return profile._replace(lowest=heights.min(), highest=heights.max())
     return profile
 
@@ -74,13 +71,14 @@ def _knots(heights: Array) -> Array:
     return knots[np.minimum(below, len(heights) - below) >= FEWEST_IN_A_LAYER]
 
 
-def _robust_fit(A: Array, B: Array) -> tuple[np.ndarray, float, float]:
-    """Huber's regression of B on A, its mean absolute misfit, and a robust variance."""
-    weights = np.ones((len(A), 1))
+def _robust_fits(A: Array, B: Array) -> tuple[Array, Array, Array]:
+    """Huber's regressions of B on a stack of A: rates, mean absolute misfits, robust variances."""
+    weights, middle = np.ones(A.shape[:2]), len(B) // 2
+    transposed, ridge = A.transpose(0, 2, 1).copy(), 1e-9 * np.eye(A.shape[2])
     for _ in range(8):
-        weighted = (A * weights).T
-        rates = np.linalg.solve(weighted @ A + 1e-9 * np.eye(A.shape[1]), weighted @ B)
-        sizes = np.abs(B - A @ rates).sum(axis=1, keepdims=True) + 1e-100
-        spread = 1.48 * float(np.partition(sizes[:, 0], len(A) // 2)[len(A) // 2])
-        weights = np.minimum(1.5 * spread / sizes, 1)
-    return rates, float(sizes.mean()), spread**2
+        weighted = transposed * weights[:, None]
+        rates = np.linalg.solve(weighted @ A + ridge, weighted @ B)
+        sizes = np.abs(B - A @ rates).sum(axis=2) + 1e-100
+        spreads = 1.48 * np.partition(sizes, middle)[:, middle]
+        weights = np.minimum(1.5 * spreads[:, None] / sizes, 1)
+    return rates, sizes.mean(axis=1), spreads**2

@@ -126,8 +126,9 @@ def _unsupported(surface: Surface) -> np.ndarray:
     heights = surface.network.places.elevation
     levelled = values - surface.uplift(surface.network.places)
     # The margin has a floor, or the smoothest fields would have errors in the sixth digit.
-    least = np.subtract(*np.percentile(levelled, [90, 10], axis=0)) / 10
+    least = np.maximum(_bulk_range(levelled) / 10, _bulk_range(values) / 100)
     least += 1e-6 * np.abs(values).max()
+    least = np.maximum(least, np.all(values % 1 == 0))  # whole numbers differ by 1 in rounding
     if heights is not None:
         # Nothing nearby tells what the air is like at a summit, so it gets the field's range.
         summits = np.abs(heights[:, None] - heights[peers]).min(axis=1) > SUMMIT
@@ -135,6 +136,10 @@ def _unsupported(surface: Surface) -> np.ndarray:
         least = least + summits[:, None] * (10 * least + 0.015 * reach)
     odd = _outside(values, values[peers], least) & _outside(levelled, levelled[peers], least)
     return odd.any(axis=1)
+
+
+def _bulk_range(values: Array) -> Array:
+    return np.subtract(*np.percentile(values, [90, 10], axis=0))
 
 
 def _outside(values: Array, around: Array, least: Array) -> np.ndarray:

@@ -12,6 +12,7 @@ from nnkit.numerics.types import Array
 from nnkit.progress import track
 
 FOLDS = 5
+MANY_STATIONS, FOLDS_OF_MANY = 50_000, 3  # there, each refit takes seconds
 
 
 class Surface:
@@ -32,7 +33,8 @@ class Surface:
             if np.isfinite(residuals).all():
                 return residuals, getattr(self.model, "loo_std_", np.ones(residuals.shape))
         residuals = np.empty(self.rest.shape)
-        folds = np.random.default_rng(0).permutation(self.network.size) % FOLDS
+        count = FOLDS if self.network.size < MANY_STATIONS else FOLDS_OF_MANY
+        folds = np.random.default_rng(0).permutation(self.network.size) % count
         for fold in track(range(folds.max() + 1), "Cross-validating", folds.max() + 1):
             held = folds == fold
             model = self.method.like(self.model).fit(self.inputs[~held], self.rest[~held])
