@@ -75,7 +75,7 @@ def _case(study: Study, name: str, data: Data, choice: dict[str, Any], place: Pl
         return None
     assigned = roles.assign(tables[0], data, study.config.split, data.metric or study.config.metric)
     dataset = Extraction(Rows(tables), data, assigned).dataset()
-    if data.test and data.series:
+    if data.test and isinstance(dataset.X, np.ndarray):
         _check_unseen(dataset)
     metric = data.metric or study.config.metric or DEFAULT_METRIC[dataset.task]
     if METRICS[metric].task != dataset.task:
@@ -136,7 +136,7 @@ def _read(study: Study, source: Source) -> pd.DataFrame:
 
 
 def _check_unseen(dataset: Dataset) -> None:
-    """Refuse a test series that starts as the training series does."""
+    """Refuse test inputs that start as the training inputs do, as from the same random_state."""
     tested = dataset.layout.groups == 0
     train, test = dataset.X[~tested], dataset.X[tested]
     count = min(len(train), len(test))

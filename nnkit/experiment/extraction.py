@@ -9,11 +9,12 @@ import pandas as pd
 
 from nnkit.errors import InputError
 from nnkit.experiment import repeats, series
+from nnkit.experiment.bookkeeping import untested
 from nnkit.experiment.clock import read_clock
 from nnkit.experiment.config import Data
 from nnkit.experiment.dataset import Dataset
 from nnkit.experiment.problems import SettingError, blame
-from nnkit.experiment.roles import Roles, untested
+from nnkit.experiment.roles import Roles
 from nnkit.experiment.rows import Rows
 from nnkit.experiment.splits import NEVER_TESTED, Layout, follows_time, shuffles
 from nnkit.features import complete_rows, holds_labels, targets

@@ -1,6 +1,5 @@
 """Decides what each column of a table is for."""
 
-import logging
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from nnkit.errors import InputError
-from nnkit.experiment import splits
+from nnkit.experiment import bookkeeping, splits
 from nnkit.experiment.config import Data, Split
 from nnkit.experiment.metrics import METRICS
 from nnkit.experiment.problems import Place, Problems, SettingError, blame
@@ -17,15 +16,8 @@ from nnkit.gridding.columns import plain, recognise
 from nnkit.model import Task
 from nnkit.tables import find_column
 
-log = logging.getLogger("nnkit")
-
-FOLD = "fold"
-TRAINING, TESTING = ("train", "training"), ("test", "testing")
-PARTS = (*TRAINING, *TESTING, "val", "valid", "validation", "dev")
 CLASS_NAMES = ("class", "classid", "label", "category", "species", "digit")
 MOST_CLASSES = 30  # for whole numbers to be taken as classes unasked
-COUNTER_NAMES = ("", "id", "index", "row", "rowid", "rownames", "unnamed0")
-VAGUE_NAMES = ("no", "column1")  # these may be measurements, so they must count up by one
 
 
 @dataclass(frozen=True)
@@ -69,12 +61,13 @@ def assign(table: pd.DataFrame, data: Data, study_split: Split, metric: str | No
         metric is not None and METRICS[metric].task == "classification"
     )
     task = _task(table, targets, data, asks_for_classes)
-    fold = _fold_column(table.drop(columns=targets))
+    fold = bookkeeping.fold_column(table.drop(columns=targets))
     with blame("split"):
         split = _split(data, wanted, task, has_folds=fold is not None)
         grouped = split.method in ("column", "group")
-        group = find_column(table, split.column or fold or FOLD) if grouped else None
-    others = [*data.ignore, data.weight, group, fold, *_row_counters(table)]
+        group = find_column(table, split.column or fold or bookkeeping.FOLD) if grouped else None
+    others = [*data.ignore, data.weight, group, fold]
+    others += [*bookkeeping.row_counters(table), bookkeeping.station_number(table)]
     excluded = [*targets, *([] if data.inputs else filter(None, others))]
     with blame("inputs"):
         features = _features(table, data, excluded)
@@ -86,25 +79,6 @@ def assign(table: pd.DataFrame, data: Data, study_split: Split, metric: str | No
         rest = {name: how for name, how in inputs.items() if name not in coordinates}
         features = Features(rest) if rest else None
     return Roles(task, split, targets, features, coordinates, geographic, on_map, group)
-
-
-def untested(parts: pd.Index) -> np.ndarray:
-    """The values of a fold column that only train: "train" and, beside "test", "valid" too."""
-    names = parts.astype(str).str.strip().str.lower()
-    has_test = names.isin(TESTING).any()
-    return names.isin(PARTS if has_test else TRAINING) & ~names.isin(TESTING)
-
-
-def _fold_column(table: pd.DataFrame) -> str | None:
-    """The column named "fold", or else one that marks rows as "train" and "test"."""
-    named = [name for name in table.columns if str(name).lower() == FOLD]
-    worded = (name for name, kind in table.dtypes.items() if kind.kind == "O")
-    return named[0] if named else next((name for name in worded if _marks_parts(table[name])), None)
-
-
-def _marks_parts(column: pd.Series) -> bool:
-    parts = {str(value).strip().lower() for value in column.dropna().unique()[: len(PARTS)]}
-    return parts <= {*PARTS} and len(parts) > 1 and not parts.isdisjoint(TRAINING)
 
 
 def _task(table: pd.DataFrame, targets: list[str], data: Data, asks_for_classes: bool) -> Task:
@@ -142,21 +116,8 @@ def _features(table: pd.DataFrame, data: Data, excluded: list[str]) -> Features 
         raise InputError("name at least one input, or leave the key out")
     if data.series and {*excluded} & {find_column(table, name) for name in data.inputs or []}:
         raise InputError("a series' own past is an input already, by `lags`: list only the others")
-    scant = [] if data.inputs else _mostly_empty(table, excluded, data.target)
+    scant = [] if data.inputs else bookkeeping.mostly_empty(table, excluded, data.target)
     return Features.of(table, data.inputs, [*excluded, *scant])
-
-
-def _mostly_empty(table: pd.DataFrame, excluded: list[str], targets: list[str]) -> list[str]:
-    """Columns, such as one of remarks, that as inputs would cost most of the rows."""
-    dense = [name for name, kind in table.dtypes.items() if not isinstance(kind, pd.SparseDtype)]
-    known = np.asarray(table[find_column(table, targets[0])].notna())
-    filled = table[dense].notna()[known].mean().drop(excluded, errors="ignore")
-    scant = list(filled.index[filled.between(0, 0.5, inclusive="neither")])
-    if len(scant) == (filled > 0).sum():
-        return []
-    for name in scant:
-        log.info("Column %r is not used as an input: it is mostly empty.", name)
-    return scant
 
 
 def _coordinates(table: pd.DataFrame, data: Data, targets: list[str]) -> tuple[list[str], bool]:
@@ -174,16 +135,3 @@ def _coordinates(table: pd.DataFrame, data: Data, targets: list[str]) -> tuple[l
         if len(names := list(filter(None, (recognise(free, role) for role in pair)))) == 2:
             return names, pair[0] == "lon" and not data.planar
     return [], False
-
-
-def _row_counters(table: pd.DataFrame) -> list[str]:
-    """Columns of row numbers, which give away the target in a file that is sorted by it."""
-
-    def counts(name: str) -> bool:
-        column = table[name]
-        if plain(name) in VAGUE_NAMES:
-            return bool((column.diff().iloc[1:] == 1).all())
-        return column.is_unique and bool((column % 1 == 0).all())
-
-    named = [name for name in table.columns if plain(name) in (*COUNTER_NAMES, *VAGUE_NAMES)]
-    return [name for name in named if table[name].dtype.kind in "iuf" and counts(name)]

@@ -172,3 +172,9 @@ def test_weekends_are_no_gaps_in_working_days_but_a_holiday_is(study, spy, caplo
 def test_a_few_whole_numbers_are_classes_on_any_sign_of_it(study, table, target, settings, task):
     study(data={"table": table.assign(**{target: np.arange(60) % 3}), "target": target}, **settings)
     assert nnkit.load_results("out").manifest["data"][0]["task"] == task
+
+
+def test_a_station_number_is_no_default_input_beside_its_place(study, table):
+    places = table.rename(columns={"a": "lon", "b": "lat"})
+    study(data={"table": places.assign(station_id=np.arange(60) % 7)})
+    assert nnkit.load_results("out").manifest["data"][0]["inputs"] == ["lon", "lat"]

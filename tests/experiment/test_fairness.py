@@ -107,6 +107,8 @@ def test_training_rows_inside_a_test_file_are_not_scored(study, table, caplog):
     assert "40 row(s) of the test set" in caplog.text
     with pytest.raises(nnkit.InputError, match="repeat the training rows"):
         study(data={"test": {"table": table[::-2]}})
+    with pytest.raises(nnkit.InputError, match="repeat the training rows"):
+        study(data={"table": table[:20], "test": {"table": table[:20]}})
 
 
 @pytest.mark.parametrize(
