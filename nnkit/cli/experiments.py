@@ -10,7 +10,7 @@ from nnkit.files import atomic_write
 
 
 def _parsed(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any]:
-    from nnkit.experiment.loading import parse_override
+    from nnkit.experiment.overrides import parse_override
 
     return dict(map(parse_override, texts))
 

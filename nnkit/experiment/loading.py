@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 from nnkit.errors import InputError, suggestion
 from nnkit.experiment import sweeps, yaml_text
 from nnkit.experiment.config import Candidate, Config, Data, Series, Source, Split, listed
+from nnkit.experiment.overrides import apply_override
 from nnkit.experiment.problems import Place, Problems
 from nnkit.files import PathLike
 from nnkit.gridding import GridSettings
@@ -28,7 +29,6 @@ SUBSECTIONS: dict[Any, type[BaseModel]] = {
 }
 Naming = tuple[str | None, str, dict[str, Any]]  # a given name, a default, and details
 BASELINE = "baseline: "  # starts the name of each trivial baseline
-SHORTHANDS = {"split": "method", "test": "file"}
 EXAMPLES: dict[str | int, str] = {
     "data": "{file: mine.csv, target: y}",
     "models": "{model: knn, parameters: {n_neighbors: 3}}",
@@ -86,7 +86,7 @@ def load(config: ConfigLike, overrides: Mapping[str, Any] | None = None) -> Stud
     raw["data"], raw["models"] = (listed(raw.get(key) or []) for key in ("data", "models"))
     raw["models"] = list(map(_model_section, raw["models"]))
     for key, value in (overrides or {}).items():
-        problems.overridden.append(_override(raw, key, _plain(value)))
+        problems.overridden.append(apply_override(raw, key, _plain(value)))
     data, models = (listed(raw.pop(key) or []) for key in ("data", "models"))
     if bool(data) != bool(models) or not (data or raw.get("grid")):
         problems.add((), "a config needs both `data` and `models`, or a `grid` section")
@@ -99,17 +99,6 @@ def load(config: ConfigLike, overrides: Mapping[str, Any] | None = None) -> Stud
 
 def _model_section(item: Any) -> Any:
     return {"model": item} if isinstance(item, str) else item
-
-
-def parse_override(text: str) -> tuple[str, Any]:
-    """KEY=VALUE from the command line, with the value in YAML."""
-    key, equals, value = text.partition("=")
-    if not (key and equals):
-        raise InputError(f"write an override as KEY=VALUE, such as seeds=3, not {text!r}")
-    problems = Problems(f"override of {key}")
-    parsed = yaml_text.parse(value, problems)
-    problems.raise_any()
-    return key.strip(), parsed
 
 
 def _text(path: Path) -> str:
@@ -136,39 +125,6 @@ def _plain(value: Any, depth: int = 0) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-
-def _override(raw: dict[str, Any], key: str, value: Any) -> Place:
-    """Set the value at a dotted path. A list item goes by its position or its name."""
-    holder: Any = raw
-    steps = key.split(".")
-    place: list[str | int] = []
-    while True:
-        if place[-1:] in (["sweep"], ["tune"]):  # their own keys may have dots
-            steps = [".".join(steps)]
-        step: Any = steps.pop(0)
-        if isinstance(holder, list):
-            step = _position(holder, step, key)
-        elif not isinstance(holder, dict):
-            raise InputError(f"override of {key}: {place[-1]} is one value, with no {step!r} in it")
-        place.append(step)
-        if not steps:
-            holder[step] = value
-            return tuple(place)
-        if isinstance(holder, dict) and holder.get(step) is None:
-            holder[step] = {}
-        if step in SHORTHANDS and isinstance(holder[step], str):
-            holder[step] = {SHORTHANDS[step]: holder[step]}
-        holder = holder[step]
-
-
-def _position(items: list[Any], step: str, key: str) -> int:
-    named = [item if isinstance(item, dict) else {} for item in items]
-    names = [str(item.get("name") or item.get("model") or i) for i, item in enumerate(named)]
-    for spellings in (names, [str(i) for i in range(len(items))]):
-        if spellings.count(step) == 1:
-            return spellings.index(step)
-    raise InputError(f"override of {key}: no one item is {step!r}. {suggestion(step, names)}")
 
 
 def _sections(cls: type[S], items: list[Any], key: str, problems: Problems) -> dict[int, S]:
