@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import pluggy
 
 from nnkit import hookspecs
-from nnkit.errors import PluginError, suggestion
+from nnkit.errors import PluginError, listing, suggestion
 
 if TYPE_CHECKING:
     from nnkit.model import Model
@@ -44,15 +44,22 @@ class Plugin:
         manager.add_hookspecs(hookspecs)
         hook, base = f"nnkit_{self.kind}", _base_class(self.kind)
         try:
-            manager.register(self.import_module(), self.name)
-            manager.check_pending()
+            manager.register(module := self.import_module(), self.name)
             found = getattr(manager.hook, hook)()
         except (Exception, SystemExit) as error:
-            raise self._broken(f"{type(error).__name__}: {error}") from error
+            label = "" if isinstance(error, PluginError) else f"{type(error).__name__}: "
+            raise self._broken(f"{label}{error}") from error
+        if isinstance(module, type):
+            raise self._broken(f"its entry point must name a module with {hook}(), not a class")
+        if not getattr(manager.hook, hook).get_hookimpls():
+            marked = [caller.name for caller in manager.get_hookcallers(module) or []]
+            raise self._broken(
+                f"it needs a function named {hook}, marked @nnkit.hookimpl"
+                + (f"; it has {listing(marked)}" if marked else "")
+            )
         if not (isinstance(found, type) and issubclass(found, base)):
             raise self._broken(
-                f"its {hook}() hook, marked @nnkit.hookimpl, must return a subclass of "
-                f"nnkit.{base.__name__}, not {found!r}"
+                f"{hook}() must return a subclass of nnkit.{base.__name__}, not {found!r}"
             )
         return found
 
@@ -80,6 +87,8 @@ def plugins(kind: Kind) -> list[Plugin]:
 
 def find(name: str, *kinds: Kind) -> Plugin:
     """The one plugin called `name` or `distribution:name`."""
+    if not isinstance(name, str):
+        raise PluginError(f"give a name, not {name!r}: nnkit.register(name, cls) names a class")
     known = [plugin for kind in kinds or KINDS for plugin in plugins(kind)]
     matches = [plugin for plugin in known if name in (plugin.name, plugin.full_name)]
     label = " or ".join(kinds or KINDS)
@@ -99,6 +108,8 @@ def create(name: str, /, **parameters: Any) -> Model:
 
 def register(name: str, cls: type[Any]) -> None:
     """Add a model or reader class to this process without packaging it, as in a notebook."""
+    if not (isinstance(name, str) and isinstance(cls, type)) or ":" in name:
+        raise PluginError(f"register takes a name with no colon and a class, not {name!r}, {cls!r}")
     kind = next((kind for kind in KINDS if issubclass(cls, _base_class(kind))), None)
     if kind is None:
         raise PluginError(f"{cls!r} is not a subclass of nnkit.Model or nnkit.Reader")

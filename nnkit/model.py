@@ -8,10 +8,10 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 
 from nnkit import _sklearn
-from nnkit.errors import InputError, listing
+from nnkit.errors import FitError, InputError, PluginError, listing
 from nnkit.numerics.types import Array
 from nnkit.parameters import Configurable
-from nnkit.validation import as_inputs, as_labels, as_numbers, as_weights
+from nnkit.validation import as_inputs, as_labels, as_numbers, as_targets, as_weights
 
 Task = Literal["regression", "classification"]
 MAX_GRID_VALUES = 500_000_000
@@ -37,13 +37,22 @@ class Model(Configurable):
     #: Raise it when the fitted attributes change, and convert older ones in `_migrate`.
     state_version: ClassVar[int] = 1
 
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        for public in ("fit", "predict"):
+            if public in vars(cls) and not cls.implements(f"_{public}"):
+                raise PluginError(
+                    f"{cls.__name__} defines {public}: implement _fit(X, Y, weights) and "
+                    "_predict(X) instead, and nnkit.Model supplies the public methods"
+                )
+
     def _fit(self, X: Array, Y: Array, weights: Array | None) -> None:
         """Learn from at least one sample. Weights, if given, are positive."""
-        raise NotImplementedError
+        raise PluginError(f"{type(self).__name__} must implement _fit(X, Y, weights)")
 
     def _predict(self, X: Array) -> Array:
         """Outputs, as (samples, outputs)."""
-        raise NotImplementedError
+        raise PluginError(f"{type(self).__name__} must implement _predict(X)")
 
     def _predict_std(self, X: Array) -> tuple[Array, Array]:
         """Optional: outputs, and the standard deviation of a new observation about them."""
@@ -64,7 +73,7 @@ class Model(Configurable):
         for start in range(0, len(values), GRID_TILE):
             cells = np.unravel_index(np.arange(start, min(start + GRID_TILE, len(values))), shape)
             points = np.column_stack([axis[i] for axis, i in zip(axes, cells, strict=True)])
-            values[start : start + GRID_TILE] = self._predict(points)
+            values[start : start + GRID_TILE] = self._checked_predict(points)
         return values.reshape(*shape, self.n_outputs_)
 
     def memory_needed(self, samples: int, features: int) -> int:
@@ -83,12 +92,12 @@ class Model(Configurable):
     def predict(self, X: Any, return_std: bool = False) -> Any:
         """Values shaped like y, or class labels. With `return_std`, also standard deviations."""
         X = self._queries(X)
-        if return_std:
-            if self.classifies:
-                raise InputError("return_std needs task='regression'")
-            values, std = self._predict_std(X)
-            return self._shaped(values), self._shaped(std)
-        return self._shaped(self._predict(X) if X.shape[0] else np.empty((0, self.n_outputs_)))
+        if not return_std:
+            return self._shaped(self._checked_predict(X))
+        if self.classifies:
+            raise InputError("return_std needs task='regression'")
+        values, std = (self._checked("_predict_std", part, X) for part in self._predict_std(X))
+        return self._shaped(values), self._shaped(std)
 
     def predict_grid(self, axes: Sequence[Any]) -> np.ndarray:
         """Predictions at every combination of the axes' values, as (len(axes[0]), ...)."""
@@ -99,11 +108,14 @@ class Model(Configurable):
         shape = (*(len(axis) for axis in axes), self.n_outputs_)
         if (size := math.prod(shape)) > MAX_GRID_VALUES:
             raise InputError(f"the grid has {size:,} values; the limit is {MAX_GRID_VALUES:,}")
-        return self._shaped(self._predict_grid(list(axes)) if size else np.empty(shape))
+        values = self._predict_grid(list(axes)) if size else np.empty(shape)
+        self._check_shape("_predict_grid", values, shape)
+        return self._shaped(values)
 
     def gradient(self, X: Any) -> Array:
         """Derivatives, as (samples, features), or (samples, outputs, features) if y was 2-D."""
-        slopes = self._gradient(self._queries(X))
+        X = self._queries(X)
+        slopes = self._checked("_gradient", self._gradient(X), X, self.n_features_in_)
         return slopes[:, 0] if self._flat and not self.classifies else slopes
 
     @property
@@ -113,16 +125,20 @@ class Model(Configurable):
             raise AttributeError(f"{self!r} gives no probabilities")
 
         def predict_proba(X: Any) -> Array:
-            return self._predict_proba(self._queries(X))
+            X = self._queries(X)
+            return self._checked("_predict_proba", self._predict_proba(X), X)
 
         return predict_proba
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy for a classifier; otherwise R^2, averaged over the outputs."""
         predicted = self.predict(X)
+        y = as_labels(y) if self.classifies else as_numbers(y, "y")
+        if y.size != predicted.size or len(y) != len(predicted):
+            raise InputError(f"y has shape {y.shape}, and the predictions {predicted.shape}")
         if self.classifies:
-            return float(np.average(predicted == as_labels(y), weights=sample_weight))
-        y = as_numbers(y, "y").reshape(predicted.shape)
+            return float(np.average(predicted == y, weights=sample_weight))
+        y = y.reshape(predicted.shape)
         error = np.average((y - predicted) ** 2, 0, sample_weight)
         spread = np.average((y - np.average(y, 0, sample_weight)) ** 2, 0, sample_weight)
         return float(np.mean(np.where(spread, 1 - error / np.where(spread, spread, 1), error == 0)))
@@ -162,7 +178,7 @@ class Model(Configurable):
         """Checked training data, without the rows of zero weight."""
         if y is None:
             raise InputError("fit requires y to be passed, but the target y is None")
-        y = as_labels(y) if self.classifies else as_numbers(y, "y")
+        y = as_labels(y) if self.classifies else as_targets(y)
         if not X.shape[0]:
             raise InputError("X has 0 samples, and training needs at least 1")
         if y.ndim > 2 or len(y) != X.shape[0] or not y.size:
@@ -211,6 +227,26 @@ class Model(Configurable):
             )
         return X
 
+    def _checked_predict(self, X: Any) -> Array:
+        if not X.shape[0]:
+            return np.empty((0, self.n_outputs_))
+        return self._checked("_predict", self._predict(X), X)
+
+    def _checked(self, method: str, result: Array, X: Any, *more_axes: int) -> Array:
+        """What a plugin's method returned for X, if it is finite and (samples, outputs, ...)."""
+        self._check_shape(method, result, (X.shape[0], self.n_outputs_, *more_axes))
+        if np.count_nonzero(finite := np.isfinite(result)) < result.size:
+            rows = listing(np.unique(np.nonzero(~finite)[0]).tolist())
+            raise FitError(f"{type(self).__name__}.{method} gave NaN or infinity, in rows {rows}")
+        return result
+
+    def _check_shape(self, method: str, result: Any, shape: tuple[int, ...]) -> None:
+        if not isinstance(result, np.ndarray) or result.shape != shape:
+            found = result.shape if isinstance(result, np.ndarray) else type(result).__name__
+            raise PluginError(
+                f"{type(self).__name__}.{method} must return an array of shape {shape}, not {found}"
+            )
+
     def _shaped(self, outputs: Array) -> np.ndarray:
         if self.classifies:
             return self.classes_[outputs.argmax(axis=-1)]
@@ -235,13 +271,13 @@ class IncrementalModel(Model):
 
     def _partial_fit(self, X: Array, Y: Array, weights: Array | None, first: bool) -> None:
         """Learn from these samples; `first` says that nothing was learnt before."""
-        raise NotImplementedError
+        raise PluginError(f"{type(self).__name__} must implement _partial_fit")
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn from more samples. Give `classes` at first if that batch may lack some."""
         if not hasattr(self, "n_outputs_"):
             return self._start(partial(self._partial_fit, first=True), X, y, sample_weight, classes)
-        if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
+        if self.classifies and classes is not None and set(classes) != set(self.classes_):
             raise InputError(
                 f"classes differ from the first call's: {listing(self.classes_.tolist())}"
             )

@@ -12,6 +12,7 @@ from typing import (
     TYPE_CHECKING,
     Annotated,
     Any,
+    ClassVar,
     Self,
     Union,
     dataclass_transform,
@@ -20,7 +21,7 @@ from typing import (
     get_type_hints,
 )
 
-from nnkit.errors import InputError, suggestion
+from nnkit.errors import InputError, PluginError, suggestion
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -36,7 +37,15 @@ def param(default: Any, doc: str, **bounds: float) -> Any:
 class Configurable:
     """A class whose annotated attributes are its keyword parameters."""
 
+    #: What to write in place of other libraries' parameter names.
+    equivalents: ClassVar[Mapping[str, str]] = {}
+
     def __init_subclass__(cls) -> None:
+        if "__init__" in vars(cls):
+            raise PluginError(
+                f"{cls.__name__} defines __init__, which nnkit writes itself: declare each "
+                'parameter in the class, as in `k: int = nnkit.param(3, "What k does.")`'
+            )
         documented = cls.__doc__
         dataclasses.dataclass(cls, kw_only=True, eq=False, repr=False)
         cls.__doc__ = documented
@@ -55,7 +64,7 @@ class Configurable:
         known = _defaults(self)
         for name, value in parameters.items():
             if name not in known:
-                hint = suggestion(name, known)
+                hint = _hint(type(self), name)
                 raise InputError(f"{type(self).__name__} has no parameter {name!r}. {hint}")
             setattr(self, name, value)
         return self
@@ -81,6 +90,13 @@ class Configurable:
 
 def _defaults(owner: Any) -> dict[str, Any]:
     return {field.name: field.default for field in dataclasses.fields(owner)}
+
+
+def _hint(cls: Any, name: str) -> str:
+    """What to write in place of an unknown parameter."""
+    if name in cls.equivalents:
+        return f"Use {cls.equivalents[name]}."
+    return suggestion(name, _defaults(cls))
 
 
 def _plain(value: Any) -> Any:
@@ -127,7 +143,7 @@ def parameter_problem(cls: type, name: str, value: Any) -> str | None:
     from pydantic import ValidationError
 
     if name not in _defaults(cls):
-        return f"no parameter is named {name!r}. {suggestion(name, _defaults(cls))}"
+        return f"no parameter is named {name!r}. {_hint(cls, name)}"
     try:
         # As JSON, strict mode takes a list for a tuple and 1 for 1.0, but not "1" or True.
         _validator(cls).model_validate_json(json.dumps({name: _plain(value)}), strict=True)

@@ -10,7 +10,7 @@ import numpy as np
 import nnkit
 from nnkit import host
 from nnkit._archive import Loader, Writer
-from nnkit.errors import InputError, PluginError
+from nnkit.errors import InputError, NnkitError, PluginError
 from nnkit.files import PathLike, atomic_write
 from nnkit.model import Model
 
@@ -31,6 +31,7 @@ def save(model: Model, path: PathLike) -> None:
                 f"model {plugin.name!r} cannot be saved: its {name!r} holds {error}, and a model "
                 "file takes only arrays, numbers, text, lists and dicts"
             ) from error
+    _try_out(model)  # a file that would not load must not replace one that does
     document = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -57,7 +58,7 @@ def load(path: PathLike) -> Model:
         kind = PluginError if isinstance(error, PluginError) else InputError
         raise kind(f"{path}: {error}") from error
     except Exception as error:  # a plugin's code meets the state too, and may fail in any way
-        cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        cause = error if isinstance(error, NnkitError) else f"{type(error).__name__}: {error}"
         raise InputError(f"{path} is damaged, or is not an nnkit model ({cause})") from error
 
 
@@ -77,7 +78,7 @@ def check_state(model: Model) -> None:
         ]
         if list(shape) != expected or len(shape) != len(axes.split()):
             wanted = ", ".join(f"{axis}={sizes.get(axis, '?')}" for axis in axes.split())
-            raise InputError(f"{name} has shape {shape}, not ({wanted})")
+            raise InputError(f"{name} has shape {shape}, and state_shapes says ({wanted})")
 
 
 class _Newer(Exception):
@@ -110,8 +111,10 @@ def _restored(loader: Loader) -> Model:
     if reserved := [name for name in state if hasattr(cls, name) and not _is_default(cls, name)]:
         raise InputError(f"{reserved[0]!r} is not fitted state")
     vars(model).update(state)
-    check_state(model)
-    _try_out(model)
+    try:
+        _try_out(model)
+    except PluginError as error:  # here the file is at fault
+        raise InputError(str(error)) from error
     return model
 
 
@@ -137,7 +140,5 @@ def _installed_class(document: dict[str, Any]) -> type[Model]:
 
 def _try_out(model: Model) -> None:
     """One prediction shows now whatever would otherwise fail at the first use."""
-    outputs = model._predict(np.zeros((1, model.n_features_in_)))
-    if np.shape(outputs) != (1, model.n_outputs_) or not np.isfinite(outputs).all():
-        raise InputError("it does not predict finite values")
-    model._shaped(outputs)
+    check_state(model)
+    model.predict(np.zeros((1, model.n_features_in_)))

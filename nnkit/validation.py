@@ -9,6 +9,7 @@ from nnkit.errors import InputError, listing
 from nnkit.numerics.types import Array
 
 LARGEST = 1e150  # beyond it, squared distances overflow
+SMALLEST = 1e-140  # below it, variances underflow
 
 
 class DataConversionWarning(UserWarning):
@@ -73,6 +74,23 @@ def as_inputs(X: Any, sparse: bool = False) -> Any:
     return X
 
 
+def require_resolvable(X: Array, Y: Array) -> None:
+    """Refuse data too tiny for a model that squares them, and would take them for constant."""
+    for name, table in ("X", X), ("y", Y):
+        if abs(table[0, 0]) < SMALLEST and 0 < max(table.max(), -table.min()) < SMALLEST:
+            raise InputError(f"every value of {name} is within {SMALLEST:g} of zero: rescale it")
+
+
+def as_targets(y: Any) -> Array:
+    """The numbers that a regression is to predict."""
+    try:
+        return as_numbers(y, "y")
+    except InputError as error:
+        if "string" not in str(error.__cause__):
+            raise
+        raise InputError(f"{error}. For class labels, use task='classification'") from error
+
+
 def as_labels(y: Any) -> np.ndarray:
     """Class labels as a flat array of numbers or text."""
     labels = np.asarray(y)
@@ -91,7 +109,7 @@ def as_labels(y: Any) -> np.ndarray:
     if labels.dtype.kind in "fOc" or np.ma.is_masked(y):
         numbers = as_numbers(y, "y")
         if (numbers != np.round(numbers)).any():
-            raise InputError("Unknown label type: y is continuous. Use task='regression'")
+            raise InputError("Unknown label type: y is continuous, so it needs regression")
     return labels
 
 

@@ -32,6 +32,8 @@ def offer(install, distribution, source, name="mean", kind="models"):
         (MODEL.replace("@nnkit.hookimpl", ""), "@nnkit.hookimpl"),
         (MODEL.replace("return Mean", "return Mean()"), "subclass of nnkit.Model"),
         (MODEL.replace("nnkit_model()", "nnkit_model(config)"), "config"),
+        (MODEL.replace("'''\n", "'''\n    def __init__(self, k=3): ...\n"), "nnkit.param"),
+        (MODEL.replace("'''\n", "'''\n    def fit(self, X, y): ...\n"), "implement _fit"),
     ],
 )
 def test_a_broken_plugin_affects_only_what_names_it(install, nnkit_cli, source, cause):
@@ -85,3 +87,38 @@ def test_registering_again_replaces_the_class():
     assert type(nnkit.create("mine")) is cls
     with pytest.raises(nnkit.PluginError, match="not a subclass"):
         nnkit.register("mine", dict)
+
+
+def test_an_entry_point_that_names_a_class(install):
+    install("acme", "[nnkit.models]\nmean = acme_x:Mean\n", {"acme_x": MODEL})
+    with pytest.raises(nnkit.PluginError, match="must name a module"):
+        nnkit.create("mean")
+
+
+def test_a_class_in_place_of_a_name():
+    for call in (lambda: nnkit.create(nnkit.Model), lambda: nnkit.register(nnkit.Model, "mine")):
+        with pytest.raises(nnkit.PluginError, match="a name"):
+            call()
+
+
+@pytest.mark.usefixtures("registry")
+@pytest.mark.parametrize(
+    ("result", "message"),
+    [
+        (lambda X: X[:, 0], r"Faulty._predict must return an array of shape \(\d+, 1\), not \("),
+        (lambda X: None, "not NoneType"),
+        (lambda X: X[:, :1] * float("nan"), "Faulty._predict gave NaN or infinity, in rows 0"),
+    ],
+)
+def test_a_faulty_result_is_neither_returned_nor_saved(result, message, base, tmp_path):
+    methods = {"_fit": lambda *_: None, "_predict": lambda _, X: result(X)}
+    nnkit.register("faulty", type("Faulty", (nnkit.Model,), methods))
+    model = nnkit.create("faulty").fit(*base)
+    for use in [
+        lambda: model.predict(base[0]),
+        lambda: model.predict_grid([[0, 1], [0, 1]]),
+        lambda: nnkit.save(model, tmp_path / "model"),
+    ]:
+        with pytest.raises(nnkit.NnkitError, match=message):
+            use()
+    assert not list(tmp_path.iterdir())

@@ -1,7 +1,7 @@
 """Widrow and Hoff's adaptive linear element."""
 
 import math
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -36,6 +36,8 @@ class Adaline(LinearNetwork):
     n_iter_no_change: int = nnkit.param(
         5, "Epochs without progress before the rate is lowered or training stops.", ge=1
     )
+
+    equivalents: ClassVar = {"eta": "learning_rate = eta / 2", "eta0": "learning_rate = eta0 / 2"}
 
     def _initialize(self, X: Array) -> None:
         super()._initialize(X)

@@ -38,6 +38,7 @@ class NearestNeighbors(nnkit.Model):
     )
     scaling: Scaling = nnkit.param("auto", SCALING_DOC)
 
+    equivalents: ClassVar = {"k": "n_neighbors", "neighbors": "n_neighbors"}
     state_shapes: ClassVar = {"values_": "sites outputs", "site_weights_": "sites"}
 
     @property
