@@ -12,6 +12,7 @@ import numpy as np
 
 from nnkit.errors import FitError
 from nnkit.numerics.sites import spread_rows
+from nnkit.numerics.swings import swinging
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
 from nnkit.progress import track
@@ -120,6 +121,7 @@ def fit_patches(nodes: Nodes, members: Indices, settings: Array, value_range: Ar
         part, scores = _fit(nodes, members[rows], settings)
         if (scores.min(axis=1) >= BROKEN).any():
             raise FitError("a box could not be solved: raise smoothing, or leave it at 'auto'")
+        _calm(nodes, members[rows], settings, part, scores)
         fitted.centers[rows, :, :size], fitted.weights[rows, :, :size] = part.centers, part.weights
         fitted.kernels[rows], fitted.levels[rows] = part.kernels, _limited(part.levels, value_range)
 
@@ -150,6 +152,16 @@ def _fit(nodes: Nodes, members: Indices, settings: Array) -> tuple[Patches, Arra
     solutions *= span
     levels = np.concatenate([solutions[..., -1:] + low, low, high], axis=2)
     return Patches(centers, solutions[..., :-1], np.column_stack(kernels), levels), scores
+
+
+def _calm(nodes: Nodes, members: Indices, settings: Array, fitted: Patches, scores: Array) -> None:
+    """Where a Gaussian would swing between nodes, put the likeliest Matern in its place."""
+    materns, rows = np.isfinite(settings[:, 0]), swinging(fitted.centers, fitted.kernels)
+    rows = rows[(scores[rows][:, materns] < BROKEN).any(axis=1)]
+    if rows.size:
+        calmer, _ = _fit(nodes, members[rows], settings[materns])
+        for whole, part in zip(fitted, calmer, strict=True):
+            whole[rows] = part
 
 
 def _limited(levels: Array, value_range: Array) -> Array:

@@ -211,3 +211,14 @@ def test_a_damaged_file_is_refused(rng, tmp_path, group, name, damage):
     nnkit.save(model, tmp_path / "model")
     with pytest.raises(nnkit.InputError, match="do not fit together"):
         nnkit.load(tmp_path / "model")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_swings_beside_a_cluster_on_a_peak(seed, queries):
+    def peak(X):
+        return np.exp(-400 * np.sum((X - 0.5) ** 2, axis=1))
+
+    rng = np.random.default_rng(seed)
+    X = np.r_[rng.random((150, 2)), rng.normal(0.5, 0.04, (400, 2))]
+    spline = rmse(RBFInterpolator(X, peak(X))(queries), peak(queries))
+    assert rmse(local().fit(X, peak(X)).predict(queries), peak(queries)) < 2 * spline

@@ -36,6 +36,7 @@ class LocalRBF(nnkit.IncrementalModel):
     )
     scaling: Scaling = nnkit.param("auto", SCALING_DOC)
 
+    equivalents: ClassVar = {"epsilon": "width = 1 / epsilon", "neighbors": "box_size"}
     state_shapes: ClassVar = {
         "scales_": "features",
         "labels_": "samples",
