@@ -94,7 +94,12 @@ def pooled(values: Array, weights: Array | None, labels: Indices) -> tuple[Array
     weights = np.ones(len(labels)) if weights is None else weights
     totals = np.asarray(np.bincount(labels, weights), np.float64)
     shares = weights / totals[labels]
-    return np.column_stack([np.bincount(labels, shares * column) for column in values.T]), totals
+    return summed(shares[:, None] * values, labels), totals
+
+
+def summed(values: Array, labels: Indices, count: int = 0) -> Array:
+    """The sum of the rows with each label, for at least `count` labels."""
+    return np.column_stack([np.bincount(labels, column, count) for column in values.T])
 
 
 def row_order(X: Array) -> Indices:

@@ -314,8 +314,34 @@ def test_inconsistent_state_is_refused_or_harmless(name, tmp_path, monkeypatch):
             model = copy.copy(fitted(name))
             setattr(model, key, wrong)
             try:
-                nnkit.save(model, tmp_path / "model")
+                with monkeypatch.context() as unchecked:
+                    unchecked.setattr("nnkit.storage._try_out", lambda model: None)
+                    nnkit.save(model, tmp_path / "model")
                 assert len(nnkit.load(tmp_path / "model").predict(QUERIES[:40])) == 40
             except nnkit.NnkitError:
                 refusals += 1
     assert refusals > 20
+
+
+@pytest.mark.parametrize("name", ["rbf-lsq", "rbf-local", "adaline", "mlp", "rfnn"])
+def test_an_input_that_never_varied_is_ignored(name):
+    X, y = samples(name)
+    model = new(name).fit(np.c_[X, np.full(len(X), 3)], y)
+    same, other = (model.predict(np.c_[X, np.full(len(X), value)]) for value in (3, 40))
+    np.testing.assert_allclose(other, same, atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["rbf-lsq", "adaline", "mlp", "rfnn"])
+def test_data_too_tiny_to_square_is_refused(name):
+    X, y = samples(name)
+    for data in (X * 1e-200, y), (X, y * 1e-200):
+        with pytest.raises(nnkit.InputError, match="rescale"):
+            new(name).fit(*data)
+
+
+def test_targets_of_the_wrong_kind_or_length():
+    X, y = samples("knn")
+    with pytest.raises(nnkit.InputError, match="task='classification'"):
+        new("knn").fit(X, np.where(y > 0, "high", "low"))
+    with pytest.raises(nnkit.InputError, match=r"y has shape \(1,\)"):
+        new("knn", task="classification").fit(X, y > 0).score(X, [True])

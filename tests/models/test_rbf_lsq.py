@@ -15,6 +15,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import check_estimator
 
 import nnkit
+from nnkit.numerics.lsq import condensing
 
 KERNELS = ["gaussian", "matern", "thin-plate", "cubic", "multiquadric"]
 QUERIES = np.random.default_rng(1).random((200, 2))
@@ -196,7 +197,8 @@ def test_classifies_iris():
 def test_a_conflicting_twin_does_no_harm(gap, base):
     X, y = base
     model = lsq().fit(np.vstack([X, X[0] + gap]), np.append(y, y[0] + 1))
-    assert np.abs(model.predict(QUERIES)).max() < 2.5
+    truth = np.sin(4 * QUERIES[:, 0]) + np.cos(3 * QUERIES[:, 1])
+    assert np.std(model.predict(QUERIES) - truth) < 0.12
     assert model.merged_.tolist() == ([] if gap else [0, 50])
 
 
@@ -262,3 +264,63 @@ def test_many_samples_need_no_design_matrix(rng):
 def test_refusals(parameters, message, rng):
     with pytest.raises(nnkit.InputError, match=message):
         lsq(**parameters).fit(rng.random((25_000, 2)), np.zeros(25_000))
+
+
+@pytest.mark.parametrize("parameters", [{}, {"n_centers": 8}])
+def test_replicates_show_the_noise_of_one_observation(parameters, rng):
+    X = np.repeat(np.linspace(0, 1, 12), 30)[:, None]
+    model = lsq(**parameters).fit(X, np.sin(5 * X[:, 0]) + 0.3 * rng.normal(size=360))
+    found = model.noise_std_[0], model.predict([[0.5]], True)[1][0], np.median(model.loo_std_)
+    assert found == pytest.approx([0.3] * 3, rel=0.25)
+
+
+def test_copied_rows_do_not_hide_the_noise(noisy):
+    X, y = noisy
+    twice = lsq().fit(np.r_[X, X], np.r_[y, y]).predict(QUERIES)
+    np.testing.assert_allclose(twice, lsq().fit(X, y).predict(QUERIES), atol=0.02)
+
+
+def test_unalike_outputs_are_as_good_as_alone(rng, tmp_path):
+    X = rng.random((100, 2))
+    Y = np.c_[np.sin(15 * X[:, 1]), rng.normal(size=100), np.sin(4 * X[:, 0]) + X[:, 1]]
+    model, alone = lsq().fit(X, Y), [lsq().fit(X, y) for y in Y.T]
+    for result in [
+        lambda m: m.predict(QUERIES),
+        lambda m: m.predict(QUERIES, return_std=True)[1],
+        lambda m: m.gradient(QUERIES),
+        lambda m: m.loo_residuals_,
+    ]:
+        np.testing.assert_allclose(result(model), np.stack([*map(result, alone)], 1), atol=0.01)
+    doubled = 2 * model.predict(QUERIES)
+    nnkit.save(model.refit(2 * Y), tmp_path / "model")
+    np.testing.assert_allclose(nnkit.load(tmp_path / "model").predict(QUERIES), doubled, atol=1e-4)
+
+
+@pytest.mark.parametrize("unit", [1e-12, 1e12])
+@pytest.mark.parametrize("parameters", [{"kernel": "cubic"}, {"trend": "linear", "n_centers": 9}])
+def test_a_linear_trend_works_in_any_units(parameters, unit, base):
+    X, y = base
+    model, plain = lsq(**parameters).fit(X * unit, y), lsq(**parameters).fit(X, y)
+    np.testing.assert_allclose(model.predict(QUERIES * unit), plain.predict(QUERIES), atol=1e-3)
+    slopes = model.gradient(QUERIES * unit) * unit
+    np.testing.assert_allclose(slopes, plain.gradient(QUERIES), atol=0.01)
+
+
+@pytest.mark.parametrize("noise", [0, 0.3])
+def test_pooling_many_samples_costs_little_accuracy(noise, rng, monkeypatch):
+    def truth(X):
+        return np.sin(9 * X[:, 0] * X[:, 1])
+
+    X = rng.random((8000, 2))
+    y = truth(X) + noise * rng.normal(size=len(X))
+    whole = lsq(n_centers=60).fit(X, y)
+    monkeypatch.setattr(condensing, "LEAST_WORK", 0)
+    pooled = lsq(n_centers=60).fit(X, y)
+    errors = [np.std(model.predict(QUERIES) - truth(QUERIES)) for model in (whole, pooled)]
+    assert errors[0] != errors[1] < 1.15 * errors[0]
+    assert pooled.noise_std_ == pytest.approx(whole.noise_std_, rel=0.15)
+
+
+def test_other_libraries_names_get_their_equivalent():
+    with pytest.raises(nnkit.InputError, match="Use width = 1 / epsilon"):
+        lsq(epsilon=2)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from sklearn.model_selection import GridSearchCV
@@ -18,6 +18,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import nnkit
 from nnkit.numerics.linear import moments, shuffled
+from nnkit.validation import SMALLEST
 from nnkit_ext import cpu
 
 QUERIES = np.random.default_rng(1).random((200, 2))
@@ -143,6 +144,7 @@ def test_any_finite_data_gives_finite_predictions(name, data, shape):
     X, y = (
         data.draw(arrays(float, s, elements=st.floats(-1e100, 1e100))) for s in (shape, shape[0])
     )
+    assume(not any(0 < np.abs(table).max() < SMALLEST for table in (X, y)))
     weights = data.draw(st.none() | arrays(float, shape[0], elements=st.floats(1e-6, 1e6)))
     assert np.isfinite(nnkit.create(name, max_iter=8).fit(X, y, weights).predict(X)).all()
 

@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.linalg import null_space
 
 from nnkit.numerics.lsq.cholesky import Cholesky
 from nnkit.numerics.lsq.descent import loss_and_gradient
-from nnkit.numerics.lsq.design import Design, Samples
+from nnkit.numerics.lsq.design import Design, Samples, Scatter
 from nnkit.numerics.lsq.likelihood import Block
 from nnkit.numerics.radial import Kernel, Units
 
@@ -40,8 +42,9 @@ def test_likelihood_is_that_of_the_contrasts(samples):
     assert Block(samples, 0, PAIRS).score(kernel, np.eye(2), 0.1).loss == pytest.approx(expected)
 
 
-def test_likelihood_gradient(samples):
-    block = Block(samples, 1, PAIRS)
+@pytest.mark.parametrize("scatter", [None, Scatter(np.full((50, 2), 0.2), np.ones(50))])
+def test_likelihood_gradient(samples, scatter):
+    block = Block(replace(samples, scatter=scatter), 1, PAIRS)
 
     def at(x):
         noise, smoothness, a, b, c = x

@@ -11,6 +11,7 @@ from nnkit.numerics.lsq.ridge import Ridge
 from nnkit.numerics.neighbors import NeighborIndex
 from nnkit.numerics.ordering import farthest_points
 from nnkit.numerics.radial import Kernel, Units
+from nnkit.numerics.sites import summed
 from nnkit.numerics.types import Array
 
 KMEANS_ROUNDS, KMEANS_ROWS_EACH = 15, 30
@@ -28,7 +29,7 @@ def kmeans(samples: Samples, count: int, rng: np.random.Generator) -> Array:
     for _ in range(KMEANS_ROUNDS):
         owners = NeighborIndex(centers).query(points, 1)[1][:, 0]
         totals = np.bincount(owners, weights, count)[:, None]
-        sums = np.column_stack([np.bincount(owners, weights * axis, count) for axis in points.T])
+        sums = summed(weights[:, None] * points, owners, count)
         np.divide(sums, totals, out=centers, where=totals > 0)
     return centers
 
@@ -65,7 +66,9 @@ def likeliest_width(
     gaps = NeighborIndex(centers).query(centers, min(2, len(centers)))[0][:, -1]
     spacing, best, least = float(gaps.mean()) or 1.0, 1.0, np.inf
     for width in np.multiply(SPACINGS[:trials], spacing):
-        loss = Ridge(Design(Units(kernel, centers, width), degree), samples).solve(penalty).loss
+        loss = (
+            Ridge(Design(Units(kernel, centers, width), degree, width), samples).solve(penalty).loss
+        )
         if loss >= least:
             break
         best, least = width, loss

@@ -1,11 +1,13 @@
 """The columns that a network is linear in, and the samples that it is fitted to."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from nnkit.numerics.radial import Units
+from nnkit.numerics.sites import Sites, distinct_sites, sharing, summed
 from nnkit.numerics.types import Array, Indices
 
 DEGREES = {"none": -1, "constant": 0, "linear": 1}
@@ -27,9 +29,11 @@ class Design(NamedTuple):
 
     units: Units
     degree: int
+    #: The trend's slopes are per this length, so that its columns are alike in any units.
+    length: float = 1.0
 
     def trend(self, Z: Array) -> Array:
-        return trend_columns(Z, self.degree)
+        return trend_columns(Z / self.length if self.degree > 0 else Z, self.degree)
 
     def matrix(self, Z: Array) -> Array:
         return np.hstack([self.units.matrix(Z), self.trend(Z)])
@@ -40,16 +44,35 @@ class Design(NamedTuple):
 
     def gradient(self, Z: Array, coefficients: Array) -> Array:
         slopes = self.units.gradient(Z, coefficients[: self.units.count])
-        return slopes + coefficients[self.units.count + 1 :].T if self.degree > 0 else slopes
+        if self.degree > 0:
+            slopes += coefficients[self.units.count + 1 :].T / self.length
+        return slopes
 
 
-class Samples(NamedTuple):
+class Scatter(NamedTuple):
+    """How the samples that were merged into each point disagree, which shows their noise."""
+
+    #: (points, outputs): the weighted sum of squares about their mean.
+    squares: Array
+    #: (points,): its degrees of freedom.
+    freedom: Array
+
+
+@dataclass(frozen=True)
+class Samples:
+    """It unpacks as points, values and weights."""
+
     points: Array
     values: Array
     weights: Array
+    scatter: Scatter | None = None
+
+    def __iter__(self) -> Iterator[Array]:
+        return iter((self.points, self.values, self.weights))
 
     def take(self, rows: Indices | slice) -> "Samples":
-        return Samples(self.points[rows], self.values[rows], self.weights[rows])
+        scatter = self.scatter and Scatter(*(part[rows] for part in self.scatter))
+        return Samples(self.points[rows], self.values[rows], self.weights[rows], scatter)
 
     def at_most(self, count: int, rng: np.random.Generator) -> "Samples":
         if len(self.points) <= count:
@@ -57,4 +80,20 @@ class Samples(NamedTuple):
         return self.take(rng.choice(len(self.points), count, replace=False))
 
     def moved(self, points: Array) -> "Samples":
-        return Samples(points, self.values, self.weights)
+        return replace(self, points=points)
+
+
+def scatter_about(sites: Sites, Y: Array, weights: Array | None) -> Scatter | None:
+    """None if no points repeat. A copy of a row is no new evidence, and adds no freedom."""
+    if len(sites.points) == len(Y):
+        return None
+    rows = sharing(sites.labels)
+    labels, count = sites.labels[rows], len(sites.points)
+    squares = (Y[rows] - sites.values[labels]) ** 2
+    if weights is not None:
+        squares *= weights[rows, None]
+    distinct = distinct_sites(np.column_stack([labels, Y[rows]]), squares, None).points[:, 0]
+    return Scatter(
+        summed(squares, labels, count),
+        np.maximum(np.bincount(distinct.astype(np.intp), minlength=count) - 1.0, 0),
+    )

@@ -3,6 +3,9 @@
 Large samples are cut into blocks, which count as independent. Each output's amplitude in each block
 is profiled out, so that one rough region cannot dictate the settings. Curvature is the average
 information, which needs no more than the gradient does.
+
+Repeated points that disagree more than the settings allow count as evidence of noise. Those that
+agree better are ignored, since they may be copies of one reading.
 """
 
 from typing import NamedTuple
@@ -37,7 +40,11 @@ class Block:
         # An output that the trend explains says nothing about the kernel.
         telling = np.sum(Y**2, axis=0) > 1e-24 * np.sum(samples.values**2, axis=0)
         self.Y = Y[:, telling][:, :MOST_OUTPUTS]
-        self.Y /= np.linalg.norm(self.Y, axis=0)  # against overflow; amplitude is profiled out
+        sizes = np.linalg.norm(self.Y, axis=0)
+        self.Y /= sizes  # against overflow; amplitude is profiled out
+        self._repeats = float(samples.scatter.freedom.sum()) if samples.scatter else 0.0
+        squares = samples.scatter.squares.sum(axis=0) if samples.scatter else 0.0 * telling
+        self._scatter = squares[telling][:MOST_OUTPUTS] / sizes**2
         self.noise = 1 / samples.weights
         self.freedom = len(self.X) - self.Q.shape[1]
         self._pairs = pairs
@@ -66,11 +73,27 @@ class Block:
         gains = np.einsum("ik,kip->kp", W, V) / misfit
         information = (V.transpose(0, 2, 1) @ (P @ V) / misfit[..., None]).sum(axis=0)
         left_out = W / np.maximum(P.diagonal(), 1e-100)[:, None]
-        return Score(
+        score = Score(
             float(self.freedom * np.log(misfit).sum() + len(misfit) * determinant) / 2,
             float(np.sum(left_out**2) / len(misfit)),
             (len(misfit) * traces - self.freedom * gains.sum(axis=0)) / 2,
             self.freedom * (information - gains.T @ gains) / 2,
+        )
+        return self._with_scatter(score, misfit[:, 0], gains, noise) if self._repeats else score
+
+    def _with_scatter(self, score: Score, misfit: Array, gains: Array, noise: float) -> Score:
+        """Add the log likelihood ratio against one amplitude for both misfit and scatter."""
+        n, m = self.freedom, self._repeats
+        ratios = self._scatter / (noise * m) / (misfit / n)
+        ratios, by_log = ratios[ratios > 1], gains[ratios > 1]
+        by_log[:, 0] -= 1 / noise  # now the derivatives of each ratio's logarithm
+        pulls = m * n * (ratios - 1) / (n + m * ratios)
+        loss = (n + m) * np.log((n + m * ratios) / (n + m)) - m * np.log(ratios)
+        return Score(
+            score.loss + float(loss.sum()) / 2,
+            score.error,
+            score.gradient + pulls @ by_log / 2,
+            score.curvature + m * n / (m + n) * by_log.T @ by_log / 2,
         )
 
     def _by_pairs(self, G: Array, W: Array) -> Array:

@@ -40,6 +40,9 @@ class Ridge:
             columns *= root
             blas.dsyrk(1.0, columns.T, beta=1.0, c=self._gram.T, lower=True, overwrite_c=True)
             self._right += blas.dgemm(1.0, columns.T, root * values)
+        if samples.scatter:
+            self._total += samples.scatter.squares.sum(axis=0)
+            self._rows += int(samples.scatter.freedom.sum())
         self._scale = float(self._gram.diagonal().mean()) or 1.0
 
     def solve(self, penalty: float | None) -> Solution:

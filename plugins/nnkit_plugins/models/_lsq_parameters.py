@@ -1,6 +1,6 @@
 """The parameters of `rbf-lsq`, and what their "auto" values come to on given data."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -77,6 +77,16 @@ class LsqParameters(nnkit.Model):
     scaling: Scaling = nnkit.param("auto", SCALING_DOC)
     task: Task = nnkit.param("regression", "Classification fits one output for each class.")
     random_state: int | None = nnkit.param(0, "Seeds subsamples and the order of LMS.", ge=0)
+
+    equivalents: ClassVar = {
+        "epsilon": "width = 1 / epsilon",
+        "gamma": "width = 1 / sqrt(gamma)",
+        "length_scale": "width = sqrt(2) length_scale, for the Gaussian",
+        "alpha": "smoothing",
+        "degree": "trend",
+        "nu": "smoothness",
+        "neighbors": "the rbf-local model",
+    }
 
     def check_params(self) -> None:
         super().check_params()

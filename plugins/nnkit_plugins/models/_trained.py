@@ -8,6 +8,7 @@ import numpy as np
 import nnkit
 from nnkit.numerics.linear import moments, shuffled, value_order
 from nnkit.numerics.types import Array, Indices
+from nnkit.validation import require_resolvable
 
 MOST_REPEATS = 4  # the mean of whole-number weights, up to which rows are repeated
 CHECKED_ROWS = 2000
@@ -48,6 +49,7 @@ class TrainedNetwork(nnkit.IncrementalModel):
         raise NotImplementedError
 
     def _fit(self, X: Array, Y: Array, weights: Array | None) -> None:
+        require_resolvable(X, Y)
         weights = np.ones(len(X)) if weights is None else weights
         rows = np.arange(len(X))
         if getattr(self, "shuffle", False):
@@ -67,6 +69,7 @@ class TrainedNetwork(nnkit.IncrementalModel):
         before = dict(vars(self))
         try:
             if first:
+                require_resolvable(X, Y)
                 self._reset()
             weights = self._observe(
                 X, Y, np.ones(len(X)) if weights is None else weights, np.arange(len(X))
@@ -130,6 +133,11 @@ class TrainedNetwork(nnkit.IncrementalModel):
         return np.sqrt(np.where(self.input_variance_, self.input_variance_, 1))
 
     @property
+    def _informative(self) -> Any:
+        """False for an input that never varied in training, and so must not sway a prediction."""
+        return self.input_variance_ > 0 if self.standardize else True
+
+    @property
     def _target_scale(self) -> Array:
         """Zero for a constant target, so that the prediction is exactly that constant."""
         scaled = self.standardize and not self.classifies
@@ -137,7 +145,8 @@ class TrainedNetwork(nnkit.IncrementalModel):
 
     def _scaled_inputs(self, X: Array) -> Array:
         scale, offsets = self._input_scale, X - self.input_mean_
-        np.clip(offsets, -FARTHEST * scale, FARTHEST * scale, out=offsets)
+        reach = FARTHEST * scale * self._informative
+        np.clip(offsets, -reach, reach, out=offsets)
         return np.divide(offsets, scale, out=offsets)
 
     def _scaled_targets(self, Y: Array) -> Array:

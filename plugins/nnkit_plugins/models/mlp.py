@@ -148,7 +148,7 @@ class MLP(TrainedNetwork):
 
     def _gradient(self, X: Array) -> Array:
         slopes = self._network.slopes(self.parameters_, self._scaled_inputs(X))
-        slopes *= self._target_scale[:, None] / self._input_scale
+        slopes *= self._target_scale[:, None] * self._informative / self._input_scale
         return slopes * (self._predict(X) == self._outputs(X))[..., None]
 
     def _outputs(self, X: Array) -> Array:

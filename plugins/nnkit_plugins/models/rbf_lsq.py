@@ -1,238 +1,103 @@
-"""`rbf-lsq`: an RBF network whose weights come from regularised least squares."""
+"""`rbf-lsq`: one least-squares RBF network, or several where the outputs are unalike."""
 
-import warnings
-from contextlib import suppress
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
 import nnkit
-from nnkit.numerics.lsq import centers as placing
-from nnkit.numerics.lsq import descent
-from nnkit.numerics.lsq.cholesky import threads_for
-from nnkit.numerics.lsq.design import Design, Samples
-from nnkit.numerics.lsq.kriging import Kriging
-from nnkit.numerics.lsq.posterior import NOISE_FLOOR, Settings
-from nnkit.numerics.lsq.ridge import Ridge, leverage
-from nnkit.numerics.radial import Kernel, Units
-from nnkit.numerics.sites import distinct_sites, pooled, sharing
 from nnkit.numerics.types import Array, Indices
+from nnkit.storage import check_state
 from nnkit.validation import as_numbers
-from nnkit_plugins.models._lsq_parameters import LsqParameters
+from nnkit_plugins.models._lsq_network import LsqNetwork
 
-MARGIN = 0.25  # the default surface levels off this share of the data's extent beyond it
+UNALIKE = 10.0  # outputs part where their amplitudes, over their variances, differ by this factor
 
 
-class RbfLsq(LsqParameters):
+class RbfLsq(LsqNetwork):
     """A least-squares RBF network that tunes itself. With every sample a centre, it is kriging."""
 
-    state_shapes: ClassVar[dict[str, str]] = {
-        "centers_": "units features",
-        "widths_": "units",
-        "weights_": "units outputs",
-        "trend_": "terms outputs",
-        "stretch_": "features features",
-        "origin_": "features",
-        "lowest_": "features",
-        "highest_": "features",
-        "noise_std_": "outputs",
-    }
+    @cached_property
+    def parts_(self) -> list[tuple[Indices, "RbfLsq"]]:
+        """Each group of outputs with its own model; empty if one network serves them all."""
+        parts = []
+        for outputs, state in getattr(self, "_groups", []):
+            vars(part := RbfLsq()).update(state)
+            check_state(part)
+            parts.append((outputs, part))
+        return parts
 
     def tuned_params(self) -> dict[str, Any]:
         """Parameters that repeat a fit on all centres, or fit like data, without a search."""
-        self._check_fitted()
-        if self.penalties_ is None:
-            return {}
-        return {
-            "kernel": self.kernel_,
-            "smoothness": self.smoothness_,
-            "width": (self.widths_[0] * np.linalg.inv(self.stretch_)).tolist(),
-            "smoothing": self.smoothing_,
-        }
+        return {} if self.parts_ else super().tuned_params()
 
     def refit(self, y: Any) -> Self:
         """Fit other values at the same samples with the same settings, in O(N^2) time.
 
         It needs a centre on every sample, and a model that was fitted in this process.
         """
-        self._check_fitted()
-        samples, sites, Y, weights = self._training
-        if self.classifies or self.penalties_ is None or np.size(y) != Y.size:
-            raise nnkit.InputError("refit needs regression on all centres, and y shaped as before")
-        Y = as_numbers(y, "y").reshape(Y.shape).copy()
-        values = pooled(Y, weights, sites)[0]
-        level = values.mean(axis=0) * (self._degree >= 0)
-        coefficients, self._amplitude = self._kriging.solve(values - level)
-        self._keep(coefficients, level)
-        self._training = samples._replace(values=values), sites, Y, weights
-        vars(self).pop("_leave_one_out", None)
+        if not self.parts_:
+            return super().refit(y)
+        if (Y := as_numbers(y, "y")).shape[1:] != (self.n_outputs_,):
+            raise nnkit.InputError("refit needs y shaped as before")
+        self._keep_parts([(outputs, part.refit(Y[:, outputs])) for outputs, part in self.parts_])
         return self
 
-    @property
-    def loo_residuals_(self) -> Array:
-        """Each sample minus its prediction from the other points, with the settings held."""
-        return self._leave_one_out[0][:, 0] if self._flat else self._leave_one_out[0]
-
-    @property
-    def loo_std_(self) -> Array:
-        """The standard deviation that the model expects of `loo_residuals_`."""
-        return self._leave_one_out[1][:, 0] if self._flat else self._leave_one_out[1]
-
     def _fit(self, X: Array, Y: Array, weights: Array | None) -> None:
-        points, values, totals, sites = distinct_sites(X, Y, weights)
-        samples = Samples(points, values, totals)
-        self._training = samples, sites, Y.copy(), None if weights is None else weights.copy()
-        self.merged_ = sharing(sites)
-        count, rng = self._count(len(samples.points)), np.random.default_rng(self.random_state)
-        self.origin_ = samples.points.mean(axis=0)
-        level = samples.values.mean(axis=0) * (self._degree >= 0)
-        centred = Samples(samples.points - self.origin_, samples.values - level, samples.weights)
-        with threads_for(count):
-            width = self._adopt(self._settings(centred, count, rng), samples.points)
-            centred = centred.moved(centred.points @ self.stretch_)
-            if self._kriges(len(samples.points)):
-                self.centers_, self.widths_ = samples.points, np.full(count, width)
-                coefficients = self._krige(centred)
-            else:
-                coefficients = self._regress(centred, count, width, rng)
-        self._keep(coefficients, level)
-        self.n_iter_ = len(getattr(self, "loss_curve_", [0]))
-        if self.smoothing != "auto" and not self.retune:
-            self._warn_of_overshoot(samples, rng)
+        self.parts_ = []
+        blank = set(vars(self)) | {"merged_", "n_iter_"}
+        super()._fit(X, Y, weights)
+        if groups := self._unalike_groups(Y):
+            for name in set(vars(self)) - blank:
+                delattr(self, name)
+            own = self.get_params()
+            self._keep_parts([(g, RbfLsq(**own).fit(X, Y[:, g], weights)) for g in groups])
 
-    def _keep(self, coefficients: Array, level: Array) -> None:
-        self.weights_, self.trend_ = np.split(coefficients, [len(self.centers_)])
-        self.trend_[:1] += level
-        self._coefficients, self.noise_std_ = coefficients, np.sqrt(self._amplitude * self._noise)
+    def _unalike_groups(self, Y: Array) -> list[Indices]:
+        """The rougher outputs and the smoother ones, if shared settings cannot suit both."""
+        tuned = self._rule == "auto" or self.smoothing == "auto"
+        if Y.shape[1] == 1 or self.classifies or self.retune or not tuned:
+            return []
+        variances = (Y - Y[0]).var(axis=0)
+        varying = variances > 0
+        roughness = np.log(self._amplitude[varying] / variances[varying] + 1e-300)
+        if varying.sum() < 2 or np.ptp(roughness) < np.log(UNALIKE):
+            return []
+        rough = np.flatnonzero(varying)[roughness > (roughness.min() + roughness.max()) / 2]
+        return [rough, np.setdiff1d(np.arange(Y.shape[1]), rough)]
 
-    def _adopt(self, settings: Settings, X: Array) -> float:
-        """Keep the settings, with the transform as a width and a stretch that keeps volumes."""
-        (self.kernel_, self.smoothness_), transform, self.smoothing_ = settings
-        width = float(np.exp(-np.linalg.slogdet(transform)[1] / len(transform)))
-        self.stretch_ = transform * width
-        rates = np.linalg.norm(transform, axis=1)
-        margin = MARGIN * (np.ptp(X, axis=0) * rates).max() / rates
-        margin[:] = margin if self.trend == "auto" else np.finfo(float).max
-        self.lowest_, self.highest_ = X.min(axis=0) - margin, X.max(axis=0) + margin
-        return width
+    def _keep_parts(self, parts: list[tuple[Indices, "RbfLsq"]]) -> None:
+        self.parts_ = parts
+        self._groups = [[outputs, part.__getstate__()] for outputs, part in parts]
+        self.noise_std_ = self._joined(lambda part: part.noise_std_, axis=0)
 
-    def _krige(self, samples: Samples) -> Array:
-        """Solve, with more noise than was asked for only if the arithmetic needs it."""
-        self._whitener: Array | None = None
-        self._noise = self.smoothing_ / samples.weights.mean()
-        for jitter in NOISE_FLOOR * 30.0 ** np.arange(-1, 12):
-            self.penalties_: Array | None = self.smoothing_ / samples.weights + jitter
-            with suppress(np.linalg.LinAlgError):
-                coefficients, self._amplitude = self._kriging.solve(samples.values)
-                return coefficients
-        raise nnkit.FitError("the kernel matrix cannot be solved: use a larger width")
-
-    def _regress(
-        self, samples: Samples, count: int, width: float, rng: np.random.Generator
-    ) -> Array:
-        kernel, centers = Kernel(self.kernel_, self.smoothness_), self._place(samples, count)
-        penalty = None if self.smoothing == "auto" else self.smoothing
-        if self._rule == "auto":
-            trial = samples.at_most(max(4 * count, 2000), rng)
-            # Wide units overlap so much that LMS would crawl.
-            trials = 1 if self.training == "lms" else len(placing.SPACINGS)
-            width = placing.likeliest_width(kernel, centers, self._degree, trial, penalty, trials)
-        widths = np.full(count, width)
-        if self.training == "full":
-            design = Design(Units(kernel, centers, width), self._degree)
-            held = Ridge(design, samples).solve(penalty).penalty
-            centers, widths, self.loss_curve_ = descent.train_fully(
-                design, width, samples, held, self.max_iter
-            )
-        self.centers_ = centers @ np.linalg.inv(self.stretch_) + self.origin_
-        self.widths_, self.penalties_ = widths, None
-        _, self.smoothing_, coefficients, noise, factors = Ridge(self._design, samples).solve(
-            penalty
-        )
-        self._amplitude, self._noise = noise, 1 / samples.weights.mean()
-        self._whitener = factors.into_whitener()
-        if self.training == "lms":
-            coefficients, self.loss_curve_ = descent.lms(
-                self._design, samples, self.learning_rate, self.max_iter, rng
-            )
-            self._amplitude = np.maximum(noise, self.loss_curve_[-1] / self._noise / len(noise))
-        return coefficients
-
-    def _warn_of_overshoot(self, samples: Samples, rng: np.random.Generator) -> None:
-        X, Y, _ = samples
-        one, other = X[rng.integers(len(X), size=(2, 128))]
-        probes = self._predict(np.where(rng.random(one.shape) < 0.5, one, other))
-        middle = Y.mean(axis=0) * (self._degree >= 0)
-        reach = np.abs(Y - middle).max(axis=0) + 1e-6 * np.abs(middle)
-        if (np.abs(probes - middle) > 5 * reach).any():
-            warnings.warn(
-                f"between the samples the surface swings from {probes.min():.3g} to "
-                f"{probes.max():.3g}: use smoothing='auto', more smoothing or a smaller width",
-                nnkit.FitWarning,
-                stacklevel=5,
-            )
+    def _joined(self, result: Callable[["RbfLsq"], Any], axis: int) -> Array:
+        """The parts' results, with their outputs in order along the axis."""
+        order = np.argsort(np.concatenate([outputs for outputs, _ in self.parts_]))
+        return np.concatenate([result(part) for _, part in self.parts_], axis).take(order, axis)
 
     def _predict(self, X: Array) -> Array:
-        return self._design.predict(self._stretched(self._confined(X)), self._coefficients)
-
-    def _predict_std(self, X: Array) -> tuple[Array, Array]:
-        Z = self._stretched(X)
-        with threads_for(len(self.centers_)):
-            if self._whitener is None:
-                variance = self._kriging.variance(Z)
-            else:
-                variance = leverage(self._design, self._whitener, Z)
-        return self._predict(X), np.sqrt(np.outer(variance + self._noise, self._amplitude))
+        if not self.parts_:
+            return super()._predict(X)
+        return self._joined(lambda part: part._predict(X), axis=1)
 
     def _gradient(self, X: Array) -> Array:
-        inside = self._confined(X)
-        slopes = self._design.gradient(self._stretched(inside), self._coefficients)
-        return slopes @ self.stretch_.T * (inside == X)[:, None]
+        if not self.parts_:
+            return super()._gradient(X)
+        return self._joined(lambda part: part._gradient(X), axis=1)
 
-    def _confined(self, X: Array) -> Array:
-        return np.minimum(np.maximum(X, self.lowest_), self.highest_)
+    def _predict_std(self, X: Array) -> tuple[Array, Array]:
+        if not self.parts_:
+            return super()._predict_std(X)
+        values, std = self._joined(lambda part: part._predict_std(X), axis=2)
+        return values, std
 
-    def _stretched(self, X: Array) -> Array:
-        return (X - self.origin_) @ self.stretch_
-
-    @cached_property
-    def _design(self) -> Design:
-        kernel = Kernel(self.kernel_, self.smoothness_)
-        return Design(Units(kernel, self._stretched(self.centers_), self.widths_), self._degree)
-
-    @cached_property
-    def _coefficients(self) -> Array:
-        return np.vstack([self.weights_, self.trend_])
-
-    @cached_property
-    def _kriging(self) -> Kriging:
-        """Too large to save, and rebuilt if a loaded model is asked for standard errors."""
-        assert self.penalties_ is not None
-        return Kriging(self._design, self.penalties_)
-
-    @cached_property
-    def _training(self) -> tuple[Samples, Indices, Array, Array | None]:
-        """The merged samples, the one that each row went into, and the rows' values and weights."""
-        raise AttributeError("this needs the training samples, which are not saved: fit again")
-
-    @cached_property
-    def _leave_one_out(self) -> tuple[Array, Array]:
-        if self.training != "quick":
-            raise AttributeError(
-                "leave-one-out residuals have a closed form only in quick training"
-            )
-        samples, sites, Y, _ = self._training
-        with threads_for(len(self.centers_)):
-            if self._whitener is None:
-                variance = 1 / self._kriging.precisions()[:, None]
-                residuals = self.weights_ * variance
-            else:
-                own = leverage(self._design, self._whitener, self._stretched(samples.points))
-                kept = np.maximum(1 - own * samples.weights, 1e-12)[:, None]
-                residuals = (samples.values - self._predict(samples.points)) / kept
-                variance = 1 / (kept * samples.weights[:, None])
-        return Y - (samples.values - residuals)[sites], np.sqrt(variance * self._amplitude)[sites]
+    def _left_out(self) -> tuple[Array, Array]:
+        if not self.parts_:
+            return super()._left_out()
+        residuals, std = self._joined(lambda part: part._left_out(), axis=2)
+        return residuals, std
 
 
 @nnkit.hookimpl
