@@ -39,12 +39,18 @@ def locate(source: Source, settings: GridSettings) -> tuple[pd.DataFrame, Space]
         problem[undeclared_markers(x) | undeclared_markers(y)] = "a coordinate is a marker"
     places = pd.DataFrame({"x": x, "y": y, "problem": pd.Categorical(problem)})
     if name := source.choose("elevation", settings.elevation):
-        heights = source.numbers(name)
-        possible = (heights > LOWEST_LAND) & (heights < HIGHEST_LAND)
-        known = np.isfinite(heights) & (possible | ~looks_like_marker(heights))
-        metres = heights * METRES.get(source.units(name) or "", 1)
-        places["elevation"] = np.where(known, metres, np.nan)
+        places["elevation"] = _elevations(source, name)
     return places, space
+
+
+def _elevations(source: Source, name: str) -> Array:
+    """Metres, with NaN for markers and for the odd height that no land has."""
+    written = source.numbers(name)
+    metres = written * METRES.get(source.units(name) or "", 1)
+    too_high = metres > HIGHEST_LAND
+    marked = looks_like_marker(written) & ((written < LOWEST_LAND) | (written > HIGHEST_LAND))
+    mistyped = too_high & (too_high.mean() <= TOLERATED_SHARE)
+    return np.where(marked | mistyped | np.isinf(metres), np.nan, metres)
 
 
 def _coordinate_columns(source: Source, settings: GridSettings) -> tuple[str, str, Space]:

@@ -13,14 +13,15 @@ from nnkit.numerics.types import Array
 
 TRACE_WORDS = ("t", "tr", "trace")
 COMPASS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW"
-WIND_WORDS = {point: 22.5 * step for step, point in enumerate(COMPASS.split())}
+CIRCLE = (0, 360)
+BEARINGS = {point: 22.5 * step for step, point in enumerate(COMPASS.split())}
 
 
 def screened(
     source: Source, variable: Variable, rows: pd.DataFrame, findings: Findings, guess: bool
 ) -> Array:
     """The rows' values as (rows, components), NaN where unusable. `guess` finds markers."""
-    bounds = [(0, np.inf), (0, 360)] if variable.polar else [BOUNDS.get(variable.kind, ANY)] * 2
+    bounds = [(0, np.inf), CIRCLE] if variable.polar else [BOUNDS.get(variable.kind, ANY)] * 2
     bounds = bounds[-len(variable.columns) :]
     columns = [
         _column(source, name, variable, limits, rows, findings, guess)
@@ -33,11 +34,31 @@ def screened(
     return np.column_stack(columns)
 
 
-def _wind_words(words: pd.Series) -> pd.Series:
+def _read(
+    source: Source, name: str, variable: Variable, angles: bool, rows: pd.Index, findings: Findings
+) -> Array:
+    """A column's numbers, and those that its words stand for. Other words are counted."""
+    values, words = source.numbers(name)[rows], source.words(name).reindex(rows)
+    if variable.kind in ("rain", "amount"):
+        trace = words.str.lower().isin(TRACE_WORDS).to_numpy() | (values == TRACE_AMOUNT)
+        findings.count("changed", "a trace of rain counts as 0", trace.sum(), name)
+        values[trace], words = 0, words.where(~trace)
+    if variable.polar or variable.kind == "speed":
+        spelt = _compass_points(words) if angles else _calms(words)
+        values, words = np.where(spelt.isna(), values, spelt), words.where(spelt.isna())
+    if angles and len(np.unique(values[signed := (values >= -180) & (values < 0)])) > 3:
+        values[signed] += 360  # fewer would be markers, such as -9
+    findings.count("dropped", "no value", (np.isnan(values) & words.isna()).sum(), name)
+    for word, count in words.value_counts().items():
+        findings.count("dropped", f"{word!r} is not a number", count, name)
+    return values
+
+
+def _compass_points(words: pd.Series) -> pd.Series:
     """Compass points as degrees. O is east (Ost) beside a W, and west (ouest, oeste) otherwise."""
     points = words.dropna().str.upper()
     points = points.str.replace("O", "E" if points.str.fullmatch("[NSW]*W").any() else "W")
-    return points.map(WIND_WORDS).astype(float).reindex(words.index)
+    return points.map(BEARINGS).astype(float).reindex(words.index)
 
 
 def _calms(words: pd.Series) -> pd.Series:
@@ -53,22 +74,12 @@ def _column(
     findings: Findings,
     guess: bool,
 ) -> Array:
-    values, words = source.numbers(name)[rows.index], source.words(name).reindex(rows.index)
+    values = _read(source, name, variable, bounds == CIRCLE, rows.index, findings)
 
     def drop(wrong: np.ndarray, reason: str) -> None:
         findings.add("dropped", reason, rows[wrong], variable=name, value=values[wrong])
         values[wrong] = np.nan
 
-    if variable.kind in ("rain", "amount"):
-        trace = words.str.lower().isin(TRACE_WORDS).to_numpy() | (values == TRACE_AMOUNT)
-        findings.count("changed", "a trace of rain counts as 0", trace.sum(), name)
-        values[trace], words = 0, words.where(~trace)
-    if variable.polar or variable.kind == "speed":
-        spelt = _wind_words(words) if bounds[1] == 360 else _calms(words)
-        values, words = np.where(spelt.isna(), values, spelt), words.where(spelt.isna())
-    findings.count("dropped", "no value", (np.isnan(values) & words.isna()).sum(), name)
-    for word, count in words.value_counts().items():
-        findings.count("dropped", f"{word!r} is not a number", count, name)
     drop(np.isinf(values), "not a finite number")
     impossible = (values < bounds[0]) | (values > bounds[1])
     if guess:

@@ -129,3 +129,34 @@ def test_feet_beside_metres_are_refused(stations, factor, culprit):
     stations["elevation"] = factor * (500 + 100 * stations["lon"])
     with pytest.raises(nnkit.InputError, match=f"{culprit}.* in feet"):
         nnkit.grid(stations, value="value", terrain=terrain)
+
+
+def test_pressure_with_a_slipped_decimal_point(stations):
+    table = stations[:7].assign(mslp=[1013, 1012, 1014, 101.3, 1015, 1011, 1012])
+    assert at_stations(table, "mslp")["mslp"].min() > 1010
+
+
+def test_directions_may_run_from_minus_180(stations):
+    table = stations.assign(ff=5, dd=10 * stations["lon"] - 30)
+    turned = at_stations(table.assign(dd=table["dd"] % 360), "dd")
+    xr.testing.assert_allclose(at_stations(table, "dd"), turned)
+
+
+def test_a_shallow_inversion_does_not_reach_the_summits(stations):
+    table = stations.assign(elevation=2.0 * stations.index, temp=5 + 0.08 * stations.index)
+    points = {"lon": [3, 3], "lat": [46, 46], "elevation": [100, 2500]}
+    result = nnkit.grid(table, value="temp", at=points)
+    hillside, summit = result["temp"].values
+    assert result["temp_standard_error"].values == pytest.approx([0, 7], abs=0.2)
+    assert hillside == pytest.approx(9, abs=0.01)
+    assert 0 < summit < hillside
+
+
+def test_a_mistyped_elevation_does_not_bend_the_map(stations):
+    stations["elevation"] = 100.0 * (stations.index % 9)
+    stations["temp"] = stations["value"] - 0.0065 * stations["elevation"]
+    points = stations.assign(lon=stations["lon"] + 0.05)
+    clean = nnkit.grid(stations, value="temp", at=points)["temp"]
+    stations.loc[4, "elevation"] *= 100
+    errors = nnkit.grid(stations, value="temp", at=points)["temp"] - clean
+    assert abs(errors).max() < 3

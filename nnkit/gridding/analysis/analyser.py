@@ -88,6 +88,7 @@ class Analyser:
         spreads = np.empty(values.shape)
         for rows, points in geometry.targets_among(network):
             values[rows], spreads[rows] = finish(values[rows], points)
+        spreads = np.sqrt(spreads**2 + surface.height_error(self.targets) ** 2)
         return Analysis(
             values, spreads, residuals, expected, weights, surface.lapse_rate, surface.description
         )
@@ -105,9 +106,9 @@ class Analyser:
         elif self.quality_control:
             places = self.network.take(reports.stations)
             plausible = weights > 0
-            if self.kind == "temperature":
+            if self.kind in ("temperature", "pressure"):
                 network = geometry.network(reports.stations, True)
-                plausible = quality.plausible_temperatures(network, reports.values)
+                plausible = quality.within_weather(network, reports.values, self.kind)
             surface, weights, used = quality.screen(fit, places, reports.values, plausible)
             # Without terrain, heights serve only to tell a mountain from an error.
             if terrain or places.elevation is None:

@@ -10,22 +10,27 @@ from nnkit.numerics.types import Array
 STANDARD_LAPSE, LAPSE_SPREAD = -0.0065, 0.004  # of temperature, in kelvin for each metre
 PAIRS_EACH, MOST_STATIONS = 6, 5000
 LAWLESS = ("rain", "humidity", "wind", "speed")  # these follow no law above the highest station
+REACH = 20  # how far a rate holds beyond the stations, in multiples of their range of heights
+STRONGEST_INVERSION = 10.0  # degrees, beyond what the stations show
 HANDFUL = 10  # with half as many stations, their misfit counts as a degree at least
 FEWEST_IN_A_LAYER = 8
 LAYER_GAIN = 0.75  # a second layer must cut the misfit to this share
 
 
 class Profile(NamedTuple):
-    """Two straight layers that meet at `knot`, with heights confined to a range."""
+    """Two straight layers that meet at `knot`, and hold from `lowest` to `highest`."""
 
     knot: float
     #: (2, components): the rate below the knot, and above it.
     rates: Array
     lowest: float = -np.inf
     highest: float = np.inf
+    #: The rate outside that range.
+    beyond: float = 0.0
 
     def __call__(self, heights: Array) -> Array:
-        return _layers(heights.clip(self.lowest, self.highest), self.knot) @ self.rates
+        within = heights.clip(self.lowest, self.highest)
+        return _layers(within, self.knot) @ self.rates + self.beyond * (heights - within)[:, None]
 
 
 def fit_profile(network: Network, values: Array, kind: str) -> Profile:
@@ -55,9 +60,16 @@ def fit_profile(network: Network, values: Array, kind: str) -> Profile:
         rates, misfits, _ = _robust_fits(layers, changes)
         if misfits[best := misfits.argmin()] < LAYER_GAIN * misfit:
             profile = Profile(knots[best], rates[best])
-    if kind in LAWLESS:
-        return profile._replace(lowest=heights.min(), highest=heights.max())
-    return profile
+    return _bounded(profile, heights, kind)
+
+
+def _bounded(profile: Profile, heights: Array, kind: str) -> Profile:
+    """A rate that was found over a few metres, or in a cold pool, does not reach the summits."""
+    reach = np.full(2, 0.0 if kind in LAWLESS else REACH * np.ptp(heights))  # downwards, upwards
+    if kind == "temperature":
+        reach = np.minimum(reach, STRONGEST_INVERSION / np.maximum(profile.rates[:, 0], 1e-12))
+        profile = profile._replace(beyond=STANDARD_LAPSE)
+    return profile._replace(lowest=heights.min() - reach[0], highest=heights.max() + reach[1])
 
 
 def _layers(heights: Array, knot: float) -> Array:
@@ -71,7 +83,7 @@ def _knots(heights: Array) -> Array:
     return knots[np.minimum(below, len(heights) - below) >= FEWEST_IN_A_LAYER]
 
 
-def _robust_fits(A: Array, B: Array) -> tuple[Array, Array, Array]:
+def _robust_fits(A: Array, B: Array) -> tuple[np.ndarray, Array, Array]:
     """Huber's regressions of B on a stack of A: rates, mean absolute misfits, robust variances."""
     weights, middle = np.ones(A.shape[:2]), len(B) // 2
     transposed, ridge = A.transpose(0, 2, 1).copy(), 1e-9 * np.eye(A.shape[2])

@@ -18,6 +18,7 @@ INFLUENTIAL = 0.1  # share of all squared residuals
 PEERS = 6
 SUMMIT = 300.0  # metres above or below every peer
 SHARPEST_FRONT = 20.0  # degrees
+THINNEST_AIR = 0.6  # share of the usual pressure, by which no station falls short of it
 CLOUDBURST = 100.0  # times the next wettest report
 
 
@@ -88,26 +89,27 @@ def rain_trust(values: Array) -> Array:
     return (values[:, 0] <= limit).astype(float)
 
 
-def plausible_temperatures(network: Network, values: Array) -> np.ndarray:
-    """Whether each is within any weather's reach of its buddies' median.
+def within_weather(network: Network, values: Array, kind: str) -> np.ndarray:
+    """Whether each temperature or pressure is within any weather's reach of its buddies' median.
 
     This needs no model, so it works among a handful of stations, and where errors are so many that
     they hide one another, as when some stations report in Fahrenheit.
     """
+    margin = SHARPEST_FRONT if kind == "temperature" else THINNEST_AIR * abs(np.median(values))
 
     def near_buddies(values: Array) -> np.ndarray:
         around = values[network.buddies, 0]
         middle = np.median(around, axis=1)
         spread = 1.48 * np.median(np.abs(around - middle[:, None]), axis=1)
-        return np.abs(values[:, 0] - middle) <= SHARPEST_FRONT + SUSPECT * spread
+        return np.abs(values[:, 0] - middle) <= margin + SUSPECT * spread
 
     heights = network.places.elevation
-    if network.size < 4 or np.ptp(values) <= SHARPEST_FRONT:
+    if network.size < 4 or np.ptp(values) <= margin:
         return np.ones(network.size, bool)
     plausible = near_buddies(values)
     if heights is None or plausible.all():
         return plausible
-    return plausible | near_buddies(values - fit_profile(network, values, "temperature")(heights))
+    return plausible | near_buddies(values - fit_profile(network, values, kind)(heights))
 
 
 def _saturated(values: Array) -> bool:

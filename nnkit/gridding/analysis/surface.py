@@ -12,6 +12,7 @@ from nnkit.numerics.types import Array
 from nnkit.progress import track
 
 FOLDS = 5
+UNTESTED = 0.3  # the relative error of a lapse rate at heights without stations
 MANY_STATIONS, FOLDS_OF_MANY = 50_000, 3  # there, each refit takes seconds
 
 
@@ -56,6 +57,18 @@ class Surface:
             return self.model.predict(self.method.inputs(places)) + self.uplift(places)
         grid = self.model.predict_grid(places.axes).reshape(-1, self.values.shape[1])
         return (grid if places.cells is None else grid[places.cells]) + self.uplift(places)
+
+    def height_error(self, places: Places) -> Array | float:
+        """The standard error that the profile adds above and below all the stations."""
+        heights = self.network.places.elevation
+        if self.profile is None or heights is None or places.elevation is None:
+            return 0.0
+        outside = (places.elevation < heights.min()) | (places.elevation > heights.max())
+        there, errors = places.elevation[outside], np.zeros((len(outside), self.values.shape[1]))
+        ends = (heights.min(), heights.max()), (self.profile.lowest, self.profile.highest)
+        levels = [*(self.profile(there.clip(*end)) for end in ends), self.profile(there)]
+        errors[outside] = UNTESTED * np.abs(np.diff(levels, axis=0)).sum(axis=0)
+        return errors
 
     @property
     def lapse_rate(self) -> float:
