@@ -156,7 +156,8 @@ def _fit(nodes: Nodes, members: Indices, settings: Array) -> tuple[Patches, Arra
 
 def _calm(nodes: Nodes, members: Indices, settings: Array, fitted: Patches, scores: Array) -> None:
     """Where a Gaussian would swing between nodes, put the likeliest Matern in its place."""
-    materns, rows = np.isfinite(settings[:, 0]), swinging(fitted.centers, fitted.kernels)
+    materns = np.isfinite(settings[:, 0])
+    rows = swinging(fitted.centers, settings[scores.argmin(axis=1)])
     rows = rows[(scores[rows][:, materns] < BROKEN).any(axis=1)]
     if rows.size:
         calmer, _ = _fit(nodes, members[rows], settings[materns])

@@ -12,11 +12,11 @@ NEIGHBOR = 8  # a node's spacing is the distance to this neighbour
 UNEVEN = 2.0  # the least ratio of the spacings' upper quartile to their lowest decile
 
 
-def swinging(centers: Array, kernels: Array) -> Indices:
-    """Which patches have a narrow, nearly exact Gaussian on unevenly spaced nodes."""
-    (smoothness, widths, smoothings), size = kernels.T, centers.shape[2]
-    rows = np.flatnonzero(np.isinf(smoothness) & (smoothings < EXACT) & (size > 2 * NEIGHBOR))
-    rows = rows[widths[rows] < NARROW * np.sqrt(centers[rows].var(axis=2).sum(axis=1))]
+def swinging(centers: Array, settings: Array) -> Indices:
+    """Which patches chose, as their setting, a narrow and nearly exact Gaussian on uneven nodes."""
+    (smoothness, smoothings, _, widths), size = settings.T, centers.shape[2]
+    narrow = np.isinf(smoothness) & (widths < 0) & (widths > -NARROW)
+    rows = np.flatnonzero(narrow & (smoothings < EXACT) & (size > 2 * NEIGHBOR))
     if not rows.size:
         return rows
     offsets = centers[rows] - centers[rows, :, :1]
