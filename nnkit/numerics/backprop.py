@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 
 from nnkit.numerics.blas import one_blas_thread
-from nnkit.numerics.linear import shuffled
 from nnkit.numerics.mlp import Network, Optimizer, Samples
+from nnkit.numerics.rows import shuffled
 from nnkit.numerics.training import LossCurve, Plateau, minimize
 from nnkit.numerics.types import Indices
 from nnkit.progress import track

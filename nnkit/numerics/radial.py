@@ -33,11 +33,6 @@ class Kernel(NamedTuple):
     def at_zero(self) -> float:
         return {"gaussian": 1.0, "matern": 1.0, "multiquadric": -1.0}.get(self.name, 0.0)
 
-    @property
-    def decays(self) -> bool:
-        """Whether it is positive definite. The others need a trend."""
-        return self.at_zero > 0
-
 
 class Units:
     """A layer of radial units, with centres (units, dimensions) and one width or one each."""

@@ -17,7 +17,7 @@ from sklearn.preprocessing import PolynomialFeatures
 from sklearn.utils.estimator_checks import check_estimator
 
 import nnkit
-from nnkit.numerics.linear import moments, shuffled
+from nnkit.numerics.rows import moments, shuffled
 from nnkit.validation import SMALLEST
 from nnkit_ext import cpu
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 import nnkit
-from nnkit.numerics.linear import moments, shuffled, value_order
+from nnkit.numerics.rows import moments, shuffled, value_order
 from nnkit.numerics.types import Array, Indices
 from nnkit.validation import require_resolvable
 
