@@ -69,17 +69,16 @@ INLINE vec vexp2(vec x) {
     const double rounder = 0x1.8p52; /* adding it leaves the nearest integer in the low bits */
     x = vmax(x, vsplat(-500));
     vec shifted = x + rounder, f = x - (shifted - rounder);
-    /* Chebyshev interpolant of (2^f - 1) / f on [-1/2, 1/2]. */
-    vec p = f * 7.070977866508138e-09 + 1.0205905413765595e-07;
-    p = p * f + 1.3215451633221434e-06;
-    p = p * f + 1.5252672924850737e-05;
-    p = p * f + 0.00015403530424776529;
-    p = p * f + 0.0013333558200794592;
-    p = p * f + 0.009618129107618665;
-    p = p * f + 0.05550410866465167;
-    p = p * f + 0.24022650695910075;
-    p = p * f + 0.6931471805599462;
-    return (vec)((bits)(p * f + 1) + ((bits)shifted << 52));
+    /* Chebyshev interpolant of (2^f - 1) / f on [-1/2, 1/2], as two short chains that overlap. */
+    vec g = f * f, odd = g * 7.070977866508138e-09 + 1.3215451633221434e-06;
+    vec even = g * 1.0205905413765595e-07 + 1.5252672924850737e-05;
+    odd = odd * g + 0.00015403530424776529;
+    even = even * g + 0.0013333558200794592;
+    odd = odd * g + 0.009618129107618665;
+    even = even * g + 0.05550410866465167;
+    odd = odd * g + 0.24022650695910075;
+    even = even * g + 0.6931471805599462;
+    return (vec)((bits)(odd * g + (even * f + 1)) + ((bits)shifted << 52));
 }
 
 INLINE vec vexp(vec x) { return vexp2(x * LOG2_E); }

@@ -13,7 +13,7 @@ from nnkit.numerics.types import Array
 LANES = 8  # problems that one sweep solves together; see sweeps.h
 SPAN = 3.0
 TRIAL_ITERATIONS = 8
-SETTLED = 1e-3  # an iteration that gains less than this share of the objective is the last
+SETTLED = 3e-3  # an iteration that gains less than this share of the objective is the last
 ENOUGH_HELD_OUT = 3000
 
 
