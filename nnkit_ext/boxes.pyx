@@ -73,7 +73,7 @@ cdef class BoxTree:
 
 
 cdef class Sampler(BoxTree):
-    """Farthest-point sampling. A point's reach is its distance to the nearest one taken."""
+    """Farthest-point sampling. A point's reach is its distance to `nearest`, the nearest taken."""
 
     cdef const double[:, ::1] points
     cdef Py_ssize_t[::1] nearest
@@ -82,13 +82,13 @@ cdef class Sampler(BoxTree):
         super().__init__(points, np.broadcast_to(1e153, len(points)))
         self.points, self.nearest = points, nearest
 
-    def take(self, Py_ssize_t[::1] taken, Py_ssize_t first=-1):
-        """Fill `taken` with the next points, and keep `nearest` pointing at the nearest taken."""
+    def take(self, Py_ssize_t[::1] taken, double[::1] gaps, Py_ssize_t first=-1):
+        """Fill `taken` with the next points, and `gaps` with the longest distance after each."""
         cdef Py_ssize_t i
         with nogil:
             for i in range(taken.shape[0]):
                 taken[i] = first if i == 0 and first >= 0 else self._farthest()
-                self._shorten(self.top, 0, taken[i])
+                gaps[i] = self._shorten(self.top, 0, taken[i])
 
     cdef Py_ssize_t _farthest(self) noexcept nogil:
         cdef Py_ssize_t branch = 0, i, best

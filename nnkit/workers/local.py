@@ -57,6 +57,10 @@ class LocalPool(RemotePool):
         self.attendants.shutdown()
 
 
+class _NothingHeld(Exception):
+    """A worker was asked to apply its function, and has none."""
+
+
 class _Process:
     """One worker, started on first use and again after it dies."""
 
@@ -67,6 +71,13 @@ class _Process:
         self.closed, self.lock = False, threading.Lock()
 
     def run(self, packed: bytes, item: Any) -> Any:
+        try:
+            return self._submit(packed, item)
+        except _NothingHeld:  # loky quietly replaces a worker whose memory has grown
+            self.holds = None
+            return self._submit(packed, item)
+
+    def _submit(self, packed: bytes, item: Any) -> Any:
         from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
         try:
@@ -76,10 +87,8 @@ class _Process:
                 self.executor = self.executor or ProcessPoolExecutor(
                     1, initializer=_serve, initargs=(os.getpid(),), env=self.environment
                 )
-                if self.holds is not packed:
-                    self.executor.submit(_hold, packed)
-                    self.holds = packed
-                future = self.executor.submit(_call_held, item)
+                future = self.executor.submit(_call, item, None if self.holds is packed else packed)
+                self.holds = packed
             return future.result()
         except BrokenProcessPool:
             self.executor = self.holds = None
@@ -108,13 +117,11 @@ def _serve(parent: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def _hold(packed: bytes) -> None:
-    _held.clear()
-    _held["packed"] = packed
-
-
-def _call_held(item: Any) -> Any:
-    if "function" not in _held:  # unpacked here, so that a failure reaches the caller
-        _held["function"] = cloudpickle.loads(_held["packed"])
-        del _held["packed"]
+def _call(item: Any, packed: bytes | None) -> Any:
+    """Apply the function that comes packed, or else the one that came last."""
+    if packed:
+        _held.clear()
+        _held["function"] = cloudpickle.loads(packed)
+    if not _held:
+        raise _NothingHeld
     return _held["function"](item)

@@ -209,6 +209,19 @@ class TestTraps:
         y, stamped = franke(X) + rng.normal(0, 0.003, 600), np.c_[X, np.full(600, 1.7e18)]
         assert rmse(fit(stamped, y, smoothing=smoothing).predict(stamped), franke(X)) < 0.004
 
+    def test_an_input_that_never_varied_is_ignored(self, base, smoothing):
+        X, y = base
+        model = fit(np.c_[X, np.full(50, 3)], y, smoothing=smoothing)
+        assert rmse(model.predict(np.c_[X, np.full(50, 4)]), y) < 0.05
+
+    def test_two_samples_are_interpolated(self, smoothing):
+        np.testing.assert_allclose(fit([[0], [1]], [7, 8], smoothing=smoothing).predict([[0], [1]]), [7, 8])
+
+    def test_a_peak_in_a_cluster_does_not_ripple_outside(self, rng, smoothing):
+        X, Q = np.r_[rng.random((500, 2)), rng.normal(0.5, 0.04, (2000, 2))], rng.random((3000, 2))
+        y, truth = (np.exp(-400 * ((A - 0.5) ** 2).sum(axis=1)) for A in (X, Q))
+        assert rmse(fit(X, y, smoothing=smoothing).predict(Q), truth) < 0.01 * truth.std()
+
     def test_an_absurdly_distant_row_is_named(self, base, smoothing):
         base[0][9, 1] = 1e40
         with pytest.raises(nnkit.InputError, match="row 9 of X"):

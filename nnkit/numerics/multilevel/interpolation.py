@@ -1,57 +1,19 @@
-"""Exact interpolation: each level fits what the coarser ones left, and the last one contracts."""
+"""Interpolating on one level: a coarse one with wide units, or the last, which contracts."""
 
 import numpy as np
 
 from nnkit.numerics.multilevel.network import Fit, Level, values_at
 from nnkit.numerics.multilevel.nodes import Matrix, Nodes
 from nnkit.numerics.sites import pooled
-from nnkit.numerics.types import Array
+from nnkit.numerics.types import Array, Indices
 from nnkit.progress import track
 
 FLOOR = 0.02  # terms below this share of the tolerance are cut off
 COARSE_SPAN = 3.2
 SMOOTH_SWEEPS, ROUGH_SWEEPS = 20, 2
-SMOOTH_ORDER = 1.5  # an error that falls like spacing^order, or faster, marks smooth data
 FINAL_SPAN, REFRESH = 3.6, 1e-4
 STORED_ENTRIES = 40_000_000  # of one level's matrix, or this many for each unit if that is more:
 STORED_PER_UNIT = 400
-
-
-class Cascade:
-    """Fits subsets of these sizes in turn, subtracting each from `residual`.
-
-    Wide units are far more accurate on smooth data, and overshoot on rough data. Which it is shows
-    in how fast the error falls at the nodes that no level has used yet.
-    """
-
-    def __init__(self, nodes: Nodes, residual: Array, tolerance: Array, sizes: list[int]) -> None:
-        self.levels: list[Level] = []
-        #: For each level and output, the power of the node spacing by which the error fell.
-        self.orders: list[Array] = []
-        unused = np.ones(nodes.size, bool)
-        for size, previous in zip(track(sizes, "Levels", len(sizes)), [1, *sizes], strict=False):
-            smooth = self._looks_smooth(nodes)
-            if within(residual, tolerance) or (smooth and size == nodes.size):
-                break
-            rows = nodes.subset(size)
-            unused[rows] = False
-            targets = residual[rows]
-            if not smooth and size < nodes.size:  # means keep fine detail out of coarse levels
-                targets, _ = pooled(residual, None, nodes.cells(rows))
-            level = coarse_level(
-                Nodes(nodes.points[rows]), targets, tolerance, nodes.dimension, smooth
-            )
-            before = _squares(residual, unused)
-            residual -= values_at(nodes.points, [level], FLOOR * tolerance)
-            self.levels.append(level)
-            fall = np.log(before) - np.log(_squares(residual, unused))
-            self.orders.append(nodes.dimension / 2 * fall / np.log(max(size / previous, 2)))
-
-    def _looks_smooth(self, nodes: Nodes) -> bool:
-        """So it counts until there are nodes enough to tell."""
-        if not self.levels or len(self.levels[-1].widths) < nodes.telling_size:
-            return True
-        return bool(np.mean(self.orders[-2:], axis=0).max() > SMOOTH_ORDER)
 
 
 def coarse_level(
@@ -118,5 +80,3 @@ def _guarded(matrix: Matrix, residual: Array, tolerance: float, sweeps: int) -> 
     return best
 
 
-def _squares(residual: Array, rows: np.ndarray) -> Array:
-    return np.einsum("ij,ij,i->j", residual, residual, rows) + 1e-300

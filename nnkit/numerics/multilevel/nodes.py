@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -18,6 +19,8 @@ Matrix = list[tuple[slice, Columns]]  # blocks of columns, each with the units t
 
 BLOCK_WORK = 1 << 18  # pairs of points, roughly, between chances for Ctrl-C
 SMALLEST_LEVEL = 4
+SURVEYED = 1 << 14  # the spacing is followed up to this many nodes
+ABRUPT = 1.25  # times the usual fall in spacing from one level to the next
 PATCHES, PATCH = 8, 512
 
 
@@ -65,7 +68,20 @@ class Nodes:
         """Rising sizes, `doublings` apart up to half the nodes, then all: the `most` last."""
         sizes = [self.size >> halvings for halvings in range(1, 64, doublings)]
         sizes = [self.size] + [size for size in sizes if size >= SMALLEST_LEVEL]
-        return sizes[:most][::-1]
+        return sorted(sizes + self._steps_between(sizes[::-1], doublings))[-(most or 0) :]
+
+    def _steps_between(self, sizes: list[int], doublings: int) -> list[int]:
+        """Further sizes where the spacing falls abruptly, as when only a dense cluster is left."""
+        count = min(self.size * 4 // 5, SURVEYED)
+        if count < SMALLEST_LEVEL:
+            return []
+        gaps, steps = FarthestPoints(self.points).gaps(count), []
+        usual = max(2 ** (doublings / self.dimension), 1.4)
+        for size, following in pairwise(sizes):
+            while size < count and gaps[size - 1] > ABRUPT * usual * gaps[min(following, count) - 1]:
+                size = int(np.searchsorted(-gaps, -gaps[size - 1] / usual)) + 1
+                steps.append(size)
+        return [size for size in steps if size not in sizes]
 
     def subset(self, size: int) -> Indices:
         """The rows of `size` well-spread nodes, in their own spatial order."""

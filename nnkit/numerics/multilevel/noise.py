@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from nnkit.numerics.multilevel.interpolation import FLOOR, Cascade, within
+from nnkit.numerics.multilevel.cascade import Cascade
+from nnkit.numerics.multilevel.interpolation import FLOOR, within
 from nnkit.numerics.multilevel.network import values_at
 from nnkit.numerics.multilevel.nodes import Nodes
 from nnkit.numerics.multilevel.ridge import LANES, folds
@@ -15,13 +16,15 @@ ROUGH_ORDER, CLEAN_ORDER = 1.2, 2.0
 
 def is_noise_free(nodes: Nodes, y: Array, weights: Array, tolerance: float) -> bool:
     """Whether interpolating predicts held-out nodes better than smoothing, on a few patches."""
+    if nodes.size < LANES:  # too few to show noise
+        return True
     rows = nodes.patches()
     sample, y, weights = Nodes(nodes.points[rows]), y[rows], weights[rows]
     residual, limit = y[:, None].copy(), np.array([tolerance])
     orders = Cascade(sample, residual, limit, sample.level_sizes()[:-1]).orders
     if within(residual, 100 * limit) or (sample.size >= 200 and min(orders[-2:]) > CLEAN_ORDER):
         return True
-    if sample.size < LANES or (sample.size >= 200 and np.mean(orders[-2:]) < ROUGH_ORDER):
+    if sample.size >= 200 and np.mean(orders[-2:]) < ROUGH_ORDER:
         return False
     fold, errors = folds(sample.size, LANES), []
     for number in range(fold.max() + 1):

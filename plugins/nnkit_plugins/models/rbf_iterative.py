@@ -9,7 +9,8 @@ import numpy as np
 
 import nnkit
 from nnkit import param
-from nnkit.numerics.multilevel.interpolation import FLOOR, Cascade, last_level
+from nnkit.numerics.multilevel.cascade import Cascade
+from nnkit.numerics.multilevel.interpolation import FLOOR, last_level
 from nnkit.numerics.multilevel.lattice import lattice_steps, lattice_width
 from nnkit.numerics.multilevel.network import Fit, Level, Network, stack
 from nnkit.numerics.multilevel.nodes import Nodes
@@ -21,6 +22,7 @@ from nnkit.numerics.ordering import spatial_order
 from nnkit.numerics.scaling import SCALING_DOC, Scaling, distance_scales
 from nnkit.numerics.sites import resolved_sites, sharing
 from nnkit.numerics.types import Array
+from nnkit.validation import require_resolvable
 
 DEFAULT_HURST = 0.75
 MAX_PAIRS = 2e10
@@ -89,13 +91,14 @@ class RBFIterative(nnkit.Model):
         if exact:
             fits.append((exact, self._interpolate(nodes, Y[:, exact], self.tolerance_[exact])))
         self._keep(fits)
-        _ = self._network, self._trend  # built now, so that predicting changes nothing
+        _ = self._network, self._trend, self._frame  # built now, so that predicting changes nothing
         if not self.converged_:
             message = f"{self.max_iter} iterations were too few: raise max_iter, or tol"
             warnings.warn(message, nnkit.FitWarning, stacklevel=4)
 
     def _prepare(self, X: Array, Y: Array, weights: Array | None) -> tuple[Nodes, Array, Array]:
         """Scaled, distinct nodes in an order of their own, with their values and weights."""
+        require_resolvable(X, Y)
         self.scales_ = distance_scales(X, Y, self.scaling)
         self.scales_ *= max(np.ptp(X) / 1e100 / self.scales_.max(), 1)
         sites = resolved_sites(X / self.scales_, Y, weights)
@@ -172,25 +175,30 @@ class RBFIterative(nnkit.Model):
     def _trend(self) -> Trend:
         return Trend(self.trend_origin_, self.trend_offset_, self.trend_slopes_, self.trend_limit_)
 
+    @cached_property
+    def _frame(self) -> tuple[Array, Array, Array]:
+        """Bounds on queries, and the scales. An input that never varied is held at its value."""
+        first, limit = self.centers_[0], 1e150 * np.minimum(self.scales_, 1)
+        fixed = np.array([column.min() == column.max() for column in self.centers_.T])
+        return np.where(fixed, first, -limit), np.where(fixed, first, limit), self.scales_
+
     def _predict(self, X: Array) -> Array:
-        X = _scaled(X, self.scales_)
+        X = _scaled(X, *self._frame)
         return self._network(X) + self._trend(X)
 
     def _gradient(self, X: Array) -> Array:
-        X = _scaled(X, self.scales_)
+        X = _scaled(X, *self._frame)
         return (self._network.gradient(X) + self._trend.gradient(X)) / self.scales_
 
     def _predict_grid(self, axes: list[Array]) -> Array:
-        axes = [_scaled(axis, scale) for axis, scale in zip(axes, self.scales_, strict=True)]
+        axes = [_scaled(*each) for each in zip(axes, *self._frame, strict=True)]
         values = self._trend.on_grid(axes)
         self._network.add_on_grid(axes, values)
         return values
 
 
-def _scaled(X: Array, scales: Array) -> Array:
-    """X / scales, held below where squares overflow: out there the network is constant anyway."""
-    limit = 1e150 * np.minimum(scales, 1)
-    return np.minimum(np.maximum(X, -limit), limit) / scales
+def _scaled(X: Array, low: Array, high: Array, scales: Array) -> Array:
+    return np.minimum(np.maximum(X, low), high) / scales
 
 
 @nnkit.hookimpl
