@@ -100,3 +100,12 @@ def test_an_unreachable_scheduler_is_named(monkeypatch):
 def test_wrong_options_are_refused(options):
     with pytest.raises(nnkit.InputError, match="jobs"):
         workers.start(**options)
+
+
+def test_a_worker_that_was_quietly_replaced_gets_its_function_again():
+    def forget(item):
+        sys.modules["nnkit.workers.local"]._held.clear()
+        return -item
+
+    with workers.start(jobs=2) as pool:
+        assert list(pool.map(forget, range(8))) == [-item for item in range(8)]

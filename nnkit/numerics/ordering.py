@@ -35,21 +35,23 @@ class FarthestPoints:
         self.nearest = np.zeros(len(X), np.intp)
         self._sampler = Sampler(X, self.nearest)
         self._taken, self._gaps = np.empty(len(X), np.intp), np.empty(len(X))
-        self._count = 1
+        self.count = 1
         # Slightly off centre, so that symmetry makes no ties.
         middle = [0.5123 * column.min() + 0.4877 * column.max() for column in X.T]
         offsets = X - middle
-        self._sampler.take(self._taken[:1], self._gaps, int(np.einsum("ij,ij->i", offsets, offsets).argmin()))
+        self._sampler.take(
+            self._taken[:1], self._gaps, int(np.einsum("ij,ij->i", offsets, offsets).argmin())
+        )
 
     def first(self, count: int) -> Indices:
         """The first `count` rows, sampling further if need be."""
         count = min(count, len(self._taken))
         few_axes = self._sampler.dims <= 3
-        while self._count < count:  # in steps, for Ctrl-C
-            step = min(self._count, 1 << 16) if few_axes else 1 + (1 << 24) // len(self._taken)
-            stop = min(count, self._count + step)
-            self._sampler.take(self._taken[self._count : stop], self._gaps[self._count :])
-            self._count = stop
+        while self.count < count:  # in steps, for Ctrl-C
+            step = min(self.count, 1 << 16) if few_axes else 1 + (1 << 24) // len(self._taken)
+            stop = min(count, self.count + step)
+            self._sampler.take(self._taken[self.count : stop], self._gaps[self.count :])
+            self.count = stop
         return self._taken[:count]
 
     def gaps(self, count: int) -> Array:

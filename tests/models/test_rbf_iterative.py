@@ -215,7 +215,9 @@ class TestTraps:
         assert rmse(model.predict(np.c_[X, np.full(50, 4)]), y) < 0.05
 
     def test_two_samples_are_interpolated(self, smoothing):
-        np.testing.assert_allclose(fit([[0], [1]], [7, 8], smoothing=smoothing).predict([[0], [1]]), [7, 8])
+        np.testing.assert_allclose(
+            fit([[0], [1]], [7, 8], smoothing=smoothing).predict([[0], [1]]), [7, 8]
+        )
 
     def test_a_peak_in_a_cluster_does_not_ripple_outside(self, rng, smoothing):
         X, Q = np.r_[rng.random((500, 2)), rng.normal(0.5, 0.04, (2000, 2))], rng.random((3000, 2))

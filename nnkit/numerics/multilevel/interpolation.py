@@ -4,9 +4,7 @@ import numpy as np
 
 from nnkit.numerics.multilevel.network import Fit, Level, values_at
 from nnkit.numerics.multilevel.nodes import Matrix, Nodes
-from nnkit.numerics.sites import pooled
-from nnkit.numerics.types import Array, Indices
-from nnkit.progress import track
+from nnkit.numerics.types import Array
 
 FLOOR = 0.02  # terms below this share of the tolerance are cut off
 COARSE_SPAN = 3.2
@@ -78,5 +76,3 @@ def _guarded(matrix: Matrix, residual: Array, tolerance: float, sweeps: int) -> 
         elif norm == least or norm > 10 * least:
             break
     return best
-
-

@@ -64,21 +64,25 @@ class Nodes:
         reached = min(self.size, self._neighbors * max(self.size // len(centers), 1))
         return map_blocks(build, len(centers), _block(reached))
 
-    def level_sizes(self, most: int | None = None, doublings: int = 1) -> list[int]:
+    def level_sizes(
+        self, most: int | None = None, doublings: int = 1, share: float = 0.5
+    ) -> list[int]:
         """Rising sizes, `doublings` apart up to half the nodes, then all: the `most` last."""
         sizes = [self.size >> halvings for halvings in range(1, 64, doublings)]
         sizes = [self.size] + [size for size in sizes if size >= SMALLEST_LEVEL]
-        return sorted(sizes + self._steps_between(sizes[::-1], doublings))[-(most or 0) :]
+        return sorted(sizes + self._steps_between(sizes[::-1], doublings, share))[-(most or 0) :]
 
-    def _steps_between(self, sizes: list[int], doublings: int) -> list[int]:
-        """Further sizes where the spacing falls abruptly, as when only a dense cluster is left."""
-        count = min(self.size * 4 // 5, SURVEYED)
+    def _steps_between(self, sizes: list[int], doublings: int, share: float) -> list[int]:
+        """Sizes, up to a share of the nodes, that bridge abrupt falls in their spacing."""
+        count = min(int(share * self.size), SURVEYED)
         if count < SMALLEST_LEVEL:
             return []
-        gaps, steps = FarthestPoints(self.points).gaps(count), []
+        gaps, steps = self.sampler.gaps(count), []
         usual = max(2 ** (doublings / self.dimension), 1.4)
         for size, following in pairwise(sizes):
-            while size < count and gaps[size - 1] > ABRUPT * usual * gaps[min(following, count) - 1]:
+            while (
+                size < count and gaps[size - 1] > ABRUPT * usual * gaps[min(following, count) - 1]
+            ):
                 size = int(np.searchsorted(-gaps, -gaps[size - 1] / usual)) + 1
                 steps.append(size)
         return [size for size in steps if size not in sizes]
@@ -91,16 +95,16 @@ class Nodes:
         return rows[spatial_order(self.points[rows])]
 
     def cells(self, rows: Indices) -> Indices:
-        """For each node, the place of its nearest in `rows`, the largest subset so far."""
+        """For each node, the place of its nearest in `rows`, which `subset` gave."""
+        if self.sampler.count > len(rows):  # it knows the nearest only among all it has taken
+            self.sampler = FarthestPoints(self.points)
+            self.sampler.first(len(rows))
         place = np.empty(self.size, np.intp)
         place[rows] = np.arange(len(rows))
         return place[self.sampler.nearest]
 
     def binned(self, y: Array, weights: Array, bins: int) -> tuple["Nodes", Array, Array]:
-        """The centroid, mean value and total weight of the nodes nearest to each of a subset.
-
-        No larger subset may have been taken yet.
-        """
+        """The centroid, mean value and total weight of the nodes nearest to each of a subset."""
         if bins == self.size:
             return self, y, weights
         rows = self.subset(bins)

@@ -12,6 +12,7 @@ from nnkit.numerics.types import Array
 
 # Noise keeps the error from falling like spacing^order. Between these orders, a trial decides.
 ROUGH_ORDER, CLEAN_ORDER = 1.2, 2.0
+NOTICEABLE = 0.003  # of the values' spread
 
 
 def is_noise_free(nodes: Nodes, y: Array, weights: Array, tolerance: float) -> bool:
@@ -24,7 +25,8 @@ def is_noise_free(nodes: Nodes, y: Array, weights: Array, tolerance: float) -> b
     orders = Cascade(sample, residual, limit, sample.level_sizes()[:-1]).orders
     if within(residual, 100 * limit) or (sample.size >= 200 and min(orders[-2:]) > CLEAN_ORDER):
         return True
-    if sample.size >= 200 and np.mean(orders[-2:]) < ROUGH_ORDER:
+    plain = np.median(np.abs(residual)) > NOTICEABLE * y.std()
+    if sample.size >= 200 and plain and np.mean(orders[-2:]) < ROUGH_ORDER:
         return False
     fold, errors = folds(sample.size, LANES), []
     for number in range(fold.max() + 1):
@@ -32,6 +34,6 @@ def is_noise_free(nodes: Nodes, y: Array, weights: Array, tolerance: float) -> b
         residual = y[~held, None]
         levels = Cascade(rest, residual, limit, rest.level_sizes()).levels
         guess = values_at(sample.points[held], levels, FLOOR * limit)[:, 0]
-        errors.append(weights[held] * (y[held] - guess) ** 2)
+        errors.append(np.sqrt(weights[held]) * np.abs(y[held] - guess))
     _, smoothed = smooth(sample, y, weights, Settings())
     return bool(np.concatenate(errors).mean() < smoothed.held_out_error)

@@ -16,7 +16,6 @@ def outline(nodes: Nodes, y: Array, weights: Array, sizes: list[int]) -> tuple[l
 
     There are none unless the signal proves smooth.
     """
-    nodes = Nodes(nodes.points)  # binning needs a sampler that starts from the coarsest subset
     levels, residual, scores = [], y, [np.inf]
     tolerance = np.array([1e-9 * np.abs(y).max() + 1e-300])
     for size in (size for size in sizes if 3 * size <= nodes.size):

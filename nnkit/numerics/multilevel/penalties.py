@@ -16,7 +16,7 @@ class Blend(NamedTuple):
 
     penalties: list[Penalty]
     shares: Array
-    held_out_error: float = np.nan  # the best one's, mean squared
+    held_out_error: float = np.nan  # the best one's, mean absolute
 
 
 def choose_penalties(ridge: Ridge, y: Array, levels: list[Level], hurst: float | None) -> Blend:
@@ -41,4 +41,6 @@ def choose_penalties(ridge: Ridge, y: Array, levels: list[Level], hurst: float |
     excess = (errors[best] - errors[best[0]]) / (errors[best].max() or 1)
     scores = excess.mean(axis=1) * np.sqrt(excess.shape[1]) / (excess.std(axis=1) + 1e-300)
     shares = np.exp(-0.5 * np.minimum(scores, 30) ** 2)
-    return Blend([tried[i] for i in best], shares / shares.sum(), float(errors[best[0]].mean()))
+    return Blend(
+        [tried[i] for i in best], shares / shares.sum(), float(np.sqrt(errors[best[0]]).mean())
+    )

@@ -50,7 +50,7 @@ def smooth(nodes: Nodes, y: Array, weights: Array, settings: Settings) -> tuple[
     seen = len(first[-1].widths) / nodes.size if first else 0  # the outline saw held-out samples
     return (
         fit._replace(levels=first + levels, residual=residual),
-        blend._replace(held_out_error=blend.held_out_error / (1 - seen) ** 2),
+        blend._replace(held_out_error=blend.held_out_error / (1 - seen)),
     )
 
 

@@ -125,7 +125,7 @@ class RBFIterative(nnkit.Model):
 
     def _interpolate(self, nodes: Nodes, residual: Array, tolerance: Array) -> Fit:
         single = self.levels == 1
-        sizes = nodes.level_sizes(self.levels, doublings=1 if nodes.dimension < 2.5 else 2)
+        sizes = nodes.level_sizes(self.levels, 1 if nodes.dimension < 2.5 else 2, share=0.8)
         if len(sizes) == self.levels:  # no room for a second level on all the nodes
             sizes.pop()
         levels = Cascade(nodes, residual, tolerance, sizes).levels
