@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from nnkit.hookspecs import hookimpl as hookimpl
     from nnkit.host import create as create
     from nnkit.host import register as register
-    from nnkit.model import IncrementalModel as IncrementalModel
+    from nnkit.incremental import IncrementalModel as IncrementalModel
     from nnkit.model import Model as Model
     from nnkit.parameters import param as param
     from nnkit.reader import Reader as Reader
@@ -28,7 +28,8 @@ _EXPORTS = {
     "gridding": ["grid"],
     "hookspecs": ["hookimpl"],
     "host": ["create", "register"],
-    "model": ["IncrementalModel", "Model"],
+    "incremental": ["IncrementalModel"],
+    "model": ["Model"],
     "parameters": ["param"],
     "reader": ["Reader"],
     "reading": ["read"],

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -30,6 +30,8 @@ class Model(Configurable):
     """
 
     accepts_sparse: ClassVar[bool] = False
+    #: It does no scaling of its own, so experiments standardise inputs whose spreads differ.
+    needs_scaled_inputs: ClassVar[bool] = False
     #: Rows are consecutive time steps, and must not be shuffled.
     sequential: ClassVar[bool] = False
     #: Names the axes of fitted arrays, as in {"weights_": "units outputs"}, to check saved files.
@@ -264,22 +266,3 @@ class Model(Configurable):
 
     def __sklearn_tags__(self) -> Any:
         return _sklearn.tags(self.classifies, self.accepts_sparse)
-
-
-class IncrementalModel(Model):
-    """A model that can also learn from further samples."""
-
-    def _partial_fit(self, X: Array, Y: Array, weights: Array | None, first: bool) -> None:
-        """Learn from these samples; `first` says that nothing was learnt before."""
-        raise PluginError(f"{type(self).__name__} must implement _partial_fit")
-
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Learn from more samples. Give `classes` at first if that batch may lack some."""
-        if not hasattr(self, "n_outputs_"):
-            return self._start(partial(self._partial_fit, first=True), X, y, sample_weight, classes)
-        if self.classifies and classes is not None and set(classes) != set(self.classes_):
-            raise InputError(
-                f"classes differ from the first call's: {listing(self.classes_.tolist())}"
-            )
-        self._partial_fit(*self._samples(self._queries(X), y, sample_weight), first=False)
-        return self

@@ -26,7 +26,8 @@ def as_numbers(data: Any, name: str) -> Array:
         raise InputError(f"{name} is sparse, and this model needs dense data: use .toarray()")
     if type(data) is not np.ndarray or data.dtype != np.float64:
         data = _converted(data, name)
-    if data.size and not (data.min() > -LARGEST and data.max() < LARGEST):
+    quick = data.size < 100 and np.vdot(data, data) < LARGEST  # one call, for single queries
+    if not (quick or (data.min() > -LARGEST and data.max() < LARGEST)):
         bad = ~(np.abs(np.atleast_1d(data)) < LARGEST)
         _refuse_rows(name, np.unique(np.nonzero(bad)[0]))
     return np.ascontiguousarray(data)

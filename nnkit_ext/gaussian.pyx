@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from libc.stdlib cimport free, malloc
 from libc.string cimport memset
 
 from nnkit_ext.boxes cimport BoxTree, bound
@@ -25,6 +26,20 @@ cdef extern from "gaussian.h" nogil:
 TILE_SIDE = SIDE
 
 
+cdef class Scratch:
+    """Uninitialised 8-byte words. An array would cost a one-point query a tenth of its time."""
+
+    cdef void *words
+
+    def __cinit__(self, Py_ssize_t count):
+        self.words = malloc(8 * count)
+        if not self.words:
+            raise MemoryError
+
+    def __dealloc__(self):
+        free(self.words)
+
+
 cdef class Units:
     """A table of units, laid out as gaussian.h describes, and an index of what they reach."""
 
@@ -36,19 +51,19 @@ cdef class Units:
         self.table, self.dims, self.outputs = table, dims, table.shape[1] - CENTER - dims
         self.tree = BoxTree(table[:, CENTER : CENTER + dims], np.sqrt(table[:, REACH]))
 
-    cdef Selection _selection(self, Py_ssize_t[::1] rows):
-        return Selection(&self.table[0, 0], self.dims, self.outputs, &rows[0], 0)
+    cdef Selection _selection(self, void *rows):
+        return Selection(&self.table[0, 0], self.dims, self.outputs, <Py_ssize_t *>rows, 0)
 
     def add(self, const double[:, ::1] points, double[:, ::1] out, bint together, bint slopes):
         """Add sums or their slopes to `out`. `together` says that consecutive points are close."""
         cdef Py_ssize_t dims = self.dims, columns = out.shape[1], step = TILE if together else 1
-        cdef Py_ssize_t[::1] rows = np.empty(self.tree.size, np.intp)
-        cdef double[::1] work = np.zeros(2 * dims + (dims + columns) * TILE)
-        cdef double *low = &work[0]
+        cdef Py_ssize_t numbers = 2 * dims + (dims + columns) * TILE
+        cdef Scratch scratch = Scratch(numbers + self.tree.size)
+        cdef double *low = <double *>memset(scratch.words, 0, numbers * sizeof(double))
         cdef double *high = low + dims
         cdef double *tile = high + dims
         cdef double *sums = tile + dims * TILE
-        cdef Selection near = self._selection(rows)
+        cdef Selection near = self._selection(low + numbers)
         cdef Py_ssize_t start = 0, count, i, j
         with nogil:
             while start < points.shape[0]:
@@ -71,10 +86,10 @@ cdef class Units:
     ):
         """Add sums on up to TILE_SIDE rows of a grid in the last two axes; `corner` fixes the rest."""
         cdef Py_ssize_t dims = self.dims, start = 0, count, i, j, output
-        cdef Py_ssize_t[::1] rows = np.empty(self.tree.size, np.intp)
+        cdef Scratch scratch = Scratch(self.tree.size)
         cdef double[::1] low = np.r_[corner, 0, 0], high = low.copy()
         cdef double[:, ::1] edges = np.zeros((2, SIDE)), sums = np.empty((SIDE, SIDE))
-        cdef Selection near = self._selection(rows)
+        cdef Selection near = self._selection(scratch.words)
         edges[0, : xs.shape[0]] = xs
         with nogil:
             bound(&xs[0], xs.shape[0], 1, &low[dims - 2], &high[dims - 2])

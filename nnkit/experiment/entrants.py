@@ -68,7 +68,7 @@ class Entrant:
         """It stays "auto" for an outside model, whose pipeline decides on training rows."""
         if dataset.map_axes:  # a position cannot be compared with other inputs in its own units
             return "standard" if dataset.map_axes < dataset.X.shape[1] else "none"
-        needs_help = getattr(self.plugin.cls, "needs_scaled_inputs", False)
+        needs_help = self.plugin.cls.needs_scaled_inputs
         return "auto" if needs_help and not is_sparse(dataset.X) else "none"
 
     def _check_transform(self, case: Case, transform: str) -> None:

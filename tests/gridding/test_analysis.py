@@ -191,3 +191,11 @@ def test_the_default_follows_the_size_and_the_noise(rng):
     noisy = warmth(X)[:, None] + rng.normal(size=(8000, 1))
     assert default_model(X[:3000], noisy[:3000]) == "rbf-lsq"
     assert default_model(X, noisy) == "rbf-iterative"
+
+
+def test_a_generic_field_stops_where_its_reports_pile_up(rng):
+    X = rng.random((80, 2))
+    cloud = (50 + 300 * np.sin(6 * X[:, 0] + 2 * X[:, 1])).clip(0, 100)
+    bounded, free = analyse(X, cloud).values, analyse(X, cloud + 1).values
+    assert (bounded.min(), bounded.max()) == (0, 100)
+    assert free.min() < 0

@@ -6,6 +6,7 @@ from nnkit.gridding.analysis.neighbours import NEAREST, Network, Surroundings
 from nnkit.numerics.types import Array
 
 DRY, WET = 0.1, 0.4  # shares of wet gauges nearby, between which rain fades in
+PILE = 0.05  # the share of equal reports that marks a bound
 
 
 def constrain(
@@ -15,7 +16,19 @@ def constrain(
         return _rain(estimates, reports, network, points)
     if kind == "humidity":
         return estimates.clip(0, 1 if reports.max() <= 1.1 else 100)
+    if kind == "generic":
+        return estimates.clip(*_evident_bounds(reports))
     return np.maximum(estimates, 0) if kind == "speed" else estimates
+
+
+def _evident_bounds(reports: Array) -> tuple[float, float]:
+    """Reports that pile up at 0 with none below, like cloud cover, stop there. So at 100."""
+    if reports.min() < 0:
+        return -np.inf, np.inf
+    enough = max(PILE * reports.size, 3)
+    floor = np.count_nonzero(reports == 0) >= enough
+    ceiling = reports.max() == 100 and np.count_nonzero(reports == 100) >= enough
+    return 0 if floor or ceiling else -np.inf, 100 if ceiling else np.inf
 
 
 def _rain(estimates: Array, reports: Array, network: Network, points: Surroundings) -> Array:

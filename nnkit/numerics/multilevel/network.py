@@ -1,7 +1,7 @@
 """Evaluating a sum of Gaussian units, each cut off where it becomes negligible."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -77,7 +77,10 @@ class Network:
             return sums
         # Points share a tile, unless they are so few that it would span many fine units.
         together = self.dims > 3 or len(X) * 200 > self.size
-        rows = None if in_order or not together or len(X) <= FEW_POINTS else spatial_order(X)
+        if len(X) <= FEW_POINTS:
+            units.add(X, sums, False, slopes)
+            return sums
+        rows = spatial_order(X) if together and not in_order else None
 
         def add(start: int, stop: int) -> None:
             block = slice(start, stop) if rows is None else rows[start:stop]
@@ -88,15 +91,15 @@ class Network:
         map_blocks(add, len(X), self._block)
         return sums
 
-    def add_on_grid(self, axes: list[Array], values: Array) -> None:
-        """Add the network to `values`, which is (*shape of the grid, outputs)."""
-        if values.shape != (*map(len, axes), self.outputs) or len(axes) != self.dims:
-            raise ValueError("the grid does not match the network")
+    def on_grid(self, axes: list[Array], base: Callable[[list[Array]], Array]) -> Array:
+        """The network plus `base(axes)`, as (*shape, outputs). It asks for `base` in strips."""
+        if len(axes) != self.dims:
+            raise ValueError(f"the grid has {len(axes)} axes, and units {self.dims}")
         if self.dims == 1:
-            values += self(axes[0][:, None])
-            return
+            return base(axes) + self(axes[0][:, None])
         if (units := self._units) is None:
-            return
+            return base(axes)
+        values = np.empty((*map(len, axes), self.outputs))
         *leading, xs, ys = axes
         strips = list(
             product(
@@ -109,6 +112,9 @@ class Network:
         def add(start: int, _stop: int) -> None:
             plane, down, across = strips[start]
             corner = np.array([axis[i] for axis, i in zip(leading, plane, strict=True)], float)
-            units.add_strip(corner, xs[down], ys[across], values[plane][down, across])
+            strip = values[plane][down, across]
+            strip[:] = base([*corner[:, None], xs[down], ys[across]]).reshape(strip.shape)
+            units.add_strip(corner, xs[down], ys[across], strip)
 
         map_blocks(add, len(strips), 1)
+        return values

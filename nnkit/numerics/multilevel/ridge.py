@@ -11,9 +11,9 @@ from nnkit.numerics.threads import check_stop, map_blocks
 from nnkit.numerics.types import Array
 
 LANES = 8  # problems that one sweep solves together; see sweeps.h
-SPAN = 3.0
+SPAN = 2.7
 TRIAL_ITERATIONS = 8
-SETTLED = 3e-3  # an iteration that gains less than this share of the objective is the last
+SETTLED = 5e-3  # an iteration that gains less than this share of the objective is the last
 ENOUGH_HELD_OUT = 3000
 
 

@@ -19,7 +19,8 @@ class Trend(NamedTuple):
     limit: Array
 
     def __call__(self, X: Array) -> Array:
-        return np.minimum(np.maximum(self._rise(X), -self.limit), self.limit) + self.offset
+        limit = self.limit[None]  # NumPy is quickest on operands of one shape
+        return np.minimum(np.maximum(self._rise(X), -limit), limit) + self.offset[None]
 
     def gradient(self, X: Array) -> Array:
         return (np.abs(self._rise(X)) < self.limit)[:, :, None] * self.slopes.T
@@ -32,7 +33,14 @@ class Trend(NamedTuple):
         return values
 
     def _rise(self, X: Array) -> Array:
-        return np.einsum("ij,jk->ik", X - self.origin, self.slopes)
+        offsets = (
+            X - self.origin[None]
+        )  # BLAS is quicker to call, but on many rows it starts threads
+        return (
+            offsets.dot(self.slopes)
+            if len(X) == 1
+            else np.einsum("ij,jk->ik", offsets, self.slopes)
+        )
 
 
 def fit_trend(X: Array, Y: Array, weights: Array, linear: bool) -> Trend:

@@ -77,6 +77,9 @@ class RBFIterative(nnkit.Model):
         "trend_limit_": "outputs",
     }
 
+    def memory_needed(self, samples: int, features: int) -> int:
+        return samples * (600 if self.smoothing == 0 else 2000) * min(features, 3) // 2
+
     def _fit(self, X: Array, Y: Array, weights: Array | None) -> None:
         nodes, Y, weights = self._prepare(X, Y, weights)
         trend = fit_trend(nodes.points, Y, weights, linear=self.levels != 1)
@@ -192,13 +195,11 @@ class RBFIterative(nnkit.Model):
 
     def _predict_grid(self, axes: list[Array]) -> Array:
         axes = [_scaled(*each) for each in zip(axes, *self._frame, strict=True)]
-        values = self._trend.on_grid(axes)
-        self._network.add_on_grid(axes, values)
-        return values
+        return self._network.on_grid(axes, self._trend.on_grid)
 
 
 def _scaled(X: Array, low: Array, high: Array, scales: Array) -> Array:
-    return np.minimum(np.maximum(X, low), high) / scales
+    return np.minimum(np.maximum(X, low[None]), high[None]) / scales[None]
 
 
 @nnkit.hookimpl

@@ -1,19 +1,14 @@
 """The opening lines of a text table: its separator, its names and where its data starts."""
 
 import csv
-import mmap
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from pathlib import Path
 from typing import Literal
-
-import numpy as np
 
 import nnkit
 from nnkit.cells import ANY_NUMBER
-from nnkit.reader import COMPRESSIONS, read_text
 from nnkit_plugins.readers._header import choose_header, usual_width
 
 SPACES = " "  # as a separator, any run of spaces and tabs
@@ -21,9 +16,6 @@ SPACES = " "  # as a separator, any run of spaces and tabs
 REMARK = r"^\s*(#|```|[-=+|: ]*(---|===)[-=+|: ]*$)"
 CELL_ERROR = r"^\s*#(N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)"
 SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 50_000
-LARGE_FILE = 1 << 22
-
-Utf8 = bytes | mmap.mmap
 
 
 @dataclass
@@ -34,7 +26,7 @@ class Layout:
     width: int
     sample: list[list[str]]  # the first rows of data
     line: int  # the number of the first line of data, from 1
-    text: Utf8  # the whole file, in UTF-8
+    text: bytes  # the whole file, in UTF-8
     offset: int  # where in it that line starts
 
     @property
@@ -46,18 +38,8 @@ class Layout:
         return self.text.find(characters.encode(), max(self.offset - 1, 0)) >= 0
 
 
-def open_utf8(path: Path, encoding: str | None) -> Utf8:
-    """A file's text. A large one that needs no conversion is mapped, which saves copying it."""
-    if not (encoding or path.suffix.lower() in COMPRESSIONS) and path.stat().st_size > LARGE_FILE:
-        with path.open("rb") as file:
-            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        if np.frombuffer(mapped, np.uint8).max() < 128 and mapped.find(b"\r") < 0:
-            return mapped
-    return read_text(path, encoding).encode()
-
-
 def find_layout(
-    text: Utf8,
+    text: bytes,
     separator: str | None,
     header: bool | Literal["auto"],
     skip: int,
@@ -105,7 +87,7 @@ def _cut(line: str, widths: Sequence[int]) -> list[str]:
     return [line[start:stop].strip() for start, stop in pairwise([0, *accumulate(widths)])]
 
 
-def _opening(text: Utf8, skip: int) -> list[str]:
+def _opening(text: bytes, skip: int) -> list[str]:
     """Enough lines to tell the layout by, not counting remarks and blank lines."""
     lines: list[str] = []
     count = size = 0

@@ -8,11 +8,11 @@ import pandas as pd
 import nnkit
 from nnkit import param
 from nnkit.cells import decimal_mark
-from nnkit.reader import ENCODING_DOC
+from nnkit.reader import ENCODING_DOC, read_text
 from nnkit_plugins.readers._sheet import Sheet
 from nnkit_plugins.readers._sheet_reader import SheetReader
 from nnkit_plugins.readers._split import delimited
-from nnkit_plugins.readers._text import SPACES, Utf8, find_layout, open_utf8
+from nnkit_plugins.readers._text import SPACES, find_layout
 
 PLAIN = re.compile(r"(-?\d+(\.\d*)?([eE][-+]?\d+)?)?")
 LIBSVM_ROWS = re.compile(rb"([-+]?\d{1,6}(\.\d+)?( +[1-9]\d*:[-+\d.eE]+){3,} *(\n|$)){2}")
@@ -36,7 +36,7 @@ class CsvReader(SheetReader):
             raise nnkit.InputError(f"separator must be one character, not {self.separator!r}")
 
     def read(self, path: Path) -> pd.DataFrame:
-        text = open_utf8(path, self.encoding)
+        text = read_text(path, self.encoding).encode()
         if not self.changed_params() and LIBSVM_ROWS.match(text):
             from nnkit_plugins.readers.libsvm import LibsvmReader
 
@@ -45,7 +45,7 @@ class CsvReader(SheetReader):
         del text  # a large file's cells need the room
         return self.table(sheet, path)
 
-    def _sheet(self, text: Utf8) -> Sheet:
+    def _sheet(self, text: bytes) -> Sheet:
         layout = find_layout(text, self.separator, self.header, self.skip, self.markers)
         width = len(self.columns or layout.names or []) or layout.width
         if self.columns and layout.separator != SPACES:
