@@ -1,4 +1,4 @@
-"""Reading and writing a large CSV."""
+"""Reading and writing a large CSV, and a large model."""
 
 import tempfile
 from collections.abc import Iterator
@@ -29,6 +29,13 @@ def saved(seed: int) -> Path:
     return data[1]
 
 
+def large_model(seed: int) -> tuple[nnkit.Model, Path]:
+    X = np.random.default_rng(seed).random((1_000_000, 2))
+    model = nnkit.create("rbf-iterative", smoothing=0).fit(X, np.sin(40 * X).sum(axis=1))
+    nnkit.save(model, path := Path(FOLDER.name, "model.nnkit"))
+    return model, path
+
+
 def rows() -> Iterator[Row]:
     yield Row(
         f"read a CSV of {ROWS:,} x 5",
@@ -45,6 +52,8 @@ def rows() -> Iterator[Row]:
         lambda data: write_csv(*data),
         {"pandas": lambda data: data[0].to_csv(data[1], index=False)},
     )
+    yield Row("save a model of 1,000,000 nodes", large_model, lambda data: nnkit.save(*data))
+    yield Row("load a model of 1,000,000 nodes", large_model, lambda data: nnkit.load(data[1]))
 
 
 if __name__ == "__main__":
