@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from nnkit.gridding.analysis import Analyser, Places, Reports
@@ -158,6 +158,7 @@ def test_errors_grow_away_from_stations(stations):
     assert 0 < near < far / 1.5
 
 
+@example(count=2, kind="temperature", spread=0, relief=900)
 @given(
     count=st.integers(1, 14),
     kind=st.sampled_from(["generic", "temperature", "rain", "humidity"]),

@@ -21,7 +21,7 @@ class Surface:
 
     def __init__(self, method: Method, network: Network, values: Array, kind: str) -> None:
         self.method, self.network, self.values = method, network, values
-        flat = network.places.elevation is None
+        flat = network.places.elevation is None or not np.ptp(values, axis=0).any()
         self.profile = None if flat else fit_profile(network, values, kind)
         self.inputs, self.rest = method.inputs(network.places), values - self.uplift(network.places)
         self.model = method.blank().fit(self.inputs, self.rest)
