@@ -14,7 +14,6 @@
 #define vflags AT(vflags)
 #define vsum AT(vsum)
 #define vexp2 AT(vexp2)
-#define vexp AT(vexp)
 #define LOG2_E 1.4426950408889634
 #endif
 
@@ -80,5 +79,3 @@ INLINE vec vexp2(vec x) {
     even = even * g + 0.6931471805599462;
     return (vec)((bits)(odd * g + (even * f + 1)) + ((bits)shifted << 52));
 }
-
-INLINE vec vexp(vec x) { return vexp2(x * LOG2_E); }
