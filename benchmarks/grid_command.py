@@ -72,20 +72,22 @@ def error(folder, _):
     return rmse(field[np.isfinite(field)], truth[np.isfinite(field)])
 
 
-def cube_plan(seed):
+def cube_job(seed):
     from nnkit.gridding import GridSettings, job
 
     folder = station_file(100, 240, seed)
-    plan = job.check(GridSettings(file=Path(folder.name, "in.csv"), value="value", resolution=0.2))
-    field = weather(plan.targets.x, plan.targets.y[:, None], np.arange(240)[:, None, None])
-    return folder, plan, np.float32([field, np.abs(field - 1013) / 20])
+    paths = {"file": Path(folder.name, "in.csv"), "output": Path(folder.name, "out.nc")}
+    prepared = job.prepare(GridSettings(value="value", resolution=0.2, **paths))
+    field = weather(prepared.header.x, prepared.header.y[:, None], np.arange(240)[:, None, None])
+    return folder, prepared, np.float32([field, np.abs(field - 1013) / 20])
 
 
 def stream_netcdf(data):
-    from nnkit.gridding import writers
+    from nnkit.gridding.output.files import opened
 
-    folder, plan, layers = data
-    with writers.opened(Path(folder.name, "out.nc"), plan) as writer:
+    _, prepared, layers = data
+    [(path, plugin)] = prepared.writers.items()
+    with opened(path, plugin, prepared.header) as writer:
         for start in range(0, 240, 20):
             writer.write(start, layers[:, start : start + 20])
 
@@ -123,7 +125,7 @@ def rows():
     )
     yield Row(
         "writing compressed netCDF: two layers, 240 times, about 200 x 200",
-        cube_plan,
+        cube_job,
         stream_netcdf,
         {"xarray": xarray_netcdf},
     )

@@ -33,10 +33,10 @@ def scattered(centres, queries):
 
 
 def our_sum(data):
-    from nnkit.numerics.radial import Kernel, Units
+    from nnkit.numerics.radial import RadialKernel, RadialLayer
 
     centres, weights, points = data
-    return Units(Kernel("gaussian"), centres, WIDTH).sum(points, weights[:, None])
+    return RadialLayer(RadialKernel("gaussian"), centres, WIDTH).sum(points, weights[:, None])
 
 
 def in_pieces(predict, points, rows=256):
@@ -78,7 +78,7 @@ def kernel_ridge(data):
 
 def weather(seed):
     """Noisy stations, a grid's cells, and the truth there: waves of all lengths on the sphere."""
-    from nnkit.gridding.geometry import on_sphere
+    from nnkit.gridding.space import on_sphere
 
     rng = np.random.default_rng(seed)
     lengths = np.geomspace(50, 5000, 150)  # km
@@ -117,7 +117,7 @@ def tuned_process(data, errors=True):
     from sklearn.gaussian_process import GaussianProcessRegressor
     from sklearn.gaussian_process.kernels import Matern, WhiteKernel
 
-    from nnkit.gridding.geometry import on_sphere
+    from nnkit.gridding.space import on_sphere
 
     X, y, cells = on_sphere(*data[0].T), data[1], on_sphere(*data[2].T)
     kernels = (1.0 * Matern(1000, nu=nu) + WhiteKernel(0.01) for nu in (0.5, 1.5))

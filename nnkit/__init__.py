@@ -1,40 +1,28 @@
 """Neural-network interpolation and approximation, as plugins.
 
-Names load on first use, so `import nnkit` does not import NumPy.
+`create` makes a model, `grid` maps station reports and `run` compares models. Names load on first
+use, so `import nnkit` does not import NumPy.
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from nnkit.errors import *  # noqa: F403
-    from nnkit.experiment import check as check
-    from nnkit.experiment import load_results as load_results
-    from nnkit.experiment import run as run
-    from nnkit.hookspecs import hookimpl as hookimpl
-    from nnkit.host import create as create
-    from nnkit.host import register as register
-    from nnkit.incremental import IncrementalModel as IncrementalModel
-    from nnkit.model import Model as Model
-    from nnkit.parameters import param as param
-    from nnkit.reader import Reader as Reader
-    from nnkit.reading import read as read
-    from nnkit.storage import load as load
-    from nnkit.storage import save as save
+from typing import Any
 
 _EXPORTS = {
-    "errors": ["FitError", "FitWarning", "InputError", "NnkitError", "PluginError"],
-    "experiment": ["check", "load_results", "run"],
+    "contracts.hookspecs": ["hookimpl"],
+    "contracts.incremental": ["IncrementalModel"],
+    "contracts.model": ["Model", "Task"],
+    "contracts.parameters": ["param"],
+    "contracts.reader": ["Reader"],
+    "contracts.writer": ["Writer"],
+    "errors": ["FitError", "FitWarning", "InputError", "NnkitError", "PluginError", "Setting"],
+    "experiment.results.opening": ["load_results"],
+    "experiment.runner": ["check", "run"],
     "gridding": ["grid"],
-    "hookspecs": ["hookimpl"],
-    "host": ["create", "register"],
-    "incremental": ["IncrementalModel"],
-    "model": ["Model"],
-    "parameters": ["param"],
-    "reader": ["Reader"],
-    "reading": ["read"],
-    "storage": ["load", "save"],
+    "host.reading": ["read"],
+    "host.registry": ["create", "register"],
+    "host.storage": ["load", "save"],
 }
+_MODULES = ("contracts", "errors", "fitting", "reader", "tables", "testing")
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_HOMES)
 
@@ -42,6 +30,8 @@ __all__ = sorted(_HOMES)
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version("nnkit")
+    if name in _MODULES:
+        return import_module(f"nnkit.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'nnkit' has no attribute {name!r}")
     globals()[name] = value = getattr(import_module(f"nnkit.{_HOMES[name]}"), name)

@@ -1,15 +1,63 @@
-"""What nnkit raises, and helpers for messages that say what to do."""
+"""What nnkit raises, and helpers for messages that say what to do.
+
+A message is a run of text and `Setting`s, so that each front end can spell a setting its own way:
+
+    InputError("name the column with ", Setting("lon"))    # `lon`, or --lon on the command line
+"""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
+from typing import Any, Literal, NamedTuple
 
-__all__ = ["FitError", "FitWarning", "InputError", "NnkitError", "PluginError"]
+__all__ = [
+    "FitError",
+    "FitWarning",
+    "InputError",
+    "NnkitError",
+    "PluginError",
+    "Setting",
+    "listing",
+    "require",
+    "suggestion",
+]
+
+
+class Setting(NamedTuple):
+    """A setting that a message names, perhaps with a value to give it.
+
+    `of` marks an option of the reader or a parameter of the model, as against a command's own.
+    """
+
+    name: str
+    value: Any = None
+    of: Literal["reader", "model"] | None = None
+
+    def __str__(self) -> str:
+        """As a keyword in Python."""
+        return f"`{self.name}`" if self.value is None else f"`{self.name}={self.value!r}`"
+
+
+#: Writes a setting as the users of one front end would.
+Spelling = Callable[[Setting], str]
 
 
 class NnkitError(Exception):
-    """A failure whose message is written for users. The command line prints it alone."""
+    """A failure whose message is written for users. The command line prints it alone.
+
+    `args` holds the message's parts, and `setting` the name of the setting at fault, if one is.
+    """
+
+    def __init__(self, *parts: object, setting: str | None = None) -> None:
+        super().__init__(*parts)
+        self.setting = setting
+        self.spelling: Spelling = str
+
+    def __str__(self) -> str:
+        parts = (self.spelling(p) if isinstance(p, Setting) else str(p) for p in self.args)
+        return "".join(parts)
 
 
 class InputError(NnkitError, ValueError):
@@ -32,12 +80,42 @@ class FitWarning(UserWarning):
     """The user's own settings gave a fit that should not be trusted."""
 
 
+@contextmanager
+def blame(setting: str) -> Iterator[None]:
+    """Put a failure inside the block down to this setting."""
+    try:
+        yield
+    except NnkitError as error:
+        error.setting = setting
+        raise
+
+
+@contextmanager
+def spelt_by(spelling: Spelling) -> Iterator[None]:
+    """Make a failure inside the block name its settings as this front end does."""
+    try:
+        yield
+    except NnkitError as error:
+        error.spelling = spelling
+        raise
+
+
+def nested(setting: Setting, own: Collection[str], holders: dict[str, str]) -> str | None:
+    """The mapping in which a front end takes a plugin's setting, unless it is one of its `own`."""
+    return holders.get(setting.of) if setting.of and setting.name not in own else None
+
+
 def suggestion(name: object, choices: Iterable[object]) -> str:
     """A sentence that offers the choice nearest to a wrong name, or lists them."""
+    choices = list(dict.fromkeys(map(str, choices)))
+    return near_miss(name, choices) or f"Choose from: {listing(choices, 20) or 'nothing'}."
+
+
+def near_miss(name: object, choices: Iterable[object]) -> str:
+    """A question that offers the choice nearest to a wrong name; empty if none is near."""
     spellings = {str(choice).lower(): str(choice) for choice in choices}
-    if nearest := difflib.get_close_matches(str(name).lower(), spellings, n=1):
-        return f"Did you mean {spellings[nearest[0]]!r}?"
-    return f"Choose from: {listing(list(spellings.values()), 20) or 'nothing'}."
+    nearest = difflib.get_close_matches(str(name).lower(), spellings, n=1)
+    return f"Did you mean {spellings[nearest[0]]!r}?" if nearest else ""
 
 
 def listing(items: Sequence[object], limit: int = 5) -> str:

@@ -6,32 +6,61 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from nnkit.errors import InputError, listing
-from nnkit.features import NUMBER, Features, complete_rows, holds_labels, targets
-from nnkit.model import Model
-from nnkit.tables import find_column, locate
+from nnkit.contracts.model import Model
+from nnkit.errors import InputError, Setting, blame, listing
+from nnkit.tables.features import NUMBER, Features, complete_rows, holds_labels, targets
+from nnkit.tables.roles import Roles
+from nnkit.tables.table import Table
 
 log = logging.getLogger("nnkit")
 
 
 def fit_table(
     model: Model,
-    table: pd.DataFrame,
+    table: pd.DataFrame | Table,
     target: str | Sequence[str],
     inputs: Sequence[str] | None = None,
 ) -> Model:
-    """Fit on the complete rows. The model keeps the columns' names and encodings."""
-    names = [find_column(table, name) for name in ([target] if isinstance(target, str) else target)]
-    if not model.classifies and holds_labels(table[names[0]]):
+    """Fit on a table's complete rows. The model keeps the columns' names and encodings.
+
+    Parameters
+    ----------
+    model
+        The model to fit, which is also returned.
+    table
+        The rows. Text becomes a 0/1 column for each category, and a date a number of days.
+    target
+        The column or columns to predict.
+    inputs
+        The input columns. By default they are those that an experiment takes: all but the
+        targets, a fold, and columns that name or number the rows or are mostly empty.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import nnkit
+    >>> from nnkit.fitting import fit_table, predict_table
+    >>> table = pd.DataFrame({"id": [1, 2], "soil": ["clay", "sand"], "crop": [4.4, 1.9]})
+    >>> model = fit_table(nnkit.create("knn"), table, "crop")
+    >>> predict_table(model, pd.DataFrame({"soil": ["sand"]}))
+       soil  crop
+    0  sand   1.9
+    """
+    table = Table.of(table)
+    with blame("target"):
+        names = [table.find(name) for name in ([target] if isinstance(target, str) else target)]
+    if not model.classifies and holds_labels(table, names[0]):
         raise InputError(
-            f"column {names[0]!r} holds text: to predict classes, use a model that classifies and "
-            "set task=classification"
+            f"column {names[0]!r} holds text: to predict classes, use a model that classifies, "
+            "with ",
+            Setting("task", "classification", of="model"),
         )
-    features = Features.of(table, inputs, exclude=names)
+    with blame("inputs"):
+        features = Features.of(Roles(table, names), inputs)
     X, y = features.encode(table, model.accepts_sparse), targets(table, names, model.classifies)
     complete = _reported(complete_rows(X, y), table, "Left out")
     if not complete.any():
-        raise InputError("every row has a missing value: choose the inputs")
+        raise InputError("every row has a missing value: choose the ", Setting("inputs"))
     log.info(
         "Fitting %s rows, with inputs %s.", f"{complete.sum():,}", listing([*features.encodings])
     )
@@ -41,18 +70,34 @@ def fit_table(
 
 
 def predict_table(
-    model: Model, table: pd.DataFrame, inputs: Sequence[str] | None = None, std: bool = False
+    model: Model,
+    table: pd.DataFrame | Table,
+    inputs: Sequence[str] | None = None,
+    std: bool = False,
 ) -> pd.DataFrame:
     """The table's rows, without sparse columns, plus a column named as each target.
 
     If the table has that column already, the new one ends in "_predicted". A row that lacks an
-    input gets no prediction. `inputs` names the columns for a model fitted on bare arrays.
+    input gets no prediction. `fit_table` has an example.
+
+    Parameters
+    ----------
+    model
+        A fitted model.
+    table
+        The rows to predict for.
+    inputs
+        The input columns in order, where they are named otherwise than in training.
+    std
+        Also give standard deviations, in columns that end in "_std".
     """
+    given = table.frame if isinstance(table, Table) else pd.DataFrame(table)
+    table = Table.of(table)
     features, names = _columns(model, table, inputs)
     X = features.encode(table, model.accepts_sparse)
     complete = _reported(complete_rows(X), table, "No prediction for")
     outputs = model.predict(X if complete.all() else X[complete], return_std=std)
-    result = table.loc[:, [not isinstance(kind, pd.SparseDtype) for kind in table.dtypes]].copy()
+    result = given.loc[:, [not isinstance(kind, pd.SparseDtype) for kind in given.dtypes]].copy()
     for suffix, values in zip(["", "_std"], outputs if std else [outputs], strict=False):
         frame = pd.DataFrame(values, np.flatnonzero(complete)).reindex(range(len(table)))
         for name, (_, column) in zip(names, frame.items(), strict=True):
@@ -64,9 +109,10 @@ def predict_table(
 
 
 def _columns(
-    model: Model, table: pd.DataFrame, inputs: Sequence[str] | None
+    model: Model, table: Table, inputs: Sequence[str] | None
 ) -> tuple[Features, list[str]]:
-    model._check_fitted()
+    model.check_fitted()
+    inputs = [table.find(name) for name in inputs or []]
     if (saved := getattr(model, "columns_", None)) is not None:
         encodings = saved["inputs"]
         if inputs and len(inputs) != len(encodings):
@@ -75,16 +121,17 @@ def _columns(
             )
         named = dict(zip(inputs or encodings, encodings.values(), strict=True))
         return Features(named), saved["targets"]
-    names = list(inputs or getattr(model, "feature_names_in_", table.columns))
+    names = list(inputs or getattr(model, "feature_names_in_", table.names))
     if len(names) != model.n_features_in_:
-        raise InputError(f"the model takes {model.n_features_in_} inputs: name them, in order")
+        count = model.n_features_in_
+        raise InputError(f"the model takes {count} inputs: name them with ", Setting("inputs"))
     several = model.n_outputs_ > 1 and not model.classifies
     outputs = [f"value{n + 1}" for n in range(model.n_outputs_)] if several else ["value"]
     return Features(dict.fromkeys(names, NUMBER)), outputs
 
 
-def _reported(complete: np.ndarray, table: pd.DataFrame, outcome: str) -> np.ndarray:
+def _reported(complete: np.ndarray, table: Table, outcome: str) -> np.ndarray:
     if not complete.all():
-        count, first = f"{(~complete).sum():,}", locate(table, int(complete.argmin()))
+        count, first = f"{(~complete).sum():,}", table.where(complete.argmin())
         log.warning("%s %s row(s) with a missing value; the first is %s.", outcome, count, first)
     return complete

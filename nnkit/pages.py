@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import nnkit
@@ -16,6 +17,8 @@ from nnkit.files import PathLike, atomic_write
 if TYPE_CHECKING:
     from jinja2 import Environment
     from matplotlib.figure import Figure
+
+__all__ = ["data_url", "embedded", "figure", "number", "render"]
 
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a user's label with dollar signs stays text
@@ -50,6 +53,7 @@ def embedded(drawing: Figure) -> str:
 
 
 def data_url(content: bytes, media_type: str) -> str:
+    """Some bytes as an address that a page can hold."""
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
@@ -62,9 +66,16 @@ def number(value: Any, digits: int = 3) -> str:
     return f"{value:,.0f}" if 10**digits <= abs(value) + 0.5 < 1e9 else f"{value:.{digits}g}"
 
 
-def render(template: str, **context: Any) -> str:
-    """Fill a template from nnkit/templates, which extends base.html. All text is escaped."""
-    return _environment().get_template(template).render(version=nnkit.__version__, **context)
+def render(template: str | Path, **context: Any) -> str:
+    """Fill a Jinja template, which may extend base.html. All text is escaped.
+
+    It is a plugin's own file, or the name of one in nnkit/templates.
+    """
+    if isinstance(template, Path):
+        loaded = _environment().from_string(template.read_text(encoding="utf-8"))
+    else:
+        loaded = _environment().get_template(template)
+    return loaded.render(version=nnkit.__version__, **context)
 
 
 def write_page(path: PathLike, template: str, **context: Any) -> None:

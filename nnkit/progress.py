@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
 from typing import TypeVar
 
+__all__ = ["track"]
+
 T = TypeVar("T")
 QUIET_SECONDS = 1.0  # work that ends sooner shows nothing
 LOG_SECONDS = 10.0  # between lines, when there is no terminal to draw on

@@ -1,16 +1,14 @@
-"""The contract of a reader plugin, and how to get at a file's contents."""
+"""How a reader gets at a file's contents."""
 
-from __future__ import annotations
-
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import IO, Any
 
-from nnkit.errors import InputError, listing
-from nnkit.parameters import Configurable
+from nnkit.errors import InputError, Setting, listing
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
+__all__ = ["ENCODING_DOC", "read_bytes", "read_text"]
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zip": "zipfile"}
 # A table holds too little prose to judge an encoding by, so take the first that decodes it.
@@ -19,41 +17,32 @@ DETECTION: dict[str, Any] = {
     "steps": 1,
     "chunk_size": 1,
 }
+#: The sentence for a reader's `encoding` option.
 ENCODING_DOC = "The text encoding, such as 'cp1251', if it is neither Unicode nor Western European."
 
 
-class Reader(Configurable):
-    """Turns a file into a table. Declare options with `nnkit.param` and implement `read`."""
-
-    #: False for a reader that generates its data, which says so with `read(self, path=None)`.
-    needs_file: ClassVar[bool] = True
-
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        cls.needs_file = cls.read.__defaults__ != (None,)
-
-    def read(self, path: Path) -> DataFrame:
-        """The file's rows, under unique text column names, with NaN for missing values.
-
-        Name the index "line" if it holds the rows' line numbers: errors then cite them.
-        """
-        raise NotImplementedError
-
-
-def read_bytes(path: Path) -> bytes:
-    """A file's contents, decompressed if its name ends in .gz, .bz2, .xz or .zip."""
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """A file as a stream, decompressed if its name ends in .gz, .bz2, .xz or .zip."""
     suffix = path.suffix.lower()
-    if suffix not in COMPRESSIONS:
-        return path.read_bytes()
-    library = import_module(COMPRESSIONS[suffix])
+    library = import_module(COMPRESSIONS.get(suffix, "io"))
     if suffix != ".zip":
-        return library.decompress(path.read_bytes())
+        with library.open(path, "rb") as stream:
+            yield stream
+        return
     with library.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if not name.startswith("__MACOSX")]
         files = [name for name in names if not name.endswith("/")]
         if len(files) != 1:
             raise InputError(f"it holds {len(files)} files ({listing(files)}): extract the table")
-        return archive.read(files[0])
+        with archive.open(files[0]) as stream:
+            yield stream
+
+
+def read_bytes(path: Path) -> bytes:
+    """A file's contents, decompressed if its name ends in .gz, .bz2, .xz or .zip."""
+    with open_bytes(path) as stream:
+        return stream.read()
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
@@ -63,6 +52,7 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     data = read_bytes(path)
     text = data.decode(encoding) if encoding else from_bytes(data, **DETECTION).best()
     if text is None:
-        raise InputError("it is not Unicode or Western text: name its `encoding` or `reader`")
+        remedy = Setting("encoding", of="reader"), " or ", Setting("reader")
+        raise InputError("it is not Unicode or Western text: name its ", *remedy)
     text = str(text).removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

@@ -39,7 +39,7 @@ def divide(
 
 
 cdef class Surface:
-    """The blend of all patches. `nnkit.numerics.boxes` and `.patches` describe the arrays."""
+    """The blend of all patches. `nnkit.numerics.local` describes the arrays."""
 
     cdef const double[:, ::1] bounds, kernels
     cdef const double[:, :, ::1] cells, supports, centers, weights, levels

@@ -72,8 +72,8 @@ def test_links_lead_somewhere(page):
 
 def test_the_reference_is_current():
     script = runpy.run_path(str(ROOT / "docs" / "make_reference.py"))
-    current = script["PAGE"].read_text(encoding="utf-8") == script["text"]()
-    assert current, "run `python docs/make_reference.py`"
+    stale = [path for path, text in script["files"]().items() if path.read_text("utf-8") != text]
+    assert stale == [], "run `python docs/make_reference.py`"
 
 
 @pytest.mark.parametrize("block", ["python\nassert 1 == 2", "sh\nnnkit describe nothing"])

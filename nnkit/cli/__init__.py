@@ -13,7 +13,8 @@ import click
 
 from nnkit import progress
 from nnkit.cli import experiments, fit, grid, plugins
-from nnkit.errors import NnkitError
+from nnkit.cli.spelling import spelling_of
+from nnkit.errors import NnkitError, Setting
 
 
 class Commands(click.Group):
@@ -25,12 +26,23 @@ class Commands(click.Group):
         except (NnkitError, OSError, MemoryError) as error:
             if ctx.params["debug"] or isinstance(error, BrokenPipeError):
                 raise
+            if isinstance(error, NnkitError):
+                error.spelling = spelling_of(ctx)
             raise click.ClickException(str(error) or "out of memory") from error
 
 
 class EchoHandler(logging.Handler):
+    """Prints remarks on standard error, with their settings spelt for the command."""
+
+    def __init__(self, ctx: click.Context) -> None:
+        super().__init__()
+        self.ctx = ctx
+
     def emit(self, record: logging.LogRecord) -> None:
-        click.echo(record.getMessage(), err=True)
+        parts = [
+            spelling_of(self.ctx)(a) if isinstance(a, Setting) else a for a in record.args or ()
+        ]
+        click.echo(record.msg % tuple(parts) if parts else record.getMessage(), err=True)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -40,7 +52,7 @@ class EchoHandler(logging.Handler):
 @click.pass_context
 def main(ctx: click.Context, quiet: bool, debug: bool) -> None:
     """Interpolate, grid station data and compare models with neural networks."""
-    logger, handler = logging.getLogger("nnkit"), EchoHandler()
+    logger, handler = logging.getLogger("nnkit"), EchoHandler(ctx)
     logger.setLevel(logging.WARNING if quiet else logging.INFO)
     logger.addHandler(handler)
     ctx.call_on_close(lambda: logger.removeHandler(handler))

@@ -2,28 +2,23 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from nnkit.cli.options import settings_option, yaml_value
+from nnkit.cli.spelling import spell_with
 from nnkit.files import atomic_write
 
-
-def _parsed(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any]:
-    from nnkit.experiment.overrides import parse_override
-
-    return dict(map(parse_override, texts))
-
+if TYPE_CHECKING:
+    from nnkit.experiment.runner import Job
 
 config_argument = click.argument("config", type=click.Path(path_type=Path))
-overrides_option = click.option(
-    "-s",
-    "--set",
+overrides_option = settings_option(
+    "-s --set",
     "overrides",
+    "Override a value, as in seeds=3 or models.knn.parameters.n_neighbors=5.",
     metavar="KEY=VALUE",
-    multiple=True,
-    callback=_parsed,
-    help="Override a value, as in seeds=3 or models.knn.parameters.n_neighbors=5.",
 )
 jobs_option = click.option(
     "-j", "--jobs", type=click.IntRange(min=1), default=1, help="How many local processes to use."
@@ -40,11 +35,11 @@ jobs_option = click.option(
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 def run(config: Path, **options: Any) -> None:
     """Run a config: compare models, grid stations, or both. A rerun resumes."""
-    from nnkit.experiment import runner, tables
+    from nnkit.experiment.results.ranking_text import print_ranking
 
-    job, failed = runner.prepare(config, **options), 0
+    job, failed = _prepare(config, **options), 0
     if results := job.compare():
-        tables.print_ranking(results.ranking)
+        print_ranking(results.ranking)
         click.echo(f"Results are in {results.folder}")
         failed = (results.trials["status"] != "ok").sum()
     job.make_grid()
@@ -58,14 +53,12 @@ def run(config: Path, **options: Any) -> None:
 @jobs_option
 def check(config: Path, **options: Any) -> None:
     """List every problem in a config, its columns, plugins and memory, without fitting."""
-    from nnkit.experiment import runner
-
-    job = runner.prepare(config, **options, check_grid=True)
+    job = _prepare(config, **options, check_grid=True)
     for line in job.plan.summary():
         click.echo(line)
-    work = [f"{len(job.plan.trials):,} trials"] * bool(job.plan.trials) + ["a grid"] * bool(
-        job.grid
-    )
+    work = [f"{len(job.plan.trials):,} trials"] if job.plan.trials else []
+    if job.grid:
+        work.append("a grid")
     click.echo(f"{config} is ready to run: {' and '.join(work)}.")
 
 
@@ -73,7 +66,7 @@ def check(config: Path, **options: Any) -> None:
 @click.option("-o", "--output", type=click.Path(path_type=Path), help="A file to write it to.")
 def schema(output: Path | None) -> None:
     """Print the JSON Schema of a config, which gives editors completion for installed plugins."""
-    from nnkit.experiment.schema import config_schema
+    from nnkit.experiment.config.schema import config_schema
 
     text = json.dumps(config_schema(), indent=2)
     if output is None:
@@ -81,3 +74,16 @@ def schema(output: Path | None) -> None:
         return
     with atomic_write(output) as scratch:
         scratch.write_text(text + "\n", encoding="utf-8")
+
+
+def _prepare(
+    config: Path, overrides: dict[str, str], jobs: int, scheduler: str | None = None, **options: Any
+) -> "Job":
+    from nnkit import workers
+    from nnkit.experiment import grid_section, runner
+
+    workers.check_options(jobs, scheduler)  # while settings are still spelt as options
+    # A study's problems and failures come spelt already, which leaves gridding's.
+    spell_with(grid_section.spelling)
+    values = {key: yaml_value(text, f"override of {key}") for key, text in overrides.items()}
+    return runner.prepare(config, overrides=values, jobs=jobs, scheduler=scheduler, **options)

@@ -1,6 +1,7 @@
 """`nnkit fit` and `nnkit predict`."""
 
 import logging
+from pathlib import Path
 from typing import Any
 
 import click
@@ -8,10 +9,9 @@ import click
 import nnkit
 from nnkit import host
 from nnkit.cli.options import read_table, settings_option, split_names, table_options, typed
+from nnkit.contracts.parameters import parameter_problem
 from nnkit.files import protect_inputs
-from nnkit.parameters import parameter_problem
 from nnkit.reader import COMPRESSIONS
-from nnkit.reading import reader_for
 
 log = logging.getLogger("nnkit")
 
@@ -22,7 +22,7 @@ log = logging.getLogger("nnkit")
     "--target", required=True, multiple=True, callback=split_names, help="Columns to predict."
 )
 @click.option(
-    "--inputs", multiple=True, callback=split_names, help="Input columns. Default: the rest."
+    "--inputs", multiple=True, callback=split_names, help="Input columns. Default: as in a study."
 )
 @click.option("--model", "name", default="rbf-iterative", show_default=True, help="The model.")
 @settings_option("--set", "settings", "A model's parameter, such as smoothing=0.")
@@ -38,15 +38,14 @@ def fit(
     **reading: Any,
 ) -> None:
     """Fit a model to a table, and save it. A target of text makes it a classifier."""
-    from nnkit.features import holds_labels
     from nnkit.fitting import fit_table
-    from nnkit.tables import find_column
+    from nnkit.tables.features import holds_labels
 
     protect_inputs([output], [file])
     cls = host.find(name, "model").cls
     model, table = nnkit.create(name, **typed(cls, settings)), read_table(file, **reading)
     can_classify = "task" not in settings and not parameter_problem(cls, "task", "classification")
-    if can_classify and holds_labels(table[find_column(table, target[0])]):
+    if can_classify and holds_labels(table, table.find(target[0])):
         model.set_params(task="classification")
     nnkit.save(fit_table(model, table, target, inputs), output)
     log.info("Saved %r to %s.", model, output)
@@ -69,7 +68,8 @@ def predict(
     from nnkit.tables import write_csv
 
     protect_inputs([output], [model, file])
-    if reader_for(output) != "csv" or output.lower().endswith(tuple(COMPRESSIONS)):
+    suffix = Path(output).suffix.lower()
+    if suffix in COMPRESSIONS or (suffix != ".csv" and host.claiming("reader", suffix)):
         raise nnkit.InputError(f"predictions are written as CSV, so {output} needs another name")
     result = predict_table(nnkit.load(model), read_table(file, **reading), inputs, std)
     write_csv(result, output)

@@ -8,7 +8,7 @@ import click
 
 from nnkit import host
 from nnkit.cli.options import settings_option, table_options, typed
-from nnkit.reading import reader_for
+from nnkit.host.reading import choose_reader
 
 SHORT_FLAGS = {"output": "-o", "jobs": "-j"}
 SHARED = ("file", "reader", "reader_options", "missing", "parameters")  # spelt as in `nnkit fit`
@@ -33,17 +33,15 @@ class SettingsCommand(click.Command):
 def _option(name: str, field: Any) -> click.Option:
     """Values stay text, for the settings to convert and check."""
     flag, hint = f"--{name.replace('_', '-')}", field.annotation
-    choices = get_args(get_args(hint)[0]) if name == "kind" else ()
-    about = field.description + (f" One of: {', '.join(choices)}." if choices else "")
     if bool in (hint, *get_args(hint)):
-        return click.Option([f"{flag}/--no-{flag[2:]}"], default=None, help=about)
+        return click.Option([f"{flag}/--no-{flag[2:]}"], default=None, help=field.description)
     return click.Option(
         [SHORT_FLAGS[name], flag] if name in SHORT_FLAGS else [flag],
         multiple=get_origin(hint) is list,
         nargs=4 if name == "region" else 1,
         required=name in ("value", "output"),
         metavar=METAVARS.get(name, "FILE" if "Path" in str(hint) else name.split("_")[-1].upper()),
-        help=about,
+        help=field.description,
     )
 
 
@@ -60,7 +58,7 @@ def grid(options: dict[str, str], parameters: dict[str, str], **given: Any) -> N
     from nnkit.gridding import GridSettings, job
 
     if options:
-        reader = host.find(given["reader"] or reader_for(given["file"]), "reader")
+        reader = choose_reader(given["file"], given["reader"])
         given["reader_options"] = typed(reader.cls, options)
     if model := given["model"]:
         parameters = typed(host.find(model, "model").cls, parameters)

@@ -1,30 +1,35 @@
 """Options that several commands share."""
 
-import json
 from collections.abc import Callable
-from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-import nnkit
-from nnkit import host
-from nnkit.parameters import parameter_problem
-from nnkit.reading import reader_for
+from nnkit.contracts.parameters import parameter_problem
+from nnkit.errors import InputError
+from nnkit.host import reading
+
+if TYPE_CHECKING:
+    from nnkit.tables import Table
 
 Command = Callable[..., None]
-WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 
-def settings_option(flag: str, name: str, doc: str) -> Callable[[Command], Command]:
-    """A repeatable NAME=VALUE option, which reaches the command as a dict of text."""
+def settings_option(
+    flags: str, name: str, doc: str, metavar: str = "NAME=VALUE"
+) -> Callable[[Command], Command]:
+    """A repeatable NAME=VALUE option, which reaches the command as a dict of text.
+
+    `flags` is one flag, or several parted by spaces.
+    """
+    about = f"{doc} Repeatable."
     return click.option(
-        flag, name, multiple=True, metavar="NAME=VALUE", callback=_pairs, help=f"{doc} Repeatable."
+        *flags.split(), name, multiple=True, metavar=metavar, callback=_pairs, help=about
     )
 
 
 def table_options(command: Command) -> Command:
-    """Adds the arguments of `reader_options` that say how to read a file."""
+    """Adds the options that say how to read a file."""
     for option in [
         settings_option("--read", "options", "A reader's option, such as day_first=true."),
         click.option("--missing", multiple=True, help="A marker of missing values. Repeatable."),
@@ -34,16 +39,13 @@ def table_options(command: Command) -> Command:
     return command
 
 
-def reader_options(
+def read_table(
     file: str, reader: str | None, missing: tuple[str, ...], options: dict[str, str]
-) -> dict[str, Any]:
-    """The keyword arguments of `nnkit.read`, from what `table_options` gathered."""
-    values = typed(host.find(reader or reader_for(file), "reader").cls, options)
-    return {"reader": reader, **values} | ({"missing": list(missing)} if missing else {})
-
-
-def read_table(file: str, **reading: Any) -> Any:
-    return nnkit.read(file, **reader_options(file, **reading))
+) -> "Table":
+    """A file, read as the arguments that `table_options` gathered say."""
+    plugin = reading.choose_reader(file, reader)
+    markers = {"missing": list(missing)} if missing else {}
+    return reading.read_table(file, plugin.full_name, typed(plugin.cls, options) | markers)
 
 
 def split_names(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[str]:
@@ -63,14 +65,30 @@ def typed(cls: type, settings: dict[str, str]) -> dict[str, Any]:
     return values
 
 
-def _pairs(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
-    if wrong := [pair for pair in pairs if "=" not in pair]:
-        raise click.BadParameter(f"write NAME=VALUE, not {wrong[0]!r}")
-    return {name.strip(): value for name, _, value in (pair.partition("=") for pair in pairs)}
+def yaml_value(text: str, source: str) -> Any:
+    """A value as a config would read it. `source` names it in an error."""
+    from nnkit.experiment.config.yaml_text import parse_value
+
+    return parse_value(text, source)
+
+
+def _pairs(_: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    settings = {}
+    for pair in pairs:
+        name, equals, text = pair.partition("=")
+        if not (name and equals):
+            raise InputError(f"write {option.opts[-1]} {option.metavar}, not {pair!r}")
+        settings[name.strip()] = text
+    return settings
 
 
 def _value(text: str) -> Any:
-    for parse in (json.loads, float):
-        with suppress(ValueError):
-            return parse(text)
-    return WORDS.get(text.lower(), text)
+    """As in a config, except that "none" is null too, and marks such as | and # stay text."""
+    if text.lower() in ("none", "null"):
+        return None
+    try:
+        value = yaml_value(text, "a value")
+    except InputError:
+        return text
+    is_enclosed = text.lstrip().startswith(("[", "{", '"'))
+    return value if is_enclosed or isinstance(value, bool | int | float) else text

@@ -1,18 +1,18 @@
 """`nnkit plugins` and `nnkit describe`."""
 
-import inspect
 import json
 from collections import Counter
 
 import click
 
 from nnkit import host
-from nnkit.parameters import parameter_schema, type_text
+from nnkit.contracts import docstrings
+from nnkit.contracts.parameters import parameter_schema, type_text
 
 
 @click.command()
 def plugins() -> None:
-    """List the installed models and readers, without importing them."""
+    """List the installed models, readers and writers, without importing them."""
     for kind in host.KINDS:
         click.secho(f"{kind}s", bold=True)
         uses = Counter(plugin.name for plugin in host.plugins(kind))
@@ -23,13 +23,22 @@ def plugins() -> None:
 
 @click.command()
 @click.argument("name")
-@click.option("--kind", type=click.Choice(host.KINDS), help="For a name that is both.")
-def describe(name: str, kind: host.Kind | None) -> None:
-    """Show what a model or reader does, and its parameters."""
-    plugin = host.find(name, *([kind] if kind else []))
-    text = inspect.getdoc(plugin.cls)
+@click.option("--kind", type=click.Choice(host.KINDS), help="Show only a plugin of this kind.")
+def describe(name: str, kind: host.PluginKind | None) -> None:
+    """Show what a model, reader or writer does, and its parameters."""
+    for number, plugin in enumerate(host.named(name, *([kind] if kind else host.KINDS))):
+        if number:
+            click.echo()
+        _describe(plugin)
+
+
+def _describe(plugin: host.Plugin) -> None:
+    text = docstrings.prose(plugin.cls)
     click.echo(f"{plugin.name}: a {plugin.kind} from {plugin.distribution} {plugin.version}\n")
     click.echo(f"{text}\n")
+    if plugin.kind == "writer":
+        click.echo(f"It writes outputs that end in {' or '.join(plugin.suffixes)}.")
+        return
     for parameter, schema in parameter_schema(plugin.cls)["properties"].items():
         click.secho(f"{parameter} = {json.dumps(schema.get('default'))}", bold=True, nl=False)
         click.echo(f"  ({type_text(schema)})")

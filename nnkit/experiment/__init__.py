@@ -1,6 +1,9 @@
-"""Comparisons of models across data sets, from a YAML config."""
+"""Comparisons of models across data sets, from a YAML config.
 
-from nnkit.experiment.results import Results, load_results
-from nnkit.experiment.runner import check, run
+`runner` takes a config through these folders in order. Each imports only from those before it.
 
-__all__ = ["Results", "check", "load_results", "run"]
+    config/    the text, to a `Study` of checked sections
+    data/      each data section, to a `Case` that holds a `Dataset`
+    trials/    each model section, to a `Recipe` for each case, and a `Trial` for each fold
+    results/   each `TrialResult`, to the store, the ranking and the report
+"""

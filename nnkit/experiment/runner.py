@@ -1,8 +1,10 @@
 """`nnkit.run` and `nnkit.check`."""
 
+import inspect
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,11 +12,17 @@ from typing import Any
 import pandas as pd
 
 from nnkit import progress, workers
-from nnkit.experiment import folder, grid_section, provenance, store
-from nnkit.experiment.loading import ConfigLike, load
-from nnkit.experiment.plan import Plan, make_plan
-from nnkit.experiment.results import Results
-from nnkit.experiment.trial import failure, run_trial
+from nnkit.contracts import docstrings
+from nnkit.experiment import grid_section
+from nnkit.experiment.config.loading import ConfigLike, Study, load, path_from
+from nnkit.experiment.config.sections import Config
+from nnkit.experiment.data.dataset import Dataset
+from nnkit.experiment.results import folder, store
+from nnkit.experiment.results.manifest import manifest_of
+from nnkit.experiment.results.opening import Results
+from nnkit.experiment.trials import provenance
+from nnkit.experiment.trials.plan import Plan, make_plan
+from nnkit.experiment.trials.trial import Trial, failure, run_trial
 from nnkit.files import PathLike
 from nnkit.gridding import GridSettings
 
@@ -25,6 +33,7 @@ log = logging.getLogger("nnkit")
 class Job:
     """A config that has passed every check."""
 
+    study: Study
     plan: Plan
     folder: Path
     grid: GridSettings | None
@@ -37,36 +46,28 @@ class Job:
             return None
         for line in self.plan.summary():
             log.info(line)
-        manifest = folder.manifest_of(self.plan, {"jobs": self.jobs, "dask": bool(self.scheduler)})
+        where = {"jobs": self.jobs, "dask": bool(self.scheduler)}
+        manifest = manifest_of(self.plan, self.study.title, self.study.resolved(), where)
+        datasets = [case.dataset for case in self.plan.cases]
         with workers.start(self.jobs, self.scheduler) as pool:
             self.folder.mkdir(parents=True, exist_ok=True)
             with store.opened(self.folder, write=True) as saved:
                 saved.add_run(manifest["id"], self.plan.rows)
                 manifest = folder.begin(self.folder, manifest)
-                self._run_missing(pool, saved)
-                results = Results.of(self.folder, manifest, saved)
-                folder.write_tables(results, self.plan.study.config.report)
+                try:
+                    _run_missing(self.plan.trials, datasets, pool, saved)
+                except KeyboardInterrupt:
+                    message = "Finished trials are saved in %s. Run it again to resume."
+                    log.warning(message, self.folder)
+                    raise
+                # The store stays open, to keep other runs out until the tables are written.
+                results = Results.of(self.folder, manifest, lambda: nullcontext(saved))
+                folder.write_tables(results, self.study.config.report)
         _log_troubles(results.trials)
-        return results
-
-    def _run_missing(self, pool: workers.Pool, saved: store.Store) -> None:
-        finished = saved.finished()
-        trials = {trial.key: trial for trial in self.plan.trials}
-        missing = [trial for key, trial in trials.items() if key not in finished]
-        if len(missing) < len(trials):
-            log.info("%d of %d trials are already done.", len(trials) - len(missing), len(trials))
-        if not missing:
-            return
-        work = partial(run_trial, [case.dataset for case in self.plan.cases])
-        outcomes = pool.map(work, missing, ordered=False, on_crash=failure)
-        try:
-            for outcome in progress.track(outcomes, "Trials", len(missing)):
-                saved.add(outcome)
-        except KeyboardInterrupt:
-            log.warning("Finished trials are saved in %s. Run it again to resume.", self.folder)
-            raise
+        return replace(results, open_store=partial(store.opened, self.folder.resolve()))
 
     def make_grid(self) -> pd.DataFrame | None:
+        """Run the grid section, if there is one, and give a row of scores for each variable."""
         return grid_section.run(self.grid) if self.grid else None
 
 
@@ -80,18 +81,35 @@ def prepare(
 ) -> Job:
     """The job that a config describes, if nothing is wrong with it."""
     workers.check_options(jobs, scheduler)
-    study = load(config, overrides)
+    study, problems = load(config, overrides)
     memory = None if scheduler else provenance.memory_bytes()
-    plan = make_plan(study, memory and memory // jobs)
-    place = Path(output) if output else study.default_output
+    plan = make_plan(study, problems, memory // jobs if memory else None)
+    results_folder = Path(output) if output else study.default_output
+    config_file = [study.path] if study.path else []
     if study.data:
-        with study.problems.at("output"):
-            folder.check_folder(place, plan)
-    grid = grid_section.settings(study, output, jobs, scheduler)
-    if grid:
-        grid_section.check(study, grid, read_inputs=check_grid or bool(plan.trials))
-    study.problems.raise_any()
-    return Job(plan, place, grid, jobs, scheduler)
+        files = [file for case in plan.cases for file in case.files]
+        with problems.at("output"):
+            folder.check_folder(results_folder, config_file + files)
+    if grid := study.config.grid:
+        grid = grid_section.resolved(grid, study.folder, output, jobs, scheduler)
+        files = [path_from(study.folder, data.file) for data in study.config.data if data.file]
+        grid_section.check(grid, config_file + files, problems, check_grid or bool(plan.trials))
+    problems.raise_any()
+    return Job(study, plan, results_folder, grid, jobs, scheduler)
+
+
+def _run_missing(
+    trials: list[Trial], datasets: list[Dataset], pool: workers.Pool, saved: store.Store
+) -> None:
+    finished = saved.finished()
+    distinct = {trial.key: trial for trial in trials}
+    missing = [trial for key, trial in distinct.items() if key not in finished]
+    if done := len(distinct) - len(missing):
+        log.info("%d of %d trials are already done.", done, len(distinct))
+    if missing:
+        results = pool.map(partial(run_trial, datasets), missing, ordered=False, on_crash=failure)
+        for result in progress.track(results, "Trials", len(missing)):
+            saved.add(result)
 
 
 def _log_troubles(trials: pd.DataFrame, most: int = 10) -> None:
@@ -104,7 +122,31 @@ def _log_troubles(trials: pd.DataFrame, most: int = 10) -> None:
 
 
 def check(config: ConfigLike, overrides: Mapping[str, Any] | None = None, jobs: int = 1) -> None:
-    """Check a config without fitting. The `InputError` lists every problem, with its line."""
+    """Check a config, with its files, columns, plugins and memory, and fit nothing.
+
+    Parameters
+    ----------
+    config
+        The path of a YAML file, or a mapping with the same keys. `help(nnkit.run)` lists them.
+    overrides
+        Values that replace the config's, by dotted keys such as "split.folds".
+    jobs
+        How many local processes will share the memory.
+
+    Raises
+    ------
+    InputError
+        It lists every problem, each with its line if the config is a file.
+
+    Examples
+    --------
+    >>> import nnkit
+    >>> config = {"data": {"reader": "function", "target": "value"}, "models": "knn"}
+    >>> nnkit.check(config)
+    >>> nnkit.check(config, {"seed": 3})
+    Traceback (most recent call last):
+    nnkit.errors.InputError: override of seed: no such key. Did you mean 'seeds'?
+    """
     prepare(config, overrides=overrides, jobs=jobs, check_grid=True)
 
 
@@ -116,14 +158,55 @@ def run(
     jobs: int = 1,
     scheduler: str | None = None,
 ) -> pd.DataFrame:
-    """Run a config, given as a path or a mapping, and return a DataFrame with a row for each trial.
+    """Run a config: compare models on data sets, grid stations, or both.
 
-    The tables and the report go to the folder `output`, which is also in the frame's
-    `attrs["folder"]`. Trials that are already there do not run again. A failed trial is a row with
-    status "failed". `overrides` maps dotted keys, such as "split.folds", to values.
+    Trials that are already in the results folder do not run again.
 
-    A config with only a `grid` section returns a row of scores for each variable.
+    Parameters
+    ----------
+    config
+        The path of a YAML file, or a mapping with the keys below. In a mapping, a data set may
+        give a DataFrame as its `table`.
+    output
+        The folder for the tables, the report and a grid's outputs, in place of the config's.
+    overrides
+        Values that replace the config's, by dotted keys such as "split.folds".
+    jobs
+        How many local processes run trials.
+    scheduler
+        The address of a Dask scheduler to run them on instead.
+
+    Returns
+    -------
+    DataFrame
+        A row for each trial, with the status "failed" for one that failed. `attrs["folder"]` is
+        the folder, for `nnkit.load_results`. A config with only a `grid` section gives a row of
+        scores for each variable.
+
+    Config keys
+    -----------
+    CONFIG_KEYS
+
+    Examples
+    --------
+    >>> import nnkit
+    >>> data = {"reader": "function", "options": {"samples": 40}, "target": "value"}
+    >>> trials = nnkit.run({"data": data, "models": "knn", "report": False}, "results")
+    >>> trials.groupby("model")["rmse"].mean().idxmin()
+    'knn'
     """
     job = prepare(config, output, overrides, jobs, scheduler)
     results, grid = job.compare(), job.make_grid()
     return results.trials if results else grid
+
+
+def _config_keys() -> str:
+    """A docstring's entry for each key that `Config` declares."""
+    defaults = Config().model_dump()
+    return "\n".join(
+        docstrings.entry(key, defaults[key], field.description or "")
+        for key, field in Config.model_fields.items()
+    )
+
+
+run.__doc__ = inspect.cleandoc(run.__doc__ or "").replace("CONFIG_KEYS", _config_keys())

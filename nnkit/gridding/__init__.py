@@ -1,11 +1,18 @@
-"""Station reports to grids, maps and reports."""
+"""Station reports to grids, maps and reports.
+
+`job.py` passes the data through the subfolders in order: inputs, stations, targets, analysis and
+output.
+"""
 
 from __future__ import annotations
 
+import inspect
 import os
 from typing import TYPE_CHECKING, Any
 
-from nnkit.gridding.settings import INPUTS, GridSettings
+from nnkit.contracts import docstrings
+from nnkit.errors import Setting, nested, spelt_by
+from nnkit.gridding.settings import INPUTS, PLUGIN_SETTINGS, GridSettings
 
 if TYPE_CHECKING:
     from xarray import Dataset
@@ -14,25 +21,65 @@ __all__ = ["GridSettings", "grid"]
 
 
 def grid(table: Any = None, /, **settings: Any) -> Dataset:
-    """Grid a table of station reports, given as a path or a DataFrame.
+    """Grid a table of station reports, or estimate them at given points.
 
-    The keywords are the fields of `GridSettings`. `stations` and `at` may be DataFrames too, and
-    `terrain` and `template` xarray objects. With a netCDF `output`, the result is that file, opened
-    lazily, so that a cube never has to fit in memory.
+    `stations` and `at` may be DataFrames as well as paths, and `terrain` and `template` xarray
+    objects. Wherever a list is taken, one item will do.
+
+    Parameters
+    ----------
+    table
+        The reports, as a path or a DataFrame.
+
+    Returns
+    -------
+    xarray.Dataset
+        Each variable and its standard error. With a netCDF `output` it is that file, opened
+        lazily, so that a cube never has to fit in memory.
+
+    Examples
+    --------
+    >>> import nnkit
+    >>> stations = {"lon": [0, 2, 0, 2], "lat": [44, 44, 46, 46], "temp": [14.0, 15, 12, 13]}
+    >>> nnkit.grid(stations, value="temp", resolution=0.5)["temp"].dims
+    ('lat', 'lon')
     """
-    import xarray
-
     from nnkit.gridding import job
-    from nnkit.gridding.writers.memory import Memory
+    from nnkit.gridding.output import memory
 
     if table is not None:
         settings["file"] = table
     in_memory = [k for k in INPUTS if not isinstance(settings.get(k), str | os.PathLike | None)]
     objects = {name: settings.pop(name) for name in in_memory}
-    plan = job.check(GridSettings.checked(settings), objects)
-    for path in plan.settings.output:
-        if path.suffix.lower() == ".nc":
-            job.execute(plan, [])
-            return xarray.open_dataset(path, engine="netcdf4")
-    job.execute(plan, [memory := Memory(plan)])
-    return memory.dataset
+    with spelt_by(_as_keyword):
+        prepared = job.prepare(GridSettings.checked(settings), objects)
+        for path, writer in prepared.writers.items():
+            if writer.reopens():
+                prepared.run()
+                return writer.reopen(path)
+        values = memory.room_for(prepared.header)
+        return memory.as_dataset(prepared.header, values, prepared.run(out=values))
+
+
+def _as_keyword(setting: Setting) -> str:
+    if holder := nested(setting, GridSettings.model_fields, PLUGIN_SETTINGS):
+        value = "..." if setting.value is None else repr(setting.value)
+        return f"`{holder}={{{setting.name!r}: {value}}}`"
+    return str(setting)
+
+
+def _declared_signature() -> inspect.Signature:
+    table = inspect.Parameter("table", inspect.Parameter.POSITIONAL_ONLY, default=None)
+    keywords = [
+        inspect.Parameter(
+            name, table.KEYWORD_ONLY, default=table.empty if field.is_required() else field.default
+        )
+        for name, field in GridSettings.model_fields.items()
+    ]
+    return inspect.Signature([table, *keywords])
+
+
+grid.__signature__ = _declared_signature()  # type: ignore[attr-defined]
+grid.__doc__ = docstrings.with_parameters(
+    grid.__doc__ or "", docstrings.field_entries(GridSettings.model_fields)
+)

@@ -1,78 +1,132 @@
-"""A whole gridding job: plan it, analyse each time, and stream the results to their files."""
+"""From settings to a checked job, through the inputs, the stations and the targets."""
 
 import logging
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from nnkit import host
+from nnkit.contracts.gridded import Summary
+from nnkit.errors import InputError, Setting, blame
 from nnkit.files import protect_inputs
-from nnkit.gridding import writers
-from nnkit.gridding.analysis import Analysis
-from nnkit.gridding.fields import Batch, batches
-from nnkit.gridding.outcome import Outcome, time_to_draw
-from nnkit.gridding.plan import Plan, make_plan
-from nnkit.gridding.scores import Scores
-from nnkit.gridding.settings import GridSettings
-from nnkit.gridding.targets import Points
-from nnkit.tables import write_csv
+from nnkit.gridding.execution import GridJob
+from nnkit.gridding.inputs.opening import GridInputs, open_inputs
+from nnkit.gridding.output import files, summary
+from nnkit.gridding.output.header import make_header
+from nnkit.gridding.settings import INPUTS, GridSettings
+from nnkit.gridding.space import Places, Space
+from nnkit.gridding.stations.findings import Findings
+from nnkit.gridding.stations.heights import station_heights
+from nnkit.gridding.stations.observations import Observations, observe
+from nnkit.gridding.stations.rows import near_region, place_rows
+from nnkit.gridding.stations.variables import choose_variables
+from nnkit.gridding.targets.coverage import cover
+from nnkit.gridding.targets.extent import Region, checked_region, grid_axes
+from nnkit.gridding.targets.shapes import Grid, Points, read_points
+from nnkit.numerics.types import Array
+
+log = logging.getLogger("nnkit")
 
 
-def check(settings: GridSettings, objects: Mapping[str, Any] | None = None) -> Plan:
-    """Read and check every input and output, without fitting or writing."""
-    writers.check_names(settings)
-    protect_inputs(settings.outputs, settings.inputs)
-    plan = make_plan(settings, objects or {})
-    writers.check_sizes(plan)
-    time_to_draw(plan)
-    return plan
-
-
-def run(settings: GridSettings) -> Outcome:
+def run(settings: GridSettings) -> Summary:
     """Write the settings' outputs."""
-    return execute(check(settings), [])
+    return prepare(settings).run()
 
 
-def execute(plan: Plan, others: list[writers.Writer]) -> Outcome:
-    """Feed the plan's output files, and any other writers."""
-    settings, drawn = plan.settings, time_to_draw(plan)
-    analyses: list[list[Analysis]] = [[] for _ in plan.observations.series]
-    with ExitStack() as stack:
-        sinks = [stack.enter_context(writers.opened(path, plan)) for path in settings.output]
-        for start, values in _blocks(plan, stack.enter_context(closing(batches(plan))), analyses):
-            for sink in (*sinks, *others):
-                sink.write(start, values)
-            if start <= drawn < start + values.shape[1]:
-                layers = values[:, drawn - start].copy()
-        snapshot = {layer.name: field for layer, field in zip(plan.layers, layers, strict=True)}
-        scores = list(map(Scores, plan.observations.series, analyses))
-        outcome = Outcome.of(plan, scores, drawn, snapshot)
-        outcome.announce()
-        for sink in (*sinks, *others):
-            sink.finish(outcome)
-    if settings.findings:
-        write_csv(outcome.findings, settings.findings)
-    for path in settings.outputs:
-        logging.getLogger("nnkit").info("Wrote %s", path)
-    return outcome
+def prepare(settings: GridSettings, objects: Mapping[str, Any] | None = None) -> GridJob:
+    """Read and check every input and output, without fitting or writing.
+
+    `objects` holds the inputs that are already in memory, under their settings' names.
+    """
+    paths = {name: path for name in INPUTS if (path := getattr(settings, name))}
+    given = paths | dict(objects or {})
+    with blame("output"):
+        writers = files.writers_for(settings.output)
+        _check_outputs(settings.outputs, settings.inputs)
+    _check_targets(given, settings.region, settings.resolution)
+    _check_model(settings.model, settings.parameters)
+    findings = Findings()
+    with open_inputs(settings, given) as inputs:
+        observations, space = _observations(inputs, settings, findings)
+        targets = _targets(inputs, settings, observations, space)
+        heights = station_heights(observations.sites, space, inputs.terrain, findings)
+        network = Places(space.positions(*observations.sites[["x", "y"]].to_numpy().T), heights)
+        coverage = cover(targets, network, space, inputs.terrain, settings.max_distance)
+    variables = [history.variable for history in observations.histories]
+    header = make_header(
+        variables, observations.times, network, targets, coverage, space, settings.portable()
+    )
+    with blame("output"):
+        files.check_size(header)
+        for writer in writers.values():
+            writer.check(header)
+    with blame("map_time"):
+        drawn = summary.time_to_draw(header.times, observations.histories, settings.map_time)
+    found = tuple(findings.parts)
+    return GridJob(
+        settings, space, observations, network, targets, coverage, found, header, writers, drawn
+    )
 
 
-def _blocks(
-    plan: Plan, done: Iterator[Batch], analyses: list[list[Analysis]]
-) -> Iterator[tuple[int, np.ndarray]]:
-    """The first time and the (layers, times, *shape) values of each batch; analyses are kept."""
-    own_times = plan.targets.slices if isinstance(plan.targets, Points) else None
-    if own_times is not None:
-        gathered = np.full((len(plan.layers), 1, len(own_times)), np.nan)
-    for batch in done:
-        for kept, new in zip(analyses, batch.analyses, strict=True):
-            kept.extend(new)
-        layers, times, _ = batch.values.shape
-        if own_times is None:
-            yield batch.start, batch.values.reshape(layers, times, *plan.targets.shape)
-        else:
-            rows = np.flatnonzero((own_times >= batch.start) & (own_times < batch.start + times))
-            gathered[:, 0, rows] = batch.values[:, own_times[rows] - batch.start, rows]
-    if own_times is not None:
-        yield 0, gathered
+def _check_outputs(outputs: list[Path], inputs: list[Path]) -> None:
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise InputError("two outputs have the same name")
+    protect_inputs(outputs, inputs)
+
+
+def _check_targets(given: Collection[str], region: Region | None, resolution: float | None) -> None:
+    if "file" not in given:
+        raise InputError("give the file of observations")
+    ways = [name for name in ("at", "template") if name in given]
+    if region or resolution:
+        ways.append("region" if region else "resolution")
+    if len(ways) > 1:
+        either = Setting(ways[0]), " or ", Setting(ways[1])
+        raise InputError("give either ", *either, ", not both", setting=ways[1])
+
+
+def _check_model(name: str | None, parameters: Mapping[str, Any]) -> None:
+    if parameters and not name:
+        raise InputError(Setting("parameters"), " needs ", Setting("model"), setting="parameters")
+    with blame("model"):
+        if name and host.create(name, **parameters).classifies:
+            raise InputError("gridding needs a model with ", Setting("task", "regression", "model"))
+
+
+def _observations(
+    inputs: GridInputs, settings: GridSettings, findings: Findings
+) -> tuple[Observations, Space]:
+    """The screened reports, in the space of the output, in which the analysis runs too."""
+    table, template = inputs.reports.table, inputs.template
+    variables = choose_variables(
+        table, settings.value, settings.kind, settings.units, settings.direction
+    )
+    roles = replace(inputs.reports, values=[name for one in variables for name in one.columns])
+    placed = place_rows(roles, inputs.station_list, settings.crs, findings)
+    log.info("Gridding %s.", ", ".join(map(str, variables)))
+    space = Space.of_crs(settings.crs) if settings.crs else placed.space
+    # Converting degrees to a template's plain plane fails, and asks for a projection.
+    if template and (template.space.on_earth or (placed.space.geographic and not settings.crs)):
+        space = template.space
+    extent: tuple[Array, Array] | None = (template.x, template.y) if template else None
+    if settings.region:
+        edges = np.array(checked_region(settings.region, space))
+        extent = edges[:2], edges[2:]
+    placed = near_region(placed, space, extent, findings)
+    step, screen = settings.time_step, settings.quality_control
+    return observe(roles, variables, placed, step, screen, findings), space
+
+
+def _targets(
+    inputs: GridInputs, settings: GridSettings, observations: Observations, space: Space
+) -> Grid | Points:
+    if inputs.points:
+        roles = replace(inputs.points, values=settings.value)
+        return read_points(roles, space, settings.crs, observations.times, observations.step)
+    if inputs.template:
+        return Grid.like(inputs.template)
+    x, y = observations.sites[["x", "y"]].to_numpy().T
+    return Grid(*grid_axes(x, y, space, settings.region, settings.resolution))

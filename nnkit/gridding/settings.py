@@ -2,14 +2,19 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from nnkit.errors import InputError, suggestion
+from nnkit.errors import InputError, Setting, suggestion
+from nnkit.gridding.kinds import KINDS
 
-Kind = Literal["generic", "temperature", "pressure", "rain", "humidity", "wind", "speed", "amount"]
+if TYPE_CHECKING:
+    KindName = str
+else:
+    KindName = Literal[tuple(KINDS)]
 INPUTS = ("file", "stations", "at", "template", "terrain")
+PLUGIN_SETTINGS = {"reader": "reader_options", "model": "parameters"}
 
 
 def _listed(value: Any) -> Any:
@@ -24,8 +29,8 @@ def _one_or_more(item: Any) -> BeforeValidator:
     return BeforeValidator(_listed, json_schema_input_type=item | list[item])
 
 
-Texts = Annotated[list[str], _one_or_more(str)]
-Kinds = Annotated[list[Kind], _one_or_more(Kind)]
+Names = Annotated[list[str], _one_or_more(str)]
+KindNames = Annotated[list[KindName], _one_or_more(KindName)]
 File = Annotated[Path, AfterValidator(_expanded)]
 Files = Annotated[list[File], _one_or_more(Path)]
 
@@ -42,17 +47,20 @@ class GridSettings(BaseModel):
     )
 
     file: File | None = _setting(None, "The table of observations.")
-    value: Texts = Field(
+    value: Names = Field(
         min_length=1, description="The columns to grid. Wind takes a pair, written 'u,v'."
     )
-    kind: Kinds = _setting(
-        [], "The kind of each value; by default, what its name and values imply."
+    kind: KindNames = _setting(
+        [],
+        f"The kind of each value: {', '.join(KINDS)}. By default, what its name and values imply.",
     )
-    units: Texts = _setting([], "The units of each value, for labels. Nothing is converted.")
+    units: Names = _setting([], "The units of each value, for labels. Nothing is converted.")
     direction: str | None = _setting(
         None, "The column of wind direction, in degrees; the wind's value is then its speed."
     )
-    output: Files = _setting([], "Files to write: .nc, .tif, .csv, a .png map, an .html report.")
+    output: Files = _setting(
+        [], "Files to write, each by the writer plugin for its ending: .nc, .png and others."
+    )
     findings: File | None = _setting(None, "A CSV file to list what quality control found.")
 
     stations: File | None = _setting(None, "A second table, with each station's coordinates.")
@@ -63,13 +71,13 @@ class GridSettings(BaseModel):
     planar: bool = _setting(False, "Take the coordinates as planar, whatever their names.")
     elevation: str | None = _setting(None, "The column of elevation in metres, or 'none'.")
     station: str | None = _setting(None, "The column of station ids, or 'none'.")
-    time: Texts = _setting([], "The column of time, its parts (year, month, ...), or 'none'.")
+    time: Names = _setting([], "The column of time, its parts (year, month, ...), or 'none'.")
     time_step: str | None = _setting(
         None, "Round times to this, such as 1h, or 'none'; by default, only if they are staggered."
     )
     day_first: bool | None = _setting(None, "Whether 01/02/2024 is in February, if in doubt.")
-    columns: Texts = _setting([], "Names for the file's columns, if it has none.")
-    missing: Texts = _setting([], "Markers that stand for a missing value, such as -999.")
+    columns: Names = _setting([], "Names for the file's columns, if it has none.")
+    missing: Names = _setting([], "Markers that stand for a missing value, such as -999.")
     reader: str | None = _setting(None, "The file's reader plugin; by default, by extension.")
     reader_options: dict[str, Any] = _setting({}, "Options for that reader.")
 
@@ -102,15 +110,17 @@ class GridSettings(BaseModel):
         try:
             return cls(**settings)
         except ValidationError as error:
-            raise InputError("; ".join(map(cls._explain, error.errors()))) from None
+            problems = error.errors()
+        parts = [part for problem in problems for part in ("; ", *cls._explain(problem))]
+        raise InputError(*parts[1:], setting=str(problems[0]["loc"][0]))
 
     @classmethod
-    def _explain(cls, problem: Mapping[str, Any]) -> str:
+    def _explain(cls, problem: Mapping[str, Any]) -> list[str | Setting]:
         name = problem["loc"][0]
         if problem["type"] == "extra_forbidden":
-            return f"no setting is named {name!r}. {suggestion(name, cls.model_fields)}"
+            return [f"no setting is named {name!r}. {suggestion(name, cls.model_fields)}"]
         given = "" if problem["type"] == "missing" else f", not {problem['input']!r}"
-        return f"{name}: {problem['msg']}{given}"
+        return [Setting(name), f": {problem['msg']}{given}"]
 
     def relative_to(self, folder: Path) -> Self:
         """These settings, with relative paths starting at `folder`."""

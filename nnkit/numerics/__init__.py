@@ -1,1 +1,5 @@
-"""Array-in, array-out routines over the compiled kernels. Import the module that you need."""
+"""Array-in, array-out routines over the compiled kernels.
+
+Plugins may use `types`, and the names that `spatial`, `multilevel`, `lsq`, `local` and `trained`
+export. The other modules here serve those packages and nnkit itself.
+"""

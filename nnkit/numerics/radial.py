@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from nnkit.errors import InputError, suggestion
+from nnkit.numerics.statistics import ceil_div
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array
 from nnkit_ext import radial
@@ -15,8 +16,8 @@ KERNEL_NAMES = get_args(KernelName)  # in the order of radial.h
 BLOCK_TERMS = 1 << 20
 
 
-class Kernel(NamedTuple):
-    """A function of r = distance / width.
+class RadialKernel(NamedTuple):
+    """The shape of a radial unit, as a function of r = distance / width.
 
     The shapes are exp(-r^2), a polynomial times exp(-r), r^2 ln r, r^3 and -sqrt(1 + r^2).
     A Matern's `smoothness` of 0.5, 1.5 or 2.5 gives the usual kernel, and others blend two of them.
@@ -34,10 +35,10 @@ class Kernel(NamedTuple):
         return {"gaussian": 1.0, "matern": 1.0, "multiquadric": -1.0}.get(self.name, 0.0)
 
 
-class Units:
+class RadialLayer:
     """A layer of radial units, with centres (units, dimensions) and one width or one each."""
 
-    def __init__(self, kernel: Kernel, centers: Array, widths: Array | float = 1.0) -> None:
+    def __init__(self, kernel: RadialKernel, centers: Array, widths: Array | float = 1.0) -> None:
         if kernel.name not in KERNEL_NAMES:
             hint = suggestion(kernel.name, KERNEL_NAMES)
             raise InputError(f"no kernel is named {kernel.name!r}. {hint}")
@@ -45,7 +46,7 @@ class Units:
             raise InputError(f"centres {centers.shape} and widths {np.shape(widths)} do not match")
         self.kernel, self.centers = kernel, centers
         self.count, self.dimensions = centers.shape
-        packed = np.zeros((self.dimensions + 1, -(-self.count // radial.PAD) * radial.PAD))
+        packed = np.zeros((self.dimensions + 1, ceil_div(self.count, radial.PAD) * radial.PAD))
         packed[:-1, : self.count] = centers.T
         packed[-1, : self.count] = widths**-2.0
         self._padded = packed.shape[1]

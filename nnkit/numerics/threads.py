@@ -6,6 +6,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from nnkit.errors import InputError
+from nnkit.numerics.statistics import ceil_div
+
+__all__ = ["map_blocks", "thread_count"]
 
 T = TypeVar("T")
 _pool = threading.local()  # in a helper thread, `failures` is its pool's list
@@ -30,7 +33,7 @@ def map_blocks(work: Callable[[int, int], T], size: int, block: int) -> list[T]:
     """
     if size <= block:
         return [work(0, size)] if size else []
-    results: list[Any] = [None] * -(-size // block)
+    results: list[Any] = [None] * ceil_div(size, block)
     waiting = iter(range(len(results)))
     failures: list[BaseException] = []
 

@@ -1,17 +1,26 @@
-"""Named checks that a model or reader keeps nnkit's contract. Call them from any test runner."""
+"""Named checks that a plugin keeps nnkit's contract. Call them from any test runner."""
 
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import Any
 
 from nnkit import host
+from nnkit.contracts.parameters import parameter_problem
 from nnkit.errors import InputError, suggestion
 from nnkit.files import PathLike
-from nnkit.parameters import parameter_problem
 from nnkit.testing.models import MODEL_CHECKS, ModelCase
 from nnkit.testing.readers import READER_CHECKS, ReaderCase
+from nnkit.testing.writers import WRITER_CHECKS, WriterCase
 
-__all__ = ["MODEL_CHECKS", "READER_CHECKS", "ConformanceError", "check_model", "check_reader"]
+__all__ = [
+    "MODEL_CHECKS",
+    "READER_CHECKS",
+    "WRITER_CHECKS",
+    "ConformanceError",
+    "check_model",
+    "check_reader",
+    "check_writer",
+]
 
 
 class ConformanceError(AssertionError):
@@ -49,6 +58,14 @@ def check_reader(
     """Check a reader on a small, valid sample file. One that generates its data takes none."""
     reader = host.find(name, "reader").cls.configured(options or {})
     _run(name, READER_CHECKS, [ReaderCase(name, reader, sample)], only, skip)
+
+
+def check_writer(
+    name: str, *, only: Collection[str] | None = None, skip: Collection[str] = ()
+) -> None:
+    """Check an installed or registered writer, on small synthetic results."""
+    plugin = host.find(name, "writer")
+    _run(name, WRITER_CHECKS, [WriterCase(plugin.cls, plugin.suffixes[0])], only, skip)
 
 
 def _run(

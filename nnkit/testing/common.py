@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from nnkit.parameters import Configurable, parameter_problem, parameter_schema
+from nnkit.contracts.parameters import Configurable, parameter_problem, parameter_schema
 
 
 def expect(condition: Any, failure: str) -> None:

@@ -10,12 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from nnkit import storage
-from nnkit.model import Model
+from nnkit.contracts import reuse
+from nnkit.contracts.model import Model
+from nnkit.host import storage
 from nnkit.numerics.types import Array
 from nnkit.testing.common import expect, expect_close, expect_documented
 
 ROUNDING = 1e-5  # allows for float32, and for tails cut off at a tolerance
+NOISE = 0.1  # of `ModelCase.noisy`, whose values span about 3
+RETRAINED = 0.02  # allows for another path to the same fit
 
 
 class ModelCase:
@@ -26,6 +29,7 @@ class ModelCase:
         rng = np.random.default_rng(0)
         self.X, self.queries = rng.random((80, 2)), 0.1 + 0.8 * rng.random((40, 2))
         self.y = self.truth(self.X)
+        self.noisy = self.y if self.classifies else self.y + NOISE * rng.normal(size=len(self.X))
 
     def truth(self, X: Array) -> np.ndarray:
         values = 2 * X[:, 0] - X[:, 1] + 0.1 * np.sin(3 * X[:, 1])
@@ -34,6 +38,14 @@ class ModelCase:
     @cached_property
     def fitted(self) -> Model:
         return self.new().fit(self.X.copy(), self.y.copy())
+
+    def changed(self, parameters: dict[str, Any]) -> Model:
+        """A new model, with these parameters in place of the case's."""
+        return self.new().set_params(**parameters)
+
+    def expect_learnt(self, model: Model, failure: str) -> None:
+        score = model.score(self.queries, self.truth(self.queries))
+        expect(score >= 0.75, f"{failure} {score:.2f} on a nearly linear task")
 
     def outputs(self, model: Model, X: Array | None = None) -> Array:
         """Numbers, even from a classifier."""
@@ -73,8 +85,7 @@ def output_shapes(case: ModelCase) -> None:
 
 def learns(case: ModelCase) -> None:
     """It scores at least 0.75 on an easy task."""
-    score = case.fitted.score(case.queries, case.truth(case.queries))
-    expect(score >= 0.75, f"it scores {score:.2f} on a nearly linear task")
+    case.expect_learnt(case.fitted, "it scores")
 
 
 def repeatable(case: ModelCase) -> None:
@@ -83,10 +94,11 @@ def repeatable(case: ModelCase) -> None:
 
 
 def refit_forgets(case: ModelCase) -> None:
-    """A second fit owes nothing to the first."""
+    """A second fit owes nothing to the first, nor does its pickled or saved copy."""
     model = case.new().fit(np.c_[case.X, case.X[:, 0] ** 2][:30], case.y[:30])
     model.predict(np.zeros((1, 3)))
     case.expect_same(model.fit(case.X, case.y), "an earlier fit shows in the result")
+    _expect_faithful_copies(case, model, "an earlier fit")
 
 
 def independent_rows(case: ModelCase) -> None:
@@ -173,10 +185,7 @@ def sparse_input(case: ModelCase) -> None:
 def pickles(case: ModelCase) -> None:
     """It survives pickling, as worker processes need."""
     case.outputs(case.fitted)
-    state: Any = pickle.loads(pickle.dumps(case.fitted.__getstate__()))
-    model = case.new()
-    vars(model).update(state)  # the class itself may be local to a notebook or test
-    case.expect_same(copy.deepcopy(model), "the copy predicts differently")
+    case.expect_same(_pickled(case, case.fitted), "the copy predicts differently")
 
 
 def declares_shapes(case: ModelCase) -> None:
@@ -187,16 +196,104 @@ def declares_shapes(case: ModelCase) -> None:
         case.fitted.state_shapes or set(arrays) <= {"classes_"},
         f"state_shapes is empty: name the axes of its arrays, as in {example}",
     )
-    storage.check_state(case.fitted)
+    case.fitted.check_state()
 
 
 def saves(case: ModelCase) -> None:
     """`nnkit.save` and `nnkit.load` give back the same model."""
     case.outputs(case.fitted)
+    case.expect_same(_saved(case, case.fitted), "the loaded model predicts differently")
+
+
+def valid_map_params(case: ModelCase) -> None:
+    """`_map_params`, if there are any, are the model's own, and it learns with them."""
+    if parameters := reuse.map_params(case.new(), 2):
+        model = case.changed(parameters).fit(case.X, case.y)
+        case.expect_learnt(model, f"with {parameters} it scores")
+
+
+def learns_input_scales(case: ModelCase) -> None:
+    """A model with `_learns_input_scales` is not misled by a wide input that does not matter."""
+    if reuse.learns_input_scales(case.new()) and not case.classifies:
+        rng = np.random.default_rng(1)
+        X, queries = (np.c_[part, 30 * rng.random(len(part))] for part in (case.X, case.queries))
+        model = case.changed(reuse.map_params(case.new(), 2)).fit(X, case.y)
+        score = model.score(queries, case.truth(case.queries))
+        expect(score >= 0.75, f"it scores {score:.2f} beside a wide input that does not matter")
+
+
+def tuned_params_repeat(case: ModelCase) -> None:
+    """`_tuned_params`, if there are any, give the same fit again."""
+    if parameters := reuse.tuned_params(case.fitted):
+        found = case.outputs(case.changed(parameters).fit(case.X, case.y))
+        expect_close(found, case.outputs(case.fitted), "they give another fit", RETRAINED)
+
+
+def valid_prior_params(case: ModelCase) -> None:
+    """`_prior_params`, if there are any, are the model's own, and it learns like data with them."""
+    if parameters := reuse.prior_params(case.fitted):
+        model = case.changed(parameters).fit(case.X[:60], case.y[:60])
+        case.expect_learnt(model, f"with {parameters} it scores")
+
+
+def leave_one_out_matches(case: ModelCase) -> None:
+    """`_leave_one_out`, if it answers, agrees with fits that leave a sample out."""
+    if not case.fitted.implements("_leave_one_out") or case.classifies:
+        return
+    model = case.new().fit(case.X, case.noisy)
+    if (found := reuse.leave_one_out(model, len(case.X))) is None:
+        return
+    residuals, std = found
+    expect((np.isfinite(std) & (std >= 0)).all(), "a deviation is negative, NaN or infinite")
+    tuned, rows, wanted = reuse.tuned_params(model), np.arange(0, len(case.X), 5), []
+    for row in rows:
+        others = case.changed(tuned).fit(np.delete(case.X, row, 0), np.delete(case.noisy, row))
+        wanted.append(case.noisy[row] - others.predict(case.X[[row]])[0])
+    # Without tuned parameters each of those fits searches anew, so they agree less well.
+    gap = np.median(np.abs(residuals[rows, 0] - wanted)) / np.median(np.abs(wanted))
+    expect(gap <= (0.1 if tuned else 0.5), f"the residuals are typically wrong by {gap:.0%}")
+
+
+def refit_matches(case: ModelCase) -> None:
+    """`_refit` equals a fresh fit with the tuned parameters, or declines and changes nothing."""
+    if not case.fitted.implements("_refit") or case.classifies:
+        return
+    model, other = case.new().fit(case.X, case.noisy), 1 + case.X[:, :1] - case.noisy[:, None]
+    before, tuned = case.outputs(model).copy(), reuse.tuned_params(model)
+    if not reuse.refit(model, other.copy()):
+        expect_close(case.outputs(model), before, "it returned False, but changed", 1e-12)
+        return
+    wanted = case.outputs(case.changed(tuned).fit(case.X, other))
+    expect_close(case.outputs(model), wanted, "it differs from a fresh fit", RETRAINED)
+    _expect_faithful_copies(case, model, "the fit before _refit")
+
+
+def _pickled(case: ModelCase, model: Model) -> Model:
+    state: Any = pickle.loads(pickle.dumps(model.__getstate__()))
+    blank = case.new()
+    vars(blank).update(state)  # the class itself may be local to a notebook or test
+    return copy.deepcopy(blank)
+
+
+def _saved(case: ModelCase, model: Model) -> Model:
     with TemporaryDirectory() as folder:
-        storage.save(case.fitted, Path(folder, "model.nnkit"))
-        loaded = storage.load(Path(folder, "model.nnkit"))
-    case.expect_same(loaded, "the loaded model predicts differently")
+        storage.save(model, Path(folder, "model.nnkit"))
+        return storage.load(Path(folder, "model.nnkit"))
+
+
+def _expect_faithful_copies(case: ModelCase, model: Model, culprit: str) -> None:
+    """Copies of the model predict as it does, wherever those of a model fitted once do."""
+    for how, copied in ("pickled", _pickled), ("saved", _saved):
+        try:
+            case.expect_same(copied(case, case.fitted), "")
+        except Exception:  # `pickles` and `saves` report that
+            continue
+        failure = f"{culprit} shows in the {how} model"
+        try:
+            found = case.outputs(copied(case, model))
+        except Exception as error:
+            raise AssertionError(f"{failure} ({type(error).__name__}: {error})") from error
+        expect_close(found, case.outputs(model), failure, 1e-12)
 
 
 MODEL_CHECKS = {
@@ -206,5 +303,7 @@ MODEL_CHECKS = {
         *(refit_forgets, independent_rows, uses_weights, constant_data, finite_far_away),
         *(grid_matches, gradient_matches, valid_std, valid_probabilities, sparse_input),
         *(pickles, declares_shapes, saves),
+        *(valid_map_params, learns_input_scales, tuned_params_repeat, valid_prior_params),
+        *(leave_one_out_matches, refit_matches),
     ]
 }

@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nnkit.contracts.reader import Reader
 from nnkit.errors import InputError
 from nnkit.files import PathLike
-from nnkit.reader import Reader
-from nnkit.reading import read
+from nnkit.host.reading import OPENING_BYTES, read
+from nnkit.reader import read_bytes
+from nnkit.tables import Table
 from nnkit.testing.common import expect, expect_documented
 
 
@@ -38,7 +40,8 @@ class ReaderCase:
 
     def table(self) -> pd.DataFrame:
         with self.copy() as path:
-            return self.reader.read(path)
+            found = self.reader.read(path)
+        return found.frame if isinstance(found, Table) else found
 
 
 def documented(case: ReaderCase) -> None:
@@ -46,8 +49,23 @@ def documented(case: ReaderCase) -> None:
     expect_documented(case.reader)
 
 
+def declares_file(case: ReaderCase) -> None:
+    """`needs_file` is true if the reader is checked on a sample file, and false if on none."""
+    given = "a sample" if case.sample else "no sample"
+    expect(case.reader.needs_file == bool(case.sample), f"needs_file is wrong for {given}")
+
+
+def recognises_only_its_own(case: ReaderCase) -> None:
+    """`recognises` takes no empty, random or plain CSV file, and copes with a cut one."""
+    for other in (b"", np.random.default_rng(0).bytes(2000), b"a,b\n1,2\n3,4\n"):
+        expect(not case.reader.recognises(other), f"it takes a file that starts {other[:12]!r}")
+    if case.sample:
+        opening = read_bytes(Path(case.sample))[:OPENING_BYTES]
+        case.reader.recognises(opening[: len(opening) // 2])
+
+
 def returns_table(case: ReaderCase) -> None:
-    """The result is a DataFrame with rows."""
+    """The result is a DataFrame or a `Table`, with rows."""
     table = case.table()
     expect(isinstance(table, pd.DataFrame), f"read returned {type(table).__name__}")
     expect(table.size, "the table is empty")
@@ -104,7 +122,7 @@ def refuses_rubbish(case: ReaderCase) -> None:
 READER_CHECKS = {
     check.__name__: check
     for check in [
-        *(documented, returns_table, column_names, numbers_are_numbers, line_numbers),
-        *(repeatable, keeps_file, refuses_rubbish),
+        *(documented, declares_file, recognises_only_its_own, returns_table, column_names),
+        *(numbers_are_numbers, line_numbers, repeatable, keeps_file, refuses_rubbish),
     ]
 }

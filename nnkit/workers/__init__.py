@@ -9,7 +9,7 @@ The function goes to each worker once, with whatever it carries, so keep the ite
 
 from contextlib import AbstractContextManager, closing
 
-from nnkit.errors import InputError
+from nnkit.errors import InputError, Setting
 from nnkit.workers.cluster import ClusterPool
 from nnkit.workers.local import LocalPool
 from nnkit.workers.pool import Pool
@@ -21,9 +21,11 @@ MAX_JOBS = 1024
 
 def check_options(jobs: int, scheduler: str | None) -> None:
     if not (isinstance(jobs, int) and 1 <= jobs <= MAX_JOBS):
-        raise InputError(f"jobs must be a whole number from 1 to {MAX_JOBS}, not {jobs!r}")
+        problem = f" must be a whole number from 1 to {MAX_JOBS}, not {jobs!r}"
+        raise InputError(Setting("jobs"), problem, setting="jobs")
     if scheduler and jobs > 1:
-        raise InputError("give jobs or a scheduler, not both: a cluster has its own workers")
+        either = Setting("jobs"), " or ", Setting("scheduler")
+        raise InputError("give ", *either, ", not both: a cluster has its own workers")
 
 
 def start(jobs: int = 1, scheduler: str | None = None) -> AbstractContextManager[Pool]:

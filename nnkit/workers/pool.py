@@ -76,12 +76,12 @@ class RemotePool(Pool):
 def _pack(function: Callable[..., Any]) -> bytes:
     """The function, with the plugins that only this process knows."""
     known = [plugin for kind in host.KINDS for plugin in host.plugins(kind)]
-    registered = [(p.name, p.cls) for p in known if p.distribution == host.REGISTERED]
+    registered = [(p.name, p.cls, p.extensions) for p in known if p.distribution == host.REGISTERED]
     return cloudpickle.dumps(partial(_with_plugins, registered, function))
 
 
-def _with_plugins(registered: list[tuple[str, type]], function: Callable[[T], R], item: T) -> R:
+def _with_plugins(registered: list[tuple[Any, ...]], function: Callable[[T], R], item: T) -> R:
     """Registers on each call, since a cluster's workers pass the function among themselves."""
-    for name, cls in registered:
-        host.register(name, cls)
+    for arguments in registered:
+        host.register(*arguments)
     return function(item)

@@ -40,6 +40,9 @@ def spy(registry):
                 Path("interrupted").touch()
                 raise KeyboardInterrupt
 
+        def _map_params(self, axes):
+            return {"scaling": "none"}
+
         def _predict(self, X):
             return X[:, -1:] + (np.nan if self.fault == "nan" else self.offset)
 

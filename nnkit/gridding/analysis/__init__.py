@@ -1,6 +1,1 @@
-"""The statistics of gridding: arrays in, arrays out."""
-
-from nnkit.gridding.analysis.analyser import Analyser
-from nnkit.gridding.analysis.types import Analysis, Places, Reports
-
-__all__ = ["Analyser", "Analysis", "Places", "Reports"]
+"""Step 4: the statistics, from one time's reports to values and errors at the targets."""

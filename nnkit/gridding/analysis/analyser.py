@@ -1,18 +1,20 @@
 """Turns station reports into a field, with any regressor."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
 from nnkit.gridding.analysis import quality
-from nnkit.gridding.analysis.kinds import constrain
+from nnkit.gridding.analysis.constraints import constrain
 from nnkit.gridding.analysis.method import Method, default_model
-from nnkit.gridding.analysis.neighbours import Geometry, Network, Surroundings
+from nnkit.gridding.analysis.neighbours import NetworkCache, StationNetwork, Surroundings
 from nnkit.gridding.analysis.surface import Surface
-from nnkit.gridding.analysis.types import Analysis, Places, Reports
 from nnkit.gridding.analysis.uncertainty import ErrorModel
+from nnkit.gridding.kinds import GENERIC, Kind
+from nnkit.gridding.space import Places
+from nnkit.gridding.stations.observations import Reports
 from nnkit.numerics.types import Array
 
 RISE = 300.0  # a first guess at the metres of height that count as one gap between stations
@@ -20,58 +22,87 @@ RISE = 300.0  # a first guess at the metres of height that count as one gap betw
 FEW_STATIONS, TRIALS = 300, 12
 
 
-@dataclass
+@dataclass(frozen=True)
+class Analysis:
+    """A field, and what cross-validation says of it. What cannot be estimated is NaN."""
+
+    #: (targets, components).
+    values: Array
+    #: (targets, components): the standard deviation of a new observation about the value.
+    errors: Array
+    #: (reports, components): each report minus its prediction from the other stations.
+    residuals: Array
+    #: (reports, components): the standard error of that prediction.
+    expected_errors: Array
+    #: (reports,): 1 for a trusted report, less for a suspect, 0 for one left out.
+    weights: Array
+    #: The change of the first component for each metre of height.
+    lapse_rate: float
+    #: A few words on what was fitted, for the report.
+    method: str
+
+
+@dataclass(frozen=True)
 class Analyser:
     """Analyses one variable, at any number of times, from one network onto one set of targets.
 
-    `prepare` runs once. Copies are then pickled to workers, where `analyse` gets batches of
-    consecutive times; a result must not depend on which batches a copy saw before.
+    Copies go to workers, each of which gets some batches of times. No result depends on which.
     """
 
     #: Every station that ever reports. No two share a position.
     network: Places
     targets: Places
-    kind: str = "generic"
-    #: A model plugin, or None for the default.
-    model: str | None = None
-    parameters: Mapping[str, Any] = field(default_factory=dict)
+    kind: Kind
+    method: Method
     #: Whether to look for gross errors.
-    quality_control: bool = True
+    quality_control: bool
 
-    def prepare(self, series: Sequence[Reports]) -> None:
-        """Learn whatever the times share. `series` holds every time that has a report."""
-        if not series:
-            return
+    @classmethod
+    def for_series(
+        cls,
+        network: Places,
+        targets: Places,
+        series: Sequence[Reports],
+        kind: Kind = GENERIC,
+        model: str | None = None,
+        parameters: Mapping[str, Any] | None = None,
+        quality_control: bool = True,
+    ) -> Self:
+        """With whatever the times of `series` share. Without a `model`, it takes the default."""
         fullest = max(series, key=lambda reports: len(reports.stations))
-        most, scale = len(fullest.stations), 0.0
-        name = self.model or default_model(self.network.positions[fullest.stations], fullest.values)
-        if self.targets.elevation is not None and most > 1:
-            scale = Network(self.network).gap / RISE
-        self._method = Method.suited(name, self.parameters, self.network, scale)
+        most, height_scale = len(fullest.stations), 0.0
+        name = model or default_model(network.positions[fullest.stations], fullest.values)
+        if targets.elevation is not None and most > 1:
+            height_scale = StationNetwork(network).gap / RISE
+        method = Method.on_map(name, parameters or {}, network.positions.shape[1], height_scale)
+        analyser = cls(network, targets, kind, method, quality_control)
         full = [one for one in series if len(one.stations) > most / 2 and np.ptp(one.values)]
         few = quality.FEWEST <= most <= FEW_STATIONS
-        if few and len(full) >= 4 * TRIALS and self._method.can_retune and not self.parameters:
-            geometry = Geometry(self.network, self.targets)
+        if few and len(full) >= 4 * TRIALS and method.takes_prior and not parameters:
+            cache = NetworkCache(network, targets)
             picks = np.random.default_rng(0).choice(len(full), TRIALS, replace=False)
-            trials = (self._screen(full[pick], geometry)[0] for pick in picks)
-            self._method = self._method.informed([(s.model, s.inputs, s.rest) for s in trials])
+            trials = (analyser._screen(full[pick], cache)[0] for pick in picks)
+            method = method.with_prior([(one.model, one.inputs, one.rest) for one in trials])
+        return replace(analyser, method=method)
 
     def analyse(self, batch: Sequence[Reports]) -> list[Analysis]:
-        geometry = Geometry(self.network, self.targets)
-        return [self._analyse(reports, geometry) for reports in batch]
+        cache = NetworkCache(self.network, self.targets)
+        return [self._analyse(reports, cache) for reports in batch]
 
-    def _analyse(self, reports: Reports, geometry: Geometry) -> Analysis:
+    def _analyse(self, reports: Reports, cache: NetworkCache) -> Analysis:
         if len(reports.stations) == 1:
             return self._constant(reports.values)
-        surface, weights, used = self._screen(reports, geometry)
+        surface, weights, used = self._screen(reports, cache)
         network, observed = surface.network, surface.values
         residuals = np.empty(reports.values.shape)
         held_out = constrain(
-            self.kind, observed - surface.cross_validation[0], observed, network, network.own
+            self.kind, observed - surface.residuals, observed, network, network.own
         )
         residuals[used] = observed - held_out
         errors = ErrorModel(network, residuals[used])
-        local = self._temper(surface, weights[used])
+        # The unusual part of a report is kept out of the model, and given back beside its station.
+        excess = self._excess(surface, weights[used])
+        surface, local = surface.withholding(excess), excess * weights[used, None]
 
         def finish(estimates: Array, points: Surroundings) -> tuple[Array, Array]:
             if local.any():
@@ -86,42 +117,42 @@ class Analyser:
             residuals[~used] = reports.values[~used] - estimates
         values = surface.predict(self.targets)
         spreads = np.empty(values.shape)
-        for rows, points in geometry.targets_among(network):
+        for rows, points in cache.targets_among(network):
             values[rows], spreads[rows] = finish(values[rows], points)
         spreads = np.sqrt(spreads**2 + surface.height_error(self.targets) ** 2)
         return Analysis(
             values, spreads, residuals, expected, weights, surface.lapse_rate, surface.description
         )
 
-    def _screen(self, reports: Reports, geometry: Geometry) -> tuple[Surface, Array, np.ndarray]:
+    def _screen(self, reports: Reports, cache: NetworkCache) -> tuple[Surface, Array, np.ndarray]:
         """A surface, each report's weight, and which reports the surface used."""
+        kind, values = self.kind, reports.values
 
         def fit(used: np.ndarray, heights: bool = True) -> Surface:
-            network = geometry.network(reports.stations[used], heights)
-            return Surface(self._method, network, reports.values[used], self.kind)
+            network = cache.network(reports.stations[used], heights)
+            return Surface.fit(self.method, network, values[used], kind.height)
 
-        terrain, weights = self.targets.elevation is not None, np.ones(len(reports.values))
-        if self.quality_control and self.kind == "rain":
-            weights = quality.rain_trust(reports.values)
+        terrain, weights = self.targets.elevation is not None, np.ones(len(values))
+        if self.quality_control and kind.intermittent:
+            weights = quality.shower_weights(values)
         elif self.quality_control:
-            places = self.network.take(reports.stations)
-            plausible = weights > 0
-            if self.kind in ("temperature", "pressure"):
-                network = geometry.network(reports.stations, True)
-                plausible = quality.within_weather(network, reports.values, self.kind)
-            surface, weights, used = quality.screen(fit, places, reports.values, plausible)
+            places, plausible = self.network.take(reports.stations), weights > 0
+            if kind.widest_departure:
+                network, margin = (
+                    cache.network(reports.stations, True),
+                    kind.widest_departure(values),
+                )
+                plausible = quality.within_weather(network, values, margin, kind.height)
+            surface, weights, used = quality.screen(fit, places, values, plausible)
             # Without terrain, heights serve only to tell a mountain from an error.
             if terrain or places.elevation is None:
                 return surface, weights, used
         return fit(weights > 0, terrain), weights, weights > 0
 
-    def _temper(self, surface: Surface, weights: Array) -> Array:
-        """Keep unusual reports from spreading. Returns what to give back beside each station."""
-        if not self.quality_control or self.kind == "rain":
+    def _excess(self, surface: Surface, weights: Array) -> Array:
+        if not self.quality_control or self.kind.intermittent:
             return np.zeros(surface.values.shape)
-        excess = quality.excess(surface, weights)
-        surface.withhold(excess)
-        return excess * weights[:, None]
+        return quality.excess(surface, weights)
 
     def _constant(self, value: Array) -> Analysis:
         values, unknown = value.repeat(len(self.targets.positions), 0), np.full(value.shape, np.nan)

@@ -4,14 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnkit.gridding.analysis.neighbours import Network
+from nnkit.gridding.analysis.neighbours import StationNetwork
+from nnkit.gridding.kinds import HeightLaw
+from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Array
 
-STANDARD_LAPSE, LAPSE_SPREAD = -0.0065, 0.004  # of temperature, in kelvin for each metre
 PAIRS_EACH, MOST_STATIONS = 6, 5000
-LAWLESS = ("rain", "humidity", "wind", "speed")  # these follow no law above the highest station
-REACH = 20  # how far a rate holds beyond the stations, in multiples of their range of heights
-STRONGEST_INVERSION = 10.0  # degrees, beyond what the stations show
 HANDFUL = 10  # with half as many stations, their misfit counts as a degree at least
 FEWEST_IN_A_LAYER = 8
 LAYER_GAIN = 0.75  # a second layer must cut the misfit to this share
@@ -33,43 +31,45 @@ class Profile(NamedTuple):
         return _layers(within, self.knot) @ self.rates + self.beyond * (heights - within)[:, None]
 
 
-def fit_profile(network: Network, values: Array, kind: str) -> Profile:
+def fit_profile(network: StationNetwork, values: Array, law: HeightLaw) -> Profile:
     """One rate of either sign, or two where the stations show an inversion layer."""
     heights = network.places.elevation
     assert heights is not None
-    rows = np.arange(0, network.size, -(-network.size // MOST_STATIONS))
-    buddies = network.buddies[rows, :PAIRS_EACH]
+    rows = np.arange(network.size)[evenly(network.size, MOST_STATIONS)]
+    neighbours = network.neighbours[rows, :PAIRS_EACH]
 
     def differences(columns: Array) -> Array:
-        return (columns[buddies] - columns[rows, None]).reshape(buddies.size, -1)
+        return (columns[neighbours] - columns[rows, None]).reshape(neighbours.size, -1)
 
     changes, climbs = differences(values), differences(heights)
     (rate,), (misfit,), (variance,) = _robust_fits(climbs[None], changes)
-    if kind == "temperature":  # a handful of stations can fit any rate by chance
+    if law.spread:  # a handful of stations can fit any rate by chance
         variance += max(HANDFUL / network.size - 1, 0)
     # Pairs overlap, so each station counts once.
-    information = np.sum(climbs**2) / buddies.shape[1] / variance / 2
-    if kind == "temperature":
-        trust = information / (information + LAPSE_SPREAD**-2)
-        rate = trust * rate + (1 - trust) * STANDARD_LAPSE
+    information = np.sum(climbs**2) / neighbours.shape[1] / variance / 2
+    if law.spread:  # the posterior mean under a normal prior
+        trust = information / (information + law.spread**-2)
+        rate = trust * rate + (1 - trust) * law.usual_rate
+    elif network.size > 3:  # empirical Bayes shrinkage towards zero
+        rate = rate * (1 - 1 / np.maximum(information * rate**2, 1))
     else:
-        rate = rate * (1 - 1 / np.maximum(information * rate**2, 1)) * (network.size > 3)
+        rate = np.zeros_like(rate)
     profile = Profile(0.0, np.vstack([rate, rate]))
     if (knots := _knots(heights)).size:
         layers = np.stack([differences(_layers(heights, knot)) for knot in knots])
         rates, misfits, _ = _robust_fits(layers, changes)
         if misfits[best := misfits.argmin()] < LAYER_GAIN * misfit:
             profile = Profile(knots[best], rates[best])
-    return _bounded(profile, heights, kind)
+    return _bounded(profile, heights, law)
 
 
-def _bounded(profile: Profile, heights: Array, kind: str) -> Profile:
+def _bounded(profile: Profile, heights: Array, law: HeightLaw) -> Profile:
     """A rate that was found over a few metres, or in a cold pool, does not reach the summits."""
-    reach = np.full(2, 0.0 if kind in LAWLESS else REACH * np.ptp(heights))  # downwards, upwards
-    if kind == "temperature":
-        reach = np.minimum(reach, STRONGEST_INVERSION / np.maximum(profile.rates[:, 0], 1e-12))
-        profile = profile._replace(beyond=STANDARD_LAPSE)
-    return profile._replace(lowest=heights.min() - reach[0], highest=heights.max() + reach[1])
+    inversion_depths = law.strongest_inversion / np.maximum(profile.rates[:, 0], 1e-12)
+    down, up = np.minimum(law.reach * np.ptp(heights), inversion_depths)
+    return profile._replace(
+        lowest=heights.min() - down, highest=heights.max() + up, beyond=law.usual_rate
+    )
 
 
 def _layers(heights: Array, knot: float) -> Array:
@@ -84,7 +84,10 @@ def _knots(heights: Array) -> Array:
 
 
 def _robust_fits(A: Array, B: Array) -> tuple[np.ndarray, Array, Array]:
-    """Huber's regressions of B on a stack of A: rates, mean absolute misfits, robust variances."""
+    """Huber's (1964) regressions of B on a stack of A, by iteratively reweighted least squares.
+
+    Returns the rates, the mean absolute misfits and the robust variances.
+    """
     weights, middle = np.ones(A.shape[:2]), len(B) // 2
     transposed, ridge = A.transpose(0, 2, 1).copy(), 1e-9 * np.eye(A.shape[2])
     for _ in range(8):

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from nnkit.gridding.analysis.types import Places
-from nnkit.numerics.neighbors import NeighborIndex
+from nnkit.gridding.space import Places
+from nnkit.numerics.spatial.neighbors import NeighborIndex
 from nnkit.numerics.types import Array, Indices
 
 TILE = 1 << 18  # targets
-NEAREST, BUDDIES = 5, 15
-SHRINKAGE = 5  # the mean of all stations counts as this many buddies
+NEAREST, NEIGHBOURS = 5, 15
+SHRINKAGE = 5  # the mean of all stations counts as this many neighbours
 CLIMB = 1000.0  # metres of height that put a point as far off as one gap between stations
 
 
@@ -38,7 +38,7 @@ class Surroundings:
         return values[self._rows[:, 0]]
 
     def average(self, values: Array) -> Array:
-        """Shepard's inverse-distance mean of the stations' values."""
+        """Shepard's (1968) inverse-distance mean of the stations' values."""
         return self._shepard @ values
 
     @cached_property
@@ -54,16 +54,16 @@ class Surroundings:
         return csr_array((weights.ravel(), rows, starts), (len(weights), self._count))
 
 
-class Network:
+class StationNetwork:
     """At least two stations. Distances are in units of the mean gap between them."""
 
     def __init__(self, places: Places) -> None:
         self.places, self.size = places, len(places.positions)
         self._index = NeighborIndex(places.positions)
-        distances, rows = self._index.query(places.positions, BUDDIES + 1)
+        distances, rows = self._index.query(places.positions, NEIGHBOURS + 1)
         self.gap = float(distances[:, 1].mean())
         #: The nearest other stations of each, nearest first.
-        self.buddies = rows[:, 1 : self.size]
+        self.neighbours = rows[:, 1 : self.size]
         others = slice(1, NEAREST + 1)
         #: Each station among the others.
         self.own = self._surroundings(places, distances[:, others], rows[:, others])
@@ -72,9 +72,9 @@ class Network:
         return self._surroundings(points, *self._index.query(points.positions, NEAREST))
 
     def local_mean(self, values: Array) -> Array:
-        """The mean over each station's buddies, drawn a little towards the mean of all."""
-        total = values[self.buddies].sum(axis=1) + SHRINKAGE * values.mean(axis=0)
-        return total / (self.buddies.shape[1] + SHRINKAGE)
+        """The mean over each station's neighbours, drawn a little towards the mean of all."""
+        total = values[self.neighbours].sum(axis=1) + SHRINKAGE * values.mean(axis=0)
+        return total / (self.neighbours.shape[1] + SHRINKAGE)
 
     def _surroundings(self, points: Places, distances: Array, rows: Indices) -> Surroundings:
         climbs = None
@@ -83,7 +83,7 @@ class Network:
         return Surroundings(distances / self.gap, rows, climbs, self.size)
 
 
-class Geometry:
+class NetworkCache:
     """Neighbours among the reporting stations, kept for as long as the same ones report."""
 
     def __init__(self, stations: Places, targets: Places) -> None:
@@ -92,20 +92,20 @@ class Geometry:
         self._network = lru_cache(4)(partial(_network, stations))
         self._kept = lru_cache(2)(lambda network: list(_tiles(network, targets)))
 
-    def network(self, stations: Indices, heights: bool) -> Network:
+    def network(self, stations: Indices, heights: bool) -> StationNetwork:
         return self._network(stations.astype(np.intp).tobytes(), heights)
 
-    def targets_among(self, network: Network) -> Iterable[tuple[slice, Surroundings]]:
+    def targets_among(self, network: StationNetwork) -> Iterable[tuple[slice, Surroundings]]:
         few = len(self._targets.positions) <= TILE
         return self._kept(network) if few else _tiles(network, self._targets)
 
 
-def _network(stations: Places, rows: bytes, heights: bool) -> Network:
+def _network(stations: Places, rows: bytes, heights: bool) -> StationNetwork:
     places = stations.take(np.frombuffer(rows, np.intp))
-    return Network(places if heights else replace(places, elevation=None))
+    return StationNetwork(places if heights else replace(places, elevation=None))
 
 
-def _tiles(network: Network, targets: Places) -> Iterator[tuple[slice, Surroundings]]:
+def _tiles(network: StationNetwork, targets: Places) -> Iterator[tuple[slice, Surroundings]]:
     for start in range(0, len(targets.positions), TILE):
         rows = slice(start, start + TILE)
         yield rows, network.around(targets.take(rows))

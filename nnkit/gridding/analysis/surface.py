@@ -1,55 +1,59 @@
 """Any regressor, fitted to stations together with a height profile, and cross-validated."""
 
-from functools import cached_property
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from nnkit.gridding.analysis.lapse import fit_profile
+from nnkit.contracts import reuse
+from nnkit.contracts.model import Model
+from nnkit.gridding.analysis.lapse import Profile, fit_profile
 from nnkit.gridding.analysis.method import Method
-from nnkit.gridding.analysis.neighbours import Network
-from nnkit.gridding.analysis.types import Places
+from nnkit.gridding.analysis.neighbours import StationNetwork
+from nnkit.gridding.kinds import HeightLaw
+from nnkit.gridding.space import Places
 from nnkit.numerics.types import Array
-from nnkit.progress import track
 
-FOLDS = 5
 UNTESTED = 0.3  # the relative error of a lapse rate at heights without stations
-MANY_STATIONS, FOLDS_OF_MANY = 50_000, 3  # there, each refit takes seconds
 
 
+@dataclass(frozen=True)
 class Surface:
-    """The profile, plus a model of what it leaves."""
+    """A height profile, plus a model of what it leaves."""
 
-    def __init__(self, method: Method, network: Network, values: Array, kind: str) -> None:
-        self.method, self.network, self.values = method, network, values
-        flat = network.places.elevation is None or not np.ptp(values, axis=0).any()
-        self.profile = None if flat else fit_profile(network, values, kind)
-        self.inputs, self.rest = method.inputs(network.places), values - self.uplift(network.places)
-        self.model = method.blank().fit(self.inputs, self.rest)
+    method: Method
+    network: StationNetwork
+    values: Array
+    profile: Profile | None
+    #: The model, and the X and Y that it was given.
+    model: Model
+    inputs: Array
+    rest: Array
+    #: Each value minus its prediction from other stations, and the size of that relative to others.
+    residuals: Array
+    relative_errors: Array
 
-    @cached_property
-    def cross_validation(self) -> tuple[Array, Array]:
-        """Each value minus its prediction from other stations, and its size relative to others."""
-        if hasattr(self.model, "loo_residuals_"):
-            residuals = self.model.loo_residuals_
-            if np.isfinite(residuals).all():
-                return residuals, getattr(self.model, "loo_std_", np.ones(residuals.shape))
-        residuals = np.empty(self.rest.shape)
-        count = FOLDS if self.network.size < MANY_STATIONS else FOLDS_OF_MANY
-        folds = np.random.default_rng(0).permutation(self.network.size) % count
-        for fold in track(range(folds.max() + 1), "Cross-validating", folds.max() + 1):
-            held = folds == fold
-            model = self.method.like(self.model).fit(self.inputs[~held], self.rest[~held])
-            residuals[held] = self.rest[held] - model.predict(self.inputs[held])
-        return residuals, np.sqrt(0.5 + self.network.own.remoteness[:, None])
+    @classmethod
+    def fit(cls, method: Method, network: StationNetwork, values: Array, law: HeightLaw) -> Self:
+        heights, profile, rest = network.places.elevation, None, values
+        if heights is not None and np.ptp(values, axis=0).any():
+            profile = fit_profile(network, values, law)
+            rest = values - profile(heights)
+        inputs = method.inputs(network.places)
+        model = method.blank().fit(inputs, rest)
+        residuals, errors = method.cross_validate(model, inputs, rest)
+        if errors is None:
+            errors = np.sqrt(0.5 + network.own.remoteness[:, None])
+        return cls(method, network, values, profile, model, inputs, rest, residuals, errors)
 
-    def withhold(self, amounts: Array) -> None:
-        """Fit again to the values less these amounts. Cross-validation stays as it was."""
+    def withholding(self, amounts: Array) -> Self:
+        """The surface through the values less these amounts. It takes over this one's model."""
         if not amounts.any():
-            return
-        if hasattr(self.model, "refit") and self.method.tuned(self.model):
-            self.model.refit(self.rest - amounts)
-        else:
-            self.model = self.method.like(self.model).fit(self.inputs, self.rest - amounts)
+            return self
+        model, rest = self.model, self.rest - amounts
+        if not reuse.refit(model, rest):
+            model = self.method.like(model).fit(self.inputs, rest)
+        return replace(self, model=model, rest=rest)
 
     def predict(self, places: Places) -> Array:
         gridded = self.model.implements("_predict_grid") and self.inputs.shape[1] == 2

@@ -6,7 +6,8 @@ the residuals' likelihood; the factor follows the size of the residuals nearby.
 
 import numpy as np
 
-from nnkit.gridding.analysis.neighbours import Network, Surroundings
+from nnkit.gridding.analysis.neighbours import StationNetwork, Surroundings
+from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Array
 
 FLOORS = np.geomspace(0.01, 30, 12)[:, None, None]
@@ -17,8 +18,8 @@ FEW = 20  # with about this many stations, tuning to them hides nearly half the 
 
 
 class ErrorModel:
-    def __init__(self, network: Network, residuals: Array) -> None:
-        sizes, some = np.abs(residuals), slice(None, None, -(-network.size // MOST_STATIONS))
+    def __init__(self, network: StationNetwork, residuals: Array) -> None:
+        sizes, some = np.abs(residuals), evenly(network.size, MOST_STATIONS)
         self._floor, self._power = _likeliest(network.own.remoteness[some], sizes[some].sum(axis=1))
         shape = self._shape(network.own)
         self._factors = HEAVY_TAILS * network.local_mean(sizes / shape)

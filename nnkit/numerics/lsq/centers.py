@@ -6,26 +6,22 @@ from typing import Any
 import numpy as np
 
 from nnkit.errors import InputError
-from nnkit.numerics.lsq.design import Design, Samples, tiles
-from nnkit.numerics.lsq.ridge import Ridge
-from nnkit.numerics.neighbors import NeighborIndex
-from nnkit.numerics.ordering import farthest_points
-from nnkit.numerics.radial import Kernel, Units
-from nnkit.numerics.sites import summed
+from nnkit.numerics.lsq.design import Design, LsqSamples, tiles
+from nnkit.numerics.lsq.ridge import NormalEquations
+from nnkit.numerics.radial import RadialKernel, RadialLayer
+from nnkit.numerics.spatial.neighbors import NeighborIndex
+from nnkit.numerics.spatial.ordering import farthest_points
+from nnkit.numerics.spatial.sites import summed
 from nnkit.numerics.types import Array
 
 KMEANS_ROUNDS, KMEANS_ROWS_EACH = 15, 30
 SPACINGS = (1, 2, 4, 8, 16, 32)  # trial widths, in gaps between centres
 
 
-def farthest(samples: Samples, count: int) -> Array:
-    return samples.points[farthest_points(samples.points, count)]
-
-
-def kmeans(samples: Samples, count: int, rng: np.random.Generator) -> Array:
-    """Lloyd's rounds, from the farthest points."""
-    points, _, weights = samples = samples.at_most(max(KMEANS_ROWS_EACH * count, 10_000), rng)
-    centers = farthest(samples, count)
+def kmeans(samples: LsqSamples, count: int, rng: np.random.Generator) -> Array:
+    """Centres by Lloyd's (1982) k-means algorithm, started from farthest-point sampling."""
+    points, _, weights = samples.at_most(max(KMEANS_ROWS_EACH * count, 10_000), rng)
+    centers = points[farthest_points(points, count)]
     for _ in range(KMEANS_ROUNDS):
         owners = NeighborIndex(centers).query(points, 1)[1][:, 0]
         totals = np.bincount(owners, weights, count)[:, None]
@@ -34,7 +30,7 @@ def kmeans(samples: Samples, count: int, rng: np.random.Generator) -> Array:
     return centers
 
 
-def transform_for(widths: Any, dimensions: int) -> Array:
+def width_transform(widths: Any, dimensions: int) -> Array:
     """The inverse of one width, of a width for each axis, or of a matrix of semi-axes."""
     with suppress(ValueError):  # a ragged, misshapen or singular matrix
         widths = np.array(widths, dtype=float)
@@ -49,26 +45,26 @@ def transform_for(widths: Any, dimensions: int) -> Array:
 
 
 def diameter(points: Array) -> float:
+    """The longest distance between two of the points."""
     from scipy.spatial.distance import cdist
 
     return max(cdist(points[rows], points).max() for rows in tiles(len(points), len(points)))
 
 
 def likeliest_width(
-    kernel: Kernel,
+    kernel: RadialKernel,
     centers: Array,
     degree: int,
-    samples: Samples,
+    samples: LsqSamples,
     penalty: float | None,
-    trials: int,
+    widen: bool,
 ) -> float:
-    """Widen the units for as long as the marginal likelihood rises."""
+    """The mean gap between centres; with `widen`, doubled while the marginal likelihood rises."""
     gaps = NeighborIndex(centers).query(centers, min(2, len(centers)))[0][:, -1]
     spacing, best, least = float(gaps.mean()) or 1.0, 1.0, np.inf
-    for width in np.multiply(SPACINGS[:trials], spacing):
-        loss = (
-            Ridge(Design(Units(kernel, centers, width), degree, width), samples).solve(penalty).loss
-        )
+    for width in np.multiply(SPACINGS if widen else SPACINGS[:1], spacing):
+        design = Design(RadialLayer(kernel, centers, width), degree, width)
+        loss = NormalEquations(design, samples).solve(penalty).loss
         if loss >= least:
             break
         best, least = width, loss

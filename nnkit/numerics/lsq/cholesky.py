@@ -1,4 +1,7 @@
-"""Positive definite systems, solved in the memory of their matrix."""
+"""Positive definite systems, by Cholesky's A = L L'.
+
+The matrices can fill the memory, so, as in LAPACK, the functions that say so overwrite them.
+"""
 
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -10,36 +13,39 @@ from nnkit.numerics.blas import one_blas_thread
 from nnkit.numerics.types import Array
 from nnkit_ext import cholesky
 
-SMALL = 600  # BLAS threads only slow down matrices with fewer rows
+SMALL_MATRIX = 600  # BLAS threads only slow down matrices with fewer rows
 
 
-class Cholesky:
-    """A = L L', for a symmetric C-ordered A, which it overwrites."""
+def factor_in_place(matrix: Array) -> Array:
+    """L, in Fortran order, in the memory of a symmetric C-ordered A."""
+    lower = matrix.T
+    if not (matrix.shape == lower.shape and cholesky.factor(lower)):
+        raise np.linalg.LinAlgError("the matrix is not positive definite")
+    return lower
 
-    def __init__(self, matrix: Array) -> None:
-        self._lower = matrix.T
-        if not (matrix.shape == self._lower.shape and cholesky.factor(self._lower)):
-            raise np.linalg.LinAlgError("the matrix is not positive definite")
 
-    def log_determinant(self) -> float:
-        return 2 * float(np.log(self._lower.diagonal()).sum())
+def log_determinant(lower: Array) -> float:
+    """That of A."""
+    return 2 * float(np.log(lower.diagonal()).sum())
 
-    def solve(self, right: Array) -> Array:
-        return lapack.dpotrs(self._lower, right, lower=True)[0]
 
-    def into_whitener(self) -> Array:
-        """The inverse of L. It takes L's place, so nothing can be solved afterwards."""
-        inverse = vars(self).pop("_lower")
-        cholesky.invert(inverse)
-        return inverse
+def solve_factored(lower: Array, right: Array) -> Array:
+    """The solution of A x = right."""
+    return lapack.dpotrs(lower, right, lower=True)[0]
 
-    def into_inverse(self) -> Array:
-        """The inverse of A, likewise."""
-        inverse = self.into_whitener()
-        cholesky.square(inverse)
-        return inverse.T
+
+def whitener_in_place(lower: Array) -> Array:
+    """The inverse of L, in L's memory."""
+    cholesky.invert(lower)
+    return lower
+
+
+def inverse_in_place(lower: Array) -> Array:
+    """The inverse of A, in L's memory."""
+    cholesky.square(whitener_in_place(lower))
+    return lower.T
 
 
 def threads_for(rows: int) -> AbstractContextManager[Any]:
     """A context that keeps BLAS to one thread if its matrices are small."""
-    return one_blas_thread() if rows <= SMALL else nullcontext()
+    return one_blas_thread() if rows <= SMALL_MATRIX else nullcontext()

@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnkit.numerics.radial import Units
-from nnkit.numerics.sites import Sites, distinct_sites, sharing, summed
+from nnkit.numerics.radial import RadialLayer
+from nnkit.numerics.spatial.sites import Sites, distinct_sites, merged_rows, summed
 from nnkit.numerics.types import Array, Indices
 
-DEGREES = {"none": -1, "constant": 0, "linear": 1}
 TILE_ROWS, TILE_VALUES = 512, 1 << 16
 
 
@@ -25,9 +24,12 @@ def trend_columns(Z: Array, degree: int) -> Array:
 
 
 class Design(NamedTuple):
-    """Radial units, then a polynomial trend. Coefficients follow the same order."""
+    """The columns that a network is linear in: radial units, then a polynomial trend.
 
-    units: Units
+    Coefficients follow the same order. The trend's degree is 1, 0, or -1 for none.
+    """
+
+    units: RadialLayer
     degree: int
     #: The trend's slopes are per this length, so that its columns are alike in any units.
     length: float = 1.0
@@ -48,8 +50,13 @@ class Design(NamedTuple):
             slopes += coefficients[self.units.count + 1 :].T / self.length
         return slopes
 
+    def leverage(self, Z: Array, whitener: Array) -> Array:
+        """The variance of a ridge fit's surface at each point, relative to the noise."""
+        parts = (self.matrix(Z[rows]) @ whitener.T for rows in tiles(len(Z), len(whitener)))
+        return np.concatenate([np.empty(0), *(np.einsum("ij,ij->i", part, part) for part in parts)])
 
-class Scatter(NamedTuple):
+
+class RepeatScatter(NamedTuple):
     """How the samples that were merged into each point disagree, which shows their noise."""
 
     #: (points, outputs): the weighted sum of squares about their mean.
@@ -59,41 +66,46 @@ class Scatter(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Samples:
-    """It unpacks as points, values and weights."""
+class LsqSamples:
+    """Distinct samples, with the scatter of their repeats. It unpacks as its first three fields."""
 
     points: Array
     values: Array
     weights: Array
-    scatter: Scatter | None = None
+    scatter: RepeatScatter | None = None
+
+    @classmethod
+    def of(cls, sites: Sites, Y: Array, weights: Array | None) -> "LsqSamples":
+        """The sites into which samples with these values and weights were merged."""
+        return cls(sites.points, sites.values, sites.weights, _scatter_about(sites, Y, weights))
 
     def __iter__(self) -> Iterator[Array]:
         return iter((self.points, self.values, self.weights))
 
-    def take(self, rows: Indices | slice) -> "Samples":
-        scatter = self.scatter and Scatter(*(part[rows] for part in self.scatter))
-        return Samples(self.points[rows], self.values[rows], self.weights[rows], scatter)
+    def take(self, rows: Indices | slice) -> "LsqSamples":
+        scatter = self.scatter and RepeatScatter(*(part[rows] for part in self.scatter))
+        return LsqSamples(self.points[rows], self.values[rows], self.weights[rows], scatter)
 
-    def at_most(self, count: int, rng: np.random.Generator) -> "Samples":
+    def at_most(self, count: int, rng: np.random.Generator) -> "LsqSamples":
         if len(self.points) <= count:
             return self
         return self.take(rng.choice(len(self.points), count, replace=False))
 
-    def moved(self, points: Array) -> "Samples":
+    def moved(self, points: Array) -> "LsqSamples":
         return replace(self, points=points)
 
 
-def scatter_about(sites: Sites, Y: Array, weights: Array | None) -> Scatter | None:
+def _scatter_about(sites: Sites, Y: Array, weights: Array | None) -> RepeatScatter | None:
     """None if no points repeat. A copy of a row is no new evidence, and adds no freedom."""
     if len(sites.points) == len(Y):
         return None
-    rows = sharing(sites.labels)
+    rows = merged_rows(sites.labels)
     labels, count = sites.labels[rows], len(sites.points)
     squares = (Y[rows] - sites.values[labels]) ** 2
     if weights is not None:
         squares *= weights[rows, None]
     distinct = distinct_sites(np.column_stack([labels, Y[rows]]), squares, None).points[:, 0]
-    return Scatter(
+    return RepeatScatter(
         summed(squares, labels, count),
         np.maximum(np.bincount(distinct.astype(np.intp), minlength=count) - 1.0, 0),
     )

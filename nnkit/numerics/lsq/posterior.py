@@ -8,24 +8,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnkit.numerics.lsq.likelihood import Block, Score
-from nnkit.numerics.radial import Kernel
+from nnkit.numerics.lsq.kriging import NOISE_FLOOR
+from nnkit.numerics.lsq.likelihood import LikelihoodBlock, LikelihoodScore
+from nnkit.numerics.radial import RadialKernel
 from nnkit.numerics.types import Array
 
-NOISE_FLOOR = 1e-13  # of the kernel's amplitude: about what a Cholesky factor can resolve
 # Standard deviations: noise, smoothness, overall width, a map's entry, and any other axis.
 VAGUE, INFORMED = (5.0, 2.0, 3.0, 0.5, 2.5), (2.0, 1.2, 1.2, 0.35, 1.5)
 
 
-class Settings(NamedTuple):
-    kernel: Kernel
+class KernelSettings(NamedTuple):
+    """A kernel, the metric that it measures distance by, and the noise beside it."""
+
+    kernel: RadialKernel
     #: r = |(x - centre) @ transform|.
     transform: Array
     noise: float
 
 
-class Freedom(NamedTuple):
-    """Which settings are to be found."""
+class FreeSettings(NamedTuple):
+    """Which of the kernel's settings a search may change."""
 
     kernel: bool
     smoothness: bool
@@ -42,7 +44,7 @@ class Freedom(NamedTuple):
 class Posterior:
     """The prior is centred on `start`. A kernel of None is a Matern whose smoothness varies."""
 
-    def __init__(self, start: Settings, free: Freedom, typical_weight: float) -> None:
+    def __init__(self, start: KernelSettings, free: FreeSettings, typical_weight: float) -> None:
         self._start, self._free, self._weight = start, free, typical_weight
         d = len(start.transform)
         axes = [(a, a) for a in range(d)]
@@ -56,39 +58,50 @@ class Posterior:
             basis[a, b] = basis[b, a] = 1
         *shared, on_map, other = INFORMED if free.informed else VAGUE
         # A diagonal entry's variance is doubled, so that a map's prior has no favourite direction.
-        own = [on_map * np.sqrt(1 + (a == b)) if a < free.map_axes else other for a, b in entries]
+        own = [
+            on_map * np.sqrt(2 if a == b else 1) if a < free.map_axes else other for a, b in entries
+        ]
         self._precision = np.array([*shared, *own]) ** -2
         share = np.clip(start.kernel.smoothness - 0.5, 0.05, 0.98)
         self.centre = np.zeros(len(self._precision))
         self.centre[:2] = np.log([start.noise + NOISE_FLOOR, share / (1 - share)])
 
-    def settings(self, x: Array, kernel: Kernel | None) -> Settings:
+    def settings(self, x: Array, kernel: RadialKernel | None) -> KernelSettings:
         transform = self._start.transform
-        return Settings(
-            kernel or Kernel("matern", 0.5 + _share(x)),
+        return KernelSettings(
+            kernel or RadialKernel("matern", 0.5 + _share(x)),
             transform @ self._metric(x)[0] if self._free.width else transform,
             self._noise(x) if self._free.noise else self._start.noise,
         )
 
     def narrowed(self, x: Array, by: float) -> Array:
-        return x + by * self._free.width * (np.arange(len(x)) == 2)
+        """The variables with ln(1 / width^2) raised by this much, if the width is free."""
+        x = x.copy()
+        if self._free.width:
+            x[2] += by
+        return x
 
-    def score(self, blocks: list[Block], x: Array, kernel: Kernel | None) -> Score:
+    def score(
+        self, blocks: list[LikelihoodBlock], x: Array, kernel: RadialKernel | None
+    ) -> LikelihoodScore:
         """Minus the log posterior. The blocks hold points times the starting transform."""
         (root, rates), share, (a, b) = self._metric(x), _share(x), self.pairs
         noise = self._noise(x) if self._free.noise else max(self._start.noise, NOISE_FLOOR)
         try:
-            shape = kernel or Kernel("matern", 0.5 + share)
+            shape = kernel or RadialKernel("matern", 0.5 + share)
             scores = [block.score(shape, root, noise) for block in blocks]
         except np.linalg.LinAlgError:
-            return Score(np.inf, np.inf, x, x)
+            return LikelihoodScore(np.inf, np.inf, x, x)
         loss, error, gradient, curvature = (sum(t[1:], t[0]) for t in zip(*scores, strict=True))
         chain = np.zeros((len(x), len(gradient)))
-        chain[0, 0] = self._free.noise * self._weight * np.exp(x[0])
-        chain[1, 1] = (kernel is None) * share * (1 - share)
-        chain[2:, 2:] = self._free.width * rates[:, a, b] * np.where(a == b, 1, 2)
+        if self._free.noise:
+            chain[0, 0] = self._weight * np.exp(x[0])
+        if kernel is None:
+            chain[1, 1] = share * (1 - share)
+        if self._free.width:
+            chain[2:, 2:] = rates[:, a, b] * np.where(a == b, 1, 2)
         offset = x - self.centre
-        return Score(
+        return LikelihoodScore(
             loss + self._precision @ offset**2 / 2,
             error,
             chain @ gradient + self._precision * offset,

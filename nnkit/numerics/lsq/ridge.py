@@ -1,12 +1,21 @@
-"""Weights for fewer centres than samples: ridge regression, with the samples taken in tiles."""
+"""Weights for fewer centres than samples, with the samples taken in tiles.
+
+This is ridge regression (Hoerl and Kennard, 1970). Unless the penalty is given, it maximises the
+marginal likelihood, or evidence (MacKay, 1992).
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import blas
 
-from nnkit.numerics.lsq.cholesky import Cholesky
-from nnkit.numerics.lsq.design import Design, Samples, tiles
+from nnkit.numerics.lsq.cholesky import (
+    factor_in_place,
+    log_determinant,
+    solve_factored,
+    whitener_in_place,
+)
+from nnkit.numerics.lsq.design import Design, LsqSamples, tiles
 from nnkit.numerics.types import Array
 from nnkit.progress import track
 
@@ -15,20 +24,27 @@ FLOOR = 1e-14
 PENALTIES = 10.0 ** np.arange(1, -14, -1)
 
 
-class Solution(NamedTuple):
+class RidgeSolution(NamedTuple):
+    """The coefficients under one penalty."""
+
     #: Minus twice the log of the marginal likelihood.
     loss: float
     penalty: float
     coefficients: Array
     #: Each output's noise variance, at unit weight.
     noise: Array
-    factors: Cholesky
+    #: The Cholesky factor of the penalised normal matrix.
+    lower: Array
+
+    def whitener(self) -> Array:
+        """W, where W'W is the coefficients' covariance relative to the noise."""
+        return whitener_in_place(self.lower.copy(order="F"))
 
 
-class Ridge:
+class NormalEquations:
     """The normal equations. The penalty is on the units' weights, and spares the trend."""
 
-    def __init__(self, design: Design, samples: Samples) -> None:
+    def __init__(self, design: Design, samples: LsqSamples) -> None:
         self._units, self._rows = design.units.count, len(samples.points)
         size = design.matrix(samples.points[:1]).shape[1]
         self._gram, self._right = np.zeros((size, size)), np.zeros((size, samples.values.shape[1]))
@@ -45,7 +61,7 @@ class Ridge:
             self._rows += int(samples.scatter.freedom.sum())
         self._scale = float(self._gram.diagonal().mean()) or 1.0
 
-    def solve(self, penalty: float | None) -> Solution:
+    def solve(self, penalty: float | None) -> RidgeSolution:
         """With this penalty, or with the most likely one."""
         if penalty is not None:
             return self._solve(penalty)
@@ -57,23 +73,17 @@ class Ridge:
                 break
         return best
 
-    def _solve(self, penalty: float, floor: float = FLOOR) -> Solution:
+    def _solve(self, penalty: float, floor: float = FLOOR) -> RidgeSolution:
         size, least = len(self._gram), floor * self._scale
         matrix = self._gram.copy()
-        matrix[np.diag_indices(size)] += least + penalty * (np.arange(size) < self._units)
+        matrix[np.diag_indices(size)] += least + np.where(np.arange(size) < self._units, penalty, 0)
         try:
-            factors = Cholesky(matrix)
+            lower = factor_in_place(matrix)
         except np.linalg.LinAlgError:
             return self._solve(penalty, floor * 10)
-        coefficients = factors.solve(self._right)
+        coefficients = solve_factored(lower, self._right)
         misfit = np.abs(self._total - np.sum(self._right * coefficients, axis=0))
         freedom = max(self._rows - (size - self._units), 1)
-        volume = factors.log_determinant() - self._units * np.log(penalty + least)
+        volume = log_determinant(lower) - self._units * np.log(penalty + least)
         loss = np.sum(freedom * np.log(misfit + FLOOR * self._total + 1e-300) + volume)
-        return Solution(float(loss), penalty, coefficients, misfit / freedom, factors)
-
-
-def leverage(design: Design, whitener: Array, Z: Array) -> Array:
-    """The variance of the surface at each point, relative to the noise."""
-    parts = (design.matrix(Z[rows]) @ whitener.T for rows in tiles(len(Z), len(whitener)))
-    return np.concatenate([np.empty(0), *(np.einsum("ij,ij->i", part, part) for part in parts)])
+        return RidgeSolution(float(loss), penalty, coefficients, misfit / freedom, lower)

@@ -1,15 +1,19 @@
-"""Chooses a kernel, its metric and the noise: the most probable ones, under weak priors."""
+"""Chooses a kernel, its metric and the noise: the most probable ones, under weak priors.
+
+That is a maximum a posteriori estimate, from the restricted likelihood.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from nnkit.numerics.blas import one_blas_thread
-from nnkit.numerics.lsq.cholesky import SMALL
-from nnkit.numerics.lsq.design import Samples
-from nnkit.numerics.lsq.likelihood import Block, Score
-from nnkit.numerics.lsq.posterior import Freedom, Posterior, Settings
-from nnkit.numerics.radial import Kernel
+from nnkit.numerics.lsq.cholesky import SMALL_MATRIX
+from nnkit.numerics.lsq.design import LsqSamples
+from nnkit.numerics.lsq.likelihood import LikelihoodBlock, LikelihoodScore
+from nnkit.numerics.lsq.posterior import FreeSettings, KernelSettings, Posterior
+from nnkit.numerics.radial import RadialKernel
+from nnkit.numerics.statistics import ceil_div
 from nnkit.numerics.types import Array, Indices
 
 MOST_STEPS, LONGEST_STEP = 40, 2.5
@@ -20,33 +24,38 @@ SMOOTH, PREDICTABLE, EVIDENCE = 1.4, 0.1, 3.0
 SHARPER = {"matern": 0.9, "gaussian": -1.6}
 
 
-class Peak(NamedTuple):
-    score: Score
+class PosteriorPeak(NamedTuple):
+    score: LikelihoodScore
     variables: Array
 
 
 def tune(
-    samples: Samples, start: Settings, free: Freedom, degree: int, rng: np.random.Generator
-) -> Settings:
-    """The best settings. Those that are not free stay as in `start`."""
+    samples: LsqSamples,
+    start: KernelSettings,
+    free: FreeSettings,
+    degree: int,
+    rng: np.random.Generator,
+) -> KernelSettings:
+    """The most probable kernel, metric and noise. Those that are not free stay as in `start`."""
     if not (free.kernel or free.smoothness or free.width or free.noise):
         return start
     posterior = Posterior(start, free, float(samples.weights.mean()))
-    parts = _parts(samples.moved(samples.points @ start.transform), rng)
+    parts = _likelihood_groups(samples.moved(samples.points @ start.transform), rng)
     with one_blas_thread():
-        blocks = [Block(part, degree, posterior.pairs) for part in parts]
+        blocks = [LikelihoodBlock(part, degree, posterior.pairs) for part in parts]
         blocks = [block for block in blocks if block.Y.size]
         kernel = None if free.smoothness else start.kernel
         if not blocks:
             return posterior.settings(posterior.centre, kernel)
-        peak = best = _climb(posterior, blocks, posterior.centre, kernel)
+        peak = best = _maximize(posterior, blocks, posterior.centre, kernel)
         settings = posterior.settings(best.variables, kernel)
         if settings.kernel.smoothness < SMOOTH or best.score.error > PREDICTABLE * len(blocks):
             return settings
-        for kernel in [Kernel("matern", 2.5)] * free.smoothness + [
-            Kernel("gaussian")
-        ] * free.kernel:
-            peak = _climb(
+        smoother = [RadialKernel("matern", 2.5)] if free.smoothness else []
+        if free.kernel:
+            smoother.append(RadialKernel("gaussian"))
+        for kernel in smoother:
+            peak = _maximize(
                 posterior, blocks, posterior.narrowed(peak.variables, SHARPER[kernel.name]), kernel
             )
             if peak.score.loss > best.score.loss:
@@ -56,8 +65,13 @@ def tune(
     return settings
 
 
-def _climb(posterior: Posterior, blocks: list[Block], x: Array, kernel: Kernel | None) -> Peak:
-    """Damped Newton steps. Curvature that a step shows to be missing is added for the next."""
+def _maximize(
+    posterior: Posterior, blocks: list[LikelihoodBlock], x: Array, kernel: RadialKernel | None
+) -> PosteriorPeak:
+    """Newton steps, damped as by Levenberg (1944) and Marquardt (1963).
+
+    Curvature that a step shows to be missing is added for the next.
+    """
     now, reach = posterior.score(blocks, x, kernel), LONGEST_STEP
     missing = np.zeros((len(x), len(x)))
     for _ in range(MOST_STEPS if np.isfinite(now.loss) else 0):
@@ -75,7 +89,7 @@ def _climb(posterior: Posterior, blocks: list[Block], x: Array, kernel: Kernel |
             x, now, reach = x + step, trial, min(2 * reach, LONGEST_STEP)
         else:
             reach = float(np.abs(step).max()) / 2
-    return Peak(now, x)
+    return PosteriorPeak(now, x)
 
 
 def _newton_step(gradient: Array, curvature: Array, reach: float) -> Array:
@@ -86,17 +100,19 @@ def _newton_step(gradient: Array, curvature: Array, reach: float) -> Array:
     return steps[np.argmax(np.abs(steps).max(axis=1) <= reach)]
 
 
-def _parts(samples: Samples, rng: np.random.Generator) -> list[Samples]:
+def _likelihood_groups(samples: LsqSamples, rng: np.random.Generator) -> list[LsqSamples]:
     """All samples together if they are few; else compact groups, and one from everywhere."""
     rows, dimensions = samples.points.shape
-    if rows <= SMALL:
+    if rows <= SMALL_MATRIX:
         return [samples]
-    size, most = (128, 24) if dimensions <= 4 else (SMALL, 3)
+    size, most = (128, 24) if dimensions <= 4 else (SMALL_MATRIX, 3)
 
     def boxes(rows: Indices, most: int) -> list[Indices]:
-        count, points = -(-len(rows) // size), samples.points[rows]
-        if count == 1 or not most:
-            return [rows] * bool(most)
+        count, points = ceil_div(len(rows), size), samples.points[rows]
+        if not most:
+            return []
+        if count == 1:
+            return [rows]
         cut = len(rows) * (count // 2) // count
         order = rows[np.argpartition(points[:, points.var(axis=0).argmax()], cut)]
         first = int(most * cut / len(rows) + rng.random()) if most < count else count // 2

@@ -1,1 +1,25 @@
-"""Gaussian networks trained by sweeps, on one level or several."""
+"""Gaussian RBF networks on levels from coarse to fine, trained by sweeps with no dense matrix.
+
+Take out a trend with `fit_trend`. Then `interpolate` exact values on a `NodeSet`, or `smooth` noisy
+ones; `is_noise_free` tells which they are. A `GaussianSum` evaluates the levels that result.
+"""
+
+from nnkit.numerics.multilevel.cascade import interpolate
+from nnkit.numerics.multilevel.network import GaussianLevel, GaussianSum, MultilevelFit, stack
+from nnkit.numerics.multilevel.nodes import NodeSet
+from nnkit.numerics.multilevel.noise import is_noise_free
+from nnkit.numerics.multilevel.smoothing import smooth
+from nnkit.numerics.multilevel.trend import BoundedTrend, fit_trend
+
+__all__ = [
+    "BoundedTrend",
+    "GaussianLevel",
+    "GaussianSum",
+    "MultilevelFit",
+    "NodeSet",
+    "fit_trend",
+    "interpolate",
+    "is_noise_free",
+    "smooth",
+    "stack",
+]

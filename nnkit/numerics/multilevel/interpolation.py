@@ -1,12 +1,15 @@
-"""Interpolating on one level: a coarse one with wide units, or the last, which contracts."""
+"""Interpolating on one level: a coarse one with wide units, or the last, which contracts.
+
+This is phase 2 of Huan, Hien and Huynh (2007). They sweep by Jacobi's method; Gauss-Seidel sweeps,
+which use each new weight at once, need fewer.
+"""
 
 import numpy as np
 
-from nnkit.numerics.multilevel.network import Fit, Level, values_at
-from nnkit.numerics.multilevel.nodes import Matrix, Nodes
+from nnkit.numerics.multilevel.network import FLOOR, GaussianLevel, MultilevelFit, values_at
+from nnkit.numerics.multilevel.nodes import ColumnBlocks, NodeSet
 from nnkit.numerics.types import Array
 
-FLOOR = 0.02  # terms below this share of the tolerance are cut off
 COARSE_SPAN = 3.2
 SMOOTH_SWEEPS, ROUGH_SWEEPS = 20, 2
 FINAL_SPAN, REFRESH = 3.6, 1e-4
@@ -15,27 +18,31 @@ STORED_PER_UNIT = 400
 
 
 def coarse_level(
-    nodes: Nodes, targets: Array, tolerance: Array, dimension: float, smooth: bool
-) -> Level:
+    nodes: NodeSet, targets: Array, tolerance: Array, dimension: float, smooth: bool
+) -> GaussianLevel:
     q = min(3.2 * 2.6 ** min(dimension - 1, 9), 150) if smooth else dimension
     widths = nodes.widths(q)
-    matrix, sweeps = _stored(nodes, widths, COARSE_SPAN), SMOOTH_SWEEPS if smooth else ROUGH_SWEEPS
+    matrix, sweeps = (
+        _stored_matrix(nodes, widths, COARSE_SPAN),
+        SMOOTH_SWEEPS if smooth else ROUGH_SWEEPS,
+    )
     weights = [
-        _guarded(matrix, z.copy(), tol, sweeps) for z, tol in zip(targets.T, tolerance, strict=True)
+        _best_of_sweeps(matrix, z.copy(), tol, sweeps)
+        for z, tol in zip(targets.T, tolerance, strict=True)
     ]
-    return Level(nodes.points, widths, np.column_stack(weights))
+    return GaussianLevel(nodes.points, widths, np.column_stack(weights))
 
 
 def last_level(
-    nodes: Nodes, widths: Array, residual: Array, tolerance: Array, max_iter: int, jacobi: bool
-) -> Fit:
+    nodes: NodeSet, widths: Array, residual: Array, tolerance: Array, max_iter: int, jacobi: bool
+) -> MultilevelFit:
     """Sweep units that overlap by q < 1 until `residual`, which is updated, is within tolerance.
 
     The stored matrix is a rounded and trimmed copy, so now and then the residual is recomputed.
     """
-    matrix, targets = _stored(nodes, widths, FINAL_SPAN), residual.copy()
+    matrix, targets = _stored_matrix(nodes, widths, FINAL_SPAN), residual.copy()
     weights, history = np.zeros(residual.shape[::-1]), list[float]()
-    level = Level(nodes.points, widths, weights.T)
+    level = GaussianLevel(nodes.points, widths, weights.T)
     while len(history) < max_iter and not within(residual, tolerance):
         left = residual.T.copy()
         goal = np.maximum(tolerance / 2, REFRESH * np.abs(left).max(axis=1))
@@ -44,28 +51,28 @@ def last_level(
                 _sweep(matrix, w, z, 0 if jacobi else tol / 4, jacobi)
             history.append(float(np.abs(left).sum()))
         residual[:] = targets - values_at(nodes.points, [level], FLOOR * tolerance)
-    return Fit([level], residual, history, within(residual, tolerance))
+    return MultilevelFit([level], residual, history, within(residual, tolerance))
 
 
 def within(residual: Array, tolerance: Array) -> bool:
     return all(max(z.max(), -z.min()) <= tol for z, tol in zip(residual.T, tolerance, strict=True))
 
 
-def _stored(nodes: Nodes, widths: Array, span: float) -> Matrix:
+def _stored_matrix(nodes: NodeSet, widths: Array, span: float) -> ColumnBlocks:
     return nodes.columns(
         nodes.points, widths, span, max(STORED_ENTRIES // nodes.size, STORED_PER_UNIT)
     )
 
 
 def _sweep(
-    matrix: Matrix, weights: Array, residual: Array, least: float, jacobi: bool = False
+    matrix: ColumnBlocks, weights: Array, residual: Array, least: float, jacobi: bool = False
 ) -> None:
     steps = residual.copy() if jacobi else residual
     for units, columns in matrix:
         columns.relax(steps[units], weights[units], residual, least)
 
 
-def _guarded(matrix: Matrix, residual: Array, tolerance: float, sweeps: int) -> Array:
+def _best_of_sweeps(matrix: ColumnBlocks, residual: Array, tolerance: float, sweeps: int) -> Array:
     """The best weights that some sweeps reach. With q > 1 they need not converge."""
     weights = np.zeros(len(residual))
     best, least = weights.copy(), np.abs(residual).sum()

@@ -3,53 +3,64 @@
 import math
 from collections.abc import Callable, Sequence
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from nnkit.numerics.ordering import spatial_order
+from nnkit.numerics.spatial.ordering import spatial_order
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array
 from nnkit_ext.gaussian import TILE_SIDE, Units
 
+FLOOR = 0.02  # terms below this share of the tolerance are cut off
 BLOCK_WORK = 1 << 23  # terms, roughly, between chances for Ctrl-C
 FEW_POINTS = 4
 STRIP_LENGTH = 40 * TILE_SIDE
 
 
-class Level(NamedTuple):
+class GaussianLevel(NamedTuple):
     """Gaussian units: centres (units, dims), widths (units,) and weights (units, outputs)."""
 
     centers: Array
     widths: Array
     weights: Array
 
+    def spread_over(self, outputs: list[int], count: int) -> "GaussianLevel":
+        """The level with weights for `count` outputs: its own for these, and zero for the rest."""
+        return self._replace(weights=np.einsum("ij,jk->ik", self.weights, np.eye(count)[outputs]))
 
-class Fit(NamedTuple):
-    levels: list[Level]
+
+class MultilevelFit(NamedTuple):
+    """Fitted levels, from coarse to fine, and how their training went."""
+
+    levels: list[GaussianLevel]
     residual: Array  # at the nodes
     history: list[float]  # the loss after each iteration
     converged: bool
 
 
-def stack(levels: Sequence[Level]) -> Level:
-    return Level(*(np.concatenate(parts) for parts in zip(*levels, strict=True)))
+def stack(levels: Sequence[GaussianLevel]) -> GaussianLevel:
+    """The units of several levels, as one."""
+    return GaussianLevel(*(np.concatenate(parts) for parts in zip(*levels, strict=True)))
 
 
-def values_at(points: Array, levels: Sequence[Level], floor: Array) -> Array:
+def values_at(points: Array, levels: Sequence[GaussianLevel], floor: Array) -> Array:
     """The sum of these levels at points that are in spatial order."""
     if not levels:
         return np.zeros((len(points), len(floor)))
-    return Network(levels[0] if len(levels) == 1 else stack(levels), floor)(points, in_order=True)
+    return GaussianSum(levels[0] if len(levels) == 1 else stack(levels), floor)(
+        points, in_order=True
+    )
 
 
-class Network:
-    """sum_k weights[k] exp(-(|x - centers[k]| / widths[k])^2), without the terms below `floor`.
+class GaussianSum:
+    """A sum of Gaussian units, without the terms that are below `floor`.
 
+    Unit k is weights[k] exp(-(|x - centers[k]| / widths[k])^2).
     `floor` has one value for each output. It is quickest with the units in spatial order.
     """
 
-    def __init__(self, units: Level, floor: Array) -> None:
+    def __init__(self, units: GaussianLevel, floor: Array) -> None:
         centers, widths, weights = units
         self.dims, self.outputs = centers.shape[1], weights.shape[1]
         heights = (np.abs(weights) / floor).max(axis=1)
@@ -60,6 +71,11 @@ class Network:
         self._units = Units(table, self.dims) if self.size else None
         terms = min(self.size + 1, 300 << min(self.dims, 30))
         self._block = 64 * max(min(BLOCK_WORK // terms, 1 << 14) // 64, 1)
+
+    @classmethod
+    def to_tolerance(cls, units: GaussianLevel, tolerance: Array) -> Self:
+        """The sum, cut off as it was when the units were fitted to this tolerance."""
+        return cls(units, FLOOR * tolerance)
 
     def __call__(self, X: Array, in_order: bool = False) -> Array:
         """Values, as (points, outputs). `in_order` says that X is in spatial order already."""

@@ -1,4 +1,4 @@
-"""Distinct points with an index: phase 1 on them, their Gaussian columns, their coarser subsets."""
+"""Distinct points with an index: the widths of their units, those units' values, and subsets."""
 
 import math
 from functools import cached_property
@@ -6,26 +6,26 @@ from itertools import pairwise
 
 import numpy as np
 
-from nnkit.numerics.neighbors import NeighborIndex
-from nnkit.numerics.ordering import FarthestPoints, spatial_order
-from nnkit.numerics.sites import pooled
+from nnkit.numerics.spatial.neighbors import NeighborIndex
+from nnkit.numerics.spatial.ordering import FarthestPoints, spatial_order
+from nnkit.numerics.spatial.sites import pooled
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
 from nnkit_ext.boxes import BoxTree
 from nnkit_ext.sweeps import Columns
 from nnkit_ext.vicinity import Vicinity
 
-Matrix = list[tuple[slice, Columns]]  # blocks of columns, each with the units that it holds
+ColumnBlocks = list[tuple[slice, Columns]]  # blocks of columns, each with the units that it holds
 
 BLOCK_WORK = 1 << 18  # pairs of points, roughly, between chances for Ctrl-C
 SMALLEST_LEVEL = 4
-SURVEYED = 1 << 14  # the spacing is followed up to this many nodes
+SPACING_FOLLOWED_UP_TO = 1 << 14  # nodes
 ABRUPT = 1.25  # times the usual fall in spacing from one level to the next
 PATCHES, PATCH = 8, 512
 
 
-class Nodes:
-    """Distinct points, in spatial order."""
+class NodeSet:
+    """Distinct points in spatial order, with the geometry that levels on them need."""
 
     def __init__(self, points: Array) -> None:
         self.points = points
@@ -35,7 +35,8 @@ class Nodes:
     def widths(self, q: float, exact: bool = False) -> Array:
         """For each node, the widest unit whose sum over the other nodes is at most q.
 
-        Where `exact`, the bound is guaranteed and met to 0.02%; otherwise it holds roughly.
+        This is phase 1 of Huan, Hien and Huynh (2007). Where `exact`, the bound is guaranteed and
+        met to 0.02%; otherwise it holds roughly.
         """
         if self.size == 1:
             return np.ones(1)
@@ -53,7 +54,7 @@ class Nodes:
 
     def columns(
         self, centers: Array, widths: Array, span: float, most: int | None = None
-    ) -> Matrix:
+    ) -> ColumnBlocks:
         """The values of these units at the nodes within `span` widths: at most `most` for each."""
         tree = self._tree
 
@@ -70,14 +71,15 @@ class Nodes:
         """Rising sizes, `doublings` apart up to half the nodes, then all: the `most` last."""
         sizes = [self.size >> halvings for halvings in range(1, 64, doublings)]
         sizes = [self.size] + [size for size in sizes if size >= SMALLEST_LEVEL]
-        return sorted(sizes + self._steps_between(sizes[::-1], doublings, share))[-(most or 0) :]
+        sizes = sorted(sizes + self._steps_between(sizes[::-1], doublings, share))
+        return sizes[-most:] if most else sizes
 
     def _steps_between(self, sizes: list[int], doublings: int, share: float) -> list[int]:
         """Sizes, up to a share of the nodes, that bridge abrupt falls in their spacing."""
-        count = min(int(share * self.size), SURVEYED)
+        count = min(int(share * self.size), SPACING_FOLLOWED_UP_TO)
         if count < SMALLEST_LEVEL:
             return []
-        gaps, steps = self.sampler.gaps(count), []
+        gaps, steps = self._sampler.gaps(count), []
         usual = max(2 ** (doublings / self.dimension), 1.4)
         for size, following in pairwise(sizes):
             while (
@@ -91,26 +93,23 @@ class Nodes:
         """The rows of `size` well-spread nodes, in their own spatial order."""
         if size == self.size:
             return np.arange(size)
-        rows = np.sort(self.sampler.first(size))
+        rows = np.sort(self._sampler.first(size))
         return rows[spatial_order(self.points[rows])]
 
     def cells(self, rows: Indices) -> Indices:
         """For each node, the place of its nearest in `rows`, which `subset` gave."""
-        if self.sampler.count > len(rows):  # it knows the nearest only among all it has taken
-            self.sampler = FarthestPoints(self.points)
-            self.sampler.first(len(rows))
         place = np.empty(self.size, np.intp)
         place[rows] = np.arange(len(rows))
-        return place[self.sampler.nearest]
+        return place[self._sampler.nearest(len(rows))]
 
-    def binned(self, y: Array, weights: Array, bins: int) -> tuple["Nodes", Array, Array]:
+    def binned(self, y: Array, weights: Array, bins: int) -> tuple["NodeSet", Array, Array]:
         """The centroid, mean value and total weight of the nodes nearest to each of a subset."""
         if bins == self.size:
             return self, y, weights
         rows = self.subset(bins)
         cells, centers = self.cells(rows), self.points[rows]
         means, totals = pooled(np.column_stack([self.points - centers[cells], y]), weights, cells)
-        return Nodes(centers + means[:, :-1]), means[:, -1], totals
+        return NodeSet(centers + means[:, :-1]), means[:, -1], totals
 
     def patches(self) -> Indices:
         """The rows of a few compact patches: a small sample that keeps the nodes' spacing."""
@@ -130,12 +129,12 @@ class Nodes:
         return float(np.clip(math.log(4) / max(growth, 1e-3), 1, self.dims))
 
     @property
-    def telling_size(self) -> float:
+    def least_size_for_roughness(self) -> float:
         """Levels below this size are too coarse to tell smooth data from rough."""
         return 12 * 2**self.dimension
 
     @cached_property
-    def sampler(self) -> FarthestPoints:
+    def _sampler(self) -> FarthestPoints:
         return FarthestPoints(self.points)
 
     @cached_property

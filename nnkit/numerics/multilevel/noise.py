@@ -3,11 +3,11 @@
 import numpy as np
 
 from nnkit.numerics.multilevel.cascade import Cascade
-from nnkit.numerics.multilevel.interpolation import FLOOR, within
-from nnkit.numerics.multilevel.network import values_at
-from nnkit.numerics.multilevel.nodes import Nodes
-from nnkit.numerics.multilevel.ridge import LANES, folds
-from nnkit.numerics.multilevel.smoothing import Settings, smooth
+from nnkit.numerics.multilevel.interpolation import within
+from nnkit.numerics.multilevel.network import FLOOR, values_at
+from nnkit.numerics.multilevel.nodes import NodeSet
+from nnkit.numerics.multilevel.ridge import LANES, held_out_folds
+from nnkit.numerics.multilevel.smoothing import SmoothingOptions, fit_in_stages
 from nnkit.numerics.types import Array
 
 # Noise keeps the error from falling like spacing^order. Between these orders, a trial decides.
@@ -15,25 +15,25 @@ ROUGH_ORDER, CLEAN_ORDER = 1.2, 2.0
 NOTICEABLE = 0.003  # of the values' spread
 
 
-def is_noise_free(nodes: Nodes, y: Array, weights: Array, tolerance: float) -> bool:
+def is_noise_free(nodes: NodeSet, y: Array, weights: Array, tolerance: float) -> bool:
     """Whether interpolating predicts held-out nodes better than smoothing, on a few patches."""
     if nodes.size < LANES:  # too few to show noise
         return True
     rows = nodes.patches()
-    sample, y, weights = Nodes(nodes.points[rows]), y[rows], weights[rows]
+    sample, y, weights = NodeSet(nodes.points[rows]), y[rows], weights[rows]
     residual, limit = y[:, None].copy(), np.array([tolerance])
     orders = Cascade(sample, residual, limit, sample.level_sizes()[:-1]).orders
     if within(residual, 100 * limit) or (sample.size >= 200 and min(orders[-2:]) > CLEAN_ORDER):
         return True
-    plain = np.median(np.abs(residual)) > NOTICEABLE * y.std()
-    if sample.size >= 200 and plain and np.mean(orders[-2:]) < ROUGH_ORDER:
+    noticeable = np.median(np.abs(residual)) > NOTICEABLE * y.std()
+    if sample.size >= 200 and noticeable and np.mean(orders[-2:]) < ROUGH_ORDER:
         return False
-    fold, errors = folds(sample.size, LANES), []
+    fold, errors = held_out_folds(sample.size, LANES), []
     for number in range(fold.max() + 1):
-        held, rest = fold == number, Nodes(sample.points[fold != number])
+        held, rest = fold == number, NodeSet(sample.points[fold != number])
         residual = y[~held, None]
         levels = Cascade(rest, residual, limit, rest.level_sizes()).levels
         guess = values_at(sample.points[held], levels, FLOOR * limit)[:, 0]
         errors.append(np.sqrt(weights[held]) * np.abs(y[held] - guess))
-    _, smoothed = smooth(sample, y, weights, Settings())
+    _, smoothed = fit_in_stages(sample, y, weights, SmoothingOptions())
     return bool(np.concatenate(errors).mean() < smoothed.held_out_error)

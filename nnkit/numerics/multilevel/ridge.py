@@ -1,12 +1,16 @@
-"""Penalised least squares over several levels at once, by sweeps over the units."""
+"""Penalised least squares over several levels at once, by sweeps over the units.
+
+This is ridge regression (Hoerl and Kennard, 1970), with a penalty that depends on a unit's width.
+"""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from nnkit.numerics.multilevel.network import Fit, Level
-from nnkit.numerics.multilevel.nodes import Nodes
+from nnkit.numerics.multilevel.network import GaussianLevel, MultilevelFit
+from nnkit.numerics.multilevel.nodes import NodeSet
+from nnkit.numerics.statistics import ceil_div, random_folds
 from nnkit.numerics.threads import check_stop, map_blocks
 from nnkit.numerics.types import Array
 
@@ -17,7 +21,7 @@ SETTLED = 5e-3  # an iteration that gains less than this share of the objective 
 ENOUGH_HELD_OUT = 3000
 
 
-class Penalty(NamedTuple):
+class WidthPenalty(NamedTuple):
     """A unit of width s pays strength / s^(2 hurst) times its squared weight."""
 
     log_strength: float
@@ -27,10 +31,10 @@ class Penalty(NamedTuple):
         return self.log_strength - 2 * self.hurst * np.log(widths)
 
 
-class Ridge:
+class MultilevelRidge:
     """The values of fixed units at weighted samples, to be fitted under many penalties."""
 
-    def __init__(self, samples: Nodes, weights: Array, levels: Sequence[Level]) -> None:
+    def __init__(self, samples: NodeSet, weights: Array, levels: Sequence[GaussianLevel]) -> None:
         self.weights, self._levels = weights, levels
         self._widths = np.concatenate([level.widths for level in levels])
         self._starts = np.cumsum([0] + [len(level.widths) for level in levels])
@@ -40,7 +44,9 @@ class Ridge:
             for units, columns in samples.columns(level.centers, level.widths, SPAN)
         ]
 
-    def fit(self, y: Array, penalties: Sequence[Penalty], shares: Array, max_iter: int) -> Fit:
+    def fit(
+        self, y: Array, penalties: Sequence[WidthPenalty], shares: Array, max_iter: int
+    ) -> MultilevelFit:
         """The average of the fits under up to LANES penalties."""
         lanes = [penalties[lane % len(penalties)] for lane in range(LANES)]
         values, history, settled = self._solve(y, self.weights[:, None], lanes, max_iter)
@@ -50,11 +56,11 @@ class Ridge:
             level._replace(weights=w[:, None])
             for level, w in zip(self._levels, weights, strict=True)
         ]
-        return Fit(levels, residual, history, settled)
+        return MultilevelFit(levels, residual, history, settled)
 
-    def held_out_errors(self, y: Array, penalties: Sequence[Penalty]) -> Array:
+    def held_out_errors(self, y: Array, penalties: Sequence[WidthPenalty]) -> Array:
         """Weighted squared errors, as (penalties, samples held out), from up to 8 folds."""
-        fold = folds(len(y), LANES)
+        fold = held_out_folds(len(y), LANES)
         used = fold.max() + 1
         trials = [(penalty, number) for penalty in penalties for number in range(used)]
 
@@ -63,9 +69,8 @@ class Ridge:
                 *(trials[min(i, stop - 1)] for i in range(start, start + LANES)), strict=True
             )
             held = fold[:, None] == numbers
-            residual = self._solve(y, self.weights[:, None] * ~held, batch, TRIAL_ITERATIONS)[0][
-                : len(y)
-            ]
+            kept_weights = self.weights[:, None] * ~held
+            residual = self._solve(y, kept_weights, batch, TRIAL_ITERATIONS)[0][: len(y)]
             return [
                 self.weights[rows] * residual[rows, lane] ** 2
                 for lane, rows in enumerate(held.T[: stop - start])
@@ -75,18 +80,19 @@ class Ridge:
         return np.concatenate(errors).reshape(len(penalties), -1)
 
     def _solve(
-        self, y: Array, weights: Array, penalties: Sequence[Penalty], max_iter: int
+        self, y: Array, weights: Array, penalties: Sequence[WidthPenalty], max_iter: int
     ) -> tuple[Array, list[float], bool]:
         """The residuals and then the units' weights, with one problem in each column; the first
         problem's objective after each iteration; and whether they all settled.
 
-        Conjugate gradients, preconditioned by a sweep from coarse to fine and back.
+        Conjugate gradients (Hestenes and Stiefel, 1952), preconditioned by a symmetric Gauss-Seidel
+        sweep: from coarse to fine and back.
         """
         scale = np.abs(y).max() or 1.0
         state = np.zeros((3, len(y) + len(self._widths), LANES), np.float32)
         values, costs, _ = state
         values[: len(y)], costs[: len(y)] = y[:, None] / scale, weights
-        logs = Penalty(*np.transpose(penalties)).log_at(self._widths[:, None])
+        logs = WidthPenalty(*np.transpose(penalties)).log_at(self._widths[:, None])
         costs[len(y) :] = np.exp(np.clip(logs, -30, 30))
         direction, gain = np.zeros_like(values), np.ones(LANES, np.float32)
         history, settled = list[float](), np.zeros(LANES, bool)
@@ -108,7 +114,7 @@ class Ridge:
 
     def _sweep(self, state: np.ndarray) -> None:
         for backwards in False, True:
-            for first, columns in self._blocks[:: -1 if backwards else 1]:
+            for first, columns in reversed(self._blocks) if backwards else self._blocks:
                 check_stop()
                 columns.descend(state, first, backwards)
 
@@ -121,7 +127,7 @@ def _ratio(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.divide(a, b, out=np.zeros_like(a), where=b > 1e-30)
 
 
-def folds(size: int, parts: int) -> np.ndarray:
+def held_out_folds(size: int, parts: int) -> np.ndarray:
     """Each sample's fold, or -1 where fewer folds already hold out enough."""
-    fold = np.random.default_rng(0).permutation(size) % parts
-    return np.where(fold < -(-ENOUGH_HELD_OUT * parts // size), fold, -1)
+    fold = random_folds(size, parts)
+    return np.where(fold < ceil_div(ENOUGH_HELD_OUT * parts, size), fold, -1)

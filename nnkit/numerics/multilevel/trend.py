@@ -10,8 +10,11 @@ from nnkit.numerics.types import Array
 MARGIN = 0.5  # the trend may pass its range over the data by this share of it
 
 
-class Trend(NamedTuple):
-    """offset + clip((x - origin) @ slopes, -limit, limit), with one column for each output."""
+class BoundedTrend(NamedTuple):
+    """A plane that levels off: offset + clip((x - origin) @ slopes, -limit, limit).
+
+    It has one column for each output.
+    """
 
     origin: Array
     offset: Array
@@ -33,18 +36,18 @@ class Trend(NamedTuple):
         return values
 
     def _rise(self, X: Array) -> Array:
-        offsets = (
-            X - self.origin[None]
-        )  # BLAS is quicker to call, but on many rows it starts threads
-        return (
-            offsets.dot(self.slopes)
-            if len(X) == 1
-            else np.einsum("ij,jk->ik", offsets, self.slopes)
-        )
+        offsets = X - self.origin[None]
+        if len(X) == 1:  # BLAS is quicker to call, but on many rows it starts threads
+            return offsets.dot(self.slopes)
+        return np.einsum("ij,jk->ik", offsets, self.slopes)
 
 
-def fit_trend(X: Array, Y: Array, weights: Array, linear: bool) -> Trend:
-    """Least squares, shrunk towards the mean as far as chance could explain the slopes."""
+def fit_trend(X: Array, Y: Array, weights: Array, linear: bool) -> BoundedTrend:
+    """The least-squares plane, shrunk towards the mean as far as chance could explain its slopes.
+
+    The factor is max(1 - 1 / F, 0) for the regression's F statistic: positive-part shrinkage in the
+    manner of James and Stein (1961).
+    """
     shares = weights / weights.sum()
     origin, offset = (A[0] + np.einsum("i,ij->j", shares, A - A[0]) for A in (X, Y))
     slopes = np.zeros((X.shape[1], Y.shape[1]))
@@ -58,5 +61,7 @@ def fit_trend(X: Array, Y: Array, weights: Array, linear: bool) -> Trend:
         left = np.maximum(np.einsum("i,ij,ij->j", shares, Y0, Y0) - explained, 0)
         by_chance = left * rank / (len(X) - rank - 1)
         slopes *= np.maximum(1 - by_chance / np.maximum(explained, 1e-300), 0)
-    rise = Trend(origin, offset, slopes, offset)._rise(X)
-    return Trend(origin, offset, slopes, np.abs(rise).max(axis=0) + MARGIN * np.ptp(rise, axis=0))
+    rise = BoundedTrend(origin, offset, slopes, offset)._rise(X)
+    return BoundedTrend(
+        origin, offset, slopes, np.abs(rise).max(axis=0) + MARGIN * np.ptp(rise, axis=0)
+    )

@@ -1,1 +1,1 @@
-"""A model and a reader for nnkit: the tutorial in docs/plugins.md."""
+"""A model, a reader and a writer for nnkit: the tutorial in docs/plugins.md."""

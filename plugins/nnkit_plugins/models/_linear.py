@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 import nnkit
-from nnkit.numerics.linear import Inputs
+from nnkit.numerics.trained import LinearInputs
 from nnkit.numerics.types import Array, Indices
 from nnkit_plugins.models._trained import SHUFFLE_DOC, TrainedNetwork
 
@@ -21,13 +21,13 @@ class LinearNetwork(TrainedNetwork):
     @property
     def coef_(self) -> Array:
         """The weights in the data's own units: (units, features), or (features,) if y was 1-D."""
-        return self._slopes[0] if self._flat and not self.classifies else self._slopes
+        return self._slopes[0] if self.y_was_flat and not self.classifies else self._slopes
 
     @property
     def intercept_(self) -> Any:
         """The biases in the data's own units."""
         at_origin = self._net(np.zeros((1, self.n_features_in_)))[0]
-        return at_origin[0] if self._flat and not self.classifies else at_origin
+        return at_origin[0] if self.y_was_flat and not self.classifies else at_origin
 
     @property
     def decision_function(self) -> Any:
@@ -36,7 +36,7 @@ class LinearNetwork(TrainedNetwork):
             raise AttributeError("decision_function needs task='classification'")
 
         def decision_function(X: Any) -> Array:
-            net = self._net(self._queries(X))
+            net = self._net(self.checked_inputs(X))
             return net[:, 0] if self._binary else net
 
         return decision_function
@@ -47,7 +47,7 @@ class LinearNetwork(TrainedNetwork):
     def _moments(self, table: Array, weights: Array, rows: Indices) -> tuple[Array, Array]:
         """Without an intercept they are taken about zero, since centring would bring one back."""
         mean, variance = super()._moments(table, weights, rows)
-        return (mean, variance) if self.fit_intercept else (0 * mean, variance + mean**2)
+        return (mean, variance) if self.fit_intercept else (np.zeros_like(mean), variance + mean**2)
 
     def _predict(self, X: Array) -> Array:
         net = self._net(X)
@@ -63,12 +63,12 @@ class LinearNetwork(TrainedNetwork):
 
     @property
     def _slopes(self) -> Array:
-        slopes = self.units_[:, :-1] / self._input_scale
-        return slopes if self.classifies else slopes * self._target_scale[:, None]
+        slopes = self.units_[:, :-1] / self._input_scaling.scale
+        return slopes if self.classifies else slopes * self._target_scaling.spread[:, None]
 
     def _net(self, X: Array) -> Array:
         net = self._inputs(X).net(self.units_)
-        return net if self.classifies else self._unscaled(net)
+        return net if self.classifies else self._target_scaling.undo(net)
 
-    def _inputs(self, X: Array) -> Inputs:
-        return Inputs(X, self.input_mean_, self._input_scale, self.fit_intercept)
+    def _inputs(self, X: Array) -> LinearInputs:
+        return LinearInputs(X, self.input_mean_, self._input_scaling.scale, self.fit_intercept)

@@ -5,22 +5,32 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 import nnkit
-from nnkit.model import Task
-from nnkit.numerics.lsq import centers as placing
-from nnkit.numerics.lsq.design import DEGREES, Samples
-from nnkit.numerics.lsq.posterior import Freedom, Settings
-from nnkit.numerics.lsq.tuning import tune
-from nnkit.numerics.radial import Kernel
-from nnkit.numerics.scaling import SCALING_DOC, Scaling, axis_scales
-from nnkit.numerics.types import Array
+from nnkit import Task
+from nnkit.numerics.lsq import (
+    FreeSettings,
+    KernelSettings,
+    LsqSamples,
+    RadialKernel,
+    diameter,
+    kmeans,
+    tune,
+    width_transform,
+)
+from nnkit.numerics.spatial import axis_scales, farthest_points
+from nnkit.numerics.types import Array, InputScaling
+from nnkit_plugins.models._scaling import SCALING_DOC
 
 ALL_UP_TO, MOST_CENTERS, MANY_CENTERS = 8000, 20_000, 2000
 MOST_AXES = 50  # for widths of their own by default
 USUAL_NOISE, USUAL_SMOOTHNESS = 0.01, 1.25  # where a search starts
+DEGREES = {"none": -1, "constant": 0, "linear": 1}
+MOST_MAP_AXES = 4
 LEAST_DEGREE = {"thin-plate": 1, "cubic": 1, "multiquadric": 0}
 
 
 class LsqParameters(nnkit.Model):
+    """The part of `rbf-lsq` that needs no fit."""
+
     centers: Literal["auto", "all", "kmeans", "farthest"] = nnkit.param(
         "auto",
         f"Where the units go. 'auto' is 'all' for quick training on up to {ALL_UP_TO:,} points "
@@ -54,7 +64,7 @@ class LsqParameters(nnkit.Model):
         "How many leading inputs are map coordinates, whose ellipse stays nearly round but may "
         "turn. 'auto' takes up to three unscaled inputs for a map.",
         ge=0,
-        le=4,
+        le=MOST_MAP_AXES,
     )
     smoothing: float | Literal["auto"] = nnkit.param(
         "auto", "The penalty: 0 interpolates, and 'auto' maximises the likelihood.", ge=0
@@ -74,7 +84,7 @@ class LsqParameters(nnkit.Model):
     learning_rate: float = nnkit.param(
         1.0, "The largest share of a sample's error that one LMS step removes.", gt=0, lt=2
     )
-    scaling: Scaling = nnkit.param("auto", SCALING_DOC)
+    scaling: InputScaling = nnkit.param("auto", SCALING_DOC)
     task: Task = nnkit.param("regression", "Classification fits one output for each class.")
     random_state: int | None = nnkit.param(0, "Seeds subsamples and the order of LMS.", ge=0)
 
@@ -98,12 +108,21 @@ class LsqParameters(nnkit.Model):
     def memory_needed(self, samples: int, features: int) -> int:
         """Roughly, the bytes that a fit takes."""
         matrices = 1 if self._kriges(samples) else 4
-        return 8 * (matrices * self._count(samples) ** 2 + 6 * samples * (features + 2))
+        return 8 * (matrices * self._unit_count(samples) ** 2 + 6 * samples * (features + 2))
+
+    def _map_params(self, axes: int) -> dict[str, Any]:
+        if axes > MOST_MAP_AXES:
+            return {"scaling": "none"}
+        return {"scaling": "none", "map_axes": axes}
+
+    def _learns_input_scales(self) -> bool:
+        return self.changed_params().keys().isdisjoint({"width", "anisotropy", "map_axes"})
 
     def _kriges(self, points: int) -> bool:
-        return self.training == "quick" and self._count(points) == points
+        """Whether so many distinct points are fitted directly, with a unit on each."""
+        return self.training == "quick" and self._unit_count(points) == points
 
-    def _count(self, points: int) -> int:
+    def _unit_count(self, points: int) -> int:
         """How many units there are for this many distinct points."""
         if self.centers == "all" and points > MOST_CENTERS:
             raise nnkit.InputError(
@@ -119,7 +138,7 @@ class LsqParameters(nnkit.Model):
         return min(max(points // 3, 1), MANY_CENTERS)
 
     @property
-    def _rule(self) -> str | None:
+    def _width_rule(self) -> str | None:
         """How the width is found, unless it is given."""
         return self.width if isinstance(self.width, str) else None
 
@@ -127,50 +146,52 @@ class LsqParameters(nnkit.Model):
     def _degree(self) -> int:
         return LEAST_DEGREE.get(self.kernel, 0) if self.trend == "auto" else DEGREES[self.trend]
 
-    def _settings(self, samples: Samples, count: int, rng: np.random.Generator) -> Settings:
-        X, tuned = samples.points, self._rule == "auto"
+    def _settings(
+        self, samples: LsqSamples, count: int, rng: np.random.Generator
+    ) -> KernelSettings:
+        X, tuned = samples.points, self._width_rule == "auto"
         name: str = self.kernel
         if name == "auto":
             name = "matern" if tuned and self.training == "quick" else "gaussian"
         # A width in the inputs' units settles their scales.
-        settled = self.scaling == "auto" and self._rule not in ("auto", "haykin")
+        settled = self.scaling == "auto" and self._width_rule not in ("auto", "haykin")
         scales = axis_scales(X, samples.values, "none" if settled else self.scaling)
         # With few centres, `smoothing` is a penalty, and the noise only serves to find the metric.
         noise = self.smoothing if self._kriges(len(X)) else "auto" if tuned else 0.0
-        start = Settings(
-            Kernel(name, USUAL_SMOOTHNESS if self.smoothness == "auto" else self.smoothness),
+        start = KernelSettings(
+            RadialKernel(name, USUAL_SMOOTHNESS if self.smoothness == "auto" else self.smoothness),
             self._transform(samples.moved(X / scales), count) / scales[:, None],
             USUAL_NOISE if noise == "auto" else float(noise),
         )
-        on_map = X.shape[1] <= 3 and (scales == 1).all()
+        likely_map_axes = X.shape[1] if X.shape[1] <= 3 and (scales == 1).all() else 0
         blended = self.smoothness == "auto" or (self.retune and self.smoothness <= 1.5)
-        free = Freedom(
+        free = FreeSettings(
             kernel=name == "matern" and self.kernel == self.smoothness == "auto",
             smoothness=name == "matern" and blended,
             width=tuned or self.retune,
             noise=noise == "auto" or self.retune,
             per_axis=X.shape[1] <= MOST_AXES if self.anisotropy == "auto" else self.anisotropy,
-            map_axes=X.shape[1] * on_map if self.map_axes == "auto" else self.map_axes,
+            map_axes=likely_map_axes if self.map_axes == "auto" else self.map_axes,
             informed=self.retune,
         )
         return tune(samples, start, free, self._degree, rng)
 
-    def _transform(self, samples: Samples, count: int) -> Array:
+    def _transform(self, samples: LsqSamples, count: int) -> Array:
         """The matrix that turns inputs into multiples of the width, given or guessed."""
         X, d = samples.points, samples.points.shape[1]
         widths: Any = self.width
-        if self._rule == "auto":
+        if self._width_rule == "auto":
             widths = np.sqrt(X.var(axis=0).sum()) or 1.0
-        elif self._rule == "looney":
+        elif self._width_rule == "looney":
             sides = np.ptp(X, axis=0)
             widths = np.where(sides, sides, 1) * 2**0.5 / (2 * count) ** (1 / d)
-        elif self._rule == "haykin":
-            widths = (placing.diameter(self._place(samples, count)) or 1.0) / count**0.5
-        return placing.transform_for(widths, d)
+        elif self._width_rule == "haykin":
+            widths = (diameter(self._place(samples, count)) or 1.0) / count**0.5
+        return width_transform(widths, d)
 
-    def _place(self, samples: Samples, count: int) -> Array:
+    def _place(self, samples: LsqSamples, count: int) -> Array:
         if count == len(samples.points):
             return samples.points
         if self.centers == "farthest":
-            return placing.farthest(samples, count)
-        return placing.kmeans(samples, count, np.random.default_rng(self.random_state))
+            return samples.points[farthest_points(samples.points, count)]
+        return kmeans(samples, count, np.random.default_rng(self.random_state))

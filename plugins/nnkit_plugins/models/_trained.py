@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 import nnkit
-from nnkit.numerics.rows import moments, shuffled, value_order
+from nnkit.contracts.validation import require_resolvable
+from nnkit.numerics.trained import Standardizer, moments, shuffled, value_order
 from nnkit.numerics.types import Array, Indices
-from nnkit.validation import require_resolvable
 
 MOST_REPEATS = 4  # the mean of whole-number weights, up to which rows are repeated
 CHECKED_ROWS = 2000
@@ -62,7 +62,7 @@ class TrainedNetwork(nnkit.IncrementalModel):
         weights = self._observe(X, Y, weights, rows)
         self._initialize(X)
         self._log(self._train(X, Y, weights, rows))
-        self._check_own_rate(X[:CHECKED_ROWS], Y[:CHECKED_ROWS], weights[:CHECKED_ROWS])
+        self._warn_of_poor_rate(X[:CHECKED_ROWS], Y[:CHECKED_ROWS], weights[:CHECKED_ROWS])
 
     def _partial_fit(self, X: Array, Y: Array, weights: Array | None, first: bool) -> None:
         self.check_params()
@@ -81,7 +81,7 @@ class TrainedNetwork(nnkit.IncrementalModel):
             self.__dict__ = before
             raise
 
-    def _check_own_rate(self, X: Array, Y: Array, weights: Array) -> None:
+    def _warn_of_poor_rate(self, X: Array, Y: Array, weights: Array) -> None:
         """Too large a step can silence every unit, and then the loss does not grow."""
         own = [name for name in self.changed_params() if name.startswith("learning_rate")]
         if own and not self.classifies and weights.any():
@@ -104,11 +104,11 @@ class TrainedNetwork(nnkit.IncrementalModel):
         self.weight_seen_ += total
         share = total / self.weight_seen_
         if self.standardize:
-            self.input_mean_, self.input_variance_ = _pooled(
+            self.input_mean_, self.input_variance_ = _joint_moments(
                 self.input_mean_, self.input_variance_, share, *self._moments(X, weights, rows)
             )
         if self.standardize and not self.classifies:
-            self.target_mean_, self.target_variance_ = _pooled(
+            self.target_mean_, self.target_variance_ = _joint_moments(
                 self.target_mean_, self.target_variance_, share, *self._moments(Y, weights, rows)
             )
         return weights / (self.weight_seen_ / self.n_samples_seen_)
@@ -129,37 +129,28 @@ class TrainedNetwork(nnkit.IncrementalModel):
         return shuffled(rows, rng) if getattr(self, "shuffle", False) else rows
 
     @property
-    def _input_scale(self) -> Array:
-        return np.sqrt(np.where(self.input_variance_, self.input_variance_, 1))
+    def _input_scaling(self) -> Standardizer:
+        """An input that never varied in training has no spread, and so cannot sway a prediction."""
+        scaling = Standardizer(self.input_mean_, np.sqrt(self.input_variance_))
+        return scaling if self.standardize else Standardizer(scaling.shift, scaling.scale)
 
     @property
-    def _informative(self) -> Any:
-        """False for an input that never varied in training, and so must not sway a prediction."""
-        return self.input_variance_ > 0 if self.standardize else True
-
-    @property
-    def _target_scale(self) -> Array:
-        """Zero for a constant target, so that the prediction is exactly that constant."""
-        scaled = self.standardize and not self.classifies
-        return np.sqrt(self.target_variance_) if scaled else np.ones_like(self.target_variance_)
+    def _target_scaling(self) -> Standardizer:
+        if self.standardize and not self.classifies:
+            return Standardizer(self.target_mean_, np.sqrt(self.target_variance_))
+        return Standardizer(self.target_mean_, np.ones_like(self.target_variance_))
 
     def _scaled_inputs(self, X: Array) -> Array:
-        scale, offsets = self._input_scale, X - self.input_mean_
-        reach = FARTHEST * scale * self._informative
-        np.clip(offsets, -reach, reach, out=offsets)
-        return np.divide(offsets, scale, out=offsets)
-
-    def _scaled_targets(self, Y: Array) -> Array:
-        return (Y - self.target_mean_) / np.where(self._target_scale, self._target_scale, 1)
-
-    def _unscaled(self, outputs: Array) -> Array:
-        return self.target_mean_ + self._target_scale * outputs
+        return self._input_scaling.apply_within(X, FARTHEST)
 
 
-def _pooled(
+def _joint_moments(
     mean: Array, variance: Array, share: float, new_mean: Array, new_variance: Array
 ) -> tuple[Array, Array]:
-    """The moments of two groups together, where the new one has this share of the weight."""
+    """The moments of two groups together, where the new one has this share of the weight.
+
+    This is the pairwise update of Chan, Golub and LeVeque (1979).
+    """
     gap = new_mean - mean
     within = (1 - share) * variance + share * new_variance
     return mean + share * gap, within + share * (1 - share) * gap**2

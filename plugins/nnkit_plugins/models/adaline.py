@@ -1,4 +1,4 @@
-"""Widrow and Hoff's adaptive linear element."""
+"""The adaptive linear element of Widrow and Hoff (1960)."""
 
 import math
 from typing import ClassVar, Literal
@@ -6,9 +6,8 @@ from typing import ClassVar, Literal
 import numpy as np
 
 import nnkit
-from nnkit.model import Task
-from nnkit.numerics.linear import Inputs
-from nnkit.numerics.training import LossCurve, Plateau
+from nnkit import Task
+from nnkit.numerics.trained import LinearInputs, LossCurve, Plateau
 from nnkit.numerics.types import Array, Indices
 from nnkit.progress import track
 from nnkit_plugins.models._linear import LinearNetwork
@@ -19,7 +18,15 @@ RANK_CUTOFF = 1e-8  # relative singular values below it are rounding in collinea
 
 
 class Adaline(LinearNetwork):
-    """Linear units trained to least squares, by the LMS rule or exactly."""
+    """Linear units trained to least squares, by the LMS rule or exactly.
+
+    Examples
+    --------
+    >>> import nnkit
+    >>> model = nnkit.create("adaline").fit([[0], [1], [2], [3]], [1, 3, 5, 7])
+    >>> model.coef_.round(2), model.predict([[10]]).round(2)
+    (array([2.]), array([21.]))
+    """
 
     task: Task = nnkit.param("regression", "Predict numbers, or classes by targets of -1 and 1.")
     solver: Literal["lms", "exact"] = nnkit.param(
@@ -69,13 +76,13 @@ class Adaline(LinearNetwork):
         self.units_ = units
         return list(losses)
 
-    def _solve(self, inputs: Inputs, Y: Array, weights: Array, count: int) -> list[float]:
+    def _solve(self, inputs: LinearInputs, Y: Array, weights: Array, count: int) -> list[float]:
         left, right = np.hsplit(inputs.triangle(Y, weights), [self.units_.shape[1]])
         solution = np.linalg.lstsq(left, right, rcond=RANK_CUTOFF)[0]
         self.units_ = np.ascontiguousarray(solution.T)
         return [float(np.square(left @ solution - right).sum()) / count]
 
-    def _rate(self, inputs: Inputs, weights: Array, count: int, whole: bool) -> float:
+    def _rate(self, inputs: LinearInputs, weights: Array, count: int, whole: bool) -> float:
         """The user's rate, or one at which no step overshoots."""
         if self.learning_rate != "auto":
             return self.learning_rate
@@ -92,7 +99,7 @@ class Adaline(LinearNetwork):
 
     def _targets(self, Y: Array) -> Array:
         if not self.classifies:
-            return self._scaled_targets(Y)
+            return self._target_scaling.apply(Y)
         return 2 * (Y[:, 1:] if self._binary else Y) - 1
 
 

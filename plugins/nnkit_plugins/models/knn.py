@@ -1,22 +1,38 @@
 """Nearest neighbours, for regression and classification."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 import nnkit
-from nnkit.model import Task
-from nnkit.numerics.knn import Neighborhood, Rule, Weighting
-from nnkit.numerics.scaling import SCALING_DOC, Scaling, distance_scales, rescaled
-from nnkit.numerics.sites import distinct_sites, sharing
-from nnkit.numerics.sparse import as_csr, directions, sparse_sites
-from nnkit.numerics.types import Array
-from nnkit.validation import is_sparse
+from nnkit import Task
+from nnkit.contracts.validation import is_sparse
+from nnkit.numerics.spatial import (
+    Neighborhood,
+    NeighborWeighting,
+    as_csr,
+    directions,
+    distance_scales,
+    distinct_sites,
+    merged_rows,
+    rescaled,
+)
+from nnkit.numerics.types import Array, InputScaling
+from nnkit_plugins.models._scaling import SCALING_DOC
 
 
 class NearestNeighbors(nnkit.Model):
-    """The weighted mean, vote or plane of the k nearest samples."""
+    """The weighted mean, vote or plane of the k nearest samples.
+
+    Examples
+    --------
+    >>> import nnkit
+    >>> model = nnkit.create("knn", n_neighbors=2).fit([[0], [1], [5]], [10, 20, 90])
+    >>> model.predict([[0.25], [5]]).round(2)
+    array([12.5, 90. ])
+    """
 
     task: Task = nnkit.param("regression", "Whether y holds numbers or class labels.")
     n_neighbors: int | Literal["auto"] = nnkit.param(
@@ -36,7 +52,7 @@ class NearestNeighbors(nnkit.Model):
     metric: Literal["auto", "euclidean", "cosine"] = nnkit.param(
         "auto", "The distance; 'auto' is cosine for sparse inputs and Euclidean for dense ones."
     )
-    scaling: Scaling = nnkit.param("auto", SCALING_DOC)
+    scaling: InputScaling = nnkit.param("auto", SCALING_DOC)
 
     equivalents: ClassVar = {"k": "n_neighbors", "neighbors": "n_neighbors"}
     state_shapes: ClassVar = {"values_": "sites outputs", "site_weights_": "sites"}
@@ -50,21 +66,24 @@ class NearestNeighbors(nnkit.Model):
         if self.method == "linear" and self.classifies:
             raise nnkit.InputError("method='linear' needs task='regression'")
 
+    def _map_params(self, axes: int) -> dict[str, Any]:
+        return {"scaling": "none"}
+
     def _fit(self, X: Any, Y: Array, weights: Array | None) -> None:
         sparse = is_sparse(X)
         self.metric_ = self.metric if self.metric != "auto" else "cosine" if sparse else "euclidean"
         if self.scaling == "standard" and (sparse or self.metric_ == "cosine"):
             raise nnkit.InputError("scaling='standard' needs dense inputs and Euclidean distance")
         X = directions(X) if self.metric_ == "cosine" else X
-        sites = (sparse_sites if sparse else distinct_sites)(X, Y, weights)
+        sites = distinct_sites(X, Y, weights)
         self.values_, self.site_weights_ = sites.values, sites.weights
-        self.merged_ = sharing(sites.labels)
+        self.merged_ = merged_rows(sites.labels)
         self._keep_points(sites.points)
         if self.n_neighbors == "auto":
             self.n_neighbors_ = self._neighborhood.best_k(self._weighting(1))
         else:
             self.n_neighbors_ = min(int(self.n_neighbors), len(self.values_))
-        _ = self._rule, self._neighborhood.index  # built now, so that predicting changes nothing
+        self._predictor = self._new_predictor()  # now, so that predicting changes nothing
 
     def _keep_points(self, points: Any) -> None:
         self.scales_: Array | None = None
@@ -87,28 +106,34 @@ class NearestNeighbors(nnkit.Model):
             X = directions(X)
         elif self.scales_ is not None:
             X = rescaled(X, self.scales_)
-        return self._neighborhood.predict(X, self._rule)
+        return self._predictor(X)
 
     def _predict_proba(self, X: Any) -> Array:
         return self._predict(X)
 
-    def _weighting(self, k: int) -> Weighting:
+    def _weighting(self, k: int) -> NeighborWeighting:
         linear = self.method == "linear"
         by_default = linear or (self.n_neighbors == "auto" and not self.classifies)
         taper = by_default if self.taper == "auto" else bool(self.taper)
-        return Weighting(k, self.weights == "distance", taper, linear, self.metric_ == "cosine")
+        return NeighborWeighting(
+            k, self.weights == "distance", taper, linear, self.metric_ == "cosine"
+        )
 
     @cached_property
     def _neighborhood(self) -> Neighborhood:
         points = self.points_
         if parts := self.sparse_points_:
-            shape = len(self.values_), self.n_features_in_ + (self.metric_ == "cosine")
+            added = 1 if self.metric_ == "cosine" else 0  # the column that `directions` adds
+            shape = len(self.values_), self.n_features_in_ + added
             points = as_csr((parts["data"], parts["indices"], parts["indptr"]), shape)
         return Neighborhood(points, self.values_, self.site_weights_)
 
     @cached_property
-    def _rule(self) -> Rule:
-        return self._neighborhood.rule(self._weighting(self.n_neighbors_))
+    def _predictor(self) -> Callable[[Any], Array]:
+        return self._new_predictor()
+
+    def _new_predictor(self) -> Callable[[Any], Array]:
+        return self._neighborhood.predictor(self._weighting(self.n_neighbors_))
 
 
 @nnkit.hookimpl

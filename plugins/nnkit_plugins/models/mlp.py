@@ -1,29 +1,35 @@
 """The multilayer perceptron."""
 
-import math
 from collections.abc import Sequence
 from typing import ClassVar, Literal
 
 import numpy as np
 
 import nnkit
-from nnkit.model import Task
-from nnkit.numerics import backprop
-from nnkit.numerics.mlp import Activation, Network, Optimizer, Samples
-from nnkit.numerics.training import LossCurve
-from nnkit.numerics.types import Array, Indices
+from nnkit import Task
+from nnkit.numerics.trained import FeedForward, MlpTrainer, TrainingData, TrainingRun
+from nnkit.numerics.types import Activation, Array, Indices
 from nnkit_plugins.models._trained import SHUFFLE_DOC, TrainedNetwork
 
 
 class MLP(TrainedNetwork):
-    """A feed-forward network of any depth, trained by back-propagation."""
+    """A feed-forward network of any depth, trained by back-propagation.
+
+    Examples
+    --------
+    >>> import nnkit
+    >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], ["even", "odd", "odd", "even"]
+    >>> model = nnkit.create("mlp", task="classification", hidden_layer_sizes=[16]).fit(X, y)
+    >>> model.predict(X).tolist()
+    ['even', 'odd', 'odd', 'even']
+    """
 
     task: Task = nnkit.param("regression", "Predict numbers, or classes with probabilities.")
     hidden_layer_sizes: Sequence[int] | int = nnkit.param(
         (64, 64), "The units in each hidden layer.", ge=1
     )
     activation: Activation = nnkit.param("relu", "The hidden units' function.")
-    solver: backprop.Solver = nnkit.param(
+    solver: Literal["adam", "sgd", "lbfgs"] = nnkit.param(
         "adam", "Adam or gradient descent with momentum, on batches; or L-BFGS on all samples."
     )
     alpha: float | Literal["auto"] = nnkit.param(
@@ -33,7 +39,7 @@ class MLP(TrainedNetwork):
         "auto", "Samples in each step. 'auto' is 32 to 200, rising with their number.", ge=1
     )
     learning_rate_init: float = nnkit.param(0.01, "The first step size.", gt=0)
-    learning_rate: backprop.Schedule = nnkit.param(
+    learning_rate: Literal["cosine", "constant"] = nnkit.param(
         "cosine", "Lower the step size to zero at max_iter along a half cosine, or keep it."
     )
     momentum: float = nnkit.param(0.9, "The share of its last step that 'sgd' keeps.", ge=0, lt=1)
@@ -93,38 +99,33 @@ class MLP(TrainedNetwork):
     def _train(self, X: Array, Y: Array, weights: Array, rows: Indices) -> list[float]:
         trainer, start = self._trainer(X, Y, weights), self.parameters_
         self.alpha_ = trainer.chosen_alpha(start, rows) if self.alpha == "auto" else self.alpha
-        result = trainer.train(start, rows, self.alpha_)
-        self._keep(result.parameters, result.optimizer)
-        self.validation_curve_ = result.validation_losses
-        return result.losses
+        run = trainer.train(start, rows, self.alpha_)
+        self._keep(run)
+        self.validation_curve_ = run.validation_losses
+        return run.losses
 
     def _continue(self, X: Array, Y: Array, weights: Array) -> list[float]:
         if self.solver == "lbfgs":
             raise nnkit.InputError("partial_fit needs solver 'adam' or 'sgd'")
-        trainer, parameters = self._trainer(X, Y, weights), self.parameters_.copy()
-        usual = backprop.USUAL_PENALTY * trainer.batch(len(X)) / self.n_samples_seen_
+        trainer = self._trainer(X, Y, weights)
+        usual = trainer.usual_alpha(self.n_samples_seen_)
         alpha = getattr(self, "alpha_", usual) if self.alpha == "auto" else self.alpha
-        optimizer = trainer.optimizer(len(X), alpha)
-        optimizer.memory, optimizer.steps = self.optimizer_memory_.copy(), self.n_steps_
-        rate = self.learning_rate_init
-        if self.learning_rate == "cosine":  # a stream has no known end
-            rate /= math.sqrt(1 + self.n_steps_ / 100)
-        order = self._order(np.arange(len(X)), trainer.rng)
-        losses = LossCurve(trainer.samples.Y, backprop.REMEDY, self.n_iter_)
-        losses.record(trainer.network.epoch(parameters, trainer.samples, order, optimizer, rate))
-        self._keep(parameters, optimizer)
-        return list(losses)
+        run = trainer.resume(
+            self.parameters_, alpha, self.optimizer_memory_, self.n_steps_, self.n_iter_
+        )
+        self._keep(run)
+        return run.losses
 
-    def _keep(self, parameters: np.ndarray, optimizer: Optimizer) -> None:
-        self.parameters_, self.optimizer_memory_ = parameters, optimizer.memory
-        self.n_steps_ = optimizer.steps
+    def _keep(self, run: TrainingRun) -> None:
+        self.parameters_, self.optimizer_memory_ = run.parameters, run.optimizer.memory
+        self.n_steps_ = run.optimizer.steps
 
-    def _trainer(self, X: Array, Y: Array, weights: Array) -> backprop.Trainer:
+    def _trainer(self, X: Array, Y: Array, weights: Array) -> MlpTrainer:
         dtype = self.parameters_.dtype
         X = self._scaled_inputs(X).astype(dtype, copy=False)
-        return backprop.Trainer(
+        return MlpTrainer(
             self._network,
-            Samples(X, self._scaled_targets(Y).astype(dtype, copy=False), weights),
+            TrainingData(X, self._target_scaling.apply(Y).astype(dtype, copy=False), weights),
             self._rng(),
             solver=self.solver,
             batch_size=self.batch_size,
@@ -148,11 +149,16 @@ class MLP(TrainedNetwork):
 
     def _gradient(self, X: Array) -> Array:
         slopes = self._network.slopes(self.parameters_, self._scaled_inputs(X))
-        slopes *= self._target_scale[:, None] * self._informative / self._input_scale
+        inputs = self._input_scaling
+        slopes *= np.where(
+            inputs.spread > 0, self._target_scaling.spread[:, None] / inputs.scale, 0
+        )
         return slopes * (self._predict(X) == self._outputs(X))[..., None]
 
     def _outputs(self, X: Array) -> Array:
-        return self._unscaled(self._network.outputs(self.parameters_, self._scaled_inputs(X)))
+        return self._target_scaling.undo(
+            self._network.outputs(self.parameters_, self._scaled_inputs(X))
+        )
 
     @property
     def _bounds(self) -> tuple[Array, Array]:
@@ -161,8 +167,8 @@ class MLP(TrainedNetwork):
         return self.target_low_ - margin, self.target_high_ + margin
 
     @property
-    def _network(self) -> Network:
-        return Network(self.layer_sizes_, self.activation, self.classifies)
+    def _network(self) -> FeedForward:
+        return FeedForward(self.layer_sizes_, self.activation, self.classifies)
 
 
 @nnkit.hookimpl

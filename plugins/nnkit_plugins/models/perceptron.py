@@ -1,18 +1,26 @@
-"""Rosenblatt's perceptron, for any number of classes."""
+"""The perceptron of Rosenblatt (1958), for any number of classes."""
 
 from typing import ClassVar, Literal
 
 import numpy as np
 
 import nnkit
-from nnkit.numerics.training import Plateau
+from nnkit.numerics.trained import Plateau
 from nnkit.numerics.types import Array, Indices
 from nnkit.progress import track
 from nnkit_plugins.models._linear import LinearNetwork
 
 
 class Perceptron(LinearNetwork):
-    """A linear classifier that learns from its mistakes, averaged where classes overlap."""
+    """A linear classifier that learns from its mistakes, averaged where classes overlap.
+
+    Examples
+    --------
+    >>> import nnkit
+    >>> model = nnkit.create("perceptron").fit([[0], [1], [4], [5]], ["low", "low", "high", "high"])
+    >>> model.predict([[-1], [6]]).tolist()
+    ['low', 'high']
+    """
 
     task: Literal["classification"] = nnkit.param("classification", "A perceptron only classifies.")
     average: bool = nnkit.param(

@@ -1,26 +1,39 @@
-"""Small RBF networks in the boxes of a k-d tree, blended into one smooth surface."""
+"""The `rbf-local` model: RBF networks blended by a partition of unity (Wendland, 2002)."""
 
 import warnings
 from functools import cached_property
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 import nnkit
-from nnkit.numerics.boxes import Boxes
-from nnkit.numerics.growing import appended
-from nnkit.numerics.local import LocalNetwork
-from nnkit.numerics.patches import Nodes, Patches, candidates
-from nnkit.numerics.scaling import SCALING_DOC, Scaling, distance_scales, rescaled
-from nnkit.numerics.sites import distinct_sites, merge_close, sharing, typical_spacing
-from nnkit.numerics.types import Array, Indices
+from nnkit.numerics.local import LocalNetwork, appended
+from nnkit.numerics.spatial import (
+    distance_scales,
+    distinct_sites,
+    merge_close,
+    merged_rows,
+    rescaled,
+    typical_spacing,
+)
+from nnkit.numerics.types import Array, Indices, InputScaling
+from nnkit_plugins.models._scaling import SCALING_DOC
 
 BOX_SIZES = (32, 64, 96, 128)  # by dimension
 CLOSE = 1e-4  # samples closer than this share of the typical spacing are one node
 
 
 class LocalRBF(nnkit.IncrementalModel):
-    """Small RBF networks in the boxes of a k-d tree, blended into one smooth surface."""
+    """Small RBF networks in the boxes of a k-d tree, blended into one smooth surface.
+
+    Examples
+    --------
+    >>> import nnkit
+    >>> X = [[step / 10] for step in range(11)]
+    >>> model = nnkit.create("rbf-local").fit(X, [x**2 for (x,) in X])
+    >>> model.partial_fit([[1.1]], [1.21]).predict([[0.45], [1.1]]).round(2)
+    array([0.2 , 1.21])
+    """
 
     box_size: int | Literal["auto"] = nnkit.param(
         "auto", "Units in each box's network; 'auto' grows with the dimension.", ge=16, le=512
@@ -34,7 +47,7 @@ class LocalRBF(nnkit.IncrementalModel):
     smoothing: float | Literal["auto"] = nnkit.param(
         "auto", "The noise variance over the kernel's; 0 interpolates.", ge=0
     )
-    scaling: Scaling = nnkit.param("auto", SCALING_DOC)
+    scaling: InputScaling = nnkit.param("auto", SCALING_DOC)
 
     equivalents: ClassVar = {"epsilon": "width = 1 / epsilon", "neighbors": "box_size"}
     state_shapes: ClassVar = {
@@ -46,14 +59,16 @@ class LocalRBF(nnkit.IncrementalModel):
         "value_range_": "2 outputs",
     }
 
+    def _map_params(self, axes: int) -> dict[str, Any]:
+        return {"scaling": "none"}
+
     def _fit(self, X: Array, Y: Array, weights: Array | None) -> None:
         sites = distinct_sites(X, Y, weights)
         scales = distance_scales(sites.points, sites.values, self.scaling)
         points = sites.points / scales
         radius = CLOSE * typical_spacing(points)
-        sites = merge_close(sites._replace(points=points), radius)
-        settings = candidates(self.kernel, self.width, self.smoothing)
-        network = LocalNetwork.build(Nodes(*sites[:3]), self._size(), settings)
+        sites = merge_close(sites.moved(points), radius)
+        network = LocalNetwork.build(sites, self._size(), self.kernel, self.width, self.smoothing)
         self.scales_, self.labels_, self.merge_radius_ = scales, sites.labels, radius
         self.n_nodes_at_fit_ = len(sites.points)
         self._keep(network)
@@ -61,7 +76,8 @@ class LocalRBF(nnkit.IncrementalModel):
 
     def _partial_fit(self, X: Array, Y: Array, weights: Array | None, first: bool) -> None:
         if first:
-            return self._fit(X, Y, weights)
+            self._fit(X, Y, weights)
+            return
         weights = np.ones(len(X)) if weights is None else weights
         nodes, earlier = self._network.nodes, self.labels_
         if (
@@ -69,30 +85,31 @@ class LocalRBF(nnkit.IncrementalModel):
             or len(nodes.points) + len(X) > 2 * self.n_nodes_at_fit_
         ):
             # With twice the data, the scales and settings are worth choosing again.
-            old = nodes._replace(points=nodes.points * self.scales_)
-            self._fit(*map(np.concatenate, zip(old, (X, Y, weights), strict=True)))
+            self._fit(
+                np.concatenate([nodes.points * self.scales_, X]),
+                np.concatenate([nodes.values, Y]),
+                np.concatenate([nodes.weights, weights]),
+            )
             self.labels_ = np.append(self.labels_[earlier], self.labels_[-len(X) :])
-            return None
+            return
         sites = merge_close(
             distinct_sites(rescaled(X, self.scales_), Y, weights), self.merge_radius_
         )
         network, labels = self._network.insert(sites, self.merge_radius_)
         self.labels_ = appended(earlier, labels[sites.labels])
-        return self._keep(network)
+        self._keep(network)
 
     def _predict(self, X: Array) -> Array:
         return self._network.evaluate(rescaled(X, self.scales_))[:, :, 0]
 
     def _gradient(self, X: Array) -> Array:
-        return (
-            self._network.evaluate(rescaled(X, self.scales_), gradients=True)[:, :, 1:]
-            / self.scales_
-        )
+        values = self._network.evaluate(rescaled(X, self.scales_), gradients=True)
+        return values[:, :, 1:] / self.scales_
 
     @property
     def merged_(self) -> Indices:
         """The samples that share a node with another, counted over all batches."""
-        return sharing(self.labels_)
+        return merged_rows(self.labels_)
 
     @property
     def centers_(self) -> Array:
@@ -114,7 +131,7 @@ class LocalRBF(nnkit.IncrementalModel):
         return automatic if self.box_size == "auto" else int(self.box_size)
 
     def _warn_of_overshoot(self) -> None:
-        if (self.kernel, self.width, self.smoothing) == ("auto",) * 3:
+        if self.kernel == self.width == self.smoothing == "auto":
             return
         if (share := self._network.overshoot()) > 0.02:
             message = (
@@ -124,15 +141,15 @@ class LocalRBF(nnkit.IncrementalModel):
             warnings.warn(message, nnkit.FitWarning, stacklevel=5)
 
     def _keep(self, network: LocalNetwork) -> None:
-        self.nodes_, self.patches_ = network.nodes._asdict(), network.patches._asdict()
-        self.boxes_, self.members_ = vars(network.boxes), network.members
+        self.nodes_, self.boxes_, self.patches_ = network.dicts()
+        self.members_ = network.members
         self.settings_, self.bounds_ = network.settings, network.bounds
         self.value_range_, self._network = network.value_range, network
 
     @cached_property
     def _network(self) -> LocalNetwork:
-        parts = Nodes(**self.nodes_), Boxes(**self.boxes_), Patches(**self.patches_)
-        return LocalNetwork(*parts, self.members_, self.settings_, self.bounds_, self.value_range_)
+        others = self.members_, self.settings_, self.bounds_, self.value_range_
+        return LocalNetwork.from_dicts(self.nodes_, self.boxes_, self.patches_, *others)
 
 
 @nnkit.hookimpl

@@ -1,22 +1,43 @@
 """`rbf-lsq`: one least-squares RBF network, or several where the outputs are unalike."""
 
+import copy
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 import nnkit
+from nnkit.contracts.validation import as_finite
 from nnkit.numerics.types import Array, Indices
-from nnkit.storage import check_state
-from nnkit.validation import as_numbers
 from nnkit_plugins.models._lsq_network import LsqNetwork
 
 UNALIKE = 10.0  # outputs part where their amplitudes, over their variances, differ by this factor
 
 
 class RbfLsq(LsqNetwork):
-    """A least-squares RBF network that tunes itself. With every sample a centre, it is kriging."""
+    """A least-squares RBF network that tunes itself. With every sample a centre, it is kriging.
+
+    Examples
+    --------
+    >>> import nnkit
+    >>> X = [[step / 10] for step in range(11)]
+    >>> model = nnkit.create("rbf-lsq").fit(X, [x**2 for (x,) in X])
+    >>> values, errors = model.predict([[0.45]], return_std=True)
+    >>> values.round(2), bool(errors[0] < 0.01)
+    (array([0.2]), True)
+    """
+
+    state_version: ClassVar[int] = 2
+
+    @classmethod
+    def _migrate(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        """In version 1, a model that was fitted twice kept some of its first fit."""
+        if "centers_" in state:  # the later fit was one network
+            stale = {"_groups"}
+        else:
+            stale = {"_amplitude", "_noise", "_typical_weight", "_whitener"}
+        return {name: value for name, value in state.items() if name not in stale}
 
     @cached_property
     def parts_(self) -> list[tuple[Indices, "RbfLsq"]]:
@@ -24,7 +45,7 @@ class RbfLsq(LsqNetwork):
         parts = []
         for outputs, state in getattr(self, "_groups", []):
             vars(part := RbfLsq()).update(state)
-            check_state(part)
+            part.check_state()
             parts.append((outputs, part))
         return parts
 
@@ -39,24 +60,54 @@ class RbfLsq(LsqNetwork):
         """
         if not self.parts_:
             return super().refit(y)
-        if (Y := as_numbers(y, "y")).shape[1:] != (self.n_outputs_,):
+        if (Y := as_finite(y, "y")).shape[1:] != (self.n_outputs_,):
             raise nnkit.InputError("refit needs y shaped as before")
         self._keep_parts([(outputs, part.refit(Y[:, outputs])) for outputs, part in self.parts_])
         return self
 
+    def _tuned_params(self) -> dict[str, Any]:
+        tuned = self.tuned_params()
+        if tuned and self.scaling == "standard":  # the tuned width holds the scales already
+            tuned["scaling"] = "none"
+        if self.retune:  # which would start another search
+            tuned["retune"] = False
+        return tuned
+
+    def _prior_params(self) -> dict[str, Any]:
+        return self._tuned_params() | {"retune": True}
+
+    def _leave_one_out(self) -> tuple[Array, Array] | None:
+        try:
+            return self._left_out()
+        except AttributeError:  # the training was not quick, or its samples were not saved
+            return None
+
+    def _refit(self, Y: Array) -> bool:
+        if self.classifies or not (self.tuned_params() and self._has_samples):
+            return False
+        self.refit(Y)
+        return True
+
     def _fit(self, X: Array, Y: Array, weights: Array | None) -> None:
-        self.parts_ = []
-        blank = set(vars(self)) | {"merged_", "n_iter_"}
-        super()._fit(X, Y, weights)
-        if groups := self._unalike_groups(Y):
-            for name in set(vars(self)) - blank:
-                delattr(self, name)
+        if groups := self._fit_together(X, Y, weights):
             own = self.get_params()
             self._keep_parts([(g, RbfLsq(**own).fit(X, Y[:, g], weights)) for g in groups])
 
+    def _fit_together(self, X: Array, Y: Array, weights: Array | None) -> list[Indices]:
+        """Keep one network if it suits all the outputs; otherwise return their groups."""
+        trial = copy.copy(self)
+        trial.parts_ = []
+        LsqNetwork._fit(trial, X, Y, weights)
+        groups = trial._unalike_groups(Y)
+        if groups:
+            self.merged_, self.n_iter_ = trial.merged_, trial.n_iter_
+        else:
+            vars(self).update(vars(trial))
+        return groups
+
     def _unalike_groups(self, Y: Array) -> list[Indices]:
         """The rougher outputs and the smoother ones, if shared settings cannot suit both."""
-        tuned = self._rule == "auto" or self.smoothing == "auto"
+        tuned = self._width_rule == "auto" or self.smoothing == "auto"
         if Y.shape[1] == 1 or self.classifies or self.retune or not tuned:
             return []
         variances = (Y - Y[0]).var(axis=0)

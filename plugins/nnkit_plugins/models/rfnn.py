@@ -1,4 +1,4 @@
-"""Lee and Teng's recurrent fuzzy neural network."""
+"""The recurrent fuzzy neural network of Lee and Teng (2000)."""
 
 from collections.abc import Mapping, Sequence
 from numbers import Integral
@@ -7,11 +7,9 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 
 import nnkit
-from nnkit.numerics import rfnn
-from nnkit.numerics.training import LossCurve, Plateau
+from nnkit.numerics.trained import LossCurve, Plateau, rfnn
 from nnkit.numerics.types import Array, Indices
 from nnkit.progress import track
-from nnkit.validation import as_weights
 from nnkit_plugins.models._trained import TrainedNetwork
 
 REMEDY = "lower learning_rate, and keep standardize=True"
@@ -19,7 +17,17 @@ ONLINE_PATIENCE = 10
 
 
 class RFNN(TrainedNetwork):
-    """Fuzzy rules whose memberships remember their last values. Rows are consecutive steps."""
+    """Fuzzy rules whose memberships remember their last values. Rows are consecutive steps.
+
+    Examples
+    --------
+    >>> import nnkit
+    >>> import numpy as np
+    >>> wave = np.sin(np.arange(200) / 5)
+    >>> now, following = wave[:-1, None], wave[1:]  # rising or falling? only memory can tell
+    >>> nnkit.create("rfnn", n_rules=8).fit(now, following).score(now, following) > 0.99
+    True
+    """
 
     n_rules: int = nnkit.param(16, "The number of rules.", ge=1, le=10_000)
     solver: Literal["lbfgs", "online"] = nnkit.param(
@@ -35,6 +43,7 @@ class RFNN(TrainedNetwork):
     tol: float = nnkit.param(1e-4, "The least relative fall in loss that is progress.", ge=0, lt=1)
 
     sequential: ClassVar[bool] = True
+    keeps_zero_weights: ClassVar[bool] = True
     state_shapes: ClassVar[dict[str, str]] = TrainedNetwork.state_shapes | {
         "parameters_": "parameters rules",
         "state_": "memories features rules",
@@ -45,13 +54,13 @@ class RFNN(TrainedNetwork):
 
         `predict` differs in that it always starts at rest, and changes nothing.
         """
-        outputs, state = self._run(self._queries(X), self.state_)
+        outputs, state = self._run(self.checked_inputs(X), self.state_)
         self.state_: Array = state
-        return self._shaped(outputs)
+        return self.shaped_like_y(outputs)
 
     def reset_state(self) -> Self:
         """Start a new sequence: `advance`, `forecast` and `partial_fit` next begin at rest."""
-        self._check_fitted()
+        self.check_fitted()
         self.state_ = np.zeros_like(self.state_)
         return self
 
@@ -62,7 +71,7 @@ class RFNN(TrainedNetwork):
         each row, that column takes the prediction made `delay` rows before. It is read from X
         only in the first `delay` rows. The kept state does not change.
         """
-        X, state = self._queries(X).copy(), self.state_
+        X, state = self.checked_inputs(X).copy(), self.state_
         links = [self._link(column, source) for column, source in feedback.items()]
         outputs = np.empty((len(X), self.n_outputs_))
         for step in range(len(X)):
@@ -70,20 +79,20 @@ class RFNN(TrainedNetwork):
                 if step >= delay:
                     X[step, column] = outputs[step - delay, output]
             outputs[step : step + 1], state = self._run(X[step : step + 1], state)
-        return self._shaped(outputs)
+        return self.shaped_like_y(outputs)
 
     def rules(
         self, inputs: Sequence[str] | None = None, outputs: Sequence[str] | None = None
     ) -> str:
         """The rules as if-then text in the data's own units, with these names if given."""
-        self._check_fitted()
+        self.check_fitted()
         known = getattr(self, "feature_names_in_", None)
         inputs = _names("x", self.n_features_in_, known if inputs is None else inputs)
         outputs = _names("y", self.n_outputs_, outputs)
         *premises, consequents = (part.T for part in rfnn.split(self.parameters_, len(inputs)))
-        centres, widths, gains = (part * self._input_scale for part in premises)
+        centres, widths, gains = (part * self._input_scaling.scale for part in premises)
         lines = ["start from " + _terms("{} = {:.6g}", " and ", outputs, self.target_mean_)]
-        for rule, consequent in enumerate(consequents * self._target_scale):
+        for rule, consequent in enumerate(consequents * self._target_scaling.spread):
             premise = inputs, gains[rule], centres[rule] + self.input_mean_, widths[rule]
             lines += [
                 f"rule {rule + 1}:",
@@ -93,18 +102,13 @@ class RFNN(TrainedNetwork):
             ]
         return "\n".join(lines)
 
-    def _samples(self, X: Any, y: Any, weights: Any) -> tuple[Any, Array, Array | None]:
-        """Rows of zero weight stay, because they are steps in the sequence."""
-        X, Y, _ = super()._samples(X, y, None)
-        return X, Y, None if weights is None else as_weights(weights, len(Y))
-
     def _initialize(self, X: Array) -> None:
         X = self._scaled_inputs(X)
         self.parameters_ = rfnn.initial(X, self.n_outputs_, self.n_rules, self._rng())
         self.state_ = rfnn.at_rest(self.n_features_in_, self.n_rules)
 
     def _train(self, X: Array, Y: Array, weights: Array, rows: Indices) -> list[float]:
-        data = self._scaled_inputs(X), self._scaled_targets(Y), weights
+        data = self._scaled_inputs(X), self._target_scaling.apply(Y), weights
         if self.solver == "lbfgs":
             settings = self.alpha, self.max_iter, self.tol
             self.parameters_, curve = rfnn.learn_batch(self.parameters_, *data, *settings)
@@ -119,7 +123,7 @@ class RFNN(TrainedNetwork):
         return losses.finished()
 
     def _continue(self, X: Array, Y: Array, weights: Array) -> list[float]:
-        Y = self._scaled_targets(Y)
+        Y = self._target_scaling.apply(Y)
         losses = LossCurve(Y, REMEDY, self.n_iter_)
         losses.record(self._online(self._scaled_inputs(X), Y, weights))
         return list(losses)
@@ -136,7 +140,7 @@ class RFNN(TrainedNetwork):
 
     def _run(self, X: Array, state: Array) -> tuple[Array, Array]:
         outputs, state = rfnn.run(self.parameters_, state, self._scaled_inputs(X))
-        return self._unscaled(outputs), state
+        return self._target_scaling.undo(outputs), state
 
     def _link(self, column: int | str, source: int | tuple[int, int]) -> tuple[int, int, int]:
         """One entry of `feedback`, checked, as (column, delay, output)."""

@@ -1,13 +1,13 @@
 """Any scikit-learn regressor or classifier, as an outside baseline."""
 
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 import nnkit
+from nnkit import Task
 from nnkit.errors import require, suggestion
-from nnkit.model import Task
 from nnkit.numerics.types import Array
 
 LINEAR = {"regression": "LinearRegression", "classification": "LogisticRegression"}
@@ -19,6 +19,13 @@ class ScikitLearn(nnkit.Model):
     """A scikit-learn estimator, by its name in scikit-learn's own list.
 
     A saved or pickled model holds the training data, and fits again on first use.
+
+    Examples
+    --------
+    >>> import nnkit
+    >>> model = nnkit.create("sklearn", estimator="Ridge", options={"alpha": 1e-9})
+    >>> model.fit([[0], [1], [2]], [1, 3, 5]).predict([[10]]).round(2)
+    array([21.])
     """
 
     estimator: str | None = nnkit.param(
@@ -30,7 +37,7 @@ class ScikitLearn(nnkit.Model):
 
     accepts_sparse = True
     needs_scaled_inputs = True
-    state_shapes = {"X_": "samples features", "Y_": "samples outputs"}  # noqa: RUF012
+    state_shapes: ClassVar = {"X_": "samples features", "Y_": "samples outputs"}
 
     def check_params(self) -> None:
         super().check_params()

@@ -1,7 +1,7 @@
 """SciPy's radial basis function interpolator, as an outside baseline."""
 
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -9,7 +9,7 @@ import nnkit
 from nnkit.numerics.types import Array
 
 MAX_DENSE_SAMPLES = 20_000
-Kernel = Literal[
+ScipyKernel = Literal[
     "thin_plate_spline",
     "linear",
     "cubic",
@@ -26,9 +26,16 @@ class ScipyRBF(nnkit.Model):
 
     Sample weights divide the smoothing. A saved or pickled model holds the training data, and
     solves again on first use.
+
+    Examples
+    --------
+    >>> import nnkit
+    >>> model = nnkit.create("scipy-rbf", kernel="linear").fit([[0], [1], [2]], [0, 10, 0])
+    >>> model.predict([[0.5]]).round(2)
+    array([5.])
     """
 
-    kernel: Kernel = nnkit.param("thin_plate_spline", "The radial function.")
+    kernel: ScipyKernel = nnkit.param("thin_plate_spline", "The radial function.")
     epsilon: float | None = nnkit.param(
         None, "Multiplies distances: 1 / width. The last four kernels need it.", gt=0
     )
@@ -41,7 +48,7 @@ class ScipyRBF(nnkit.Model):
     )
 
     needs_scaled_inputs = True
-    state_shapes = {"X_": "samples features", "Y_": "samples outputs"}  # noqa: RUF012
+    state_shapes: ClassVar = {"X_": "samples features", "Y_": "samples outputs"}
 
     def check_params(self) -> None:
         super().check_params()
@@ -60,22 +67,25 @@ class ScipyRBF(nnkit.Model):
     def _fit(self, X: Array, Y: Array, weights: Array | None) -> None:
         self.X_, self.Y_ = X.copy(), Y.copy()
         self.smoothing_ = self.smoothing / (np.ones(len(X)) if weights is None else weights)
-        self._interpolator  # noqa: B018 (solves now, so that fitting takes the time and the blame)
+        self._interpolator = self._solved()  # now, so that fitting takes the time and the blame
 
     @cached_property
     def _interpolator(self) -> Any:
+        return self._solved()
+
+    def _solved(self) -> Any:
         """SciPy's own object."""
         from scipy.interpolate import RBFInterpolator
 
         self.memory_needed(*self.X_.shape)
         settings = self.get_params() | {"smoothing": self.smoothing_}
-        return _in_our_words(RBFInterpolator, self.X_, self.Y_, **settings)
+        return _with_nnkit_errors(RBFInterpolator, self.X_, self.Y_, **settings)
 
     def _predict(self, X: Array) -> Array:
-        return _in_our_words(self._interpolator, X)
+        return _with_nnkit_errors(self._interpolator, X)
 
 
-def _in_our_words(call: Any, *arguments: Any, **settings: Any) -> Any:
+def _with_nnkit_errors(call: Any, *arguments: Any, **settings: Any) -> Any:
     try:
         return call(*arguments, **settings)
     except np.linalg.LinAlgError as error:

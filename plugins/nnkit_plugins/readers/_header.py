@@ -6,13 +6,13 @@ from collections.abc import Collection, Sequence
 from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
 
-from nnkit.cells import ANY_NUMBER, USUAL_MARKERS
-from nnkit.times import looks_like_time
+from nnkit.tables import looks_like_time
+from nnkit.tables.cells import ANY_NUMBER, USUAL_MARKERS
 
 Row = Sequence[str]  # trimmed cells; a blank line has none that are filled
 
 
-class Header(NamedTuple):
+class HeaderRows(NamedTuple):
     row: int | None  # the index of the row of names
     start: int  # the index of the first row of data
 
@@ -32,22 +32,22 @@ def usual_width(rows: Sequence[Row]) -> int:
 
 def choose_header(
     rows: Sequence[Row], header: bool | Literal["auto"], markers: Collection[str]
-) -> Header:
+) -> HeaderRows:
     """Where the names and data are, as the `header` option says. Some row must be filled."""
     if header == "auto":
         return _detected(rows, {*USUAL_MARKERS, *(marker.lower() for marker in markers)})
     first = next(index for index, row in enumerate(rows) if any(row))
-    return Header(first, first + 1) if header else Header(None, first)
+    return HeaderRows(first, first + 1) if header else HeaderRows(None, first)
 
 
-def _detected(rows: Sequence[Row], markers: Collection[str]) -> Header:
+def _detected(rows: Sequence[Row], markers: Collection[str]) -> HeaderRows:
     """Titles, export details, group names and units are passed over. Markers are in lower case."""
     body, width = _later_half(rows), usual_width(rows)
     numeric = [c for c in range(width) if _mostly_values([_cell(row, c) for row in body], markers)]
     filled = [index for index, row in enumerate(rows) if any(row)]
     if not numeric:
         names = max(filled, key=lambda index: _distinct(rows[index]) >= _distinct(body[-1]))
-        return Header(names, names + 1)
+        return HeaderRows(names, names + 1)
     values = [sum(_is_value(_cell(row, column)) for column in numeric) for row in rows]
     typical = min(len(numeric) // 2 + 1, max(values))
     first = next(index for index in filled if values[index] >= typical)
@@ -61,19 +61,19 @@ def _detected(rows: Sequence[Row], markers: Collection[str]) -> Header:
     if labelled:
         return _among(labelled, rows, first)
     if _names_columns_by_value(rows[first], rows[first + 1 :], numeric):
-        return Header(first, first + 1)
-    return Header(None, _after_titles(rows, first))
+        return HeaderRows(first, first + 1)
+    return HeaderRows(None, _after_titles(rows, first))
 
 
-def _among(labelled: list[int], rows: Sequence[Row], first: int) -> Header:
+def _among(labelled: list[int], rows: Sequence[Row], first: int) -> HeaderRows:
     """The fullest row wins; of equals, the top one of the last block, as units come below names."""
     width, blanks = usual_width(rows), list(accumulate(not any(row) for row in rows))
     names = max(labelled, key=lambda i: (min(_distinct(rows[i]), width), blanks[i], -i))
     for start in range(names + 1, first):
         units = start in labelled or set(rows[start]) <= {"", "-"}
         if not units or any(map(_is_value, rows[start])):
-            return Header(names, start)
-    return Header(names, first)
+            return HeaderRows(names, start)
+    return HeaderRows(names, first)
 
 
 def _has_labels(

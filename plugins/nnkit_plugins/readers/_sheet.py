@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 import nnkit
-from nnkit import cells
-from nnkit_plugins.readers._table import MAX_COLUMNS
+from nnkit.tables import cells
+from nnkit_plugins.readers._table import COLUMNS, MAX_COLUMNS
 
 BLANKS = " \t\n\r\0\x1a\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}"
 FOOTER_ROWS = 20
@@ -43,7 +43,8 @@ class Sheet:
             if any(cell.strip() for cell in extra):
                 raise nnkit.InputError(
                     f"line {lines[row]} has {lengths[row]} values, and the table has {width} "
-                    "columns. Quote text that holds the separator, or name the `columns`"
+                    "columns. Quote text that holds the separator, or name the ",
+                    COLUMNS,
                 )
         columns = [flat.take(pa.array(starts + n, mask=lengths <= n)) for n in range(width)]
         return cls(columns, lines, names)

@@ -1,7 +1,6 @@
 """What readers of text cells share: their options, and the way from cells to typed columns."""
 
 import logging
-import re
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,16 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 import nnkit
-from nnkit import cells, param
+from nnkit import param
 from nnkit.errors import listing
 from nnkit.numerics.threads import map_blocks
-from nnkit.tables import find_column
+from nnkit.tables import Table, cells, is_identifier
 from nnkit_plugins.readers._sheet import BLANKS, Sheet
 from nnkit_plugins.readers._table import TableReader
 
 log = logging.getLogger("nnkit")
-
-IDENTIFIER = re.compile(r"(.*[_ -])?(id|station|code|wmo)", re.I)
 
 
 class SheetReader(TableReader):
@@ -35,17 +32,17 @@ class SheetReader(TableReader):
     decimal: Literal[".", ",", "auto"] = param("auto", "The decimal mark.")
     text: list[str] | None = param(None, "Columns to keep as text though they look like numbers.")
 
-    def table(self, sheet: Sheet, path: Path) -> pd.DataFrame:
+    def table(self, sheet: Sheet, path: Path) -> Table:
         """The sheet's data rows, with each column as numbers if all of its cells are."""
         sheet.tidy(len(self.columns or [0]))
         if passed := sheet.drop_footer():
             log.info("%s: passed over the footer, line %s.", path, listing(passed))
         names = self.names_for(sheet.names or [""] * len(sheet.columns))
-        as_text = {find_column(pd.DataFrame(columns=names), name) for name in self.text or []}
+        as_text = set(map(Table(pd.DataFrame(columns=names)).find, self.text)) if self.text else ()
         mark = self.decimal if self.decimal != "auto" else sheet.decimal_mark()
 
-        def convert(index: int, _: int) -> Any:
-            column, name = sheet.columns[index], names[index]
+        def convert(index: int) -> Any:
+            column, name = self.markers.removed_from(sheet.columns[index]), names[index]
             if pa.types.is_floating(column.type):
                 return column
             if name in as_text:
@@ -53,20 +50,15 @@ class SheetReader(TableReader):
             return self._typed(column, name, mark, sheet.lines)
 
         block = 1 if len(sheet.lines) > 10_000 else len(names)
-        blocks = map_blocks(lambda a, b: [convert(i, b) for i in range(a, b)], len(names), block)
-        table = pa.table([column for part in blocks for column in part], names=names).to_pandas()
-        table.index = pd.Index(sheet.lines, name="line")
-        if mark == ",":
-            table.attrs["decimal"] = mark  # for columns that stray text keeps from being numbers
-        table = self.finished(table)
+        blocks = map_blocks(lambda a, b: [*map(convert, range(a, b))], len(names), block)
+        frame = pa.table([column for part in blocks for column in part], names=names).to_pandas()
+        frame.index = pd.Index(sheet.lines, name="line")
         if not self.columns:
-            table.columns = _unambiguous(table, sheet.names or [])
-        if sheet.subheadings:
-            table.attrs["subheadings"] = sheet.subheadings
-        return table
+            frame.columns = _unambiguous(frame, sheet.names or [])
+        return Table(frame, subheadings=sheet.subheadings, decimal=mark, day_first=self.day_first)
 
     def _trimmed(self, column: cells.Cells) -> cells.Cells:
-        column = cells.without(pc.utf8_trim(column, BLANKS), ["", *self.markers])
+        column = cells.without(pc.utf8_trim(column, BLANKS), [""])
         if pc.all(pc.string_is_ascii(column), min_count=0).as_py():
             return column
         # Names are compared across files, so each gets one spelling.
@@ -82,7 +74,7 @@ class SheetReader(TableReader):
             if column.null_count == len(column):
                 return column.cast(pa.float64())
             filled = cells.without(column, cells.USUAL_MARKERS)
-            if filled.null_count > column.null_count and IDENTIFIER.fullmatch(name):
+            if filled.null_count > column.null_count and is_identifier(name):
                 return column
             numbers = self._spelt_numbers(filled, name, mark, lines)
         return column if numbers is None or _holds_codes(column, numbers) else numbers
@@ -97,7 +89,10 @@ class SheetReader(TableReader):
         if (row := pc.index(pc.match_substring(column, ","), True).as_py()) >= 0:
             raise nnkit.InputError(
                 f"line {lines[row]}: the comma of {column[row].as_py()!r} in column {name!r} may "
-                "mark decimals or thousands. Set `decimal` to ',' or '.'"
+                "mark decimals or thousands. Give ",
+                nnkit.Setting("decimal", ",", of="reader"),
+                " or ",
+                nnkit.Setting("decimal", ".", of="reader"),
             )
         return numbers
 

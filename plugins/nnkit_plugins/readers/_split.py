@@ -15,12 +15,13 @@ import nnkit
 from nnkit.errors import listing
 from nnkit.numerics.threads import thread_count
 from nnkit_plugins.readers._sheet import Sheet
-from nnkit_plugins.readers._text import CELL_ERROR, REMARK, SPACES, Layout
+from nnkit_plugins.readers._table import COLUMNS
+from nnkit_plugins.readers._text import CELL_ERROR, REMARK, SPACES, TextLayout
 
 log = logging.getLogger("nnkit")
 
 
-def delimited(layout: Layout, width: int, floats: Collection[int]) -> Sheet:
+def delimited(layout: TextLayout, width: int, floats: Collection[int]) -> Sheet:
     """The cells between separators. Columns expected to be `floats` may come already parsed."""
     if layout.separator != SPACES:
         sheet = _regular(layout, width, floats) if floats else None
@@ -40,7 +41,9 @@ def delimited(layout: Layout, width: int, floats: Collection[int]) -> Sheet:
     return Sheet.of_rows(rows, numbers, layout.names, width)
 
 
-def fixed_width(layout: Layout, width: int | None, widths: Sequence[int] | None = None) -> Sheet:
+def fixed_width(
+    layout: TextLayout, width: int | None, widths: Sequence[int] | None = None
+) -> Sheet:
     """The cells at fixed positions: of the given widths, or between the blanks on every line."""
     lines, numbers = _data_lines(layout)
     edges = [0, *accumulate(widths)] if widths else _edges(lines.to_pylist(), width)
@@ -49,13 +52,16 @@ def fixed_width(layout: Layout, width: int | None, widths: Sequence[int] | None 
         row = np.argmax(counts != width)
         raise nnkit.InputError(
             f"line {numbers[row]} has {counts[row]} values, and the table has {width} columns. "
-            "Name the `columns`, or use the fixed-width reader and give their `widths`"
+            "Name the ",
+            COLUMNS,
+            ", or use the fixed-width reader and give their ",
+            nnkit.Setting("widths", of="reader"),
         )
     columns = [pc.utf8_slice_codeunits(lines, start, stop) for start, stop in pairwise(edges)]
     return Sheet(columns, numbers, layout.names)
 
 
-def _regular(layout: Layout, width: int, floats: Collection[int]) -> Sheet | None:
+def _regular(layout: TextLayout, width: int, floats: Collection[int]) -> Sheet | None:
     """The quick way, which serves where every line is one row of the full width."""
     quoted, names = layout.holds('"'), [str(number) for number in range(width)]
     if layout.holds("#") and layout.holds("\n#"):
@@ -85,7 +91,7 @@ def _regular(layout: Layout, width: int, floats: Collection[int]) -> Sheet | Non
     return Sheet(table.columns, np.arange(len(table)) + layout.line, layout.names)
 
 
-def _data_lines(layout: Layout) -> tuple[Any, np.ndarray]:
+def _data_lines(layout: TextLayout) -> tuple[Any, np.ndarray]:
     """The lines that are not blank or remarks, and their numbers."""
     lines = pc.split_pattern(pa.array([bytes(layout.body)], pa.large_string()), "\n").flatten()
     kept = ~np.asarray(pc.match_substring_regex(lines, rf"{REMARK}|^[\s\x1a\x00]*$"))
@@ -97,7 +103,7 @@ def _data_lines(layout: Layout) -> tuple[Any, np.ndarray]:
     return lines.filter(kept), np.flatnonzero(kept) + layout.line
 
 
-def _quoted_rows(layout: Layout) -> tuple[Any, np.ndarray]:
+def _quoted_rows(layout: TextLayout) -> tuple[Any, np.ndarray]:
     """The rows, which may run over several lines, and the line that each starts on."""
     starts = set(_data_lines(layout)[1].tolist())
     rows: list[list[str]] = []

@@ -1,17 +1,17 @@
 """The options that a table of any format takes."""
 
-import re
 import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 import nnkit
 from nnkit import param
+from nnkit.tables import Markers, Table
 
 MAX_COLUMNS = 100_000
+COLUMNS = nnkit.Setting("columns", of="reader")
 
 
 class TableReader(nnkit.Reader):
@@ -28,33 +28,21 @@ class TableReader(nnkit.Reader):
     )
 
     @property
-    def markers(self) -> list[str]:
-        """The declared missing markers, as text."""
-        declared = self.missing if isinstance(self.missing, list | tuple) else [self.missing]
-        return [str(marker).strip() for marker in declared if marker is not None]
+    def markers(self) -> Markers:
+        return Markers.of(self.missing)
 
-    def finished(self, table: pd.DataFrame) -> pd.DataFrame:
+    def finished(self, frame: pd.DataFrame, **known: Any) -> Table:
         """The table under its final names, without the declared markers."""
-        table.columns = self.names_for(list(table.columns))
-        if self.day_first is not None:
-            table.attrs["day_first"] = self.day_first
-        if not self.markers:
-            return table
-        numbers = [float(m.replace(",", ".")) for m in self.markers if _is_number(m)]
-        for name, column in table.items():
-            if column.dtype.kind == "f":  # as its own type: -999.9 differs in float32
-                marked = column.isin(np.array(numbers).astype(column.to_numpy().dtype))
-            else:
-                marked = column.isin(numbers if column.dtype.kind in "iu" else self.markers)
-            if marked.any():
-                table[name] = column.mask(marked)
-        return table
+        frame.columns = self.names_for(list(frame.columns))
+        for name in frame.columns if self.markers.texts else ():
+            frame[name] = self.markers.removed_from(frame[name])
+        return Table(frame, day_first=self.day_first, **known)
 
     def names_for(self, found: Sequence[Any]) -> list[str]:
         """The user's names or the file's, made unique and not empty."""
         if self.columns is not None and len(self.columns) != len(found):
             raise nnkit.InputError(
-                f"`columns` gives {len(self.columns)} names, and the table has {len(found)} columns"
+                COLUMNS, f" gives {len(self.columns)} names, and the table has {len(found)} columns"
             )
         names: dict[str, None] = {}
         for number, name in enumerate(self.columns or found, 1):
@@ -63,7 +51,3 @@ class TableReader(nnkit.Reader):
                 name = f"{name}_{number}"
             names[name] = None
         return list(names)
-
-
-def _is_number(marker: str) -> bool:
-    return bool(re.fullmatch(r"[-+]?(\d*[.,]?\d+\.?(e[-+]?\d+)?|inf(inity)?)", marker, re.I))

@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 from typing import Literal
 
 import nnkit
-from nnkit.cells import ANY_NUMBER
+from nnkit.tables.cells import ANY_NUMBER
 from nnkit_plugins.readers._header import choose_header, usual_width
 
 SPACES = " "  # as a separator, any run of spaces and tabs
@@ -19,7 +19,7 @@ SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 50_000
 
 
 @dataclass
-class Layout:
+class TextLayout:
     separator: str
     names: list[str] | None
     subheadings: dict[str, str]
@@ -45,7 +45,7 @@ def find_layout(
     skip: int,
     markers: Collection[str],
     widths: Sequence[int] | None = None,
-) -> Layout:
+) -> TextLayout:
     """The arguments are the reader's options. With `widths`, cells are cut at those positions."""
     opening = _opening(text, skip)
     lines = [line.strip("\0\x1a") * (index >= skip) for index, line in enumerate(opening)]
@@ -68,7 +68,7 @@ def find_layout(
         names = _commented_names(lines[: found.start], width)
     offset = sum(len(line.encode()) + 1 for line in opening[: found.start])
     sample, below = rows[found.start :], found.subheadings(rows)
-    return Layout(separator, names, below, width, sample, found.start + 1, text, offset)
+    return TextLayout(separator, names, below, width, sample, found.start + 1, text, offset)
 
 
 def split(line: str, separator: str) -> list[str]:

@@ -1,6 +1,8 @@
 """Weka's attribute-relation file format."""
 
 import re
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,7 +11,7 @@ import pandas as pd
 import nnkit
 from nnkit import param
 from nnkit.reader import ENCODING_DOC, read_text
-from nnkit.tables import as_numbers
+from nnkit.tables import Table
 from nnkit_plugins.readers._table import TableReader
 
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -33,7 +35,7 @@ class ArffReader(TableReader):
 
     encoding: str | None = param(None, ENCODING_DOC)
 
-    def read(self, path: Path) -> pd.DataFrame:
+    def read(self, path: Path) -> Table:
         attributes: list[Attribute] = []
         lines = enumerate(map(_tokens, read_text(path, self.encoding).split("\n")), 1)
         for number, tokens in lines:
@@ -49,10 +51,10 @@ class ArffReader(TableReader):
             raise nnkit.InputError(f"it has over {MAX_VALUES:,} values: save it as LIBSVM")
         rows = [_row(tokens, attributes, number) for number, tokens in data.items()]
         names = [attribute.name for attribute in attributes]
-        cells = self.finished(pd.DataFrame(rows, pd.Index(data, name="line"), names, dtype=object))
-        for name, attribute in zip(cells.columns, attributes, strict=True):
-            cells[name] = _typed(cells[name], attribute)
-        return self.finished(cells)
+        index = pd.Index(data, name="line")
+        text = self.finished(pd.DataFrame(rows, index, names, dtype=object))
+        typed = map(partial(_typed, text), text.names, attributes)
+        return replace(text, frame=pd.DataFrame(dict(zip(text.names, typed, strict=True)), index))
 
 
 def _tokens(line: str) -> list[str]:
@@ -88,11 +90,12 @@ def _row(tokens: list[str], attributes: list[Attribute], line: int) -> list[str 
     return values
 
 
-def _typed(column: pd.Series, attribute: Attribute) -> Any:
+def _typed(text: Table, name: str, attribute: Attribute) -> Any:
+    column = text.frame[name]
     if attribute.kind in ("string", "date"):
         return column.infer_objects()
     if attribute.kind != "{":
-        return as_numbers(column)
+        return text.numbers(name)
     if len(unknown := column[column.notna() & ~column.isin(attribute.categories)]):
         raise nnkit.InputError(
             f"line {unknown.index[0]}: {unknown.iloc[0]!r} is not among the values "

@@ -3,19 +3,17 @@
 import re
 from pathlib import Path
 
-import pandas as pd
-
 import nnkit
 from nnkit import param
-from nnkit.cells import decimal_mark
 from nnkit.reader import ENCODING_DOC, read_text
+from nnkit.tables import Table
+from nnkit.tables.cells import decimal_mark
 from nnkit_plugins.readers._sheet import Sheet
 from nnkit_plugins.readers._sheet_reader import SheetReader
 from nnkit_plugins.readers._split import delimited
 from nnkit_plugins.readers._text import SPACES, find_layout
 
 PLAIN = re.compile(r"(-?\d+(\.\d*)?([eE][-+]?\d+)?)?")
-LIBSVM_ROWS = re.compile(rb"([-+]?\d{1,6}(\.\d+)?( +[1-9]\d*:[-+\d.eE]+){3,} *(\n|$)){2}")
 
 
 class CsvReader(SheetReader):
@@ -35,18 +33,14 @@ class CsvReader(SheetReader):
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
             raise nnkit.InputError(f"separator must be one character, not {self.separator!r}")
 
-    def read(self, path: Path) -> pd.DataFrame:
+    def read(self, path: Path) -> Table:
         text = read_text(path, self.encoding).encode()
-        if not self.changed_params() and LIBSVM_ROWS.match(text):
-            from nnkit_plugins.readers.libsvm import LibsvmReader
-
-            return LibsvmReader().read(path)  # such files usually have no extension
         sheet = self._sheet(text)
         del text  # a large file's cells need the room
         return self.table(sheet, path)
 
     def _sheet(self, text: bytes) -> Sheet:
-        layout = find_layout(text, self.separator, self.header, self.skip, self.markers)
+        layout = find_layout(text, self.separator, self.header, self.skip, self.markers.texts)
         width = len(self.columns or layout.names or []) or layout.width
         if self.columns and layout.separator != SPACES:
             width = max(width, layout.width)  # separators may end each line

@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-import pandas as pd
-
 import nnkit
 from nnkit import param
 from nnkit.reader import ENCODING_DOC, read_text
+from nnkit.tables import Table
 from nnkit_plugins.readers._sheet_reader import SheetReader
 from nnkit_plugins.readers._split import fixed_width
 from nnkit_plugins.readers._text import SPACES, find_layout
@@ -20,9 +19,9 @@ class FixedWidthReader(SheetReader):
     )
     encoding: str | None = param(None, ENCODING_DOC)
 
-    def read(self, path: Path) -> pd.DataFrame:
+    def read(self, path: Path) -> Table:
         text = read_text(path, self.encoding).expandtabs().encode()
-        layout = find_layout(text, SPACES, self.header, self.skip, self.markers, self.widths)
+        layout = find_layout(text, SPACES, self.header, self.skip, self.markers.texts, self.widths)
         count = len(self.widths or self.columns or layout.names or [])
         if layout.names and len(layout.names) != count:
             layout.names = None

@@ -52,8 +52,8 @@ def runge(X: Array) -> Array:
     return 1 / (1 + 25 * (X**2).sum(axis=1))
 
 
-class Function(NamedTuple):
-    formula: Callable[[Array], Array]
+class Formula(NamedTuple):
+    evaluate: Callable[[Array], Array]
     dimensions: int
     low: float = 0
     high: float | tuple[float, ...] = 1
@@ -61,17 +61,19 @@ class Function(NamedTuple):
 
 
 FUNCTIONS = {
-    "franke": Function(franke, 2),
-    "peaks": Function(peaks, 2, -3, 3),
-    "huan": Function(huan, 3, high=(3, 4, 5)),
-    "friedman": Function(friedman, 5),
-    "waves": Function(waves, 2, any_dimension=True),
-    "runge": Function(runge, 1, -1, 1, any_dimension=True),
+    "franke": Formula(franke, 2),
+    "peaks": Formula(peaks, 2, -3, 3),
+    "huan": Formula(huan, 3, high=(3, 4, 5)),
+    "friedman": Formula(friedman, 5),
+    "waves": Formula(waves, 2, any_dimension=True),
+    "runge": Formula(runge, 1, -1, 1, any_dimension=True),
 }
 
 
 class FunctionReader(nnkit.Reader):
     """Synthetic samples of a test function, in columns x1, x2, ... and value. It takes no file."""
+
+    needs_file = False
 
     function: Literal["franke", "peaks", "huan", "friedman", "waves", "runge"] = param(
         "franke", "The function: franke and peaks are 2-D, huan is 3-D and friedman is 5-D."
@@ -98,7 +100,7 @@ class FunctionReader(nnkit.Reader):
         function, rng = FUNCTIONS[self.function], np.random.default_rng(self.random_state)
         unit = self._unit_nodes(self.dimensions or function.dimensions, rng)
         X = function.low + unit * (np.array(function.high) - function.low)
-        values = function.formula(X)
+        values = function.evaluate(X)
         if self.noise:
             values += rng.normal(0, self.noise, len(X))
         return pd.DataFrame({f"x{i}": x for i, x in enumerate(X.T, 1)} | {"value": values})

@@ -1,5 +1,7 @@
 """The sparse format of LIBSVM and SVMlight."""
 
+import codecs
+import re
 from pathlib import Path
 from typing import Any
 
@@ -7,19 +9,23 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.sparse import csc_array
 
 import nnkit
-from nnkit import cells
 from nnkit.reader import read_text
+from nnkit.tables import cells
 from nnkit_plugins.readers._table import MAX_COLUMNS
 
 NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 ROW = rf"^{NUMBER}(\s+\d{{1,18}}:{NUMBER})*$"
+TWO_ROWS = re.compile(rb"([-+]?\d{1,6}(\.\d+)?( +[1-9]\d*:[-+\d.eE]+){3,} *(\r?\n|\r|$)){2}")
 
 
 class LibsvmReader(nnkit.Reader):
     """Rows like `+1 3:0.5 7:1`, as a column `label` and sparse columns x3, x7, ..."""
+
+    @classmethod
+    def recognises(cls, opening: bytes) -> bool:
+        return bool(TWO_ROWS.match(opening.removeprefix(codecs.BOM_UTF8)))
 
     def read(self, path: Path) -> pd.DataFrame:
         lines = pc.split_pattern(pa.array([read_text(path)], pa.large_string()), "\n").flatten()
@@ -38,6 +44,8 @@ class LibsvmReader(nnkit.Reader):
 
 
 def _features(pairs: Any, lines: pd.Index) -> pd.DataFrame:
+    from scipy.sparse import csc_array  # not before, since every file is shown to this reader
+
     rows, parts = np.asarray(pc.list_parent_indices(pairs)), pc.split_pattern(pairs.flatten(), ":")
     values = np.asarray(pc.list_element(parts, 1).cast(pa.float64()))
     columns, used = pd.factorize(np.asarray(pc.list_element(parts, 0).cast(pa.int64())), sort=True)

@@ -20,6 +20,8 @@ class MackeyGlass(nnkit.Reader):
     at t = 118 to 1117.
     """
 
+    needs_file = False
+
     start: int = nnkit.param(100, "The first time in the table.", ge=0, le=100_000)
     steps: int = nnkit.param(1024, "Rows, one unit of time apart.", ge=1, le=1_000_000)
     delay: int = nnkit.param(17, "The delay; the series is chaotic from 17 up.", ge=1, le=1000)

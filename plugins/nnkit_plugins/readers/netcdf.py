@@ -11,6 +11,7 @@ import pandas as pd
 
 import nnkit
 from nnkit.reader import read_bytes
+from nnkit.tables import Table
 from nnkit_plugins.readers._table import TableReader
 
 MAX_VALUES = 500_000_000
@@ -27,10 +28,10 @@ class NetcdfReader(TableReader):
     """CF `timeSeries` or `point` data, with a row for each station and time.
 
     The variables with these roles become columns station, time, lon, lat and elevation. The others
-    keep their names, and `table.attrs["units"]` holds their units.
+    keep their names, and their units.
     """
 
-    def read(self, path: Path) -> pd.DataFrame:
+    def read(self, path: Path) -> Table:
         with (
             warnings.catch_warnings(action="ignore"),  # about attributes of the wrong type
             netCDF4.Dataset("table", memory=read_bytes(path)) as file,
@@ -45,8 +46,7 @@ class NetcdfReader(TableReader):
         table = pd.DataFrame(columns)
         if "time" in table:  # stations with fewer times are padded
             table = table[table["time"].notna()].reset_index(drop=True)
-        table.attrs["units"] = units
-        return self.finished(table)
+        return self.finished(table, units=units)
 
 
 def _attribute(variable: Any, name: str) -> str:

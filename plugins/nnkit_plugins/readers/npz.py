@@ -11,6 +11,7 @@ import nnkit
 from nnkit import param
 from nnkit.errors import suggestion
 from nnkit.reader import read_bytes
+from nnkit.tables import Table
 from nnkit_plugins.readers._table import MAX_COLUMNS, TableReader
 
 
@@ -19,7 +20,7 @@ class NpzReader(TableReader):
 
     arrays: list[str] | None = param(None, "The arrays to read. By default, all but the scalars.")
 
-    def read(self, path: Path) -> pd.DataFrame:
+    def read(self, path: Path) -> Table:
         contents = read_bytes(path)
         if not contents.startswith((b"PK", b"\x93NUMPY")):
             raise nnkit.InputError("it is not a NumPy file")
@@ -31,7 +32,8 @@ class NpzReader(TableReader):
         arrays = {name: array for name in self.arrays or stored if (array := stored[name]).ndim}
         if len({len(a) for a in arrays.values()}) != 1 or any(a.ndim > 2 for a in arrays.values()):
             shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
-            raise nnkit.InputError(f"its arrays make no table ({shapes}): choose the `arrays`")
+            remedy = nnkit.Setting("arrays", of="reader")
+            raise nnkit.InputError(f"its arrays make no table ({shapes}): choose the ", remedy)
         columns = [column for name, array in arrays.items() for column in _columns(name, array)]
         return self.finished(pd.concat(columns, axis=1))
 

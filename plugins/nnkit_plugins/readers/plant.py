@@ -19,6 +19,8 @@ class Plant(nnkit.Reader):
     +1, -1, and a sum of three sines.
     """
 
+    needs_file = False
+
     train_steps: int = nnkit.param(9000, "Training rows; the first 5/9 are random.", ge=1, le=10**7)
     test_steps: int = nnkit.param(1000, "Test rows.", ge=0, le=10**7)
     random_state: int = nnkit.param(0, "Seed of the random signal.", ge=0)

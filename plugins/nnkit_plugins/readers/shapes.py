@@ -12,6 +12,8 @@ import nnkit
 class Shapes(nnkit.Reader):
     """Synthetic points of two classes, in columns x1, x2 and class. It takes no file."""
 
+    needs_file = False
+
     shape: Literal["blobs", "moons", "spirals"] = nnkit.param(
         "moons", "Two blobs, which a line separates; two interlocking arcs; or two spirals."
     )

@@ -7,13 +7,13 @@ from datetime import datetime, time
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import pyarrow as pa
 
 import nnkit
 from nnkit import param
 from nnkit.errors import require, suggestion
 from nnkit.reader import read_bytes
+from nnkit.tables import Table
 from nnkit_plugins.readers._header import choose_header
 from nnkit_plugins.readers._sheet import Sheet
 from nnkit_plugins.readers._sheet_reader import SheetReader
@@ -27,7 +27,7 @@ class XlsxReader(SheetReader):
         None, "The sheet's name, or its number from 1. By default, the longest visible one.", ge=1
     )
 
-    def read(self, path: Path) -> pd.DataFrame:
+    def read(self, path: Path) -> Table:
         openpyxl, contents = require("openpyxl", "tables"), io.BytesIO(read_bytes(path))
         with (
             warnings.catch_warnings(action="ignore"),  # about styles, which are not read
@@ -41,7 +41,7 @@ class XlsxReader(SheetReader):
             raise nnkit.InputError("it has no rows of data")
         top, width = lines[0] - 1, max(len(rows[line - 1]) for line in lines)
         opening = [[*row, *[""] * (width - len(row))] for row in rows[top:][:SAMPLE_LINES]]
-        found = choose_header(opening, self.header, self.markers)
+        found = choose_header(opening, self.header, self.markers.texts)
         lines = [line for line in lines if line > top + found.start]
         cells = pa.array([rows[line - 1] for line in lines], pa.list_(pa.large_string()))
         sheet = Sheet.of_rows(

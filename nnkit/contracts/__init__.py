@@ -1,0 +1,22 @@
+"""What a plugin implements: a model, a reader or a writer, with its parameters and its hook."""
+
+#: The modules that a plugin may import from, built in or not. Each lists its names in `__all__`.
+PUBLISHED = (
+    "nnkit",
+    "nnkit.errors",
+    "nnkit.progress",
+    "nnkit.reader",
+    "nnkit.pages",
+    "nnkit.tables",
+    "nnkit.tables.cells",
+    "nnkit.contracts.gridded",
+    "nnkit.contracts.validation",
+    "nnkit.numerics.types",
+    "nnkit.numerics.threads",
+    "nnkit.numerics.statistics",
+    "nnkit.numerics.spatial",
+    "nnkit.numerics.multilevel",
+    "nnkit.numerics.lsq",
+    "nnkit.numerics.local",
+    "nnkit.numerics.trained",
+)

@@ -1,0 +1,187 @@
+"""What a writer is told: a `Header` before any fitting, and a `Summary` at the end."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import NormalDist
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from nnkit.numerics.types import Array
+
+__all__ = ["Field", "Header", "Layer", "Summary", "VariableSummary"]
+
+
+class Field(NamedTuple):
+    """An array with its dimensions and CF attributes, as xarray takes one."""
+
+    dims: tuple[str, ...]
+    values: Any
+    attributes: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One array of the result, such as a variable or its standard error."""
+
+    #: As a netCDF variable, and as the user's column spells it.
+    name: str
+    column: str
+    #: By the CF conventions: long_name and, where they are known, units and standard_name.
+    attributes: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Header:
+    """The shape and meaning of a result."""
+
+    title: str
+    #: A few sentences on the stations, the targets and what is blank.
+    description: str
+    #: The settings that decide the result, as JSON values.
+    settings: dict[str, Any]
+    #: The centres of a grid's columns and rows, which may fall; or each point's coordinates.
+    x: Array
+    y: Array
+    #: The user's rows if values are wanted at points, and None for a grid.
+    points: pd.DataFrame | None
+    #: Whether x and y are longitude and latitude.
+    geographic: bool
+    #: The coordinate system as WKT or an EPSG code, if it is known.
+    crs: str | None
+    #: UTC times or step numbers; None if the result has no time axis.
+    times: pd.Index | None
+    layers: list[Layer]
+    #: By the CF conventions: the coordinates, what does not change with time (`distance` and
+    #: perhaps `terrain` and `crs`), and the global attributes.
+    coordinates: dict[str, Field]
+    fixed: dict[str, Field]
+    attributes: dict[str, str]
+
+    @property
+    def is_grid(self) -> bool:
+        return self.points is None
+
+    @property
+    def axis_names(self) -> tuple[str, str]:
+        return ("lon", "lat") if self.geographic else ("x", "y")
+
+    @property
+    def map_shape(self) -> tuple[int, ...]:
+        """Of one layer at one time: (y, x), or (points,)."""
+        return self.fixed["distance"].values.shape
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of one layer."""
+        return self.map_shape if self.times is None else (len(self.times), *self.map_shape)
+
+    @property
+    def dims(self) -> tuple[str, ...]:
+        """The names of the axes of `shape`."""
+        across = self.fixed["distance"].dims
+        return across if self.times is None else ("time", *across)
+
+    @property
+    def dtype(self) -> type:
+        """Single precision halves a cube, and is finer than any measurement."""
+        return np.float32 if len(self.shape) == 3 else np.float64
+
+
+@dataclass(frozen=True)
+class VariableSummary:
+    """One variable's layers, and what cross-validation says of it over all stations and times."""
+
+    #: Its columns; and the same with its kind and units, for a heading.
+    name: str
+    label: str
+    #: Its components (two for wind), their standard errors, and the layer that a map shades.
+    components: list[Layer]
+    errors: list[Layer]
+    shaded: Layer
+    #: A Matplotlib colour map that suits it.
+    colours: str
+    #: A few words on what was fitted, and the median change for each metre of height.
+    method: str
+    lapse_rate: float
+    #: Each place's x, y and, where they are known, elevation and station.
+    sites: pd.DataFrame
+    #: Each report's x, y, `site` number, `slice` (its time's number) and, where known, time.
+    reports: pd.DataFrame
+    #: (reports, components): each report, that minus its prediction from the other stations, and
+    #: the standard error of that prediction.
+    values: Array
+    residuals: Array
+    expected_errors: Array
+    #: 1 for a trusted report, less for a suspect, 0 for one left out.
+    weights: Array
+
+    @cached_property
+    def judged(self) -> np.ndarray:
+        """The reports that were cross-validated, apart from those rejected outright."""
+        return np.isfinite(self.residuals + self.expected_errors).all(axis=1) & (self.weights > 0)
+
+    def coverage(self, nominal: float) -> float:
+        """The share of held-out reports inside their interval."""
+        width = NormalDist().inv_cdf(0.5 + nominal / 2) * self.expected_errors[self.judged]
+        return _mean(np.abs(self.residuals[self.judged]) <= width)
+
+    @cached_property
+    def figures(self) -> dict[str, Any]:
+        """The scores, as attributes for the first of `components`."""
+        residuals = self.residuals[self.judged]
+        return {
+            "method": self.method,
+            "stations": self.reports["site"].nunique(),
+            "reports": len(self.weights),
+            "suspects": int(np.count_nonzero(self.weights < 1)),
+            "cross_validated_rmse": _mean(residuals**2) ** 0.5,
+            "cross_validated_bias": -_mean(residuals),
+            "coverage_90": self.coverage(0.9),
+            "lapse_rate_per_km": 1000 * self.lapse_rate,
+        }
+
+    def by_station(self) -> pd.DataFrame:
+        """The sites that reported, with their residuals, the worst first."""
+        reports = pd.DataFrame(
+            {
+                "residual": self.residuals[:, 0],
+                "square": (self.residuals**2).mean(axis=1),
+                "suspect": self.weights < 1,
+            }
+        )
+        tally = reports.groupby(self.reports["site"].to_numpy()).agg(
+            reports=("suspect", "size"),
+            suspect=("suspect", "sum"),
+            residual=("residual", "mean"),
+            rmse=("square", "mean"),
+        )
+        table = self.sites.join(tally.assign(rmse=np.sqrt(tally["rmse"])), how="inner")
+        return table.sort_values("rmse", ascending=False, kind="stable")
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What is known once every time has been analysed."""
+
+    variables: list[VariableSummary]
+    #: What quality control dropped, merged, changed or distrusted, the gravest first.
+    findings: pd.DataFrame
+    #: The number of the time that maps show, and each layer then, by name.
+    drawn: int
+    snapshot: dict[str, np.ndarray]
+
+    @property
+    def attributes(self) -> dict[str, str]:
+        """Global attributes to add to the header's."""
+        return {"quality_control": self.findings.to_csv(index=False, lineterminator="\n")}
+
+    @property
+    def layer_attributes(self) -> dict[str, dict[str, Any]]:
+        """Attributes to add to some layers, by their names."""
+        return {variable.components[0].name: variable.figures for variable in self.variables}
+
+
+def _mean(values: np.ndarray) -> float:
+    return float(values.mean()) if values.size else np.nan

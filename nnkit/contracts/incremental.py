@@ -1,0 +1,27 @@
+"""The contract of a model that keeps learning."""
+
+from functools import partial
+from typing import Any, Self
+
+from nnkit.contracts.model import Model
+from nnkit.errors import InputError, PluginError, listing
+from nnkit.numerics.types import Array
+
+
+class IncrementalModel(Model):
+    """A model that can also learn from further samples."""
+
+    def _partial_fit(self, X: Array, Y: Array, weights: Array | None, first: bool) -> None:
+        """Learn from these samples; `first` says that nothing was learnt before."""
+        raise PluginError(f"{type(self).__name__} must implement _partial_fit")
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from more samples. Give `classes` at first if that batch may lack some."""
+        if not hasattr(self, "n_outputs_"):
+            return self._start(partial(self._partial_fit, first=True), X, y, sample_weight, classes)
+        if self.classifies and classes is not None and set(classes) != set(self.classes_):
+            raise InputError(
+                f"classes differ from the first call's: {listing(self.classes_.tolist())}"
+            )
+        self._partial_fit(*self._samples(self.checked_inputs(X), y, sample_weight), first=False)
+        return self

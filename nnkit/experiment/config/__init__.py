@@ -1,0 +1,1 @@
+"""Reads a config and checks its sections, without opening any data."""

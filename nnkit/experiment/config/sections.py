@@ -1,0 +1,198 @@
+"""What a config may say. One declaration gives the checks and the editor's schema."""
+
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_serializer
+from pydantic.json_schema import SkipJsonSchema
+
+from nnkit.experiment.config.metrics import MetricName
+from nnkit.gridding import GridSettings
+
+MAX_SEEDS = 100_000
+MAX_LAGS = 1000
+
+
+def _printable(text: str) -> str:
+    if re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", text):
+        raise ValueError("control characters are not allowed")
+    return text
+
+
+def _shorthand(expand: Callable[[Any], Any], accepts: Any) -> BeforeValidator:
+    return BeforeValidator(expand, json_schema_input_type=accepts)
+
+
+def listed(value: Any) -> list[Any]:
+    """Lets one item stand for a list of it."""
+    return value if isinstance(value, list) else [value]
+
+
+def _counted(limit: int) -> BeforeValidator:
+    """Lets N stand for the list 0 to N - 1."""
+
+    def expand(value: Any) -> Any:
+        if type(value) is int and not 1 <= value <= limit:
+            raise ValueError(f"a count must be from 1 to {limit:,}")
+        if isinstance(value, str | float):
+            raise ValueError("expected a whole number without quotes, or a list")
+        return list(range(value)) if type(value) is int else value
+
+    return _shorthand(expand, int | list[int])
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    if len(set(map(repr, values))) < len(values):
+        raise ValueError("a value is repeated")
+    return values
+
+
+AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+Distinct = AfterValidator(_distinct)
+Text = Annotated[
+    str,
+    Field(min_length=1, max_length=1000),
+    AfterValidator(_printable),
+    _shorthand(lambda value: str(value) if type(value) is int else value, str | int),
+]
+Texts = Annotated[list[Text], Distinct, _shorthand(listed, str | int | list[str | int])]
+Natural = Annotated[int, Field(ge=0, lt=2**31)]
+Naturals = Annotated[list[Natural], Field(min_length=1), Distinct]
+Lags = Annotated[Naturals, Field(max_length=MAX_LAGS), _counted(MAX_LAGS)]
+SweepSetting = dict[str, Annotated[list[Any], Field(min_length=1), Distinct]]
+ScaleSetting = Annotated[Literal["auto", "none", "standard", "minmax"], AnyCase]
+TransformSetting = Annotated[Literal["none", "standard", "log", "log1p", "sqrt"], AnyCase]
+MetricSetting = Annotated[MetricName, AnyCase]
+SplitMethod = Literal[
+    "auto", "holdout", "kfold", "stratified", "group", "blocks", "rolling", "column", "test"
+]
+
+
+def _key(default: Any, doc: str, **bounds: Any) -> Any:
+    return Field(default, description=doc, **bounds)
+
+
+class Section(BaseModel):
+    """A mapping in a config. It takes no unknown key, and converts no value."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
+
+
+class Split(Section):
+    """How rows are divided into training and test rows."""
+
+    method: Annotated[SplitMethod, AnyCase] = _key("auto", "By default, chosen from the data.")
+    folds: int = _key(5, "How many test sets.", ge=2, le=100_000)
+    test_size: float = _key(0.2, "Test rows: a fraction below 1, or else a count.", gt=0)
+    shuffle: bool = _key(True, "Draw test rows at random; false keeps them consecutive.")
+    column: Text | None = _key(None, "The column of fold numbers, or of groups.")
+    block_size: float | None = _key(
+        None, "The side of a block: km for lon/lat, else the coordinates' units.", gt=0
+    )
+    gap: Natural = _key(0, "Time steps left out before each test set.")
+
+    @model_serializer
+    def _as_given(self) -> dict[str, Any]:
+        """Without defaults, since each method takes only some of the keys."""
+        return {key: value for key, value in self if key in self.model_fields_set}
+
+
+class SeriesSection(Section):
+    """Turns consecutive rows into a forecasting task."""
+
+    lags: Lags = _key([0], "How many steps back the target is an input; 0 is its latest value.")
+    input_lags: Lags = _key([0], "The same for the other inputs.")
+    horizon: Natural = _key(1, "How many steps ahead the model predicts.", ge=1)
+    steps: int = _key(1, "Forecasts in a row, each fed by those before.", ge=1, le=1000)
+    by: Text | None = _key(None, "The column that tells separate series apart.")
+
+
+class SourceSection(Section):
+    """Where a table comes from."""
+
+    file: Text | None = _key(None, "A data file, relative to the config.")
+    table: SkipJsonSchema[Any] = Field(default=None, exclude=True)  # a DataFrame, from Python
+    reader: Text | None = _key(None, "The reader plugin; by default, chosen by the extension.")
+    options: dict[str, Any] = _key({}, "Options for the reader.")
+
+
+def _or_just(key: str, section: type[Section], word: Any = str) -> BeforeValidator:
+    """Lets one word stand for a section with only that key."""
+    return _shorthand(
+        lambda value: {key: value} if isinstance(value, str) else value, word | section
+    )
+
+
+SplitSetting = Annotated[Split, _or_just("method", Split, SplitMethod)]
+
+
+class DataSection(SourceSection):
+    """A data set, and what to predict in it."""
+
+    name: Text | None = _key(None, "Its name in the results; by default, the file's.")
+    target: Texts = Field(min_length=1, description="The column or columns to predict.")
+    inputs: Texts | None = _key(None, "The input columns; by default, all the others.")
+    ignore: Texts = _key([], "Columns to leave out of the default inputs.")
+    weight: Text | None = _key(None, "The column of training weights.")
+    task: Annotated[Literal["auto", "regression", "classification"], AnyCase] = _key(
+        "auto", "By default, classification for text, and for whole numbers that look like classes."
+    )
+    coordinates: Texts | None = _key(
+        None, "The columns of longitude and latitude; by default, found by their names."
+    )
+    planar: bool = _key(False, "Take the coordinates as planar, whatever their names.")
+    time: Texts = _key(
+        [],
+        "The column of time, its parts (year, month, ...), or 'none'; by default, found by name.",
+    )
+    series: SeriesSection | None = _key(None, "Makes this a time series.")
+    sweep: SweepSetting = _key({}, "Reader options, with values to try: each gives a data set.")
+    test: Annotated[SourceSection, _or_just("file", SourceSection)] | None = _key(
+        None, "Separate test rows: a file, or other options for the same reader."
+    )
+    split: SplitSetting | None = _key(None, "Replaces the study's split.")
+    metric: MetricSetting | None = _key(None, "Replaces the study's metric.")
+    scale: ScaleSetting = _key("auto", "How to rescale inputs, fitted on training rows.")
+    transform: TransformSetting = _key("none", "How to transform the target for training.")
+
+
+class ModelSection(Section):
+    """A model to compare."""
+
+    model: Text = Field(description="The model plugin.")
+    name: Text | None = _key(None, "Its name in the results; by default, the plugin's.")
+    parameters: dict[str, Any] = _key({}, "Fixed parameters.")
+    sweep: SweepSetting = _key(
+        {}, "Parameters, with values to try: each combination is ranked apart."
+    )
+    tune: SweepSetting = _key(
+        {}, "Parameters, with values to choose from within the training rows."
+    )
+    tune_folds: int = _key(3, "How many inner splits score each choice.", ge=2, le=100)
+    only: Texts | None = _key(None, "The data sets to run it on; by default, all.")
+    scale: ScaleSetting | None = _key(None, "Replaces the data set's scale.")
+    transform: TransformSetting | None = _key(None, "Replaces the data set's transform.")
+
+
+ModelSetting = Annotated[ModelSection, _or_just("model", ModelSection)]
+
+
+class Config(Section):
+    """An nnkit config: a comparison of models, a gridding job, or both."""
+
+    name: Text | None = _key(None, "The title; by default, the config's file name.")
+    data: Annotated[list[DataSection], _shorthand(listed, DataSection | list[DataSection])] = _key(
+        [], "Data sets."
+    )
+    models: Annotated[list[ModelSetting], _shorthand(listed, ModelSetting | list[ModelSetting])] = (
+        _key([], "Models, each a plugin's name or a section.")
+    )
+    split: SplitSetting = _key(Split(), "A method's name, or a section.")
+    seeds: Annotated[Naturals, _counted(MAX_SEEDS)] = _key(
+        [0], "Seeds for splits and models: a list, or how many."
+    )
+    metric: MetricSetting | None = _key(None, "What ranks and tunes; by default rmse or accuracy.")
+    output: Text | None = _key(None, "The results folder; by default results/CONFIG.")
+    report: bool = _key(True, "Write report.html.")
+    grid: GridSettings | None = _key(None, "A gridding job, as `nnkit grid` runs it.")

@@ -1,0 +1,1 @@
+"""Turns each data section into arrays, and divides them into training and test rows."""

@@ -1,0 +1,129 @@
+"""Turns a data section into cases: one, or one for each combination in its sweep."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nnkit.errors import InputError, Setting, blame, listing
+from nnkit.experiment.config import sweeps
+from nnkit.experiment.config.metrics import DEFAULT_METRIC, METRICS
+from nnkit.experiment.config.problems import KeyPath, Problems
+from nnkit.experiment.config.sections import DataSection, SourceSection, Split
+from nnkit.experiment.data import choices, sources
+from nnkit.experiment.data.dataset import Dataset
+from nnkit.experiment.data.extraction import extract
+from nnkit.experiment.data.samples import REPEATS_TRAINING
+from nnkit.experiment.data.stacking import StackedTables
+
+
+@dataclass(frozen=True)
+class Case:
+    """A data set, with where it came from and what ranks the models on it."""
+
+    name: str  # of its section
+    choice: dict[str, Any]  # from the section's sweep
+    section: DataSection
+    place: KeyPath
+    dataset: Dataset
+    metric: str
+    files: list[Path]
+
+    @property
+    def label(self) -> str:
+        """Its name in the results."""
+        return sweeps.labelled(self.name, self.choice)
+
+    def summary(self) -> str:
+        """What was chosen for it, in words."""
+        dataset, info = self.dataset, self.dataset.sample_info
+        inputs, split = listing(dataset.inputs, 8), f"{dataset.split.method} split"
+        if dataset.lon_lat is not None:
+            inputs += " (on the sphere)"
+        if dataset.clock:
+            split += f", in order of {dataset.clock}"
+        if info.same_inputs is not None and info.groups is None:
+            split += ", with repeated inputs kept together"
+        return (
+            f"{self.label}: {dataset.task} of {listing(dataset.targets)} from {inputs}; "
+            f"{len(dataset.y):,} samples; {split}."
+        )
+
+
+def read_cases(
+    data: DataSection,
+    name: str,
+    place: KeyPath,
+    problems: Problems,
+    *,
+    folder: Path,
+    study_split: Split,
+    study_metric: str | None,
+) -> list[Case]:
+    """The section's sound cases. What is wrong with the others goes to `problems`."""
+    cases, named_metric = [], data.metric or study_metric
+    for choice in sweeps.combinations(data.sweep):
+        with problems.at(*place, keys=DataSection.model_fields):
+            origins = _sources(data, choice, folder)
+            if faults := _option_problems(origins, data.sweep, folder):
+                problems.add_within(place, faults)
+                continue
+            stack = _read(origins, folder)
+            if faults := choices.absent_columns(stack.tables[0], data):
+                problems.add_within(place, faults)
+                continue
+            chosen = choices.choose(stack.tables[0], data, study_split, named_metric)
+            dataset = extract(stack, chosen, data.series, data.time)
+            if data.test:
+                _check_unseen(dataset)
+            metric = _metric(named_metric, dataset.task)
+            files = [file for source in origins if (file := sources.file_of(source, folder))]
+            cases.append(Case(name, choice, data, place, dataset, metric, files))
+    return cases
+
+
+def _sources(data: DataSection, choice: dict[str, Any], folder: Path) -> list[SourceSection]:
+    """The source of the training rows, and then that of any test rows."""
+    training = data.model_copy(update={"options": sweeps.applied(data.options, choice)})
+    if not data.test:
+        return [training]
+    return [training, sources.source_of_test_rows(training, data.test, folder)]
+
+
+def _option_problems(
+    origins: list[SourceSection], sweep: sweeps.Sweep, folder: Path
+) -> list[tuple[KeyPath, str]]:
+    """The training rows' problems come alone, since the test rows inherit their options."""
+    found = sources.option_problems(origins[0], folder)
+    if found or len(origins) == 1:
+        return [(("sweep" if name in sweep else "options", name), found[name]) for name in found]
+    with blame("test"):
+        found = sources.option_problems(origins[1], folder)
+    return [(("test", "options", name), found[name]) for name in found]
+
+
+def _read(origins: list[SourceSection], folder: Path) -> StackedTables:
+    training = sources.read_source(origins[0], folder)
+    with blame("test"):
+        test = [sources.read_source(source, folder) for source in origins[1:]]
+    return StackedTables([training, *test])
+
+
+def _check_unseen(dataset: Dataset) -> None:
+    """Refuse test inputs that start as the training inputs do, as from the same random_state."""
+    if not isinstance(dataset.X, np.ndarray):
+        return
+    tested = dataset.sample_info.groups == 0
+    train, test = dataset.X[~tested], dataset.X[tested]
+    count = min(len(train), len(test))
+    if count > 1 and np.array_equal(train[:count], test[:count]):
+        raise InputError(REPEATS_TRAINING, setting="test")
+
+
+def _metric(named: str | None, task: str) -> str:
+    metric = named or DEFAULT_METRIC[task]
+    if METRICS[metric].task != task:
+        message = f"{metric} does not score {task}: set another here, or set "
+        raise InputError(message, Setting("task"), setting="metric")
+    return metric

@@ -1,0 +1,80 @@
+"""A data set as trials see it: arrays, and what splits need to know of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nnkit.contracts.model import Task
+from nnkit.experiment.config.sections import Split
+from nnkit.experiment.data import splits
+from nnkit.experiment.data.series import Windows
+from nnkit.numerics.spatial.sphere import on_sphere
+from nnkit.numerics.types import Array, Indices
+
+BASELINES = {"regression": "mean", "classification": "majority"}
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The complete samples of one data set, and how to divide them."""
+
+    task: Task
+    X: Any  # dense, or sparse rows
+    y: np.ndarray  # (samples, targets), or flat labels
+    weights: Array | None
+    rows: Indices  # where each sample's target is in its table: a line number, or a position
+    split: Split
+    sample_info: splits.SampleInfo
+    inputs: list[str]
+    targets: list[str]
+    map_axes: int = 0  # how many leading columns of X are a position
+    lon_lat: Array | None = None  # the degrees behind those columns, if they are on the sphere
+    windows: Windows | None = None
+    clock: str | None = None  # the columns of time that ordered the rows
+
+    def folds(self, seed: int) -> splits.Folds:
+        """The division that every model gets with this seed."""
+        return splits.divide(self.split, self.sample_info, seed)
+
+    def observed(self, samples: Indices) -> np.ndarray:
+        """What predictions are scored against. A chain of forecasts has its steps side by side."""
+        if self.windows:
+            return self.windows.observed(samples, self.windows.settings.steps)
+        return self.y[samples]
+
+    def predicted(
+        self, predict: Callable[[Any], np.ndarray], samples: Indices, sequential: bool
+    ) -> np.ndarray:
+        """A model's counterpart of `observed`. A sequential one runs up to the samples first."""
+        if not self.windows:
+            return predict(self.X[samples])
+        lead_in = self.windows.lead_in(samples[0]) if sequential else samples[:0]
+        return self.windows.forecast(predict, np.append(lead_in, samples))[len(lead_in) :]
+
+    @property
+    def baseline(self) -> str:
+        """The name of what `trivially_predicted` does."""
+        return "persistence" if self.windows else BASELINES[self.task]
+
+    def trivially_predicted(self, train: Indices, test: Indices) -> np.ndarray:
+        """The baseline's predictions: the latest value, the training mean or the majority."""
+        if self.windows:
+            return self.windows.persistence(test)
+        weights = None if self.weights is None else self.weights[train]
+        if self.task == "regression":
+            return np.tile(np.average(self.y[train], axis=0, weights=weights), (len(test), 1))
+        classes, codes = np.unique(self.y[train], return_inverse=True)
+        return np.full(len(test), classes[np.bincount(codes, weights).argmax()])
+
+    @property
+    def plane(self) -> Array | None:
+        """The inputs as a chart shows them, if there are just one or two."""
+        if len(self.inputs) > 2 or not isinstance(self.X, np.ndarray):
+            return None
+        return self.X if self.lon_lat is None else self.lon_lat
+
+    def from_plane(self, points: Array) -> Array:
+        """Points of a chart as inputs."""
+        return points if self.lon_lat is None else on_sphere(*points.T)

@@ -1,0 +1,93 @@
+"""Time series as samples: lagged inputs, a target some steps ahead, and chained forecasts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from nnkit.errors import InputError
+from nnkit.experiment.config.sections import SeriesSection
+from nnkit.numerics.types import Array, Indices
+
+MAX_VALUES = 500_000_000
+LEAD_IN = 200
+
+
+@dataclass(frozen=True)
+class Windows:
+    """A sample is an origin: the row of the latest target value that a forecast may use."""
+
+    settings: SeriesSection
+    values: Array  # (rows, targets)
+    exogenous: Array  # (rows, other inputs), taken as known ahead, like a control signal
+    origins: Indices
+
+    @classmethod
+    def cut(
+        cls, settings: SeriesSection, values: Array, exogenous: Array, runs: Indices
+    ) -> "Windows":
+        """Every window that has no missing value and lies in one run of evenly spaced rows."""
+        horizon, lags = settings.horizon, np.array(settings.lags)
+        if settings.steps > 1 and (lags % horizon).any():
+            raise InputError("with several steps, lags must be multiples of the horizon")
+        width = len(lags) * values.shape[1] + len(settings.input_lags) * exogenous.shape[1]
+        if len(values) * max(width, settings.steps) > MAX_VALUES:
+            raise InputError(f"the windows pass the limit of {MAX_VALUES:,} values")
+        starts = horizon * np.arange(settings.steps)[:, None]
+        value_offsets = np.union1d(starts - lags, starts + horizon)
+        input_lags = np.array(settings.input_lags if exogenous.size else [], dtype=int)
+        exogenous_offsets = np.unique(starts - input_lags)
+        first = min(value_offsets[0], exogenous_offsets.min(initial=0))
+        origins = np.arange(-first, len(values) - value_offsets[-1])
+        origins = origins[runs[origins + first] == runs[origins + value_offsets[-1]]]
+        for table, offsets in [
+            (values, np.append(value_offsets, 0)),
+            (exogenous, exogenous_offsets),
+        ]:
+            whole = np.isfinite(table).all(axis=1)
+            if whole.all():
+                continue
+            for offset in offsets:
+                origins = origins[whole[origins + offset]]
+        if not len(origins):
+            span = value_offsets[-1] - first + 1
+            raise InputError(f"no {span:,} rows in a row are whole and evenly spaced")
+        return cls(settings, values, exogenous, origins)
+
+    def inputs(self, origins: Indices, forecasts: list[Array]) -> Array:
+        """The inputs of the step after these forecasts. Later target values are never read."""
+        horizon = self.settings.horizon
+        start = len(forecasts) * horizon
+        offsets = [start - lag for lag in self.settings.lags]
+        own = [forecasts[k // horizon - 1] if k > 0 else self.values[origins + k] for k in offsets]
+        lags = self.settings.input_lags if self.exogenous.size else []
+        return np.hstack(own + [self.exogenous[origins + start - lag] for lag in lags])
+
+    def observed(self, samples: Indices, steps: int) -> Array:
+        """The targets of the first steps, side by side."""
+        ahead = self.settings.horizon * np.arange(1, steps + 1)
+        return self.values[self.origins[samples, None] + ahead].reshape(len(samples), -1)
+
+    def forecast(self, predict: Callable[[Array], Array], samples: Indices) -> Array:
+        """Recursive forecasts: each step is predicted from those before. Steps are side by side."""
+        forecasts: list[Array] = []
+        for _ in range(self.settings.steps):
+            forecasts.append(predict(self.inputs(self.origins[samples], forecasts)))
+        return np.hstack(forecasts)
+
+    def lead_in(self, sample: int) -> Indices:
+        """The samples just before this one, over which a model with memory builds its state."""
+        before = np.arange(max(sample - LEAD_IN, 0), sample)
+        return before[self.origins[sample] - self.origins[before] == sample - before]
+
+    def persistence(self, samples: Indices) -> Array:
+        """The naive forecast: the latest value, at every step."""
+        return np.tile(self.values[self.origins[samples]], self.settings.steps)
+
+
+def runs(times: Array, series: Indices, groups: np.ndarray) -> Indices:
+    """Numbers the runs of evenly spaced rows. A gap, or another series or group, starts one."""
+    intervals, same = np.diff(times), np.diff(series) == 0
+    usual = np.median(intervals[same]) if same.any() else 1.0
+    uneven = np.abs(intervals - usual) > usual / 2  # the slack lets months differ in length
+    return np.append(0, np.cumsum(~same | uneven | (np.diff(groups) != 0)))

@@ -1,0 +1,1 @@
+"""Stores the results of trials, ranks the models, and writes the results folder."""

@@ -1,0 +1,153 @@
+"""Opens a results folder."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from nnkit.experiment.config.metrics import METRICS
+from nnkit.experiment.results import ranking, store
+from nnkit.experiment.results.manifest import read_manifest
+from nnkit.files import PathLike
+
+EARLIER = "earlier"  # the subfolder for the tables of runs that a later one replaced
+FIRST_COLUMNS = ["data", "model", "seed", "fold", "status"]
+LAST_COLUMNS = [
+    *("fit_seconds", "predict_seconds", "tune_seconds", "tuned", "train_rows", "test_rows"),
+    *("error", "warnings", "source", "family", "plugin", "split", "trial"),
+]
+
+#: Gives the store for the length of a `with` block.
+StoreOpener = Callable[[], AbstractContextManager[store.Store]]
+
+
+@dataclass(frozen=True)
+class Results:
+    """One run of a study, as `nnkit.load_results` gives it.
+
+    Attributes
+    ----------
+    folder
+        The folder that holds its tables.
+    manifest
+        How it was made, from run.json: the config, data hashes, versions and hardware.
+    trials
+        A row for each trial, as in trials.csv. One that has not run has the status "pending".
+    ranking
+        A row for each data set and model, best first, as in ranking.csv.
+
+    Examples
+    --------
+    >>> import nnkit
+    >>> data = {"reader": "function", "options": {"samples": 40}, "target": "value"}
+    >>> trials = nnkit.run({"data": data, "models": "knn", "report": False}, "results")
+    >>> results = nnkit.load_results("results")
+    >>> results.manifest["data"][0]["inputs"]
+    ['x1', 'x2']
+    >>> len(results.predictions(results.trials.query("model == 'knn'")))
+    40
+    """
+
+    folder: Path
+    manifest: dict[str, Any]
+    trials: pd.DataFrame
+    open_store: StoreOpener = field(repr=False)
+
+    @classmethod
+    def of(cls, folder: Path, manifest: dict[str, Any], open_store: StoreOpener) -> Self:
+        """The run that the manifest describes, with its trials as the store has them now."""
+        with open_store() as opened:
+            table = pd.DataFrame(opened.run(manifest["id"]))
+        tasks = {METRICS[data["metric"]].task for data in manifest["data"]}
+        metrics = [name for name, metric in METRICS.items() if metric.task in tasks]
+        swept = [name for name in table.columns if name.startswith(("data.", "model."))]
+        table = table.reindex(columns=FIRST_COLUMNS + metrics + swept + LAST_COLUMNS)
+        table = table.astype(dict.fromkeys(["tuned", "error", "warnings"], object))
+        table.attrs["folder"] = str(folder)
+        return cls(folder, manifest, table, open_store)
+
+    @cached_property
+    def ranking(self) -> pd.DataFrame:
+        """A row for each data set and model, best first."""
+        metrics = {data["name"]: data["metric"] for data in self.manifest["data"]}
+        with self.arrays() as array:
+            return ranking.rank(
+                self.trials, metrics, lambda key: (array(key, "observed"), array(key, "predicted"))
+            )
+
+    @contextmanager
+    def arrays(self) -> Iterator[Any]:
+        """Gives `array(trial, name)`, which is None if that trial kept no such array."""
+        with self.open_store() as opened:
+            yield opened.array
+
+    def predictions(self, trials: pd.DataFrame | None = None) -> pd.DataFrame:
+        """A row for each value predicted.
+
+        Its `row` is the line of the data file, or the position in a table that has no lines.
+
+        Parameters
+        ----------
+        trials
+            Some rows of `trials`; by default, all of them.
+        """
+        trials = self.trials if trials is None else trials
+        trials = trials[trials["status"] == "ok"]
+        data = {data["name"]: data for data in self.manifest["data"]}
+        with self.arrays() as array:
+            parts = [
+                _long_form(data[name], *(array(key, a) for a in ("rows", "observed", "predicted")))
+                for name, key in zip(trials["data"], trials["trial"], strict=True)
+            ]
+        labels = trials[FIRST_COLUMNS[:4]].astype({"data": "category", "model": "category"})
+        table = labels.take(np.repeat(range(len(parts)), [len(part["row"]) for part in parts]))
+        columns = (
+            {name: _joined([part[name] for part in parts]) for name in parts[0]} if parts else {}
+        )
+        return table.reset_index(drop=True).assign(**columns)
+
+
+def _long_form(data: dict[str, Any], rows: Any, observed: Any, predicted: Any) -> dict[str, Any]:
+    targets = np.array(data["targets"], dtype=object)
+    column = np.arange(observed.size) % (observed.size // len(rows))
+    return {
+        "row": np.repeat(rows, observed.size // len(rows)),
+        "target": targets[column % len(targets)],
+        "step": column // len(targets) + 1,
+        "observed": observed.ravel(),
+        "predicted": predicted.ravel(),
+    }
+
+
+def _joined(arrays: list[np.ndarray]) -> np.ndarray:
+    """One array, of objects if labels and numbers are mixed."""
+    mixed = len({array.dtype.kind for array in arrays}) > 1
+    return np.concatenate(arrays, dtype=object if mixed else None)
+
+
+def load_results(folder: PathLike) -> Results:
+    """Open the results of `nnkit.run`: their `trials`, `ranking`, `manifest` and `predictions()`.
+
+    Parameters
+    ----------
+    folder
+        A results folder, or one of the runs in its subfolder "earlier".
+
+    Examples
+    --------
+    >>> import nnkit
+    >>> data = {"reader": "function", "options": {"samples": 40}, "target": "value"}
+    >>> trials = nnkit.run({"data": data, "models": "knn", "report": False}, "results")
+    >>> nnkit.load_results("results").ranking["model"].tolist()
+    ['knn', 'baseline: mean']
+    """
+    folder = Path(folder)
+    manifest, home = read_manifest(folder), folder.resolve()
+    if not (home / store.FILE_NAME).exists() and home.parent.name == EARLIER:
+        home = home.parents[1]  # earlier runs share the store of the folder that they are in
+    return Results.of(folder, manifest, partial(store.opened, home))

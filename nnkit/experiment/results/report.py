@@ -1,0 +1,154 @@
+"""One self-contained HTML page for a run."""
+
+import json
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice, product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nnkit import pages
+from nnkit.experiment.config import sweeps
+from nnkit.experiment.results import charts, ranking_text
+from nnkit.experiment.results.opening import Results
+
+MOST_ILLUSTRATED = 12  # data sets, and sweeps
+MOST_PANELS = 8
+MOST_ROWS = 200
+MOST_POOLED = 20  # trials whose predictions one panel shows
+WIDE = (10.0, 3.2)
+ImageAndCaption = tuple[str, str]
+
+
+def write_report(results: Results, path: Path) -> None:
+    """Write the rankings, charts, failures and provenance of a run."""
+    trials, manifest = results.trials, results.manifest
+    families = trials.drop_duplicates("model").set_index("model")["family"]
+    ranking = results.ranking.assign(family=lambda table: table["model"].map(families))
+    compared = trials.dropna(subset="plugin")["family"].unique()
+    colours = dict.fromkeys(families, "grey") | {f: f"C{i}" for i, f in enumerate(compared)}
+    # Of a swept data set, only the last case is illustrated.
+    shown = set(trials.drop_duplicates("source", keep="last")["data"][:MOST_ILLUSTRATED])
+    sections = []
+    with results.arrays() as array, warnings.catch_warnings(action="ignore", category=UserWarning):
+        for data in manifest["data"]:
+            rows = ranking[ranking["data"] == data["name"]]
+            ranked = rows.dropna(subset="rank")
+            pictures = []
+            if data["name"] in shown and len(ranked) > 1:
+                entries = _entries(trials[trials["data"] == data["name"]], ranked, colours, array)
+                pictures = list(_pictures(data, ranked, entries, colours))
+            table = ranking_text.for_reading(rows.head(MOST_ROWS))
+            sections.append(
+                {"data": data, "table": table, "models": len(rows), "pictures": pictures}
+            )
+        swept = list(islice(_sweeps(trials, results.ranking), MOST_ILLUSTRATED))
+    pages.write_page(
+        path,
+        "experiment.html",
+        title=manifest["name"],
+        manifest=manifest,
+        trials=len(trials),
+        note=ranking_text.NOTE,
+        overall=[(title, rows.head(MOST_ROWS)) for title, rows in ranking_text.overall(ranking)],
+        sections=sections,
+        sweeps=swept,
+        troubles=_troubles(trials),
+        config=json.dumps(manifest["config"], indent=2, ensure_ascii=False, default=repr),
+    )
+
+
+def _entries(
+    trials: pd.DataFrame, ranked: pd.DataFrame, colours: dict[str, str], array: Any
+) -> list[charts.Entry]:
+    """The best of each model's sweep, with the predictions of the first seed."""
+    trials, entries = trials[trials["seed"] == trials["seed"].iloc[0]], []
+    for row in ranked.drop_duplicates("family").itertuples():
+        keys = trials["trial"][trials["model"] == row.model].tolist()[:MOST_POOLED]
+        observed, predicted = (
+            np.concatenate([array(key, name) for key in keys]) for name in ("observed", "predicted")
+        )
+        first_array = partial(array, keys[0])
+        entries.append(
+            charts.Entry(row.model, colours[row.family], observed, predicted, first_array)
+        )
+    return entries
+
+
+def _pictures(
+    data: dict[str, Any], ranked: pd.DataFrame, entries: list[charts.Entry], colours: dict[str, str]
+) -> Iterator[ImageAndCaption]:
+    models = [entry for entry in entries if entry.colour != "grey"][:MOST_PANELS]
+    caption = "Score against time, with 95% intervals."
+    yield _drawn(WIDE, charts.error_against_time, ranked, colours), caption
+    if data["task"] == "regression":
+        if entries[0].observed.shape[1] > len(data["targets"]):
+            chart = _drawn(WIDE, charts.error_by_step, entries, len(data["targets"]))
+            yield chart, "Error at each step of a chain of forecasts."
+        caption = f"Predicted against observed {data['targets'][0]}, on test rows."
+        yield from _in_panels(caption, charts.predicted_against_observed, models)
+    elif len(np.unique(entries[0].observed)) <= charts.MOST_CLASSES:
+        yield from _in_panels(
+            "Confusion matrices, on test rows.", charts.confusion_matrices, models
+        )
+    drawable = [entry for entry in models if entry.array("surface") is not None]
+    caption = "The fit on the first fold, under a sample of its training rows."
+    yield from _in_panels(caption, charts.surfaces, drawable, data)
+    iterative = [entry for entry in models if entry.array("loss_curve") is not None]
+    caption = "Convergence on the first fold. Each model has its own measure of loss."
+    yield from _in_panels(caption, charts.convergence, iterative)
+
+
+def _sweeps(trials: pd.DataFrame, ranking: pd.DataFrame) -> Iterator[ImageAndCaption]:
+    """A chart for each swept parameter, with a line for each setting of the others."""
+    swept = [name for name in trials.columns if name.startswith(("data.", "model."))]
+    settings = trials[["data", "model", "source", "family", *swept]].drop_duplicates()
+    ranked = settings.merge(ranking.dropna(subset="mean"))
+    for (source, rows), column in product(ranked.groupby("source", sort=False), swept):
+        if (varied := rows.dropna(subset=column))[column].nunique() < 2:
+            continue
+        others, parameter = [name for name in swept if name != column], column.partition(".")[2]
+        caption = f"{source}: score and time as {parameter} varies."
+        if len(varied[["family", *others]].drop_duplicates()) > charts.MOST_LINES:
+            others = [name for name in others if name.startswith("data.")]
+            varied = (
+                varied.sort_values("rank").drop_duplicates(["family", column, *others]).sort_index()
+            )
+            caption += " Each point is a model's best over its other parameters."
+        names = pd.Series(_line_name(row, others) for row in varied.to_dict("records"))
+        if names.nunique() > charts.MOST_LINES:
+            caption += f" The first {charts.MOST_LINES} lines."
+        lines = pd.Categorical(names, names.unique())
+        table = varied.assign(value=varied[column].infer_objects(), line=lines)
+        yield _drawn(WIDE, charts.sweep, table, parameter), caption
+
+
+def _line_name(row: dict[Any, Any], columns: list[str]) -> str:
+    values = {name.partition(".")[2]: row[name] for name in columns if pd.notna(row[name])}
+    short = {name: f"{v:g}" if isinstance(v, float) else v for name, v in values.items()}
+    return sweeps.labelled(row["family"], short)
+
+
+def _in_panels(
+    caption: str, chart: Callable[..., None], entries: list[charts.Entry], *more: Any
+) -> Iterator[ImageAndCaption]:
+    if entries:
+        yield _drawn(charts.panel_size(len(entries)), chart, entries, *more), caption
+
+
+def _drawn(size: tuple[float, float], chart: Callable[..., None], *arguments: Any) -> str:
+    with pages.figure(*size) as figure:
+        figure.set_layout_engine("none")  # fitting margins to text would take most of the time
+        chart(figure, *arguments)
+        return pages.embedded(figure)
+
+
+def _troubles(trials: pd.DataFrame) -> pd.DataFrame:
+    """Each distinct failure or warning, with how many trials met it."""
+    messages = trials.melt(["data", "model"], ["error", "warnings"], "kind", "message").dropna()
+    counts = messages.groupby(list(messages.columns), sort=False).size()
+    return counts.reset_index(name="trials").head(MOST_ROWS)

@@ -1,0 +1,1 @@
+"""Turns each model section into trials, and runs them."""

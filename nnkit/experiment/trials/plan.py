@@ -1,0 +1,130 @@
+"""Everything that a config will do, worked out and checked before anything is fitted."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from nnkit import host
+from nnkit.errors import blame
+from nnkit.experiment.config import sweeps
+from nnkit.experiment.config.loading import Study
+from nnkit.experiment.config.problems import Problems
+from nnkit.experiment.config.sections import ModelSection
+from nnkit.experiment.data.cases import Case, read_cases
+from nnkit.experiment.trials import checks, provenance
+from nnkit.experiment.trials.provenance import digest
+from nnkit.experiment.trials.recipes import Recipe, baseline_recipe, recipes_for
+from nnkit.experiment.trials.trial import Trial, inner_folds
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The data sets of a study, and the trials to run on them."""
+
+    cases: list[Case]
+    plugins: list[host.Plugin]  # of the models
+    trials: list[Trial]
+    rows: list[dict[str, Any]]  # each trial's columns in the results, before it has run
+
+    def summary(self) -> Iterator[str]:
+        """What was chosen for each data set, in words."""
+        return (case.summary() for case in self.cases)
+
+
+def make_plan(study: Study, problems: Problems, memory: int | None) -> Plan:
+    """The plan, as far as the config allows. `memory` is the bytes that each job may use."""
+    config, seeds = study.config, study.config.seeds
+    sweep_sizes = [(study.data_names[i], sweeps.size(d.sweep)) for i, d in study.data.items()]
+
+    def check_size(folds: list[tuple[str, int]]) -> None:
+        data_sets = sum(size for _, size in sweep_sizes)
+        if problem := checks.size_problem(config.models, data_sets, folds, len(seeds)):
+            raise problems.fatal(problems.line(("models",)), problem)
+
+    check_size(sweep_sizes)  # before anything is read: each data set has a fold at least
+    plugins, data_names = {}, list(study.data_names.values())
+    for position, section in study.models.items():
+        if plugin := checks.checked_plugin(section, ("models", position), data_names, problems):
+            plugins[position] = plugin
+
+    cases, fold_counts = [], []
+    for position, data in study.data.items():
+        for case in read_cases(
+            data,
+            study.data_names[position],
+            ("data", position),
+            problems,
+            folder=study.folder,
+            study_split=config.split,
+            study_metric=config.metric,
+        ):
+            with problems.at(*case.place, "split"):
+                fold_counts.append((case.name, len(case.dataset.folds(seeds[0]))))
+                cases.append(case)
+    check_size(fold_counts)
+
+    planned, versions = [], provenance.library_versions()
+    for number, case in enumerate(cases):
+        with problems.at(*case.place, "split"):
+            folds = case.dataset.folds(seeds[0])
+            most_samples = max(len(folds[0][0]), len(folds[len(folds) - 1][0]))
+            recipes = [baseline_recipe(case.dataset)]
+            for position, plugin in plugins.items():
+                section, name = study.models[position], study.model_names[position]
+                if section.only is None or case.name in section.only:
+                    with problems.at("models", position, keys=ModelSection.model_fields):
+                        own = list(recipes_for(section, name, plugin, case))
+                        _check_recipes(own, case, most_samples, seeds[0], memory)
+                        recipes += own
+            planned += list(_trials_and_rows(case, number, recipes, seeds, versions))
+    return Plan(
+        cases=cases,
+        plugins=list(plugins.values()),
+        trials=[trial for trial, _ in planned],
+        rows=[row for _, row in planned],
+    )
+
+
+def _check_recipes(
+    recipes: list[Recipe], case: Case, samples: int, seed: int, memory: int | None
+) -> None:
+    """Raise if one section's recipes cannot be trained or tuned on the case."""
+    for recipe in recipes:
+        checks.check_recipe(recipe, case.dataset, case.label, samples, memory)
+    if recipes[0].tune:  # they all tune on the same folds
+        train, _ = case.dataset.folds(seed)[0]
+        with blame("tune"):
+            inner_folds(case.dataset, recipes[0], train, seed)
+
+
+def _trials_and_rows(
+    case: Case, number: int, recipes: list[Recipe], seeds: list[int], versions: dict[str, str]
+) -> Iterator[tuple[Trial, dict[str, Any]]]:
+    """A trial for each seed, fold and recipe of the case with this number."""
+    data_hash = digest(case.dataset, versions)
+    data_row = {"data": case.label, "source": case.name, **_swept_columns("data", case.choice)}
+    models = [(recipe, digest(recipe), _model_columns(recipe)) for recipe in recipes]
+    for seed in seeds:
+        for fold, (train, test) in enumerate(case.dataset.folds(seed)):
+            split_row = {"seed": seed, "fold": fold, "split": digest(train, test)}
+            split_row |= {"train_rows": len(train), "test_rows": len(test)}
+            for recipe, recipe_hash, model_row in models:
+                key = digest(data_hash, recipe_hash, seed, fold)
+                illustrated = recipe.illustrated and (seed, fold) == (seeds[0], 0)
+                trial = Trial(key, number, recipe, seed, fold, illustrated)
+                yield trial, {"trial": key, **data_row, **model_row, **split_row}
+
+
+def _model_columns(recipe: Recipe) -> dict[str, Any]:
+    columns = {"model": recipe.label, "family": recipe.family}
+    if recipe.plugin:
+        columns["plugin"] = host.find(recipe.plugin, "model").name
+    return columns | _swept_columns("model", recipe.choice)
+
+
+def _swept_columns(prefix: str, choice: Mapping[str, Any]) -> dict[str, Any]:
+    """A sweep's values as flat columns: numbers stay numbers."""
+    return {
+        f"{prefix}.{name}": value if type(value) in (int, float) else sweeps.text(value)
+        for name, value in choice.items()
+    }

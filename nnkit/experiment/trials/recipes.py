@@ -1,0 +1,112 @@
+"""Turns a model section into recipes: one for each data set and combination in its sweep."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from nnkit import host
+from nnkit.contracts.model import Model
+from nnkit.contracts.parameters import parameter_problem
+from nnkit.contracts.reuse import map_params
+from nnkit.contracts.validation import is_sparse
+from nnkit.errors import InputError
+from nnkit.experiment.config import sweeps
+from nnkit.experiment.config.naming import BASELINE
+from nnkit.experiment.config.sections import ModelSection
+from nnkit.experiment.data.cases import Case
+from nnkit.experiment.data.dataset import Dataset
+from nnkit.experiment.trials import provenance
+from nnkit.experiment.trials.pipeline import CURVES
+
+MOST_ILLUSTRATED = 24  # of one model's sweep
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """How to train a model on one data set. With no plugin, it is the trivial baseline.
+
+    The fields that are compared decide the results, and so are part of each trial's key.
+    """
+
+    family: str = field(compare=False)  # the name of its section
+    choice: dict[str, Any] = field(default_factory=dict, compare=False)  # from the section's sweep
+    illustrated: bool = field(default=False, compare=False)  # whether the report may draw its fit
+    plugin: str | None = None  # as "distribution:name"
+    code: list[str] = field(default_factory=list)  # changes when the plugin's code does
+    parameters: dict[str, Any] = field(default_factory=dict)
+    seeded: bool = False  # whether `random_state` follows the trial's seed
+    sequential: bool = False
+    scale: str = "none"
+    transform: str = "none"
+    tune: dict[str, list[Any]] = field(default_factory=dict)
+    tune_folds: int = 0
+    tune_metric: str = ""
+
+    @property
+    def label(self) -> str:
+        """Its name in the results."""
+        return sweeps.labelled(self.family, self.choice)
+
+    def new_model(self, seed: int, tuned: dict[str, Any]) -> Model:
+        """An unfitted model, with these values of the parameters under `tune`."""
+        parameters = sweeps.applied(self.parameters, tuned)
+        if self.seeded:
+            parameters["random_state"] = seed
+        return host.create(str(self.plugin), **parameters)
+
+
+def baseline_recipe(dataset: Dataset) -> Recipe:
+    """The recipe for the data set's trivial prediction."""
+    return Recipe(family=BASELINE + dataset.baseline)
+
+
+def recipes_for(
+    section: ModelSection, name: str, plugin: host.Plugin, case: Case
+) -> Iterator[Recipe]:
+    """A recipe for each combination in the section's sweep."""
+    cls, dataset = plugin.cls, case.dataset
+    given = {*section.parameters, *section.sweep, *section.tune}
+    seeded = "random_state" in cls().get_params() and "random_state" not in given
+    scale: str = section.scale or case.section.scale
+    if scale == "auto":
+        scale = _default_scale(dataset, cls.needs_scaled_inputs)
+    transform = section.transform or case.section.transform
+    _check_transform(transform, dataset, case.label)
+    task = {} if parameter_problem(cls, "task", dataset.task) else {"task": dataset.task}
+    code = provenance.code_identity(plugin)
+    for number, choice in enumerate(sweeps.combinations(section.sweep)):
+        parameters = sweeps.applied(task | section.parameters, choice)
+        if dataset.map_axes:
+            parameters = map_params(cls().set_params(**parameters), dataset.map_axes) | parameters
+        yield Recipe(
+            family=name,
+            choice=choice,
+            illustrated=number < MOST_ILLUSTRATED,
+            plugin=plugin.full_name,
+            code=code,
+            parameters=parameters,
+            seeded=seeded,
+            sequential=cls.sequential,
+            scale=scale,
+            transform=transform,
+            tune=section.tune,
+            tune_folds=section.tune_folds if section.tune else 0,
+            tune_metric=case.metric if section.tune else "",
+        )
+
+
+def _default_scale(dataset: Dataset, needs_scaled_inputs: bool) -> str:
+    """It stays "auto" for an outside model, whose pipeline decides on training rows."""
+    if dataset.map_axes:  # a position cannot be compared with other inputs in its own units
+        return "standard" if dataset.map_axes < dataset.X.shape[1] else "none"
+    return "auto" if needs_scaled_inputs and not is_sparse(dataset.X) else "none"
+
+
+def _check_transform(transform: str, dataset: Dataset, label: str) -> None:
+    if transform != "none" and dataset.task == "classification":
+        raise InputError(f"{label} has classes, which have no transform", setting="transform")
+    if transform in CURVES and not CURVES[transform].is_defined(dataset.y).all():
+        message = f"{label} has a target of {np.min(dataset.y):g}: no {transform}"
+        raise InputError(message, setting="transform")

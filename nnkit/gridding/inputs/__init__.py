@@ -1,0 +1,1 @@
+"""Step 1: opens the tables and rasters, and reads places from them."""

@@ -1,0 +1,92 @@
+"""Reads coordinates and elevations from a table, and finds the impossible ones."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from nnkit.errors import InputError, Setting
+from nnkit.gridding.space import Space
+from nnkit.numerics.types import Array
+from nnkit.tables import Table
+from nnkit.tables.markers import looks_like_marker, undeclared_markers
+from nnkit.tables.roles import Coordinates, Roles
+from nnkit.tables.units import in_metres
+
+TOLERATED_SHARE = 0.2  # with more impossible coordinates than this, the columns are to blame
+LOWEST_LAND, HIGHEST_LAND = -500, 8850
+
+
+class Located(NamedTuple):
+    """Where a table's rows are."""
+
+    #: Each row's x, y and, if known, elevation, with a `problem` where it has no usable place.
+    rows: pd.DataFrame
+    space: Space
+    #: The column that was taken for each role.
+    columns: dict[str, str]
+
+
+def locate(roles: Roles, crs: str | None) -> Located:
+    """The rows' places. `crs` is the projection of planar coordinates."""
+    table, names = roles.table, roles.coordinates
+    if names is None:
+        raise InputError(
+            f"{table.path}: cannot tell which columns are coordinates, among {table.listed}. ",
+            *("Name them with ", Setting("lon"), " and ", Setting("lat")),
+            *(", or ", Setting("x"), " and ", Setting("y")),
+            *("; if they are in a second file, give ", Setting("stations")),
+        )
+    space = Space(geographic=True) if names.geographic else Space.of_crs(crs)
+    x, y = table.coordinates(names.x), table.coordinates(names.y)
+    problem = np.full(len(x), "", dtype=object)
+    problem[~np.isfinite(x + y)] = "no coordinates"
+    if space.geographic:
+        problem[_placeholders(x, y)] = "the coordinates 0, 0 are far from all the others"
+        problem[np.abs(x) > 360] = "impossible longitude"
+        problem[np.abs(y) > 90] = "impossible latitude"
+        _check_degrees(table, x, y, names)
+    else:
+        problem[undeclared_markers(x) | undeclared_markers(y)] = "a coordinate is a marker"
+    rows = pd.DataFrame({"x": x, "y": y, "problem": pd.Categorical(problem)})
+    columns = dict(zip(space.axis_names, (names.x, names.y), strict=True))
+    if name := roles.column("elevation"):
+        rows["elevation"], columns["elevation"] = _elevations(table, name), name
+    return Located(rows, space, columns)
+
+
+def _elevations(table: Table, name: str) -> Array:
+    """Metres, with NaN for markers and for the odd height that no land has."""
+    written = table.measurements(name)
+    metres = written * in_metres(table.units_of(name))
+    too_high = metres > HIGHEST_LAND
+    marked = looks_like_marker(written) & ((written < LOWEST_LAND) | (written > HIGHEST_LAND))
+    mistyped = too_high & (too_high.mean() <= TOLERATED_SHARE)
+    return np.where(marked | mistyped | np.isinf(metres), np.nan, metres)
+
+
+def _placeholders(lon: Array, lat: Array) -> np.ndarray:
+    """Rows at 0, 0, which often stands for an unknown place, when no other is within 5 degrees."""
+    origin = (lon == 0) & (lat == 0)
+    others = ~origin & np.isfinite(lon + lat)
+    if not origin.any() or not others.any():
+        return np.zeros_like(origin)
+    gap = np.hypot(lon[others], lat[others]).min()
+    return origin & (gap > max(5, np.ptp(lat[others])))
+
+
+def _check_degrees(table: Table, lon: Array, lat: Array, names: Coordinates) -> None:
+    impossible = (np.abs(lon) > 360) | (np.abs(lat) > 90)
+    impossible &= ~looks_like_marker(lon) & ~looks_like_marker(lat)
+    if impossible.sum() <= TOLERATED_SHARE * len(lon):
+        return
+    row = int(impossible.argmax())
+    swapped = np.nanmedian(np.abs(lon)) <= 90 and np.nanmedian(np.abs(lat)) <= 360
+    swap = "If they are swapped, give ", Setting("lon", names.y), " ", Setting("lat", names.x), ". "
+    raise InputError(
+        f"{table.where(row)}: {names.x} {lon[row]:g} and {names.y} {lat[row]:g} are not a "
+        f"longitude and a latitude in degrees, nor are {impossible.sum() - 1:,} other rows. ",
+        *(swap if swapped else ()),
+        "If they are planar, such as kilometres, give ",
+        Setting("planar", True),
+    )

@@ -1,0 +1,63 @@
+"""Opens every input that the settings name."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from nnkit.gridding.inputs.locations import Located, locate
+from nnkit.gridding.inputs.rasters import Raster, open_raster
+from nnkit.gridding.inputs.tables import open_table
+from nnkit.gridding.settings import GridSettings
+from nnkit.tables import Markers, Table
+from nnkit.tables.roles import Roles
+
+NAMED_ROLES = ("lon", "lat", "x", "y", "elevation", "station")
+
+
+@dataclass(frozen=True)
+class GridInputs:
+    """The tables, each with the user's names for its columns, and the rasters."""
+
+    reports: Roles
+    station_list: Roles | None
+    points: Roles | None
+    template: Raster | None
+    terrain: Raster | None
+
+
+@contextmanager
+def open_inputs(settings: GridSettings, given: Mapping[str, Any]) -> Iterator[GridInputs]:
+    """`given` has a path or an object under the name of each input's setting."""
+    missing, named = Markers.of(settings.missing), settings.model_dump(include={*NAMED_ROLES})
+
+    def with_roles(table: Table, strict: bool) -> Roles:
+        if settings.day_first is not None:
+            table = replace(table, day_first=settings.day_first)
+        return Roles(table, (), named, settings.time, settings.planar, strict)
+
+    def other_table(setting: str, strict: bool) -> Roles | None:
+        if setting not in given:
+            return None
+        return with_roles(open_table(given[setting], setting, missing), strict)
+
+    def raster(setting: str) -> Raster | None:
+        def locate_cells(cells: Any) -> Located:
+            return locate(with_roles(open_table(cells, setting, missing), False), settings.crs)
+
+        if setting not in given:
+            return None
+        opened = open_raster(given[setting], setting, settings.planar, locate_cells)
+        return files.enter_context(opened)
+
+    names = [name for text in settings.columns for name in text.split(",")]
+    options = ({"columns": names} if names else {}) | settings.reader_options
+    reports = open_table(given["file"], "file", missing, settings.reader, options)
+    with ExitStack() as files:
+        yield GridInputs(
+            with_roles(reports, strict=True),
+            other_table("stations", strict=True),
+            other_table("at", strict=False),
+            raster("template"),
+            raster("terrain"),
+        )

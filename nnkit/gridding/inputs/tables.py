@@ -1,0 +1,55 @@
+"""Opens the tables that a job is given, as files or from a script."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from nnkit.errors import InputError, blame
+from nnkit.host.reading import choose_reader, read_table
+from nnkit.tables import Markers, Table
+
+
+def open_table(
+    given: Any,
+    setting: str,
+    missing: Markers,
+    reader: str | None = None,
+    options: Mapping[str, Any] | None = None,
+) -> Table:
+    """From a path or a DataFrame. `setting` is the name of the one that gave it."""
+    if isinstance(given, Path):
+        plugin = choose_reader(given, reader)
+        with blame("reader_options"):
+            plugin.cls.configured(options or {})
+    with blame(setting):
+        if isinstance(given, Path):
+            table = read_table(given, plugin.full_name, options)
+        else:
+            table = _in_memory(
+                given, "the table" if setting == "file" else f"the {setting!r} table"
+            )
+    return replace(table, missing=missing)
+
+
+def announce(table: Table, columns: Mapping[str, str]) -> None:
+    """Say which column was taken for each role."""
+    roles = ", ".join(f"{role} = {column}" for role, column in columns.items())
+    rows = "1 row" if len(table) == 1 else f"{len(table):,} rows"
+    logging.getLogger("nnkit").info("%s: %s; %s", table.path, rows, roles)
+
+
+def _in_memory(given: Any, name: str) -> Table:
+    """An index of times, or one with a name, counts as columns."""
+    table = Table.of(given, name)
+    frame = table.frame
+    if frame.index.name is None and isinstance(frame.index, pd.DatetimeIndex):
+        frame = frame.rename_axis("time")
+    if levels := [level for level in frame.index.names if level not in (None, "line", *frame)]:
+        frame = frame.reset_index(levels).rename(columns=str)
+    if frame.empty:
+        raise InputError(f"{name} needs at least one row")
+    return replace(table, frame=frame)

@@ -1,0 +1,1 @@
+"""Step 5: describes the result, and hands it to the writer plugins."""

@@ -1,0 +1,48 @@
+"""Finds the writer plugin for each output file, and opens it so that nothing is lost."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from nnkit import host
+from nnkit.contracts.gridded import Header
+from nnkit.contracts.writer import Writer
+from nnkit.errors import InputError, PluginError
+from nnkit.files import atomic_write
+
+MAX_VALUES = 20_000_000_000
+
+
+def writers_for(paths: Sequence[Path]) -> dict[Path, type[Writer]]:
+    """The writer that claims each file's extension. No other is imported."""
+    return {path: _plugin_for(path).cls for path in paths}
+
+
+def _plugin_for(path: Path) -> host.Plugin:
+    found = host.claiming("writer", path.suffix)
+    if not found:
+        known = sorted({suffix for plugin in host.plugins("writer") for suffix in plugin.suffixes})
+        raise InputError(f"the output {path} must end in one of {', '.join(known)}")
+    if len(found) > 1:
+        names = " and ".join(repr(plugin.full_name) for plugin in found)
+        raise PluginError(f"the writers {names} all claim {path}: uninstall all but one")
+    return found[0]
+
+
+def check_size(header: Header) -> None:
+    if (size := len(header.layers) * math.prod(header.shape)) > MAX_VALUES:
+        raise InputError(
+            f"this makes {size:,} values in all, and the limit is {MAX_VALUES:,}: choose a coarser "
+            "resolution or fewer times"
+        )
+
+
+@contextmanager
+def opened(path: Path, writer: type[Writer], header: Header) -> Iterator[Writer]:
+    """A writer whose file appears under its name only once it is whole."""
+    with atomic_write(path) as scratch:
+        with closing(writer(scratch, header)) as instance:
+            yield instance
+        if not scratch.exists():
+            raise PluginError(f"{writer.__name__} wrote nothing for {path}: write to self.path")

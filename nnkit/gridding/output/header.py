@@ -1,0 +1,141 @@
+"""Describes a result by the CF conventions, for every writer alike."""
+
+import json
+import math
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import nnkit
+from nnkit.contracts.gridded import Field, Header
+from nnkit.errors import InputError, listing
+from nnkit.gridding.output.layers import layers_of
+from nnkit.gridding.space import LON_LAT, Places, Space
+from nnkit.gridding.stations.variables import Variable
+from nnkit.gridding.targets.coverage import Coverage
+from nnkit.gridding.targets.shapes import Grid, Points
+from nnkit.tables import time_text
+
+HISTORY = "Analysed by nnkit. Repeat it with nnkit.grid(**json.loads(nnkit_settings))."
+WGS84 = {
+    "grid_mapping_name": "latitude_longitude",
+    "semi_major_axis": 6378137.0,
+    "inverse_flattening": 298.257223563,
+}
+
+
+def make_header(
+    variables: list[Variable],
+    times: pd.Index | None,
+    network: Places,
+    targets: Grid | Points,
+    coverage: Coverage,
+    space: Space,
+    settings: dict[str, Any],
+) -> Header:
+    """`settings` are recorded in the result, as JSON values."""
+    if isinstance(targets, Points) and targets.slices is not None:
+        times = None  # each point has a time of its own
+    layers = [layer for variable in variables for layer in layers_of(variable).all]
+    names = [layer.name for layer in layers]
+    if repeated := [name for name in dict.fromkeys(names) if names.count(name) > 1]:
+        problem = f"two layers would be named {listing(repeated)}: grid them separately"
+        raise InputError(problem, setting="value")
+    title = f"Analysis of {', '.join(variable.name for variable in variables)}"
+    if "file" in settings:
+        title += f" from {PurePath(settings['file']).name}"
+    return Header(
+        title=title,
+        description=_description(times, network, targets, coverage, space),
+        settings=settings,
+        x=targets.x,
+        y=targets.y,
+        points=targets.table if isinstance(targets, Points) else None,
+        geographic=space.geographic,
+        crs=LON_LAT if space.geographic else space.crs and space.crs.to_wkt(),
+        times=times,
+        layers=[replace(layer, attributes=layer.attributes | _links(space)) for layer in layers],
+        coordinates=_coordinates(times, targets, space),
+        fixed=_fixed_fields(targets, coverage, space),
+        attributes={
+            "Conventions": "CF-1.8",
+            "title": title,
+            "source": f"nnkit {nnkit.__version__}",
+            "history": HISTORY,
+            "nnkit_settings": json.dumps(settings),
+        },
+    )
+
+
+def _description(
+    times: pd.Index | None,
+    network: Places,
+    targets: Grid | Points,
+    coverage: Coverage,
+    space: Space,
+) -> str:
+    size = " by ".join(f"{length:,}" for length in targets.shape[::-1])
+    text = f"{len(network.positions):,} stations onto {size} {targets.noun}"
+    if times is not None and len(times) > 1:
+        first, last = time_text(times)[[0, -1]]
+        text += f", at {len(times):,} times from {first} to {last}"
+    if math.isfinite(coverage.reach):
+        text += f". Anything farther than {space.describe(coverage.reach)} from a report is blank"
+    if network.elevation is not None and coverage.elevation is None:
+        text += ". No terrain was given, so values follow the stations' heights"
+    return f"{text}."
+
+
+def _coordinates(times: pd.Index | None, targets: Grid | Points, space: Space) -> dict[str, Field]:
+    found = {}
+    if times is not None:
+        dated = isinstance(times, pd.DatetimeIndex)
+        attributes = {"standard_name": "time", "axis": "T"} if dated else {"long_name": "time step"}
+        found["time"] = Field(("time",), times.to_numpy(), attributes)
+    for name, values, axis in zip(space.axis_names, (targets.x, targets.y), "XY", strict=True):
+        attributes = _axis_attributes(name, space.distance_units)
+        if isinstance(targets, Grid):
+            found[name] = Field((name,), values, {**attributes, "axis": axis})
+        else:
+            found[name] = Field(("point",), values, attributes)
+    return found
+
+
+def _axis_attributes(name: str, units: str) -> dict[str, str]:
+    if name in ("lon", "lat"):
+        full, towards = ("longitude", "east") if name == "lon" else ("latitude", "north")
+        return {"long_name": full, "standard_name": full, "units": f"degrees_{towards}"}
+    projected = {"standard_name": f"projection_{name}_coordinate", "units": units}
+    return {"long_name": name, **(projected if units else {})}
+
+
+def _fixed_fields(targets: Grid | Points, coverage: Coverage, space: Space) -> dict[str, Field]:
+    dims = space.axis_names[::-1] if isinstance(targets, Grid) else ("point",)
+
+    def field(values: np.ndarray, **attributes: str) -> Field:
+        stated = {key: text for key, text in attributes.items() if text}
+        return Field(dims, values.astype(np.float32).reshape(targets.shape), stated | _links(space))
+
+    blanking = f"Values are blank over {space.describe(coverage.reach)} from a report."
+    found = {
+        "distance": field(
+            coverage.distance,
+            long_name="distance to the nearest station",
+            units=space.distance_units,
+            comment=blanking if math.isfinite(coverage.reach) else "",
+        )
+    }
+    if coverage.elevation is not None:
+        found["terrain"] = field(
+            coverage.elevation, long_name="elevation", standard_name="surface_altitude", units="m"
+        )
+    if space.on_earth:
+        found["crs"] = Field((), np.int32(0), WGS84 if space.geographic else space.crs.to_cf())
+    return found
+
+
+def _links(space: Space) -> dict[str, str]:
+    return {"grid_mapping": "crs"} if space.on_earth else {}

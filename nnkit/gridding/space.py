@@ -1,0 +1,99 @@
+"""What coordinates mean, on the plane or the sphere, and places as the analysis sees them."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from nnkit.errors import InputError, Setting, require
+from nnkit.numerics.spatial.neighbors import NeighborIndex
+from nnkit.numerics.spatial.sphere import arc_length, as_points, on_sphere
+from nnkit.numerics.types import Array, Indices
+
+LON_LAT = "EPSG:4326"
+
+
+@dataclass(frozen=True)
+class Space:
+    """What a pair of coordinates means: degrees on the sphere, or a plane."""
+
+    geographic: bool
+    #: The plane's `pyproj.CRS`, if it is known.
+    crs: Any = None
+
+    @classmethod
+    def of_crs(cls, description: Any) -> Self:
+        """The space of anything that pyproj understands; of None, a plain plane."""
+        if description is None:
+            return cls(geographic=False)
+        pyproj = require("pyproj", "geo")
+        try:
+            crs = pyproj.CRS.from_user_input(description)
+        except pyproj.exceptions.CRSError as error:
+            problem = f"the projection {description!r} is not known: write it as EPSG:2154"
+            raise InputError(problem, setting="crs") from error
+        return cls(geographic=True) if crs.is_geographic else cls(geographic=False, crs=crs)
+
+    @property
+    def on_earth(self) -> bool:
+        return self.geographic or self.crs is not None
+
+    @property
+    def axis_names(self) -> tuple[str, str]:
+        return ("lon", "lat") if self.geographic else ("x", "y")
+
+    @property
+    def distance_units(self) -> str:
+        if not self.on_earth:
+            return ""
+        if self.geographic:
+            return "km"
+        metres = self.crs.axis_info[0].unit_conversion_factor
+        return {1: "m", 1000: "km"}.get(metres, f"{metres} m")
+
+    def describe(self, distance: float) -> str:
+        return f"{distance:g} {self.distance_units}".strip()
+
+    def positions(self, x: Array, y: Array) -> Array:
+        """What models are given. A row of x and a column of y make a grid."""
+        return on_sphere(x, y) if self.geographic else as_points(x, y)
+
+    def distance(self, straight: Array) -> Array:
+        """A distance between positions, as it is measured on the ground."""
+        return arc_length(straight) if self.geographic else straight
+
+    def convert(self, x: Array, y: Array, to: "Space", what: str) -> tuple[Array, Array]:
+        """The same places in another space. `what` names the other party, for the error."""
+        if self.on_earth and to.on_earth and self != to:
+            transformer = require("pyproj", "geo").Transformer.from_crs(
+                self.crs or LON_LAT, to.crs or LON_LAT, always_xy=True
+            )
+            return transformer.transform(x, y)
+        if self.geographic != to.geographic:
+            raise InputError(
+                f"{what} does not share the stations' coordinates: one is in degrees and the "
+                "other planar. Give the plane's projection with ",
+                Setting("crs"),
+            )
+        return x, y
+
+
+@dataclass(frozen=True)
+class Places:
+    """Stations or targets. Every number is finite."""
+
+    #: (places, 2) on a plane, in the user's units, or (places, 3) on the sphere, in km.
+    positions: Array
+    #: Metres. Targets have it only if the stations do; stations may have it alone.
+    elevation: Array | None = None
+    #: The x and y axes, if the places are cells of a planar grid.
+    axes: tuple[Array, Array] | None = None
+    #: With `axes`: the places are `model.predict_grid(axes).reshape(-1, outputs)[cells]`.
+    cells: Indices | None = None
+
+    def take(self, rows: Indices | slice) -> "Places":
+        elevation = None if self.elevation is None else self.elevation[rows]
+        return Places(self.positions[rows], elevation)
+
+
+def nearest(points: Array, queries: Array, k: int = 1) -> tuple[Array, Indices]:
+    """Distances to the k nearest points (or to all, if there are fewer), and which they are."""
+    return NeighborIndex(points).query(queries, min(k, len(points)))

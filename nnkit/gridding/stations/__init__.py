@@ -1,0 +1,1 @@
+"""Step 2: from the rows of a table to one screened report for each station and time."""

@@ -1,0 +1,77 @@
+"""Judges reports that share a place and a time, by what the neighbours report."""
+
+import numpy as np
+import pandas as pd
+
+from nnkit.gridding.space import nearest
+from nnkit.numerics.statistics import evenly
+from nnkit.numerics.types import Array, Indices
+
+NEIGHBOURS = 6
+SAMPLED_SITES = 2000  # enough to tell how much neighbours usually differ
+TOLERANCE = 6.0  # a report with a wider gap, of about four deviations, is contradicted
+MISPLACED_SHARE, MISPLACED_REPORTS = 0.2, 3
+STEADY_GAP, SIGN_TEST = 2.0, 3.0
+
+
+def disagreement(slices: Indices, sites: Indices, values: Array, positions: Array) -> Array:
+    """Each report's gap from the one at its site and time that suits the neighbours best.
+
+    Gaps are multiples of how much a station then usually differs from its neighbours.
+    """
+    gaps = np.zeros(len(sites))
+    keys = slices * len(positions) + sites
+    if (shared := pd.Index(keys).duplicated(keep=False)).any():
+        differ = pd.DataFrame(values[shared]).groupby(keys[shared]).transform("nunique") > 1
+        shared[shared] = differ.any(axis=1)
+        rows_at = pd.Series(slices).groupby(slices).indices
+        for number in np.unique(slices[shared]):
+            rows = rows_at[number]
+            gaps[rows[shared[rows]]] = _judge(sites[rows], values[rows], shared[rows], positions)
+    return gaps
+
+
+def _judge(sites: Indices, values: Array, disputed: np.ndarray, positions: Array) -> Array:
+    undisputed, first = np.unique(sites[~disputed], return_index=True)
+    if len(undisputed) < 3:
+        return np.zeros(disputed.sum())
+    places, others = positions[undisputed], values[~disputed][first]
+    sample = evenly(len(places), SAMPLED_SITES)
+    around = nearest(places, places[sample], NEIGHBOURS + 1)[1][:, 1:]
+    usual = np.median(_size(others[sample] - np.median(others[around], axis=1)))
+
+    sites, values = sites[disputed], values[disputed]
+    expected = np.median(others[nearest(places, positions[sites], NEIGHBOURS)[1]], axis=1)
+    order = np.lexsort((*values.T, _size(values - expected), sites))
+    best = order[np.searchsorted(sites[order], sites)]
+    # Where most neighbours agree exactly, as on a dry day, they say nothing about wet gauges.
+    return _size(values - values[best]) / (usual or np.ptp(others) or np.inf)
+
+
+def _size(differences: Array) -> Array:
+    return np.linalg.norm(differences, axis=1)
+
+
+def misplaced(reports: pd.DataFrame, gaps: Array) -> pd.MultiIndex:
+    """(site, station) of each station that, time after time, suits a shared site the worse.
+
+    It is either often contradicted or, by a sign test over a long series, steadily further from
+    the other station there than stations at different places are from each other.
+    """
+    tally = (
+        reports.assign(wrong=gaps > TOLERANCE, gap=np.where(gaps > 0, gaps, np.nan))
+        .groupby(["site", "station"])
+        .agg(
+            wrong=("wrong", "sum"),
+            share=("wrong", "mean"),
+            losses=("gap", "count"),
+            gap=("gap", "median"),
+        )
+    )
+    best_there = tally.groupby(level="site").transform("min")
+    often = (tally["wrong"] >= MISPLACED_REPORTS) & (tally["share"] > MISPLACED_SHARE)
+    lead = (tally["losses"] - best_there["losses"]) / np.sqrt(
+        tally["losses"] + best_there["losses"]
+    )
+    steadily = (lead > SIGN_TEST) & (tally["gap"] > STEADY_GAP)
+    return tally.index[(often & (tally["wrong"] > 10 * best_there["wrong"])) | steadily]

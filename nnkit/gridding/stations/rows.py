@@ -1,0 +1,78 @@
+"""Gives each row of the reports a place and a time."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from nnkit.errors import InputError
+from nnkit.gridding.inputs.locations import locate
+from nnkit.gridding.inputs.tables import announce
+from nnkit.gridding.space import Space, nearest
+from nnkit.gridding.stations import station_list
+from nnkit.gridding.stations.findings import Findings
+from nnkit.numerics.types import Array
+from nnkit.tables.clock import row_times
+from nnkit.tables.roles import Roles
+
+
+@dataclass(frozen=True)
+class PlacedRows:
+    """The rows of a table that have a usable place and time."""
+
+    #: x, y, line and perhaps elevation, station and time, indexed by position in the table.
+    rows: pd.DataFrame
+    space: Space
+    #: The table's columns that these came from.
+    columns: list[str]
+
+
+def place_rows(
+    reports: Roles, listed: Roles | None, crs: str | None, findings: Findings
+) -> PlacedRows:
+    """With places from the rows themselves, or from a list of stations."""
+    table = reports.table
+    if listed:
+        rows, space, chosen = station_list.look_up(reports, listed, crs, findings)
+    else:
+        rows, space, chosen = locate(reports, crs)
+        if ids := reports.column("station"):
+            rows["station"], chosen["station"] = station_list.labels(reports, ids), ids
+    announce(table, chosen | ({"time": " + ".join(reports.time)} if reports.time else {}))
+    rows["line"] = np.nan if table.lines is None else table.lines
+    unplaced = (problem := rows.pop("problem")) != ""
+    findings.add_stations("dropped", problem[unplaced].astype(str), rows[unplaced])
+    if unplaced.all():
+        raise InputError(f"{table.path} has no row with a usable place: {problem.iloc[0]}")
+    if reports.time and (times := row_times(table, reports.time)).notna().any():
+        rows["time"] = times
+        findings.add("dropped", "no time", rows[times.isna() & ~unplaced])
+        unplaced |= times.isna()
+    return PlacedRows(rows[~unplaced], space, [*chosen.values(), *reports.time])
+
+
+def near_region(
+    placed: PlacedRows, space: Space, extent: tuple[Array, Array] | None, findings: Findings
+) -> PlacedRows:
+    """The rows that bear on the x and y of `extent`, if there is one, moved to this space."""
+    x, y = placed.rows["x"].to_numpy(), placed.rows["y"].to_numpy()
+    x, y = placed.space.convert(x, y, space, "the template")
+    rows = placed.rows.assign(x=x, y=y)
+    near = np.isfinite(x + y)  # a projection does not reach the whole Earth
+    if not near.any():
+        raise InputError("the projection reaches none of the stations", setting="crs")
+    if extent:
+        near[near] = _influential(x[near], y[near], space, extent)
+    findings.add_stations("unused", "far outside the region", rows[~near])
+    return replace(placed, rows=rows[near], space=space)
+
+
+def _influential(x: Array, y: Array, space: Space, axes: tuple[Array, Array]) -> np.ndarray:
+    """Which places are near enough to a grid to matter: overseas stations only mislead a fit."""
+    lattice = np.meshgrid(*(np.linspace(axis.min(), axis.max(), 9) for axis in axes))
+    outline = space.positions(*(axis.ravel() for axis in lattice))
+    places, rows = np.unique(x + 1j * y, return_inverse=True)
+    distance = nearest(outline, space.positions(places.real, places.imag))[0][:, 0]
+    tenth_nearest = np.sort(distance)[:10][-1]
+    extent = np.linalg.norm(np.ptp(outline, axis=0))
+    return (distance <= max(extent, 10 * tenth_nearest))[rows]

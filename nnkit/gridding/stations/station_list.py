@@ -1,0 +1,88 @@
+"""Gives each observation the place that a second table lists for its station."""
+
+import numpy as np
+import pandas as pd
+
+from nnkit.errors import InputError, Setting, listing, near_miss
+from nnkit.gridding.inputs.locations import Located, locate
+from nnkit.gridding.inputs.tables import announce
+from nnkit.gridding.stations.findings import Findings
+from nnkit.tables.roles import Roles
+
+ACCENTS = "\u0300-\u036f"  # the combining marks
+SUGGESTED_IDS = 20  # a suggestion compares an id with the whole list
+
+
+def look_up(observed: Roles, listed: Roles, crs: str | None, findings: Findings) -> Located:
+    """What `locate` gives, for each row of the observations, and a `station` label."""
+    ours, theirs = _id_columns(observed, listed)
+    places, space, columns = locate(listed, crs)
+    announce(listed.table, {"station": theirs, **columns})
+    places["station"] = labels(listed, theirs)
+    places = places.set_axis(listed.table.texts(theirs).fillna("")).drop("", errors="ignore")
+    places = _one_place_each(places)
+    codes, ids = pd.factorize(observed.table.texts(ours).fillna(""))
+    matches = _match(ids, places.index)
+    if matches.isna().all():
+        raise InputError(
+            f"no {ours} in {observed.table.path} ({listing(ids, 3)}) matches a {theirs} in "
+            f"{listed.table.path} ({listing(places.index, 3)}). Name the column with ",
+            Setting("station"),
+            setting="stations",
+        )
+    if respelt := int((matches.notna() & (matches != ids))[codes].sum()):
+        reason = "ids differ from the station list's only by leading zeros, case, accents or spaces"
+        findings.count("matched", reason, respelt, "")
+    found = places.reindex(matches).reset_index(drop=True)
+    for count, row in enumerate(np.flatnonzero(matches.isna())):
+        hint = near_miss(ids[row], places.index) if count < SUGGESTED_IDS else ""
+        cause = f". {hint}" if hint else ""
+        found.loc[row, ["station", "problem"]] = ids[row], f"not in the station list{cause}"
+    return Located(found.take(codes).reset_index(drop=True), space, {"station": ours})
+
+
+def labels(roles: Roles, id_column: str) -> pd.Series:
+    """Station ids, each followed by the station's name if the table has one."""
+    ids, name = roles.table.texts(id_column), roles.usual("name")
+    return ids if name in (None, id_column) else (ids + " " + roles.table.texts(name)).fillna(ids)
+
+
+def _id_columns(observed: Roles, listed: Roles) -> tuple[str, str]:
+    """The two tables may name the column alike or each in its own usual way."""
+    ours = observed.column("station")
+    choices = [ours, listed.usual("station"), listed.usual("name")]
+    candidates = [name for name in choices if name and name in listed.table.names]
+    if not (ours and candidates):
+        lacking = (listed if ours else observed).table
+        raise InputError(
+            f"{lacking.path}: cannot tell which column holds station ids, among "
+            f"{lacking.listed}. Name it with ",
+            Setting("station"),
+            setting="stations",
+        )
+    ids = _loosely(pd.Index(observed.table.texts(ours).dropna().unique()))
+
+    def matched(name: str) -> int:
+        return ids.isin(_loosely(pd.Index(listed.table.texts(name)))).sum()
+
+    return ours, max(candidates, key=matched)
+
+
+def _one_place_each(places: pd.DataFrame) -> pd.DataFrame:
+    places = places.astype({"problem": object})
+    spots = places.groupby(level=0)[["x", "y"]].transform("nunique").max(axis=1)
+    places.loc[spots > 1, "problem"] = "the station list gives it more than one place"
+    usable_first = places.iloc[np.argsort(places["problem"].to_numpy() != "", kind="stable")]
+    return usable_first[~usable_first.index.duplicated()]
+
+
+def _match(ids: pd.Index, listed: pd.Index) -> pd.Index:
+    """For each id, the listed one that is equal or else the only one that is spelt alike."""
+    alike = pd.Series(listed, index=_loosely(listed), dtype=object)
+    alike = alike[~alike.index.duplicated(keep=False)]
+    return pd.Index(np.where(ids.isin(listed), ids, alike.reindex(_loosely(ids))), dtype=object)
+
+
+def _loosely(ids: pd.Index) -> pd.Index:
+    letters = ids.astype(str).str.normalize("NFKD").str.casefold()
+    return letters.str.replace(f"[\\s{ACCENTS}]", "", regex=True).str.lstrip("0")

@@ -1,0 +1,150 @@
+"""Works out which variables the settings ask for: their columns, kinds and units."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+
+from nnkit.errors import InputError, Setting, blame
+from nnkit.gridding.kinds import AMOUNT, GENERIC, KINDS, SPEED, WIND, Kind, implied_kind
+from nnkit.gridding.wind import are_components, is_direction, is_speed
+from nnkit.tables import Table
+from nnkit.tables.markers import looks_like_marker
+
+
+@dataclass(frozen=True)
+class Variable:
+    #: One column or, for wind, two: east and north, or speed and direction.
+    columns: tuple[str, ...]
+    kind: Kind
+    units: str | None = None
+    #: The columns are speed and direction, or direction alone, which counts as a speed of 1.
+    polar: bool = False
+
+    @property
+    def name(self) -> str:
+        return ",".join(self.columns)
+
+    @property
+    def is_direction_alone(self) -> bool:
+        return self.polar and len(self.columns) == 1
+
+    def __str__(self) -> str:
+        kind = "wind speed and direction" if self.polar and self.columns[1:] else self.kind.name
+        unitless = self.kind == GENERIC or self.is_direction_alone
+        units = self.units or ("" if unitless else "no units given")
+        notes = ", ".join(filter(None, ["" if kind == self.name else kind, units]))
+        return f"{self.name} ({notes})" if notes else self.name
+
+
+def choose_variables(
+    table: Table,
+    values: Sequence[str],
+    kind_names: Sequence[str],
+    units: Sequence[str],
+    direction: str | None,
+) -> list[Variable]:
+    """The arguments are the settings of those names. One kind or unit serves all the values."""
+    kinds = [KINDS[name] for name in kind_names]
+    with blame("direction"):
+        direction = direction and table.find(direction)
+    with blame("value"):
+        groups = _column_groups(table, values, kinds)
+    each_kind, each_unit = (
+        _one_each(kinds, len(groups), "kind"),
+        _one_each(units, len(groups), "units"),
+    )
+    variables = [
+        _with_units(table, _variable(table, columns, kind, direction), unit)
+        for columns, kind, unit in zip(groups, each_kind, each_unit, strict=True)
+    ]
+    columns = [column for variable in variables for column in variable.columns]
+    if len(set(columns)) < len(columns):
+        problem = f"a column is asked for twice, among {', '.join(columns)}"
+        raise InputError(problem, setting="value")
+    if direction and not any(variable.polar for variable in variables):
+        raise InputError(
+            Setting("direction"),
+            " needs a value that is a wind speed: give it ",
+            Setting("kind", WIND.name),
+            setting="direction",
+        )
+    return variables
+
+
+def _column_groups(table: Table, values: Sequence[str], kinds: list[Kind]) -> list[tuple[str, ...]]:
+    groups = [tuple(map(table.find, table.split_names([value]))) for value in values]
+    columns = tuple(column for group in groups for column in group)
+    if kinds == [WIND] and len(columns) == 2:
+        return [columns]
+    if WIND in kinds or (not kinds and any(map(_is_wind, groups))):
+        return groups
+    return [(column,) for column in columns]
+
+
+def _is_wind(columns: tuple[str, ...]) -> bool:
+    return is_direction(columns[-1]) or are_components(columns)
+
+
+def _one_each(given: Sequence[Any], count: int, setting: str) -> list[Any]:
+    if len(given) > 1 and len(given) != count:
+        remedy = f" once, or one for each of the {count} values"
+        raise InputError("give ", Setting(setting), remedy, setting=setting)
+    return list(given) if len(given) > 1 else [next(iter(given), None)] * count
+
+
+def _variable(
+    table: Table, columns: tuple[str, ...], kind: Kind | None, direction: str | None
+) -> Variable:
+    kind = kind or _kind_by_name(table, columns, direction)
+    if not kind.vector:
+        if len(columns) > 1:
+            problem = f"only wind takes two columns, and {','.join(columns)} is {kind}"
+            raise InputError(problem, setting="value")
+        return Variable(columns, kind)
+    if len(columns) == 1:
+        columns += _partner(table, columns[0], direction)
+    if len(columns) == 1 and _is_wind(columns):
+        return Variable(columns, kind, polar=True)
+    if len(set(columns)) != 2:
+        raise InputError(
+            f"wind needs two columns, not {','.join(columns)}: give ",
+            *(Setting("value", "EAST,NORTH"), ", or "),
+            *(Setting("value", "SPEED"), " ", Setting("direction", "COLUMN")),
+            setting="value",
+        )
+    if _is_wind(columns[:1]):
+        columns = columns[::-1]
+    return Variable(columns, kind, polar=is_direction(columns[1]) or direction == columns[1])
+
+
+def _partner(table: Table, column: str, direction: str | None) -> tuple[str, ...]:
+    """The speed that goes with a direction, or the reverse. Among several, the closest by name."""
+    if direction and not is_direction(column):
+        return (direction,)
+    names = filter(is_speed if is_direction(column) else is_direction, table.names)
+    return tuple(get_close_matches(column, list(names), n=1, cutoff=0))
+
+
+def _kind_by_name(table: Table, columns: tuple[str, ...], direction: str | None) -> Kind:
+    if _is_wind(columns):
+        return WIND
+    kind = implied_kind(columns[0], _plausible(table, columns[0]))
+    return WIND if direction and kind in (GENERIC, SPEED, AMOUNT) else kind
+
+
+def _with_units(table: Table, variable: Variable, units: str | None) -> Variable:
+    if variable.is_direction_alone:
+        return variable
+    column = variable.columns[0]
+    units = units or table.units_of(column)
+    if not units and (values := _plausible(table, column)).size:
+        units = variable.kind.evident_units(values)
+    return replace(variable, units=units)
+
+
+def _plausible(table: Table, column: str) -> np.ndarray:
+    values = table.measurements(column)
+    return values[np.isfinite(values) & ~looks_like_marker(values)]

@@ -1,0 +1,1 @@
+"""Step 3: the cells or points at which values are wanted."""

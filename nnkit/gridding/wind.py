@@ -1,0 +1,53 @@
+"""Wind as tables name and write it: speed and direction, or east and north components."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from nnkit.numerics.types import Array
+from nnkit.tables.names import plain, words
+
+DIRECTION = (
+    r"(wind(from)?)?(dir|direction|richtung)|wdir|wd|dd|drct|direc[ct]ion(du|del)(vent|viento)"
+)
+SPEED = r"(wind)?(speed|spd|geschwindigkeit)|wspd|ws|ff|sknt|vitesseduvent|velocidaddelviento"
+HEIGHT = r"(\d+m?)?"  # as in "wind_speed_10m"
+COMPASS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW"
+BEARINGS = {point: 22.5 * step for step, point in enumerate(COMPASS.split())}
+
+
+def is_direction(name: str) -> bool:
+    return bool(re.fullmatch(f"({DIRECTION}){HEIGHT}", plain(name)))
+
+
+def is_speed(name: str) -> bool:
+    return bool(re.fullmatch(f"({SPEED}){HEIGHT}", plain(name)))
+
+
+def are_components(names: tuple[str, ...]) -> bool:
+    """Whether these are a wind's east and north components, in that order."""
+    if len(names) != 2:
+        return False
+    east, north = (" ".join(words(name)) for name in names)
+    turned = re.sub(r"\bu(?=\b|wind|\d)", "v", east).replace("east", "north")
+    return turned == north != east and bool(re.search(r"wind|^u\d*$", east))
+
+
+def compass_points(texts: pd.Series) -> pd.Series:
+    """Compass points as degrees. O is east (Ost) beside a W, and west (ouest, oeste) otherwise."""
+    points = texts.dropna().str.upper()
+    points = points.str.replace("O", "E" if points.str.fullmatch("[NSW]*W").any() else "W")
+    return points.map(BEARINGS).astype(float).reindex(texts.index)
+
+
+def components(speed: Array, direction: Array) -> Array:
+    """East and north, as (reports, 2), from the direction that the wind comes from."""
+    angle = np.radians(np.where(speed == 0, 0, direction))  # a calm needs no direction
+    return np.column_stack([-speed * np.sin(angle), -speed * np.cos(angle)])
+
+
+def speed_and_direction(east: Array, north: Array) -> tuple[Array, Array]:
+    """The reverse of `components`."""
+    bearing: Array = np.degrees(np.arctan2(-east, -north))
+    return np.hypot(east, north), np.round(bearing, 4) % 360

@@ -1,0 +1,136 @@
+"""Chooses a reader for a file and runs it."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from nnkit.errors import InputError, NnkitError, PluginError, Setting, blame, near_miss
+from nnkit.files import PathLike
+from nnkit.host.registry import Plugin, claiming, find
+from nnkit.reader import COMPRESSIONS, open_bytes
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from nnkit.tables import Table
+
+# Two claims that are no extensions: to be shown each file's opening, and to take what none claims.
+SIGNATURE, OTHER = "signature", "other"
+OPENING_BYTES = 1 << 16
+
+
+def read(path: PathLike | None = None, reader: str | None = None, **options: Any) -> DataFrame:
+    """A file as a pandas DataFrame.
+
+    An index named "line" holds the rows' line numbers. `attrs` holds what else the file says, such
+    as its `path` and `units`, so that `nnkit.grid` takes the frame as it would the file.
+
+    Parameters
+    ----------
+    path
+        The file, perhaps compressed. A reader that generates its data takes none.
+    reader
+        The reader plugin; by default, the one that recognises the file or claims its extension.
+    **options
+        The reader's options, which `nnkit describe NAME` lists.
+
+    Examples
+    --------
+    >>> import nnkit
+    >>> nnkit.read(reader="function", function="franke", samples=50).shape
+    (50, 3)
+    """
+    return read_table(path, reader, options).to_frame()
+
+
+def read_table(
+    path: PathLike | None, reader: str | None = None, options: Mapping[str, Any] | None = None
+) -> Table:
+    """What `read` gives, as a `Table`."""
+    plugin = choose_reader(path, reader)
+    instance = plugin.cls.configured(options or {})
+    if instance.needs_file != (path is not None):
+        need = "needs the path of a file" if instance.needs_file else "takes no file"
+        raise InputError(f"the {plugin.name} reader {need}")
+    if path is None:
+        return _checked(instance.read(None), plugin)
+    table = _checked(_run(instance, _existing(path), plugin), plugin)
+    if not len(table):
+        raise InputError(f"{path} has no rows of data")
+    return replace(table, path=str(path))
+
+
+def choose_reader(path: PathLike | None, reader: str | None = None) -> Plugin:
+    """The named reader; or the one that recognises the file, claims its extension, or takes any."""
+    if reader:
+        with blame("reader"):
+            return find(reader, "reader")
+    if path is None:
+        raise InputError("give the path of a file, or a reader that generates data")
+    file = Path(path).expanduser()
+    extension = Path(file.stem if file.suffix.lower() in COMPRESSIONS else file.name).suffix
+    chosen = _recognising(file) or claiming("reader", extension) or claiming("reader", OTHER)
+    if len(chosen) != 1:
+        names = " or ".join(repr(plugin.full_name) for plugin in chosen)
+        problem = f"more than one reader takes {path}" if chosen else f"no reader takes {path}"
+        raise PluginError(f"{problem}: name {names or 'one'} with ", Setting("reader"))
+    return chosen[0]
+
+
+def _recognising(file: Path) -> list[Plugin]:
+    """The readers that know the file by its opening. A pipe could not be read twice."""
+    if not file.is_file():
+        return []
+    try:
+        with open_bytes(file) as stream:
+            opening = stream.read(OPENING_BYTES)
+    except Exception:  # reading it whole will name the cause
+        return []
+    return [plugin for plugin in claiming("reader", SIGNATURE) if _recognises(plugin, opening)]
+
+
+def _recognises(plugin: Plugin, opening: bytes) -> bool:
+    try:
+        return plugin.cls.recognises(opening)
+    except Exception as error:  # a broken plugin must not keep other readers from their files
+        logging.getLogger("nnkit").warning("Passed over reader %r: %s", plugin.full_name, error)
+        return False
+
+
+def _existing(path: PathLike) -> Path:
+    file = Path(path).expanduser()
+    if file.is_dir():
+        raise InputError(f"{path} is a folder, not a file")
+    if not file.exists():
+        hint = near_miss(file.name, (other.name for other in file.parent.glob("*.*")))
+        raise InputError(f"{path} does not exist. {hint}".strip())
+    return file
+
+
+def _run(instance: Any, file: Path, plugin: Plugin) -> Any:
+    """Call the reader. Each format's library fails in its own way, so every failure is named."""
+    try:
+        return instance.read(file)
+    except InputError as error:
+        raise InputError(f"{file}: ", *error.args) from error
+    except (NnkitError, MemoryError):
+        raise
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise InputError(f"the {plugin.name} reader cannot read {file} ({cause})") from error
+
+
+def _checked(found: Any, plugin: Plugin) -> Table:
+    from pandas import DataFrame
+
+    from nnkit.tables import Table
+
+    if not isinstance(found, DataFrame | Table):
+        raise PluginError(
+            f"reader {plugin.full_name!r} returned {type(found).__name__}, not a pandas DataFrame"
+        )
+    return Table.of(found, f"the {plugin.name} reader's table")

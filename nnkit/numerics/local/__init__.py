@@ -1,0 +1,10 @@
+"""Local RBF networks, blended by a partition of unity (Babuska and Melenk, 1997; Wendland, 2002).
+
+`boxes` cuts space into overlapping boxes, `members` picks the nodes of each, `patches` fits a small
+network to those, and `network` blends the patches and adds later samples.
+"""
+
+from nnkit.numerics.local.growing import appended
+from nnkit.numerics.local.network import LocalNetwork
+
+__all__ = ["LocalNetwork", "appended"]

@@ -1,0 +1,175 @@
+"""A local RBF network: a patch for each box of a k-d tree, blended into one surface.
+
+The blend is a partition of unity (Wendland, 2002): smooth weights that sum to one at every point.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from nnkit.errors import InputError
+from nnkit.numerics.local.boxes import OverlappingBoxes, RowRuns
+from nnkit.numerics.local.growing import appended, put
+from nnkit.numerics.local.members import choose_members
+from nnkit.numerics.local.patches import (
+    OVERSHOOT,
+    PAD,
+    Patches,
+    PatchNodes,
+    candidates,
+    fit_patches,
+    shortlist,
+)
+from nnkit.numerics.spatial.neighbors import NeighborIndex
+from nnkit.numerics.spatial.sites import Sites, merge_into, spread_rows
+from nnkit.numerics.threads import map_blocks
+from nnkit.numerics.types import Array, Indices
+from nnkit_ext.blend import Surface
+
+NamedArrays = dict[str, np.ndarray]
+
+FILL = 0.85  # of a patch's nodes, the most that may lie in its support; the rest surround it
+REACH = 0.1  # how far beyond the data the surface goes on changing, as a share of their extent
+BLOCK_TERMS = 1 << 19
+
+
+@dataclass
+class LocalNetwork:
+    """Small RBF networks in overlapping boxes, and the smooth surface that blends them."""
+
+    nodes: PatchNodes
+    boxes: OverlappingBoxes
+    patches: Patches
+    #: (patches, size): the nodes of each patch.
+    members: Indices
+    settings: Array
+    #: (2, dims) and (2, outputs): the least and greatest coordinates and values.
+    bounds: Array
+    value_range: Array
+
+    @classmethod
+    def build(
+        cls, sites: Sites, size: int, kernel: str, width: float | str, smoothing: float | str
+    ) -> Self:
+        """Fit patches of `size` nodes. Each chooses whichever of the last three are 'auto'."""
+        nodes = PatchNodes(sites.points, sites.values, sites.weights)
+        count, bounds, value_range = len(nodes.points), _range(nodes.points), _range(nodes.values)
+        boxes = OverlappingBoxes.root(bounds)
+        everything = RowRuns.packed(np.array([0]), np.arange(count), np.array([count]))
+        capacity = count if count <= size else int(FILL * size)
+        leaves = boxes.grow(nodes.points, everything, capacity, bounds)
+        leaves = leaves[np.argsort(~boxes.links[leaves])]
+        members = choose_members(nodes.points, boxes.supports[leaves], bounds, min(size, count))
+        settings = shortlist(nodes, members, candidates(kernel, width, smoothing))
+        patches = fit_patches(nodes, members, settings, value_range)
+        return cls(nodes, boxes, patches, members, settings, bounds, value_range)
+
+    @classmethod
+    def from_dicts(
+        cls, nodes: NamedArrays, boxes: NamedArrays, patches: NamedArrays, *others: np.ndarray
+    ) -> Self:
+        """The network that gave these `dicts`. `others` are its remaining fields, in order."""
+        return cls(PatchNodes(**nodes), OverlappingBoxes(**boxes), Patches(**patches), *others)
+
+    def dicts(self) -> tuple[NamedArrays, NamedArrays, NamedArrays]:
+        """The nodes, boxes and patches in a form that can be saved."""
+        return self.nodes._asdict(), vars(self.boxes), self.patches._asdict()
+
+    def insert(self, sites: Sites, radius: float) -> tuple[Self, Indices]:
+        """The network with these sites too, and the node that each became or was merged into.
+
+        Only boxes that hold a site are retrained. The result takes over this network's arrays.
+        """
+        nodes, labels = self._with_sites(sites, radius)
+        bounds = _range(np.vstack([self.bounds, sites.points]))
+        value_range = _range(np.vstack([self.value_range, sites.values]))
+        runs = self._touched(nodes.points, np.unique(labels))
+        pool = np.union1d(self.members[~self.boxes.links[runs.nodes]], labels)
+        boxes, size = replace(self.boxes), self.members.shape[1]
+        leaves = boxes.grow(nodes.points, runs, int(FILL * size), bounds)
+        members = pool[choose_members(nodes.points[pool], boxes.supports[leaves], bounds, size)]
+        fitted = fit_patches(nodes, members, self.settings, value_range)
+        slots = ~boxes.links[leaves]
+        patches = Patches(*(put(*pair, slots) for pair in zip(self.patches, fitted, strict=True)))
+        members = put(self.members, members, slots)
+        grown = type(self)(nodes, boxes, patches, members, self.settings, bounds, value_range)
+        grown._surface = grown._compile()
+        return grown, labels
+
+    def evaluate(self, X: Array, gradients: bool = False) -> Array:
+        """Values as (points, outputs, 1); with gradients, as (points, outputs, 1 + dims)."""
+        surface, (_, outputs, size), dims = self._surface, self.patches.weights.shape, X.shape[1]
+        if dims != self.bounds.shape[1]:
+            raise InputError(f"the network has {self.bounds.shape[1]} inputs, not {dims}")
+        out = np.empty((len(X), outputs, 1 + dims if gradients else 1))
+        block = max(BLOCK_TERMS // (size * (1 + (dims + outputs * out.shape[2]) // 16)), 1)
+        map_blocks(lambda a, b: surface.evaluate(X[a:b], out[a:b]), len(X), block)
+        return out
+
+    def overshoot(self) -> float:
+        """The share of points, between nodes of the same patch, well outside the data's range."""
+        members = self.members[spread_rows(len(self.members), 32)]
+        between = (self.nodes.points[members] + self.nodes.points[np.roll(members, 1, axis=1)]) / 2
+        values = self.evaluate(between.reshape(-1, between.shape[2]))[:, :, 0]
+        low, high = self.value_range
+        beyond = np.maximum(values - high, low - values) > 1.3 * OVERSHOOT * (high - low)
+        return float(beyond.any(axis=1).mean())
+
+    def _with_sites(self, sites: Sites, radius: float) -> tuple[PatchNodes, Indices]:
+        """The nodes with the sites added, or merged into a node within the radius."""
+        leaves = np.array(self._surface.touching(sites.points))[:, 0]
+        pool = np.unique(self.members[~self.boxes.links[leaves]])
+        found = NeighborIndex(self.nodes.points[pool]).query(sites.points, 1, radius)[1][:, 0]
+        new = found < 0
+        labels = np.where(new, len(self.nodes.points) + new.cumsum() - 1, pool[found])
+        pairs = zip(self.nodes, sites[:3], strict=True)
+        nodes = PatchNodes(*(appended(old, added[new]) for old, added in pairs))
+        if not new.all():
+            repeats = labels[~new], sites.values[~new], sites.weights[~new]
+            nodes = PatchNodes(nodes.points, *merge_into(nodes.values, nodes.weights, *repeats))
+        return nodes, labels
+
+    def _touched(self, points: Array, changed: Indices) -> RowRuns:
+        """The leaves whose supports hold a changed node, with every node that they hold."""
+        leaves, rows = np.array(self._surface.touching(points[changed])).T
+        touched = np.unique(leaves)
+        members, supports = self.members[~self.boxes.links[touched]], self.boxes.supports[touched]
+        inside = (points[members] > supports[:, :1]) & (points[members] < supports[:, 1:])
+        held = (touched[:, None] * len(points) + members)[inside.all(axis=2)]
+        pairs = np.union1d(held, leaves * len(points) + changed[rows])
+        counts = np.unique(pairs // len(points), return_counts=True)[1]
+        return RowRuns.packed(touched, pairs % len(points), counts)
+
+    @cached_property
+    def _surface(self) -> Surface:
+        """The compiled surface. It trusts its arrays, and these may come from a damaged file."""
+        boxes, patches = self.boxes, self.patches
+        count, outputs, size = patches.weights.shape
+        dims, tree_size, sites = self.bounds.shape[-1], 2 * count - 1, len(self.nodes.weights)
+        expected: list[tuple[np.ndarray, tuple[int, ...]]] = [
+            (self.bounds, (2, dims)),
+            (boxes.cells, (tree_size, 2, dims)),
+            (boxes.supports, (tree_size, 2, dims)),
+            (boxes.links, (tree_size,)),
+            (boxes.axes, (tree_size,)),
+            (patches.centers, (count, dims, size)),
+            (patches.kernels, (count, 3)),
+            (patches.levels, (count, outputs, 4)),
+            (self.nodes.points, (sites, dims)),
+            (self.nodes.values, (sites, outputs)),
+            (self.settings, (max(len(self.settings), 1), 4)),
+        ]
+        shaped = all(array.shape == shape for array, shape in expected)
+        if not shaped or size % PAD or not size or not boxes.is_tree():
+            raise InputError("the network's boxes and patches do not fit together")
+        return self._compile()
+
+    def _compile(self) -> Surface:
+        reach = REACH * (self.bounds[1] - self.bounds[0]) * [[-1], [1]]
+        return Surface(self.bounds + reach, **vars(self.boxes), **self.patches._asdict())
+
+
+def _range(table: Array) -> Array:
+    return np.array([(column.min(), column.max()) for column in table.T]).T.copy()

@@ -1,0 +1,18 @@
+"""One table for every command: its cells, column roles, numbers, times, units and markers."""
+
+from nnkit.tables.markers import Markers
+from nnkit.tables.names import is_identifier
+from nnkit.tables.table import Table, as_times
+from nnkit.tables.times import looks_like_time, time_text
+from nnkit.tables.writing import append_csv, write_csv
+
+__all__ = [
+    "Markers",
+    "Table",
+    "append_csv",
+    "as_times",
+    "is_identifier",
+    "looks_like_time",
+    "time_text",
+    "write_csv",
+]

@@ -1,0 +1,23 @@
+"""Angles as station lists write them, such as 3.5W or 45°07'30"N."""
+
+import numpy as np
+import pandas as pd
+
+from nnkit.numerics.types import Array
+
+SIXTIETHS = r"[0-5]?\d(?:\.\d+)?"
+ANGLE = (
+    r"^(?P<sign>[-+])?(?P<degrees>\d{1,3}(?:\.\d+)?)(?P<mark>\s*°)?"
+    rf"(?:(?:(?<=°)|[ :-])\s*(?P<minutes>{SIXTIETHS})"
+    rf"(?:['\u2032 :-]\s*(?P<seconds>{SIXTIETHS}))?)?"
+    r"['\"\u2032\u2033]*\s*(?P<side>[NSEW])?$"
+)
+
+
+def parse_angles(texts: pd.Series) -> Array:
+    """Degrees east or north; NaN for a text that is no angle, or is a plain number."""
+    parts = texts.astype(object).str.replace(",", ".").str.extract(ANGLE)
+    angles = parts[["minutes", "side", "mark"]].notna().any(axis=1).to_numpy()
+    size = parts[["degrees", "minutes", "seconds"]].astype(float).fillna(0) @ [1, 1 / 60, 1 / 3600]
+    negative = (parts["sign"] == "-") | parts["side"].isin(["S", "W"])
+    return np.where(angles, np.where(negative, -size, size), np.nan)

@@ -1,0 +1,156 @@
+"""Decides what each column is for. Every command asks here, so they all agree."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import takewhile
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from nnkit.errors import InputError, blame
+from nnkit.tables.clock import PARTS
+from nnkit.tables.names import plain, usual_for
+from nnkit.tables.table import Table
+
+DECLINED = "none"  # in place of a column's name: no column has this role
+FOLD = "fold"
+TRAINING, TESTING = ("train", "training"), ("test", "testing")
+SUBSETS = (*TRAINING, *TESTING, "val", "valid", "validation", "dev")
+COUNTER_NAMES = ("", "id", "index", "row", "rowid", "rownames", "unnamed0")
+VAGUE_NAMES = ("no", "column1")  # these may be measurements, so they must count up by one
+#: "alti" is a height at Meteo-France and an altimeter setting at airports, in inHg or hPa.
+ALTIMETER_SETTINGS = ((27, 32), (940, 1070))
+
+
+class Coordinates(NamedTuple):
+    """The two columns that give each row's place."""
+
+    x: str
+    y: str
+    #: Whether they are longitude and latitude.
+    geographic: bool
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The columns of a table by role: those that the user names, or else by their usual names."""
+
+    table: Table
+    #: The columns to predict or to grid, which play no other role.
+    values: Collection[str] = ()
+    #: The user's column for "lon", "lat", "x", "y", "elevation" or "station".
+    named: Mapping[str, str | None] = field(default_factory=dict)
+    #: The user's column of time, or its parts.
+    named_time: Sequence[str] = ()
+    #: Take the coordinates as planar, whatever their names.
+    planar: bool = False
+    #: Whether a named column must be here. Otherwise its usual name will do.
+    strict: bool = True
+
+    def column(self, role: str) -> str | None:
+        """The column that plays a role of `names.USUAL_NAMES`, if any does."""
+        if (name := self.named.get(role)) == DECLINED:
+            return None
+        return (name and self._find(name, role)) or self.usual(role)
+
+    def usual(self, role: str) -> str | None:
+        """The column whose name and values suit the role, whatever the user has named."""
+        names = usual_for(role, self._free)
+        return next((name for name in names if not self._is_altimeter_setting(name)), None)
+
+    @cached_property
+    def coordinates(self) -> Coordinates | None:
+        """Longitude and latitude if the table has them, unless the user asks for a plane."""
+        on_plane = self.planar or self.named.get("x") or self.named.get("y")
+        pairs = [("x", "y"), ("lon", "lat")] if on_plane else [("lon", "lat"), ("x", "y")]
+        for first, second in pairs:
+            if (x := self.column(first)) and (y := self.column(second)):
+                return Coordinates(x, y, geographic=first == "lon" and not self.planar)
+        return None
+
+    @cached_property
+    def time(self) -> list[str]:
+        """A whole date or its parts, and then perhaps the time of day; none if there is no time."""
+        if list(self.named_time) == [DECLINED]:
+            return []
+        named = [self._find(name, "time") for name in self.table.split_names(self.named_time)]
+        if named and all(named):
+            return list(filter(None, named))
+        usual = [self.usual(part) for part in PARTS]
+        parts = list(filter(None, takewhile(bool, usual)))
+        whole, clock = self.usual("time"), self.usual("clock")
+        if not whole:
+            if len(parts) == 3 and clock:
+                return [*parts, clock]
+            # Alone, a column called "tag" is more likely English than German.
+            return parts or [name for name in usual[1:4] if name and name.lower() != "tag"][:1]
+        if whole == clock:
+            return [*parts, whole] if len(parts) == 3 else [whole]
+        return [whole, clock] if clock else [whole, *filter(None, takewhile(bool, usual[3:]))]
+
+    @cached_property
+    def fold(self) -> str | None:
+        """The column named "fold", or else one that marks rows as "train" and "test"."""
+        if named := [name for name in self._free if name.lower() == FOLD]:
+            return named[0]
+        frame, kinds = self.table.frame, self.table.frame.dtypes
+        worded = (name for name in self._free if kinds[name].kind == "O")
+        return next((name for name in worded if _marks_subsets(frame[name])), None)
+
+    @cached_property
+    def bookkeeping(self) -> dict[str, str]:
+        """The columns that describe the rows, and so are no default inputs, each with why."""
+        frame = self.table.frame
+        found = {name: "it numbers the rows" for name in self._free if _is_counter(frame, name)}
+        station = self.usual("station") if self.usual("lon") and self.usual("lat") else None
+        if station and frame[station].dtype.kind in "iuf":  # it would only distort distances
+            found[station] = "it numbers the stations"
+        if self.fold:
+            found[self.fold] = "it assigns the rows to folds"
+        return found
+
+    @cached_property
+    def _free(self) -> list[str]:
+        return [name for name in self.table.names if name not in self.values]
+
+    def _find(self, name: str, setting: str) -> str | None:
+        try:
+            with blame(setting):
+                return self.table.find(name)
+        except InputError:
+            if self.strict:
+                raise
+            return None
+
+    def _is_altimeter_setting(self, name: str) -> bool:
+        if plain(name) != "alti":
+            return False
+        if self.table.units_of(name) in ("m", "ft", "km"):
+            return False
+        values = pd.Series(self.table.measurements(name)).dropna()
+        values = values[values > 0]  # without markers such as -999
+        return any(values.between(*span).mean() > 0.9 for span in ALTIMETER_SETTINGS)
+
+
+def only_train(subsets: pd.Index) -> np.ndarray:
+    """Which values of a fold column are never tested: "train" and, beside "test", "valid" too."""
+    names = subsets.astype(str).str.strip().str.lower()
+    has_test = names.isin(TESTING).any()
+    return names.isin(SUBSETS if has_test else TRAINING) & ~names.isin(TESTING)
+
+
+def _marks_subsets(column: pd.Series) -> bool:
+    found = {str(value).strip().lower() for value in column.dropna().unique()[: len(SUBSETS)]}
+    return found <= {*SUBSETS} and len(found) > 1 and not found.isdisjoint(TRAINING)
+
+
+def _is_counter(frame: pd.DataFrame, name: str) -> bool:
+    """Row numbers give away the target in a file that is sorted by it."""
+    if plain(name) not in (*COUNTER_NAMES, *VAGUE_NAMES) or frame[name].dtype.kind not in "iuf":
+        return False
+    column = frame[name]
+    if plain(name) in VAGUE_NAMES:
+        return bool((column.diff().iloc[1:] == 1).all())
+    return column.is_unique and bool((column % 1 == 0).all())

@@ -1,0 +1,209 @@
+"""A table with what is known of it, and its columns as text, numbers or times."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from nnkit.errors import InputError, Setting, listing, suggestion
+from nnkit.numerics.types import Array
+from nnkit.tables import cells
+from nnkit.tables.angles import parse_angles
+from nnkit.tables.markers import Markers
+from nnkit.tables.names import abbreviates, units_in
+from nnkit.tables.times import parse_times
+
+#: What a DataFrame's `attrs` carry to and from a script, under the names of a table's fields.
+EXPORTED = ("path", "units", "subheadings", "decimal", "day_first")
+MISSING = Setting("missing", of="reader")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows under distinct text names, with what their file says of them. Errors cite the row."""
+
+    #: An index named "line" holds the rows' line numbers.
+    frame: pd.DataFrame
+    #: The file, or what to call the table in a message.
+    path: str = ""
+    #: The units that the file declares for its columns.
+    units: Mapping[str, str] = field(default_factory=dict)
+    #: What stands under each name and above the data, which is usually its units.
+    subheadings: Mapping[str, str] = field(default_factory=dict)
+    #: The file's decimal mark, for columns that stray text keeps from being numbers.
+    decimal: str | None = None
+    #: Whether 01/02/2024 is in February, if the user has said.
+    day_first: bool | None = None
+    #: Markers that are still among the numbers.
+    missing: Markers = field(default_factory=Markers)
+
+    @classmethod
+    def of(cls, given: Any, name: str = "the table") -> Self:
+        """From a DataFrame or a mapping of columns. One from `nnkit.read` keeps its file's name."""
+        if isinstance(given, cls):
+            return given
+        try:
+            frame = pd.DataFrame(given)
+        except (ValueError, TypeError):
+            raise InputError(f"{name} must be a table, not {type(given).__name__}") from None
+        if not all(isinstance(column, str) for column in frame.columns):
+            frame = frame.rename(columns=str)
+        if frame.columns.has_duplicates:
+            raise InputError(f"{name} needs columns with distinct names")
+        known = {"path": name, **getattr(given, "attrs", {})}
+        frame.attrs = {}
+        return cls(frame, **{key: known[key] for key in EXPORTED if key in known})
+
+    def to_frame(self) -> pd.DataFrame:
+        """The DataFrame for a script, with the rest in its `attrs` so that `of` gets it back."""
+        frame, known = self.frame.copy(deep=False), {key: vars(self)[key] for key in EXPORTED}
+        frame.attrs = {key: value for key, value in known.items() if value not in (None, "", {})}
+        return frame
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    @property
+    def names(self) -> list[str]:
+        """The columns' names."""
+        return self.frame.columns.tolist()
+
+    @property
+    def listed(self) -> str:
+        """The first few names, for a message."""
+        return listing(self.names, 12)
+
+    @property
+    def lines(self) -> np.ndarray | None:
+        """Each row's line in its file, if that is known."""
+        return self.frame.index.to_numpy() if self.frame.index.name == "line" else None
+
+    def where(self, position: Any) -> str:
+        """Where the row at a position came from, such as "stations.csv, line 12"."""
+        place = f"{'row' if self.lines is None else 'line'} {self.frame.index[position]}"
+        return f"{self.path}, {place}" if self.path else place
+
+    def find(self, name: Hashable, loosely: bool = True) -> str:
+        """The table's own spelling of a name, in whatever letter case it is given.
+
+        `loosely`, it may also leave out the column's units, accents and punctuation.
+        """
+        if (wanted := str(name)) in self.frame.columns:
+            return wanted
+        folded = wanted.strip().casefold()
+        found = [column for column in self.names if column.strip().casefold() == folded]
+        if loosely and not found:
+            found = [column for column in self.names if abbreviates(wanted, column)]
+        if len(found) == 1:
+            return found[0]
+        owner = self.path or "the table"
+        raise InputError(f"{owner} has no column {name!r}. {suggestion(name, self.names)}")
+
+    def split_names(self, given: Iterable[str]) -> list[str]:
+        """Names written as "a,b" taken apart, unless a column is really called that."""
+        parted = ([text] if text in self.frame.columns else text.split(",") for text in given)
+        return [name for names in parted for name in names]
+
+    def units_of(self, name: str) -> str | None:
+        """The units that the file declares for a column, or that its header gives."""
+        below = self.subheadings.get(name, "")
+        return self.units.get(name) or units_in(name) or units_in(f"value ({below})")
+
+    def texts(self, name: str) -> pd.Series:
+        """A column of ids, by position. 7005.0 is 7005."""
+        column = self.frame[name]
+        if column.dtype.kind == "f" and (column.dropna() % 1 == 0).all():
+            column = column.map("{:.0f}".format, na_action="ignore")
+        return cells.of_column(column).to_pandas()
+
+    def numbers(self, name: str) -> Array:
+        """A column as floats, with NaN where a value is missing. Other text is refused."""
+        return self._parsed(self._unmarked(name))
+
+    def measurements(self, name: str) -> Array:
+        """Like `numbers`, with NaN for the `words` too. A cell such as "1O.5" is still refused."""
+        return np.array(self._parsed(_without_words(self._unmarked(name))))
+
+    def words(self, name: str) -> pd.Series:
+        """The undeclared words, such as "mq", in a column of numbers, by position."""
+        return _words(self._unmarked(name))
+
+    def coordinates(self, name: str) -> Array:
+        """Like `measurements`, but also angles such as 3.5W or 45°07'30"N."""
+        if self.frame[name].dtype.kind in "iuf":
+            return self.measurements(name)
+        angles = parse_angles(self.texts(name))
+        others = _without_words(self._unmarked(name).mask(np.isfinite(angles)))
+        return np.where(np.isfinite(angles), angles, self._parsed(others))
+
+    def times(self, name: str) -> pd.DatetimeIndex:
+        """A column as UTC times without a zone, and NaT where one is missing."""
+        return parse_times(self.frame[name], self.day_first, self.where)
+
+    def _unmarked(self, name: str) -> pd.Series:
+        return self.missing.removed_from(self.frame[name])
+
+    def _parsed(self, column: pd.Series) -> Array:
+        if pd.api.types.is_numeric_dtype(column.dtype):
+            return column.to_numpy(np.float64, na_value=np.nan)
+        text = cells.without(cells.of_column(column), cells.USUAL_MARKERS)
+        for mark in ",." if self.decimal == "," else ".,":
+            if (numbers := cells.numbers(text, mark)) is not None:
+                return np.asarray(numbers, dtype=np.float64)
+        if (stray := np.flatnonzero(_is_stray(text))).size:
+            raise InputError(
+                f"{self.where(stray[0])}: column {column.name!r} holds "
+                f"{text[int(stray[0])].as_py()[:60]!r}, which is not a number. If it marks a "
+                "missing value, declare it with ",
+                MISSING,
+            )
+        first = pc.index(cells.matches(text, cells.NUMBER["."]), False).as_py()
+        raise InputError(
+            f"{self.where(first)}: column {column.name!r} mixes decimal points and commas, "
+            f"as in {text[first].as_py()!r}"
+        )
+
+
+def as_times(column: pd.Series, day_first: bool | None = None) -> pd.Series:
+    """A column as UTC times without a zone, and NaT where one is missing.
+
+    Times that name no zone are taken as UTC. Dates with dots have the day first.
+
+    Parameters
+    ----------
+    column
+        Dates as people write them.
+    day_first
+        Whether 01/02/2024 is in February. Without it, or the reader's option of that name, some
+        date in the column must settle that.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from nnkit.tables import as_times
+    >>> as_times(pd.Series(["01/02/2024 18:00"]), day_first=True)[0]
+    Timestamp('2024-02-01 18:00:00')
+    """
+    table = Table.of(column, name="")
+    day_first = table.day_first if day_first is None else day_first
+    return pd.Series(parse_times(column, day_first, table.where), column.index, name=column.name)
+
+
+def _is_stray(text: cells.Cells) -> np.ndarray:
+    return ~np.asarray(cells.matches(text, cells.ANY_NUMBER).fill_null(True))
+
+
+def _words(column: pd.Series) -> pd.Series:
+    if column.dtype.kind in "iufb":
+        return pd.Series([], dtype="string")
+    text = cells.without(cells.of_column(column), cells.USUAL_MARKERS)
+    strays = text.to_pandas()[_is_stray(text)].astype("string")
+    return strays[~strays.str.contains(r"\d")]
+
+
+def _without_words(column: pd.Series) -> pd.Series:
+    words = _words(column)
+    return column.mask(np.isin(np.arange(len(column)), words.index)) if len(words) else column

@@ -1,0 +1,127 @@
+"""The checks of a writer. Each has the name of its function."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+from nnkit.contracts.gridded import Header, Summary
+from nnkit.contracts.writer import Writer
+from nnkit.errors import InputError
+from nnkit.gridding import GridSettings, job
+from nnkit.gridding.output import files, memory
+from nnkit.testing.common import expect
+
+
+@dataclass(frozen=True)
+class SampleResult:
+    """A small synthetic result, as a writer is given one."""
+
+    header: Header
+    values: np.ndarray
+    summary: Summary
+
+
+@dataclass
+class WriterCase:
+    """A writer, and those of a map, a cube and a series at points that it accepts."""
+
+    writer: type[Writer]
+    suffix: str
+
+    @cached_property
+    def accepted(self) -> list[SampleResult]:
+        results = []
+        for result in _sample_results():
+            with suppress(InputError):
+                self.writer.check(result.header)
+                results.append(result)
+        return results
+
+    @contextmanager
+    def written(self, result: SampleResult) -> Iterator[Path]:
+        """The file, written one time at once."""
+        with TemporaryDirectory(suffix=" é") as folder:
+            path = Path(folder, f"result{self.suffix}")
+            with files.opened(path, self.writer, result.header) as writer:
+                for start in range(result.values.shape[1]):
+                    values = result.values[:, start : start + 1]
+                    values.flags.writeable = False
+                    writer.write(start, values)
+                writer.finish(result.summary)
+            yield path
+
+    def contents(self, result: SampleResult) -> bytes:
+        with self.written(result) as path:
+            return path.read_bytes()
+
+
+def _sample_results() -> Iterator[SampleResult]:
+    lon, lat = np.random.default_rng(0).random((2, 30)) * [[3], [2]] + [[0], [45]]
+    stations = pd.DataFrame({"lon": lon, "lat": lat, "temperature": 10 + lon + np.sin(lat)})
+    days = stations.merge(pd.Series(pd.date_range("2024-01-01", periods=2), name="time"), "cross")
+    on_grid = {"region": (-2, 3, 45, 47), "resolution": 0.25}  # with blank cells in the west
+    for given, chosen in [
+        ({"file": stations}, on_grid),
+        ({"file": days}, on_grid),
+        ({"file": days, "at": stations[["lon", "lat"]][:5]}, {}),
+    ]:
+        prepared = job.prepare(GridSettings.checked({"value": "temperature", **chosen}), given)
+        values = memory.room_for(prepared.header)
+        yield SampleResult(prepared.header, values, prepared.run(out=values))
+
+
+def documented(case: WriterCase) -> None:
+    """The class has a docstring."""
+    expect(case.writer.__doc__, "the class has no docstring")
+
+
+def writes_what_it_accepts(case: WriterCase) -> None:
+    """Of a map, a cube and points, `check` accepts some, and each of those gives a file."""
+    expect(case.accepted, "check refuses a map, a cube and points alike")
+    for result in case.accepted:
+        expect(case.contents(result), f"the file is empty for shape {result.header.shape}")
+
+
+def holds_the_values(case: WriterCase) -> None:
+    """Other values give another file."""
+    for result in case.accepted[:1]:
+        doubled = {name: 2 * layer for name, layer in result.summary.snapshot.items()}
+        summary = replace(result.summary, snapshot=doubled)
+        other = SampleResult(result.header, 2 * result.values, summary)
+        expect(case.contents(result) != case.contents(other), "doubled values give the same file")
+
+
+def leaves_one_file(case: WriterCase) -> None:
+    """It writes to `path`, and nothing beside it."""
+    for result in case.accepted[:1]:
+        with case.written(result) as path:
+            others = [other.name for other in path.parent.iterdir() if other != path]
+            expect(not others, f"it also wrote {others}")
+
+
+def reopens_the_same(case: WriterCase) -> None:
+    """`reopen`, if there is one, gives back each layer's values."""
+    for result in case.accepted if case.writer.reopens() else ():
+        with case.written(result) as path, case.writer.reopen(path) as dataset:
+            for layer, values in zip(result.header.layers, result.values, strict=True):
+                wanted = values.reshape(result.header.shape)
+                same = np.allclose(dataset[layer.name], wanted, rtol=1e-5, equal_nan=True)
+                expect(same, f"{layer.name} comes back with other values")
+
+
+WRITER_CHECKS = {
+    check.__name__: check
+    for check in [
+        documented,
+        writes_what_it_accepts,
+        holds_the_values,
+        leaves_one_file,
+        reopens_the_same,
+    ]
+}

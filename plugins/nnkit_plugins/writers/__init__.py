@@ -1,0 +1,1 @@
+"""Writer plugins, one module each."""

@@ -1,0 +1,69 @@
+"""An error carries its settings as data, and each front end spells them its own way."""
+
+import ast
+import pickle
+import re
+from pathlib import Path
+
+import pytest
+
+import nnkit
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "in_python", "in_command", "in_config"),
+    [
+        ("a,b,v\n1,2,3\n", "`lon` and `lat`", "--lon and --lat", "`lon` and `lat`"),
+        ("lon,lat,v\n500,900,3\n", "`planar=True`", "give --planar", "`planar: true`"),
+        (
+            "x,y,v,date\n1,2,3,01/02/2024\n",
+            "`day_first=True` or `day_first=False`. If the column is not time, give `time='none'`",
+            "--day-first or --no-day-first. If the column is not time, give --time none",
+            "`day_first: true` or `day_first: false`. If the column is not time, give `time: none`",
+        ),
+        (
+            'x,y,v\n1,2,"1,234"\n',
+            "`reader_options={'decimal': ','}`",
+            "--read decimal=,",
+            '`reader_options: {decimal: ","}`',
+        ),
+    ],
+)
+def test_each_front_end_spells_a_setting(nnkit_cli, text, in_python, in_command, in_config):
+    Path("in.csv").write_text(text)
+    Path("job.yaml").write_text("grid: {file: in.csv, value: v, output: out.nc}")
+    with pytest.raises(nnkit.InputError, match=re.escape(in_python)):
+        nnkit.grid("in.csv", value="v")
+    assert in_command in nnkit_cli("grid in.csv --value v -o out.nc").output
+    for command in ("check", "run"):
+        assert in_config in nnkit_cli(f"{command} job.yaml").output
+    with pytest.raises(nnkit.InputError, match=re.escape(in_config)):
+        nnkit.run("job.yaml")
+
+
+def test_remarks_are_spelt_too(nnkit_cli):
+    Path("in.csv").write_text("x,y,elevation,v\n0,0,10,1\n1,1,20,2\n")
+    assert "Without --terrain" in nnkit_cli("grid in.csv --value v -o out.nc").output
+
+
+def test_the_setting_at_fault_is_known_and_survives_a_worker():
+    with pytest.raises(nnkit.InputError) as caught:
+        nnkit.grid({"x": [0], "y": [0], "v": [1]}, value="v", elevation="x2")
+    copy = pickle.loads(pickle.dumps(caught.value))
+    assert (copy.setting, str(copy)) == ("elevation", str(caught.value))
+
+
+def test_only_the_command_line_knows_its_flags():
+    sources = [*(ROOT / "nnkit").rglob("*.py"), *(ROOT / "plugins").rglob("*.py")]
+    texts = [
+        (path.name, node.value)
+        for path in sources
+        if "cli" not in path.relative_to(ROOT).parts
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.Constant) and isinstance(node.value, str)
+        if "\n" not in node.value and not node.value.endswith(".")  # not docstrings
+    ]
+    assert len(texts) > 1000
+    assert [found for found in texts if re.search(r"(^| )--[a-z]", found[1])] == []
