@@ -18,6 +18,7 @@ typedef struct {
 #define LOOPS "patches.h"
 #include "each_level.h"
 #else
+#include "lanes.h"
 #include "radial.h"
 
 KERNEL int AT(lane_count)(void) { return LANES; }
@@ -57,34 +58,13 @@ INLINE void AT(fill)(const Batch *b, double smoothness, vec sharpness, double sm
         memcpy(row + (k + 1) * stride, b->values + k * size * LANES, size * sizeof(vec));
 }
 
-/* Takes the finished columns' products out of columns j and j + 1 of four rows. */
-INLINE void AT(eliminate)(vec *rows, const vec *pivots, ptrdiff_t stride, ptrdiff_t j) {
-    vec first[4] = {0}, second[4] = {0};
-    for (ptrdiff_t k = 0; k < j; k++)
-        for (int i = 0; i < 4; i++) {
-            first[i] += rows[i * stride + k] * pivots[k];
-            second[i] += rows[i * stride + k] * pivots[stride + k];
-        }
-    for (int i = 0; i < 4; i++) {
-        rows[i * stride + j] -= first[i];
-        rows[i * stride + j + 1] -= second[i];
-    }
-}
-
-/* Cholesky's factorisation L, with reciprocals on the diagonal. Each row v below the kernel
- * becomes L^-1 v. Returns the log determinant, which is NaN if the factorisation broke down. */
-INLINE vec AT(factorise)(const Batch *b) {
-    ptrdiff_t size = b->size, stride = size + 1, rows = size + 1 + b->outputs;
+/* Factorises the kernel matrix, and returns its log determinant: NaN if that broke down. */
+INLINE vec AT(volume)(const Batch *b) {
     vec *a = (vec *)b->matrix, log_determinant = {0};
-    for (ptrdiff_t j = 0; j < size; j++) {
-        for (ptrdiff_t i = j; j % 2 == 0 && i < rows; i += 4)
-            AT(eliminate)(a + i * stride, a + j * stride, stride, j);
-        vec pivot = a[j * stride + j], last = j % 2 ? a[j * stride + j - 1] : vsplat(0);
-        pivot -= last * last;
-        vec inverse = a[j * stride + j] = 1 / vsqrt(pivot);
-        for (ptrdiff_t i = j + 1; i < rows; i++)
-            a[i * stride + j] = (a[i * stride + j] - last * a[i * stride + j - j % 2]) * inverse;
-        log_determinant += vselect(pivot > 0, AT(logarithm)(pivot), vsplat(NAN));
+    AT(factorise)(a, b->size, b->size + 1 + b->outputs);
+    for (ptrdiff_t j = 0; j < b->size; j++) {
+        vec inverse = a[j * (b->size + 2)];
+        log_determinant -= vselect(inverse < INFINITY, 2 * AT(logarithm)(inverse), vsplat(NAN));
     }
     return log_determinant;
 }
@@ -100,7 +80,7 @@ KERNEL void AT(score)(const Batch *b, double smoothness, const double *sharpness
     ptrdiff_t size = b->size, stride = size + 1;
     if (smoothness > 3) AT(fill)(b, INFINITY, vload(sharpness), smoothing);
     else AT(fill)(b, smoothness, vload(sharpness), smoothing);
-    vec volume = AT(factorise)(b), *ones = (vec *)b->matrix + size * stride, score = {0};
+    vec volume = AT(volume)(b), *ones = (vec *)b->matrix + size * stride, score = {0};
     vec mass = AT(inner)(ones, ones, size);
     volume += AT(logarithm)(mass);
     for (ptrdiff_t k = 0; k < b->outputs; k++) {
@@ -119,13 +99,8 @@ KERNEL void AT(solve)(const Batch *b) {
     ptrdiff_t size = b->size, stride = size + 1;
     const vec *a = (vec *)b->matrix;
     memcpy(b->solved, a + (size + 1) * stride, b->outputs * stride * sizeof(vec));
-    for (ptrdiff_t k = 0; k < b->outputs; k++) {
-        vec *weights = (vec *)b->solved + k * stride;
-        for (ptrdiff_t i = size - 1; i >= 0; i--) {
-            vec weight = weights[i] *= a[i * stride + i];
-            for (ptrdiff_t j = 0; j < i; j++) weights[j] -= weight * a[i * stride + j];
-        }
-    }
+    for (ptrdiff_t k = 0; k < b->outputs; k++)
+        AT(substitute)(a, size, size, (vec *)b->solved + k * stride);
 }
 
 /* One patch's units at x, or their derivatives by r^2. `size` is a multiple of MAX_LANES. */

@@ -1,0 +1,167 @@
+/* Ordinary kriging of one target from its neighbours in each vector lane, under a sum over scales.
+ *
+ * The variogram is the sum over levels l of amplitude[l] (1 - exp(-4^l r^2)), plus, for each
+ * covariate, its amplitude times its squared difference. Working with differences from the first
+ * neighbour removes the unknown mean, and keeps the digits that coarse levels would swamp.
+ */
+#ifndef LOOPS
+#include <stddef.h>
+
+/* Scratch space. Every element is a vector. The target comes after its `size` neighbours. */
+typedef struct {
+    ptrdiff_t size, dims, covariates, levels, pairs; /* `pairs` is padded to a multiple of RUN */
+    double *points;     /* (size + 1, dims + covariates), no more than 2 apart */
+    double *values;     /* (size + 1) */
+    double *noise;      /* (size + 1) */
+    double *fading;     /* (size): noise to add, as a multiple of the variogram to the target */
+    double *amplitudes; /* (levels + covariates) */
+    double *squares;    /* (pairs): the lower triangle, row after row */
+    double *variogram;  /* (pairs) */
+    double *products;   /* (2, pairs) */
+    double *matrix;     /* (size + 5, size + 1) */
+    double *weights;    /* (2, size + 1): the residual's, then the values' dual weights */
+    double *results;    /* the residual and its variance, then the derivatives of both */
+} Systems;
+
+enum { RUN = 8 }; /* pairs in flight, to hide latency */
+#define EACH_PAIR(p) _Pragma("GCC unroll 8") for (int p = 0; p < RUN; p++)
+#define JITTER 1e-11 /* of the diagonal, so that rounding cannot break the factorisation */
+#define LOOPS "conditionals.h"
+#include "each_level.h"
+#else
+#include "lanes.h"
+
+KERNEL int AT(lane_count)(void) { return LANES; }
+
+/* From 1 - exp(-t) to 1 - exp(-4t). Relative errors do not grow. */
+INLINE vec AT(finer)(vec rise) {
+    rise *= 2 - rise;
+    return rise * (2 - rise);
+}
+
+/* 1 - exp(-t) for t up to 4, to full relative precision. */
+INLINE vec AT(coarsest)(vec t) {
+    vec series = vsplat(1.0 / 5040);
+    const double terms[] = {1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5, 1};
+    t *= 1.0 / 64;
+    for (int i = 0; i < 6; i++) series = terms[i] - t * series;
+    return AT(finer)(AT(finer)(AT(finer)(t * series)));
+}
+
+/* Adds `factor` times the square of each pair's difference along an axis. */
+INLINE void AT(add_gaps)(const Systems *s, ptrdiff_t axis, vec factor, vec *out) {
+    ptrdiff_t stride = s->dims + s->covariates;
+    const vec *x = (vec *)s->points + axis;
+    for (ptrdiff_t i = 1; i <= s->size; out += i++)
+        for (ptrdiff_t j = 0; j < i; j++) {
+            vec gap = x[i * stride] - x[j * stride];
+            out[j] += factor * gap * gap;
+        }
+}
+
+KERNEL void AT(measure)(const Systems *s) {
+    const vec *amplitudes = (vec *)s->amplitudes;
+    vec *squares = (vec *)s->squares, *variogram = (vec *)s->variogram;
+    memset(squares, 0, s->pairs * sizeof(vec));
+    for (ptrdiff_t axis = 0; axis < s->dims; axis++) AT(add_gaps)(s, axis, vsplat(1), squares);
+    for (ptrdiff_t first = 0; first < s->pairs; first += RUN) {
+        vec rise[RUN], sum[RUN] = {0};
+        EACH_PAIR(p) rise[p] = AT(coarsest)(squares[first + p]);
+        for (ptrdiff_t level = 0; level < s->levels; level++) EACH_PAIR(p) {
+            sum[p] += amplitudes[level] * rise[p];
+            rise[p] = AT(finer)(rise[p]);
+        }
+        EACH_PAIR(p) variogram[first + p] = sum[p];
+    }
+    for (ptrdiff_t c = 0; c < s->covariates; c++)
+        AT(add_gaps)(s, s->dims + c, amplitudes[s->levels + c], variogram);
+}
+
+/* The target's residual and its variance, with the noise multiplied by `loudness`. */
+KERNEL void AT(condition)(const Systems *s, double loudness) {
+    ptrdiff_t size = s->size, stride = size + 1;
+    const vec *variogram = (vec *)s->variogram, *noise = (vec *)s->noise, *y = (vec *)s->values;
+    const vec *to_target = variogram + size * (size - 1) / 2, *fading = (vec *)s->fading;
+    vec *a = (vec *)s->matrix, *to_first = (vec *)s->weights;
+    vec shared = loudness * noise[0] + fading[0] * to_target[0];
+    for (ptrdiff_t i = 1; i <= size; i++) {
+        const vec *gaps = variogram + i * (i - 1) / 2;
+        vec *row = a + (i - 1) * stride, own = (to_first[i] = gaps[0]) + shared;
+        for (ptrdiff_t j = 1; j < i; j++) row[j - 1] = own + to_first[j] - gaps[j];
+        row[i - 1] = (own + gaps[0]) * (1 + JITTER) + loudness * noise[i] + 1e-200;
+        if (i < size) row[i - 1] += fading[i] * to_target[i];
+        a[size * stride + i - 1] = y[i] - y[0];
+    }
+    AT(factorise)(a, size, size + 1);
+    vec deviation = 1 / a[(size - 1) * (stride + 1)], *results = (vec *)s->results;
+    results[0] = a[size * stride + size - 1] * deviation;
+    results[1] = deviation * deviation;
+}
+
+/* Solves for the weights that go with a row of the factor. They sum to zero with the target's. */
+INLINE void AT(unwind)(const Systems *s, ptrdiff_t row, double sign, double target, vec *weights) {
+    const vec *a = (vec *)s->matrix;
+    for (ptrdiff_t i = 1; i < s->size; i++) weights[i] = sign * a[row * (s->size + 1) + i - 1];
+    AT(substitute)(a, s->size, s->size - 1, weights + 1);
+    weights[0] = -(weights[s->size] = vsplat(target));
+    for (ptrdiff_t i = 1; i < s->size; i++) weights[0] -= weights[i];
+}
+
+KERNEL void AT(weigh)(const Systems *s) { AT(unwind)(s, s->size - 1, -1, 1, (vec *)s->weights); }
+
+/* Sums each pair's two products, times its differences along two axes. */
+INLINE void AT(sum_gaps)(const Systems *s, ptrdiff_t one, ptrdiff_t other, vec *out) {
+    ptrdiff_t stride = s->dims + s->covariates;
+    const vec *x = (vec *)s->points, *products = (vec *)s->products;
+    vec first = {0}, second = {0};
+    for (ptrdiff_t i = 1; i <= s->size; products += i++)
+        for (ptrdiff_t j = 0; j < i; j++) {
+            const vec *p = x + i * stride, *q = x + j * stride;
+            vec gaps = (p[one] - q[one]) * (p[other] - q[other]);
+            first += gaps * products[j];
+            second += gaps * products[s->pairs + j];
+        }
+    out[0] = first, out[1] = second;
+}
+
+/* After `weigh`: the derivatives by the logarithms of the amplitudes and of the noise, and by the
+ * coefficient that each of `count` products of two axes has in the squared distance. */
+KERNEL void AT(differentiate)(const Systems *s, const ptrdiff_t *axes, ptrdiff_t count) {
+    const vec *b = (vec *)s->weights, *amplitudes = (vec *)s->amplitudes;
+    vec *dual = (vec *)s->weights + s->size + 1, *out = (vec *)s->results + 2;
+    vec *of_residual = (vec *)s->products, *of_variance = of_residual + s->pairs;
+    ptrdiff_t terms = s->levels + s->covariates;
+    AT(unwind)(s, s->size, 1, 0, dual);
+    memset(of_residual, 0, 2 * s->pairs * sizeof(vec));
+    memset(out, 0, 2 * (terms + 1) * sizeof(vec));
+    for (ptrdiff_t i = 0, pair = 0; i <= s->size; i++) {
+        for (ptrdiff_t j = 0; j < i; j++, pair++) {
+            of_residual[pair] = b[i] * dual[j] + b[j] * dual[i];
+            of_variance[pair] = -2 * b[i] * b[j];
+        }
+        out[2 * terms] -= b[i] * dual[i] * ((vec *)s->noise)[i];
+        out[2 * terms + 1] += b[i] * b[i] * ((vec *)s->noise)[i];
+    }
+    for (ptrdiff_t c = s->levels; c < terms; c++)
+        AT(sum_gaps)(s, s->dims + c - s->levels, s->dims + c - s->levels, out + 2 * c);
+    for (ptrdiff_t first = 0; first < s->pairs; first += RUN) {
+        vec rise[RUN], slope[RUN] = {0};
+        double sharpness = 1;
+        EACH_PAIR(p) rise[p] = AT(coarsest)(((vec *)s->squares)[first + p]);
+        for (ptrdiff_t level = 0; level < s->levels; level++, sharpness *= 4) {
+            vec residual = {0}, variance = {0}, steepest = sharpness * amplitudes[level];
+            EACH_PAIR(p) {
+                residual += rise[p] * of_residual[first + p];
+                variance += rise[p] * of_variance[first + p];
+                slope[p] += steepest * (1 - rise[p]);
+                rise[p] = AT(finer)(rise[p]);
+            }
+            out[2 * level] += residual, out[2 * level + 1] += variance;
+        }
+        EACH_PAIR(p) of_residual[first + p] *= slope[p], of_variance[first + p] *= slope[p];
+    }
+    for (ptrdiff_t i = 0; i < 2 * terms; i++) out[i] *= amplitudes[i / 2];
+    for (ptrdiff_t i = 0; i < count; i++)
+        AT(sum_gaps)(s, axes[2 * i], axes[2 * i + 1], out + 2 * (terms + 1 + i));
+}
+#endif
