@@ -8,7 +8,7 @@ import pandas as pd
 
 from nnkit.contracts.model import Model
 from nnkit.errors import InputError, Setting, blame, listing
-from nnkit.tables.features import NUMBER, Features, complete_rows, holds_labels, targets
+from nnkit.tables.features import AS_NUMBER, Features, complete_rows, holds_labels, targets
 from nnkit.tables.roles import Roles
 from nnkit.tables.table import Table
 
@@ -127,7 +127,7 @@ def _columns(
         raise InputError(f"the model takes {count} inputs: name them with ", Setting("inputs"))
     several = model.n_outputs_ > 1 and not model.classifies
     outputs = [f"value{n + 1}" for n in range(model.n_outputs_)] if several else ["value"]
-    return Features(dict.fromkeys(names, NUMBER)), outputs
+    return Features(dict.fromkeys(names, AS_NUMBER)), outputs
 
 
 def _reported(complete: np.ndarray, table: Table, outcome: str) -> np.ndarray:

@@ -21,3 +21,13 @@ def parse_angles(texts: pd.Series) -> Array:
     size = parts[["degrees", "minutes", "seconds"]].astype(float).fillna(0) @ [1, 1 / 60, 1 / 3600]
     negative = (parts["sign"] == "-") | parts["side"].isin(["S", "W"])
     return np.where(angles, np.where(negative, -size, size), np.nan)
+
+
+def impossible_longitude(degrees: Array) -> np.ndarray:
+    """Whether each is more than a turn from Greenwich. A missing one is not."""
+    return np.abs(degrees) > 360
+
+
+def impossible_latitude(degrees: Array) -> np.ndarray:
+    """Whether each is beyond a pole. A missing one is not."""
+    return np.abs(degrees) > 90

@@ -33,8 +33,10 @@ def _number_pattern(mark: str) -> re.Pattern[str]:
 
 
 #: The spelling of a number, by its decimal mark.
-NUMBER = {mark: _number_pattern(mark) for mark in OTHER_MARK}
-ANY_NUMBER = re.compile(rf"{NUMBER['.'].pattern}|{NUMBER[','].pattern}|[-+]?(?i:inf(inity)?)")
+NUMBER_BY_MARK = {mark: _number_pattern(mark) for mark in OTHER_MARK}
+ANY_NUMBER = re.compile(
+    rf"{NUMBER_BY_MARK['.'].pattern}|{NUMBER_BY_MARK[','].pattern}|[-+]?(?i:inf(inity)?)"
+)
 
 
 def matches(cells: Cells, pattern: re.Pattern[str]) -> Any:
@@ -62,7 +64,8 @@ def without(cells: Cells, markers: Iterable[str]) -> Cells:
 def decimal_mark(samples: Iterable[str]) -> str | None:
     """The decimal mark that most of the unambiguous numbers use, if there are any."""
     votes = sum(
-        bool(NUMBER["."].fullmatch(cell)) - bool(NUMBER[","].fullmatch(cell)) for cell in samples
+        bool(NUMBER_BY_MARK["."].fullmatch(cell)) - bool(NUMBER_BY_MARK[","].fullmatch(cell))
+        for cell in samples
     )
     return "." if votes > 0 else "," if votes else None
 
@@ -83,7 +86,7 @@ def numbers(cells: Cells, mark: str = ".") -> Any:
     if mark == "." and (plain := plain_numbers(cells)) is not None:
         return plain
     for part in (cells[:100], cells):
-        if not pc.all(matches(part, NUMBER[mark]), min_count=0).as_py():
+        if not pc.all(matches(part, NUMBER_BY_MARK[mark]), min_count=0).as_py():
             return None
     for old, new in [*((sign, "") for sign in GROUPING + OTHER_MARK[mark]), (MINUS, "-")]:
         cells = pc.replace_substring(cells, old, new)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from nnkit.errors import InputError, Setting
+from nnkit.tables import cells
 from nnkit.tables.table import Table
 from nnkit.tables.times import parse_times
 
@@ -29,7 +30,7 @@ def row_times(table: Table, names: Sequence[str]) -> pd.Index:
 
 
 def _combined(table: Table, names: list[str]) -> pd.Index:
-    first = table.frame[names[0]]
+    first = _retyped(table.column(names[0]))
     numeric = first.dtype.kind in "iuf"
     if len(names) == 1 and numeric and first.min() < FIRST_YEAR:
         return pd.Index(first.to_numpy(np.float64, na_value=np.nan))
@@ -44,19 +45,28 @@ def _combined(table: Table, names: list[str]) -> pd.Index:
     return dates
 
 
+def _retyped(column: pd.Series) -> pd.Series:
+    """As numbers, if it is text that holds nothing else, as it may once its markers are out."""
+    if column.dtype.kind != "O" or not column.hasnans:
+        return column
+    numbers = cells.plain_numbers(cells.of_column(column))
+    return column if numbers is None else pd.Series(np.asarray(numbers, float), column.index)
+
+
 def _from_parts(table: Table, names: list[str]) -> pd.DatetimeIndex:
     given = dict(zip(PARTS, map(table.measurements, names), strict=False))
     parts = pd.DataFrame({"day": 1, **given})
     parts["month"] = parts["month"].fillna(table.words(names[1]).str[:3].str.lower().map(MONTHS))
     dates = pd.DatetimeIndex(pd.to_datetime(parts.astype(float), errors="coerce"))
-    if (wrong := dates.isna() & table.frame[names].notna().all(axis=1).to_numpy()).any():
+    complete = np.all([table.column(name).notna() for name in names], axis=0)
+    if (wrong := dates.isna() & complete).any():
         raise InputError(f"{table.where(wrong.argmax())}: {', '.join(names)} give no date")
     return dates
 
 
 def _time_of_day(table: Table, name: str) -> pd.TimedeltaIndex:
     """From hours (6), hours and minutes (0630), a clock (6:30 PM) or a whole date and time."""
-    column = table.frame[name]
+    column = table.column(name)
     if column.dtype.kind == "m":
         return pd.TimedeltaIndex(column)
     numbers = pd.to_numeric(column, errors="coerce")

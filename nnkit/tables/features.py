@@ -23,7 +23,7 @@ MAX_DENSE_VALUES = 500_000_000
 FEW_CATEGORIES = 20  # text with more, most of them met once, names the rows
 AMOUNT = re.compile(rf"[($€£]? ?({ANY_NUMBER.pattern}) ?[-)%€]?")
 # How a column is encoded: one of these, or the list of its categories.
-NUMBER, SPARSE, TIME = "number", "sparse", "time"
+AS_NUMBER, AS_SPARSE, AS_TIME = "number", "sparse", "time"
 Encoding = str | list[str]
 
 
@@ -50,7 +50,7 @@ class Features:
         unused |= dict.fromkeys(_mostly_empty(roles, names), "it is mostly empty")
         encodings = _encodings(table, [name for name in names if name not in unused])
         for name, how in encodings.items():
-            if how != SPARSE and (reason := _why_useless(table.frame[name], how)):
+            if how != AS_SPARSE and (reason := _why_useless(table.column(name), how)):
                 unused[name] = reason
         for name, reason in unused.items():
             log.info("Column %r is not used as an input: %s.", name, reason)
@@ -63,7 +63,7 @@ class Features:
     def names(self) -> list[str]:
         """One for each column of X: "colour=red" for a category. Sparse columns come last."""
         names: list[str] = []
-        for name, how in sorted(self.encodings.items(), key=lambda item: item[1] == SPARSE):
+        for name, how in sorted(self.encodings.items(), key=lambda item: item[1] == AS_SPARSE):
             names += [f"{name}={value}" for value in how] if isinstance(how, list) else [str(name)]
         return names
 
@@ -73,7 +73,7 @@ class Features:
         A category becomes a 0/1 column, and a time becomes days since 1970. X is a CSR array if
         some column is sparse and `sparse` allows it: pass the model's `accepts_sparse`.
         """
-        sparse_names = [name for name, how in self.encodings.items() if how == SPARSE]
+        sparse_names = [name for name, how in self.encodings.items() if how == AS_SPARSE]
         width = len(self.names) - (len(sparse_names) if sparse else 0)
         if len(table) * width > MAX_DENSE_VALUES:
             raise InputError(
@@ -83,7 +83,7 @@ class Features:
         blocks = [
             _encoded(table, table.find(name, loosely=False), how)
             for name, how in self.encodings.items()
-            if how != SPARSE
+            if how != AS_SPARSE
         ]
         if not sparse_names:
             return np.column_stack(blocks)
@@ -102,7 +102,7 @@ def targets(table: Table, names: Sequence[str], classifies: bool = False) -> Any
         return values[0] if len(values) == 1 else np.column_stack(values)
     if len(names) != 1:
         raise InputError(f"classification takes one target column, not {len(names)}")
-    column = table.frame[names[0]]
+    column = table.column(names[0])
     if pd.api.types.is_numeric_dtype(column.dtype):
         return np.asarray(column)
     return column.to_numpy(dtype=object, na_value=np.nan)
@@ -110,7 +110,7 @@ def targets(table: Table, names: Sequence[str], classifies: bool = False) -> Any
 
 def holds_labels(table: Table, name: str) -> bool:
     """Whether a column holds categories, rather than numbers or times."""
-    return isinstance(_encoding(table.frame[name]), list)
+    return isinstance(_encoding(table.column(name)), list)
 
 
 def complete_rows(X: Any, y: Any = None) -> np.ndarray:
@@ -123,7 +123,7 @@ def complete_rows(X: Any, y: Any = None) -> np.ndarray:
 
 def _encodings(table: Table, names: list[str]) -> dict[str, Encoding]:
     sparse = _sparse_columns(table)
-    return {name: SPARSE if name in sparse else _encoding(table.frame[name]) for name in names}
+    return {name: AS_SPARSE if name in sparse else _encoding(table.column(name)) for name in names}
 
 
 def _sparse_columns(table: Table) -> set[str]:
@@ -143,16 +143,16 @@ def _mostly_empty(roles: Roles, names: list[str]) -> list[str]:
 
 def _encoding(column: pd.Series) -> Encoding:
     if pd.api.types.is_datetime64_any_dtype(column.dtype):
-        return TIME
+        return AS_TIME
     if pd.api.types.is_numeric_dtype(column.dtype):
-        return NUMBER
+        return AS_NUMBER
     values = cells.of_column(column).drop_null().unique().to_pylist()
     if not isinstance(column.dtype, pd.CategoricalDtype):
         sample = [value for value in values[:1000] if value.lower() not in USUAL_MARKERS]
         if 2 * sum(map(looks_like_time, sample)) > len(sample):
-            return TIME
+            return AS_TIME
         if 2 * sum(bool(AMOUNT.fullmatch(value)) for value in sample) >= len(sample):
-            return NUMBER  # and `encode` refuses whatever else is among them
+            return AS_NUMBER  # and `encode` refuses whatever else is among them
     return sorted(values)
 
 
@@ -165,11 +165,11 @@ def _why_useless(column: pd.Series, how: Encoding) -> str | None:
 
 
 def _encoded(table: Table, name: str, how: Encoding) -> Array:
-    if how == NUMBER:
+    if how == AS_NUMBER:
         return _finite_numbers(table, name)
-    if how == TIME:
+    if how == AS_TIME:
         return ((table.times(name) - pd.Timestamp(0)) / pd.Timedelta(days=1)).to_numpy(np.float64)
-    values = cells.of_column(table.frame[name]).to_pandas()
+    values = cells.of_column(table.column(name)).to_pandas()
     codes = pd.Index(how).get_indexer(values)
     if unknown := values[(codes < 0) & values.notna()].unique().tolist():
         log.warning(

@@ -1,7 +1,7 @@
 """A table with what is known of it, and its columns as text, numbers or times."""
 
-from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,9 +16,22 @@ from nnkit.tables.markers import Markers
 from nnkit.tables.names import abbreviates, units_in
 from nnkit.tables.times import parse_times
 
-#: What a DataFrame's `attrs` carry to and from a script, under the names of a table's fields.
-EXPORTED = ("path", "units", "subheadings", "decimal", "day_first")
 MISSING = Setting("missing", of="reader")
+
+
+def _is_text_by_column(value: Any) -> bool:
+    return isinstance(value, Mapping) and all(isinstance(text, str) for text in value.values())
+
+
+#: What a DataFrame's `attrs` carry to and from a script, under the names of a table's fields. Other
+#: programs use such keys in their own ways, so each has a test of its value.
+EXPORTED: dict[str, Callable[[Any], bool]] = {
+    "path": lambda value: isinstance(value, str),
+    "units": _is_text_by_column,
+    "subheadings": _is_text_by_column,
+    "decimal": lambda value: isinstance(value, str) and value in cells.OTHER_MARK,
+    "day_first": lambda value: isinstance(value, bool),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +50,7 @@ class Table:
     decimal: str | None = None
     #: Whether 01/02/2024 is in February, if the user has said.
     day_first: bool | None = None
-    #: Markers that are still among the numbers.
+    #: Declared markers that are still in the frame. `column` takes them out.
     missing: Markers = field(default_factory=Markers)
 
     @classmethod
@@ -53,9 +66,10 @@ class Table:
             frame = frame.rename(columns=str)
         if frame.columns.has_duplicates:
             raise InputError(f"{name} needs columns with distinct names")
-        known = {"path": name, **getattr(given, "attrs", {})}
+        attrs = getattr(given, "attrs", {})
+        known = {key: attrs[key] for key, suits in EXPORTED.items() if suits(attrs.get(key))}
         frame.attrs = {}
-        return cls(frame, **{key: known[key] for key in EXPORTED if key in known})
+        return cls(frame, **{"path": name, **known})
 
     def to_frame(self) -> pd.DataFrame:
         """The DataFrame for a script, with the rest in its `attrs` so that `of` gets it back."""
@@ -112,39 +126,52 @@ class Table:
         below = self.subheadings.get(name, "")
         return self.units.get(name) or units_in(name) or units_in(f"value ({below})")
 
+    def column(self, name: str) -> pd.Series:
+        """A column as it is stored, but with the declared markers made missing."""
+        column = self.frame[name]
+        return column if column.dtype.kind in "mM" else self.missing.removed_from(column)
+
     def texts(self, name: str) -> pd.Series:
         """A column of ids, by position. 7005.0 is 7005."""
-        column = self.frame[name]
+        column = self.column(name)
         if column.dtype.kind == "f" and (column.dropna() % 1 == 0).all():
             column = column.map("{:.0f}".format, na_action="ignore")
         return cells.of_column(column).to_pandas()
 
     def numbers(self, name: str) -> Array:
         """A column as floats, with NaN where a value is missing. Other text is refused."""
-        return self._parsed(self._unmarked(name))
+        return self._parsed(self.column(name))
 
     def measurements(self, name: str) -> Array:
         """Like `numbers`, with NaN for the `words` too. A cell such as "1O.5" is still refused."""
-        return np.array(self._parsed(_without_words(self._unmarked(name))))
+        return np.array(self._parsed(_without_words(self.column(name))))
 
     def words(self, name: str) -> pd.Series:
         """The undeclared words, such as "mq", in a column of numbers, by position."""
-        return _words(self._unmarked(name))
+        return _words(self.column(name))
 
     def coordinates(self, name: str) -> Array:
         """Like `measurements`, but also angles such as 3.5W or 45°07'30"N."""
         if self.frame[name].dtype.kind in "iuf":
             return self.measurements(name)
         angles = parse_angles(self.texts(name))
-        others = _without_words(self._unmarked(name).mask(np.isfinite(angles)))
+        others = _without_words(self.column(name).mask(np.isfinite(angles)))
         return np.where(np.isfinite(angles), angles, self._parsed(others))
+
+    def with_degrees(self, name: str) -> Self:
+        """The table with this column as numbers, if it has angles such as 3.5W."""
+        if self.frame[name].dtype.kind in "iuf":
+            return self
+        angles = parse_angles(self.texts(name))
+        if not (found := np.isfinite(angles)).any():
+            return self
+        frame = self.frame.copy(deep=False)
+        frame[name] = np.where(found, angles, self._parsed(self.column(name).mask(found)))
+        return replace(self, frame=frame)
 
     def times(self, name: str) -> pd.DatetimeIndex:
         """A column as UTC times without a zone, and NaT where one is missing."""
-        return parse_times(self.frame[name], self.day_first, self.where)
-
-    def _unmarked(self, name: str) -> pd.Series:
-        return self.missing.removed_from(self.frame[name])
+        return parse_times(self.column(name), self.day_first, self.where)
 
     def _parsed(self, column: pd.Series) -> Array:
         if pd.api.types.is_numeric_dtype(column.dtype):
@@ -160,7 +187,7 @@ class Table:
                 "missing value, declare it with ",
                 MISSING,
             )
-        first = pc.index(cells.matches(text, cells.NUMBER["."]), False).as_py()
+        first = pc.index(cells.matches(text, cells.NUMBER_BY_MARK["."]), False).as_py()
         raise InputError(
             f"{self.where(first)}: column {column.name!r} mixes decimal points and commas, "
             f"as in {text[first].as_py()!r}"

@@ -6,6 +6,7 @@ import pytest
 
 import nnkit
 from nnkit.tables import Markers, Table, append_csv, as_times, write_csv
+from nnkit.tables.clock import row_times
 
 
 @pytest.mark.parametrize(
@@ -122,3 +123,42 @@ def test_appended_rows_share_one_header(tmp_path):
         for day in ["2024-01-01 06:00", "2024-01-02 06:00"]:
             append_csv(pd.DataFrame({"time": [pd.Timestamp(day)], "x": [np.nan]}), file)
     assert path.read_text() == "time,x\n2024-01-01 06:00:00,\n2024-01-02 06:00:00,\n"
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"date": ["2024-01-02", "mq"]},
+        {"date": [20240102, -999]},
+        {"date": ["2024-01-02"] * 2, "hour": ["0", "MQ"]},
+        {"date": ["2024-01-02"] * 2, "hour": [0, -999]},
+        {"date": ["2024-01-02"] * 2, "clock": ["00:00", "mq"]},
+        {"year": ["2024", "mq"], "month": [1, 1], "day": [2, 2]},
+        {"year": [2024, 2024], "month": [1, 1], "day": [2, -999]},
+    ],
+)
+def test_a_marker_is_a_missing_time(columns):
+    table = Table(pd.DataFrame(columns), missing=Markers.of(["mq", -999]))
+    assert row_times(table, list(columns)).tolist() == [pd.Timestamp("2024-01-02"), pd.NaT]
+
+
+def test_a_marker_is_a_missing_id_or_step():
+    frame = pd.DataFrame({"id": ["07005", "mq"], "step": ["3", "mq"]})
+    table = Table(frame, missing=Markers.of("mq"))
+    assert table.texts("id").dropna().tolist() == ["07005"]
+    np.testing.assert_array_equal(row_times(table, ["step"]), [3, np.nan])
+
+
+def test_gridding_drops_a_report_whose_date_is_a_marker():
+    reports = {"x": [0, 1, 0], "y": [0, 1, 1], "v": [5, 5, 9], "date": ["2024-01-02"] * 2 + ["mq"]}
+    assert nnkit.grid(reports, value="v", missing="mq", resolution=0.5)["v"].max() == 5
+
+
+@pytest.mark.parametrize("key", ["path", "units", "subheadings", "decimal", "day_first"])
+@pytest.mark.parametrize("value", [["K"], {"v": 1}, 3, "K"])
+def test_attrs_of_other_programs_are_ignored(key, value):
+    frame = pd.DataFrame({"x": [0, 1], "y": [0, 1], "v": [5, 6]})
+    plain, frame.attrs = Table.of(frame), {key: value}
+    if (key, value) != ("path", "K"):
+        assert getattr(Table.of(frame), key) == getattr(plain, key)
+    assert "units" not in nnkit.grid(frame, value="v", resolution=0.5)["v"].attrs

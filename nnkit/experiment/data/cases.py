@@ -73,6 +73,7 @@ def read_cases(
             if faults := choices.absent_columns(stack.tables[0], data):
                 problems.add_within(place, faults)
                 continue
+            stack = StackedTables([choices.in_degrees(table, data) for table in stack.tables])
             chosen = choices.choose(stack.tables[0], data, study_split, named_metric)
             dataset = extract(stack, chosen, data.series, data.time)
             if data.test:

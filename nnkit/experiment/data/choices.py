@@ -56,6 +56,18 @@ def absent_columns(table: Table, data: DataSection) -> list[tuple[KeyPath, str]]
     return absent
 
 
+def in_degrees(table: Table, data: DataSection) -> Table:
+    """The table with longitudes and latitudes such as 3.5W as numbers, not as categories."""
+    try:
+        found = _coordinates(Roles(table), data.coordinates, data.planar)
+    except InputError:  # `choose` reports it, or `extract` for a test table that needs them
+        return table
+    if not (found and found.geographic):
+        return table
+    with blame("coordinates"):
+        return table.with_degrees(found.x).with_degrees(found.y)
+
+
 def choose(table: Table, data: DataSection, study_split: Split, metric: str | None) -> DataChoices:
     """The choices for a table that has every column that the section names."""
     targets = [table.find(name) for name in data.target]

@@ -35,7 +35,7 @@ def _times(roles: Roles) -> tuple[str, pd.Index] | None:
     try:
         times = row_times(roles.table, names)
     except InputError:
-        first = roles.table.frame[names[0]]
+        first = roles.table.column(names[0])
         if len(names) > 1 or first.dtype.kind not in "iuf":
             raise
         times = pd.Index(first)  # numbers that are no dates count steps

@@ -17,6 +17,7 @@ from nnkit.experiment.data.splits import NEVER_TESTED, SampleInfo
 from nnkit.experiment.data.stacking import StackedTables
 from nnkit.numerics.spatial.sphere import longitude_span, on_sphere, wrapped
 from nnkit.numerics.types import Array, Indices
+from nnkit.tables.angles import impossible_latitude, impossible_longitude
 from nnkit.tables.features import Features, complete_rows, holds_labels, targets
 from nnkit.tables.roles import Coordinates, only_train
 from nnkit.tables.table import Table
@@ -126,7 +127,7 @@ def _places(stack: StackedTables, coordinates: Coordinates | None) -> tuple[Arra
 
 def _coordinate_pairs(table: Table, coordinates: Coordinates) -> Array:
     x, y = (table.numbers(table.find(n, loosely=False)) for n in (coordinates.x, coordinates.y))
-    if coordinates.geographic and (wrong := (np.abs(x) > 360) | (np.abs(y) > 90)).any():
+    if coordinates.geographic and (wrong := impossible_longitude(x) | impossible_latitude(y)).any():
         row = int(wrong.argmax())
         raise InputError(
             f"{table.where(row)}: {x[row]:g}, {y[row]:g} is no longitude and latitude. "

@@ -16,7 +16,7 @@ from nnkit.experiment.config import sweeps
 from nnkit.experiment.results import charts, ranking_text
 from nnkit.experiment.results.opening import Results
 
-MOST_ILLUSTRATED = 12  # data sets, and sweeps
+MOST_CHARTED = 12  # data sets, and sweeps
 MOST_PANELS = 8
 MOST_ROWS = 200
 MOST_POOLED = 20  # trials whose predictions one panel shows
@@ -32,7 +32,7 @@ def write_report(results: Results, path: Path) -> None:
     compared = trials.dropna(subset="plugin")["family"].unique()
     colours = dict.fromkeys(families, "grey") | {f: f"C{i}" for i, f in enumerate(compared)}
     # Of a swept data set, only the last case is illustrated.
-    shown = set(trials.drop_duplicates("source", keep="last")["data"][:MOST_ILLUSTRATED])
+    shown = set(trials.drop_duplicates("source", keep="last")["data"][:MOST_CHARTED])
     sections = []
     with results.arrays() as array, warnings.catch_warnings(action="ignore", category=UserWarning):
         for data in manifest["data"]:
@@ -46,7 +46,7 @@ def write_report(results: Results, path: Path) -> None:
             sections.append(
                 {"data": data, "table": table, "models": len(rows), "pictures": pictures}
             )
-        swept = list(islice(_sweeps(trials, results.ranking), MOST_ILLUSTRATED))
+        swept = list(islice(_sweeps(trials, results.ranking), MOST_CHARTED))
     pages.write_page(
         path,
         "experiment.html",

@@ -9,6 +9,7 @@ from nnkit.errors import InputError, Setting
 from nnkit.gridding.space import Space
 from nnkit.numerics.types import Array
 from nnkit.tables import Table
+from nnkit.tables.angles import impossible_latitude, impossible_longitude
 from nnkit.tables.markers import looks_like_marker, undeclared_markers
 from nnkit.tables.roles import Coordinates, Roles
 from nnkit.tables.units import in_metres
@@ -43,8 +44,8 @@ def locate(roles: Roles, crs: str | None) -> Located:
     problem[~np.isfinite(x + y)] = "no coordinates"
     if space.geographic:
         problem[_placeholders(x, y)] = "the coordinates 0, 0 are far from all the others"
-        problem[np.abs(x) > 360] = "impossible longitude"
-        problem[np.abs(y) > 90] = "impossible latitude"
+        problem[impossible_longitude(x)] = "impossible longitude"
+        problem[impossible_latitude(y)] = "impossible latitude"
         _check_degrees(table, x, y, names)
     else:
         problem[undeclared_markers(x) | undeclared_markers(y)] = "a coordinate is a marker"
@@ -76,7 +77,7 @@ def _placeholders(lon: Array, lat: Array) -> np.ndarray:
 
 
 def _check_degrees(table: Table, lon: Array, lat: Array, names: Coordinates) -> None:
-    impossible = (np.abs(lon) > 360) | (np.abs(lat) > 90)
+    impossible = impossible_longitude(lon) | impossible_latitude(lat)
     impossible &= ~looks_like_marker(lon) & ~looks_like_marker(lat)
     if impossible.sum() <= TOLERATED_SHARE * len(lon):
         return

@@ -257,3 +257,16 @@ def test_a_test_file_inherits_options_only_in_the_same_format(table, registry):
     )
     for name in ("same.txt", "other.txt"):
         nnkit.check("elsewhere/c.yaml", {"data.0.test": name})
+
+
+def test_a_study_reads_angles_as_gridding_does(study, spy, table):
+    places = table.assign(a=-table["a"].round(3), b=table["b"].round(3))
+    places = places.rename(columns={"a": "lon", "b": "lat"})
+    study("spy", data={"table": places})
+    expected = spy[0]["X"]
+    spy.clear()
+    angles = places.assign(lon=places["lon"].abs().map("{}W".format))
+    study("spy", data={"table": angles}, output="angles")
+    np.testing.assert_array_equal(spy[0]["X"], expected)
+    with pytest.raises(nnkit.InputError, match="no longitude and latitude"):
+        study("spy", data={"table": angles.assign(lat="95N")})
