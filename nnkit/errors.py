@@ -47,17 +47,27 @@ Spelling = Callable[[Setting], str]
 class NnkitError(Exception):
     """A failure whose message is written for users. The command line prints it alone.
 
-    `args` holds the message's parts, and `setting` the name of the setting at fault, if one is.
+    `args` holds the message's parts.
     """
 
     def __init__(self, *parts: object, setting: str | None = None) -> None:
         super().__init__(*parts)
-        self.setting = setting
-        self.spelling: Spelling = str
+        #: The settings that lead to the fault, outermost first, such as ("parameters", "k").
+        self.blamed: tuple[str, ...] = (setting,) if setting else ()
+        #: That of the front end that it came through, if `spelt_by` has said.
+        self.spelling: Spelling | None = None
+
+    @property
+    def setting(self) -> str | None:
+        """The name of the setting at fault, if one is."""
+        return self.blamed[-1] if self.blamed else None
+
+    def text(self, spelling: Spelling) -> str:
+        """The message, with its settings spelt this way."""
+        return "".join(spelling(p) if isinstance(p, Setting) else str(p) for p in self.args)
 
     def __str__(self) -> str:
-        parts = (self.spelling(p) if isinstance(p, Setting) else str(p) for p in self.args)
-        return "".join(parts)
+        return self.text(self.spelling or str)
 
 
 class InputError(NnkitError, ValueError):
@@ -82,17 +92,17 @@ class FitWarning(UserWarning):
 
 @contextmanager
 def blame(setting: str) -> Iterator[None]:
-    """Put a failure inside the block down to this setting."""
+    """Put a failure inside the block down to this setting, or to the one within that it names."""
     try:
         yield
     except NnkitError as error:
-        error.setting = setting
+        error.blamed = (setting, *error.blamed)
         raise
 
 
 @contextmanager
 def spelt_by(spelling: Spelling) -> Iterator[None]:
-    """Make a failure inside the block name its settings as this front end does."""
+    """Make a failure that leaves the block print as this front end spells. Otherwise use `text`."""
     try:
         yield
     except NnkitError as error:

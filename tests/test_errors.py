@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import nnkit
+from nnkit.experiment.config.spelling import message_of
 
 ROOT = Path(__file__).parents[1]
 
@@ -67,3 +68,67 @@ def test_only_the_command_line_knows_its_flags():
     ]
     assert len(texts) > 1000
     assert [found for found in texts if re.search(r"(^| )--[a-z]", found[1])] == []
+
+
+def test_the_innermost_setting_is_at_fault(tmp_path, registry):
+    class Picky(nnkit.Reader):
+        def read(self, path):
+            raise nnkit.InputError("no such sheet", setting="sheet")
+
+    nnkit.register("picky", Picky)
+    (path := tmp_path / "in.csv").write_text("x,y,v\n0,0,1\n")
+    for settings, blamed in [
+        ({"model": "knn", "parameters": {"n_neighbors": -1}}, ("parameters", "n_neighbors")),
+        ({"model": "absent"}, ("model",)),
+        ({"reader": "picky"}, ("file", "sheet")),
+        ({"reader_options": {"separator": "ab"}}, ("reader_options", "separator")),
+    ]:
+        with pytest.raises(nnkit.NnkitError) as caught:
+            nnkit.grid(path, value="v", **settings)
+        assert (caught.value.setting, caught.value.blamed) == (blamed[-1], blamed)
+
+
+def test_spelling_an_error_leaves_it_alone():
+    error = nnkit.InputError("give ", nnkit.Setting("planar", True))
+    assert message_of(error) == "give `planar: true`"
+    assert error.text(lambda setting: setting.name) == "give planar"
+    assert str(error) == "give `planar=True`"
+
+
+def test_a_configs_remarks_name_its_keys(nnkit_cli):
+    Path("in.csv").write_text("x,y,elevation,v\n0,0,10,1\n1,1,20,2\n")
+    Path("job.yaml").write_text("grid: {file: in.csv, value: v, output: out.nc}")
+    assert "Without `terrain`" in nnkit_cli("run job.yaml").output
+
+
+def test_a_models_parameters_are_spelt_too(nnkit_cli):
+    Path("in.csv").write_text("x,v\n0,a\n1,b\n")
+    output = nnkit_cli("fit in.csv --target v --model knn --set method=linear -o m").output
+    assert "--set method=linear needs --set task=regression" in output
+
+
+@pytest.mark.parametrize("setting", ["at", "stations", "terrain"])
+def test_only_the_reports_are_offered_reader_options(nnkit_cli, setting):
+    Path("in.csv").write_text("station,x,y,v\na,1,2,3\n")
+    Path("other.csv").write_text('station,x,y,elevation\na,1,2,"1,234"\n')
+    output = nnkit_cli(f"grid in.csv --value v --{setting} other.csv -o out.nc").output
+    assert f"`decimal='.'`. For --{setting}, that takes Python" in output
+    assert "--read" not in output
+
+
+def test_no_error_writes_a_settings_value_as_text():
+    sources = [*(ROOT / "nnkit").rglob("*.py"), *(ROOT / "plugins").rglob("*.py")]
+    texts = [
+        (path.name, part.value)
+        for path in sources
+        if "_lsq" not in path.name
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.Call)
+        and ast.unparse(node.func).endswith(("InputError", "FitError"))
+        for part in ast.walk(node)
+        if isinstance(part, ast.Constant) and isinstance(part.value, str)
+    ]
+    assert len(texts) > 200
+    assert [
+        found for found in texts if re.search(r"\w(='|=True|=False|: true|: false)", found[1])
+    ] == []

@@ -13,7 +13,7 @@ import click
 
 from nnkit import progress
 from nnkit.cli import experiments, fit, grid, plugins
-from nnkit.cli.spelling import spelling_of
+from nnkit.cli.spelling import option_spelling, remark_spelling
 from nnkit.errors import NnkitError, Setting
 
 
@@ -26,9 +26,10 @@ class Commands(click.Group):
         except (NnkitError, OSError, MemoryError) as error:
             if ctx.params["debug"] or isinstance(error, BrokenPipeError):
                 raise
+            message = str(error)
             if isinstance(error, NnkitError):
-                error.spelling = spelling_of(ctx)
-            raise click.ClickException(str(error) or "out of memory") from error
+                message = error.text(error.spelling or option_spelling(ctx))
+            raise click.ClickException(message or "out of memory") from error
 
 
 class EchoHandler(logging.Handler):
@@ -40,7 +41,7 @@ class EchoHandler(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         parts = [
-            spelling_of(self.ctx)(a) if isinstance(a, Setting) else a for a in record.args or ()
+            remark_spelling(self.ctx)(a) if isinstance(a, Setting) else a for a in record.args or ()
         ]
         click.echo(record.msg % tuple(parts) if parts else record.getMessage(), err=True)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from nnkit.cli.options import settings_option, yaml_value
-from nnkit.cli.spelling import spell_with
+from nnkit.cli.spelling import ConfigCommand
 from nnkit.files import atomic_write
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ jobs_option = click.option(
 )
 
 
-@click.command()
+@click.command(cls=ConfigCommand)
 @config_argument
 @click.option(
     "-o", "--output", type=click.Path(path_type=Path), metavar="DIR", help="The results folder."
@@ -47,7 +47,7 @@ def run(config: Path, **options: Any) -> None:
         raise click.ClickException(f"{failed:,} trial(s) failed; trials.csv gives each cause")
 
 
-@click.command()
+@click.command(cls=ConfigCommand)
 @config_argument
 @overrides_option
 @jobs_option
@@ -76,14 +76,8 @@ def schema(output: Path | None) -> None:
         scratch.write_text(text + "\n", encoding="utf-8")
 
 
-def _prepare(
-    config: Path, overrides: dict[str, str], jobs: int, scheduler: str | None = None, **options: Any
-) -> "Job":
-    from nnkit import workers
-    from nnkit.experiment import grid_section, runner
+def _prepare(config: Path, overrides: dict[str, str], **options: Any) -> "Job":
+    from nnkit.experiment import runner
 
-    workers.check_options(jobs, scheduler)  # while settings are still spelt as options
-    # A study's problems and failures come spelt already, which leaves gridding's.
-    spell_with(grid_section.spelling)
     values = {key: yaml_value(text, f"override of {key}") for key, text in overrides.items()}
-    return runner.prepare(config, overrides=values, jobs=jobs, scheduler=scheduler, **options)
+    return runner.prepare(config, overrides=values, **options)

@@ -8,22 +8,31 @@ import click
 from nnkit.errors import Setting, Spelling
 
 PLUGIN_FLAGS = {"reader": "--read", "model": "--set"}
-KEY = "nnkit.spelling"
 
 
-def spell_with(spelling: Spelling) -> None:
-    """For a command whose settings are not its options, such as the keys of a config."""
-    click.get_current_context().meta[KEY] = spelling
+class ConfigCommand(click.Command):
+    """A command that takes a config, so that its remarks name keys rather than its own options."""
 
 
-def spelling_of(root: click.Context) -> Spelling:
-    """The spelling of the subcommand that runs under this context."""
-    if KEY in root.meta:
-        return root.meta[KEY]
-    assert isinstance(root.command, click.Group)
-    command = root.command.get_command(root, root.invoked_subcommand or "") or root.command
+def remark_spelling(root: click.Context) -> Spelling:
+    """The spelling for the remarks of the subcommand that runs under this context."""
+    if isinstance(_subcommand(root), ConfigCommand):
+        from nnkit.experiment import grid_section
+
+        return grid_section.spelling  # only gridding's remarks name settings
+    return option_spelling(root)
+
+
+def option_spelling(root: click.Context) -> Spelling:
+    """Settings as the options of the subcommand that runs under this context."""
+    command = _subcommand(root)
     options = [option for option in command.get_params(root) if isinstance(option, click.Option)]
     return partial(_as_option, {str(option.name): option for option in options})
+
+
+def _subcommand(root: click.Context) -> click.Command:
+    assert isinstance(root.command, click.Group)
+    return root.command.get_command(root, root.invoked_subcommand or "") or root.command
 
 
 def _as_option(options: dict[str, click.Option], setting: Setting) -> str:

@@ -17,7 +17,7 @@ from nnkit.contracts.validation import (
     as_weights,
     check_axes,
 )
-from nnkit.errors import FitError, InputError, PluginError, listing
+from nnkit.errors import FitError, InputError, PluginError, Setting, listing
 from nnkit.numerics.statistics import r_squared
 from nnkit.numerics.types import Array
 
@@ -163,7 +163,7 @@ class Model(Configurable):
         if not return_std:
             return self.shaped_like_y(self._checked_predict(X))
         if self.classifies:
-            raise InputError("return_std needs task='regression'")
+            raise InputError("standard deviations need ", Setting("task", "regression", "model"))
         values, std = (self._checked("_predict_std", part, X) for part in self._predict_std(X))
         return self.shaped_like_y(values), self.shaped_like_y(std)
 
@@ -272,7 +272,10 @@ class Model(Configurable):
         if not hasattr(self, "classes_"):
             self.classes_ = np.unique(labels)
         if len(labels) * len(self.classes_) > MAX_GRID_VALUES:
-            raise InputError(f"y has {len(self.classes_):,} classes: use task='regression'")
+            raise InputError(
+                f"y has {len(self.classes_):,} classes: use ",
+                Setting("task", "regression", "model"),
+            )
         hot = labels[:, None] == self.classes_
         if np.count_nonzero(hot) < len(labels):
             unknown = listing(np.unique(labels[~hot.any(axis=1)]).tolist())

@@ -91,8 +91,12 @@ def _check_targets(given: Collection[str], region: Region | None, resolution: fl
 def _check_model(name: str | None, parameters: Mapping[str, Any]) -> None:
     if parameters and not name:
         raise InputError(Setting("parameters"), " needs ", Setting("model"), setting="parameters")
+    if not name:
+        return
     with blame("model"):
-        if name and host.create(name, **parameters).classifies:
+        cls = host.find(name, "model").cls
+    with blame("parameters" if parameters else "model"):
+        if cls.configured(parameters).classifies:
             raise InputError("gridding needs a model with ", Setting("task", "regression", "model"))
 
 

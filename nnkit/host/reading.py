@@ -116,7 +116,7 @@ def _run(instance: Any, file: Path, plugin: Plugin) -> Any:
     try:
         return instance.read(file)
     except InputError as error:
-        raise InputError(f"{file}: ", *error.args) from error
+        raise InputError(f"{file}: ", *error.args, setting=error.setting) from error
     except (NnkitError, MemoryError):
         raise
     except Exception as error:

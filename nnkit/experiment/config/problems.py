@@ -55,8 +55,8 @@ class Problems:
         try:
             yield
         except (NnkitError, OSError) as error:
-            if isinstance(error, NnkitError) and error.setting and error.setting in keys:
-                place = (*place, error.setting)
+            if isinstance(error, NnkitError) and error.blamed and error.blamed[0] in keys:
+                place = (*place, error.blamed[0])
             self.add(place, message_of(error, spelling))
 
     def fatal(self, line: int | None, message: str) -> InputError:

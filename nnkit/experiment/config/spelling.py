@@ -25,9 +25,7 @@ def in_study(setting: Setting) -> str:
 
 def message_of(error: BaseException, spelling: Spelling = in_study) -> str:
     """An error's message, with its settings spelt for a config."""
-    if isinstance(error, NnkitError):
-        error.spelling = spelling
-    return str(error)
+    return error.text(spelling) if isinstance(error, NnkitError) else str(error)
 
 
 def _value_text(value: Any) -> str:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from nnkit.errors import InputError
+from nnkit.errors import InputError, Setting
 from nnkit.experiment.config.sections import Split
 from nnkit.numerics.statistics import deal
 from nnkit.numerics.types import Array, Indices
@@ -85,9 +85,9 @@ def with_method(split: Split, default: str, is_series: bool) -> Split:
     if is_series and (method in ("kfold", "stratified") or (method == "holdout" and split.shuffle)):
         raise InputError(f"a {method} split would train on a series' future: use rolling")
     if method == "holdout" and split.shuffle and split.gap:
-        raise InputError("a gap needs shuffle: false")
+        raise InputError("a gap needs ", Setting("shuffle", False))
     if split.test_size > 1 and split.test_size % 1:
-        raise InputError("test_size is a fraction below 1, or a whole count")
+        raise InputError(Setting("test_size"), " is a fraction below 1, or a whole count")
     return split
 
 
@@ -193,7 +193,9 @@ def _in_time(split: Split, samples: SampleInfo) -> Folds:
 def _blocks(places: Array | None, size: float | None) -> Indices:
     """Each sample's square or cube, for spatial block cross-validation."""
     if places is None:
-        raise InputError("spatial blocks need coordinates: name them under `coordinates`")
+        raise InputError(
+            "spatial blocks need coordinates: name them under ", Setting("coordinates")
+        )
     size = size or np.ptp(places, axis=0).max() / BLOCKS_ACROSS * (1 + 1e-9) or 1.0
     cells = np.floor((places - places.min(axis=0)) / size)
     blocks = np.zeros(len(cells), np.intp)

@@ -64,11 +64,8 @@ def check_recipe(
 ) -> None:
     """Raise if the recipe cannot train on this many samples of the data set called `label`."""
     for tuned in sweeps.combinations(recipe.tune):
-        try:
+        with blame("parameters"):
             model = recipe.new_model(0, tuned)
-        except NnkitError as error:
-            error.setting = None  # a parameter's name, though the section may have such a key
-            raise
         if model.classifies != (dataset.task == "classification"):
             raise InputError(
                 f"{recipe.family} does not do {dataset.task}, which {label} is. Set that data "

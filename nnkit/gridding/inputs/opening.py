@@ -7,7 +7,7 @@ from typing import Any
 
 from nnkit.gridding.inputs.locations import Located, locate
 from nnkit.gridding.inputs.rasters import Raster, open_raster
-from nnkit.gridding.inputs.tables import open_table
+from nnkit.gridding.inputs.tables import open_other_table, open_table
 from nnkit.gridding.settings import GridSettings
 from nnkit.tables import Markers, Table
 from nnkit.tables.roles import Roles
@@ -39,11 +39,13 @@ def open_inputs(settings: GridSettings, given: Mapping[str, Any]) -> Iterator[Gr
     def other_table(setting: str, strict: bool) -> Roles | None:
         if setting not in given:
             return None
-        return with_roles(open_table(given[setting], setting, missing), strict)
+        return with_roles(open_other_table(given[setting], setting, missing), strict)
 
     def raster(setting: str) -> Raster | None:
         def locate_cells(cells: Any) -> Located:
-            return locate(with_roles(open_table(cells, setting, missing), False), settings.crs)
+            return locate(
+                with_roles(open_other_table(cells, setting, missing), False), settings.crs
+            )
 
         if setting not in given:
             return None

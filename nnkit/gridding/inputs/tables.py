@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from nnkit.errors import InputError, blame
+from nnkit.errors import InputError, Setting, blame
 from nnkit.host.reading import choose_reader, read_table
 from nnkit.tables import Markers, Table
 
@@ -33,6 +33,22 @@ def open_table(
                 given, "the table" if setting == "file" else f"the {setting!r} table"
             )
     return replace(table, missing=missing)
+
+
+def open_other_table(given: Any, setting: str, missing: Markers) -> Table:
+    """A table other than the reports, whose reader gets no options: it may be written otherwise."""
+    try:
+        return open_table(given, setting, missing)
+    except InputError as error:
+        if not any(isinstance(part, Setting) and part.of == "reader" for part in error.args):
+            raise
+        raise InputError(
+            f"{error.text(str)}. For ",
+            Setting(setting),
+            ", that takes Python: give it to `nnkit.read`, and pass the table. Otherwise correct "
+            "the file, since gridding's reader options apply only to the reports",
+            setting=setting,
+        ) from error
 
 
 def announce(table: Table, columns: Mapping[str, str]) -> None:

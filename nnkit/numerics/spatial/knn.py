@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from nnkit.errors import InputError
+from nnkit.errors import InputError, Setting
 from nnkit.numerics.spatial.neighbors import NeighborIndex
 from nnkit.numerics.spatial.sites import spread_rows
 from nnkit.numerics.spatial.sparse import SparseIndex
@@ -24,6 +24,7 @@ TRIAL_WORK, FEWEST_TRIALS, MOST_TRIALS = 10**9, 500, 4000
 FEWEST_TAPERED = 6  # with fewer, the fade is nearly a step
 MOST_CHOSEN = 512
 MOST_LINEAR_FEATURES = 100
+LINEAR = Setting("method", "linear", "model")
 MOST_TIES = 512  # further sites at the same distance are cut off, in a fixed order
 
 
@@ -67,10 +68,12 @@ class Neighborhood:
     def _rule(self, how: NeighborWeighting) -> Rule:
         """The compiled form of a weighting."""
         if how.k < 1 or (how.linear and not isinstance(self.points, np.ndarray)):
-            raise InputError("k must be at least 1, and method='linear' needs dense inputs")
+            raise InputError("k must be at least 1, and ", LINEAR, " needs dense inputs")
         if how.linear and self.points.shape[1] > MOST_LINEAR_FEATURES:
             raise InputError(
-                f"method='linear' takes at most {MOST_LINEAR_FEATURES} features: use method='mean'"
+                LINEAR,
+                f" takes at most {MOST_LINEAR_FEATURES} features: use ",
+                Setting("method", "mean", "model"),
             )
         points = np.ascontiguousarray(self.points) if how.linear else None
         values, weights = (

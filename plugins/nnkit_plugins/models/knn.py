@@ -64,7 +64,12 @@ class NearestNeighbors(nnkit.Model):
     def check_params(self) -> None:
         super().check_params()
         if self.method == "linear" and self.classifies:
-            raise nnkit.InputError("method='linear' needs task='regression'")
+            raise nnkit.InputError(
+                nnkit.Setting("method", "linear", "model"),
+                " needs ",
+                nnkit.Setting("task", "regression", "model"),
+                setting="method",
+            )
 
     def _map_params(self, axes: int) -> dict[str, Any]:
         return {"scaling": "none"}
@@ -73,7 +78,11 @@ class NearestNeighbors(nnkit.Model):
         sparse = is_sparse(X)
         self.metric_ = self.metric if self.metric != "auto" else "cosine" if sparse else "euclidean"
         if self.scaling == "standard" and (sparse or self.metric_ == "cosine"):
-            raise nnkit.InputError("scaling='standard' needs dense inputs and Euclidean distance")
+            raise nnkit.InputError(
+                nnkit.Setting("scaling", "standard", "model"),
+                " needs dense inputs and Euclidean distance",
+                setting="scaling",
+            )
         X = directions(X) if self.metric_ == "cosine" else X
         sites = distinct_sites(X, Y, weights)
         self.values_, self.site_weights_ = sites.values, sites.weights

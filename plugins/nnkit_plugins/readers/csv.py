@@ -31,7 +31,9 @@ class CsvReader(SheetReader):
     def check_params(self) -> None:
         super().check_params()
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
-            raise nnkit.InputError(f"separator must be one character, not {self.separator!r}")
+            raise nnkit.InputError(
+                f"separator must be one character, not {self.separator!r}", setting="separator"
+            )
 
     def read(self, path: Path) -> Table:
         text = read_text(path, self.encoding).encode()

@@ -50,5 +50,7 @@ def test_a_parameter_is_not_taken_for_the_sections_key_of_that_name(study, regis
             raise nnkit.InputError("no scale will do", setting="scale")
 
     nnkit.register("fussy", Fussy)
-    with pytest.raises(nnkit.InputError, match=r"^config: models\.0: no scale will do$"):
+    with pytest.raises(
+        nnkit.InputError, match=r"^config: models\.0\.parameters: no scale will do$"
+    ):
         study("fussy")

@@ -138,7 +138,7 @@ def test_other_forms_keep_scikit_learns_contract(parameters):
 def test_impossible_settings_are_refused(base):
     with pytest.raises(nnkit.InputError, match="at most 100 features"):
         knn(method="linear").fit(np.eye(101), np.arange(101))
-    with pytest.raises(nnkit.InputError, match="needs task='regression'"):
+    with pytest.raises(nnkit.InputError, match="needs `task='regression'`"):
         knn(method="linear", task="classification")
     with pytest.raises(nnkit.InputError, match="needs dense inputs"):
         knn(scaling="standard").fit(csr_array(base[0]), base[1])
