@@ -42,9 +42,9 @@ def cluster():
 @pytest.fixture
 def registry():
     """Forgets the plugins that a test registers or installs."""
-    host.plugins.cache_clear()
+    host.forget_plugins()
     yield
-    host.plugins.cache_clear()
+    host.forget_plugins()
 
 
 @pytest.fixture
@@ -62,7 +62,7 @@ def install(registry, tmp_path_factory, monkeypatch):
             (folder / f"{name}.py").write_text(source)
             added.append(name)
         monkeypatch.syspath_prepend(folder)
-        host.plugins.cache_clear()
+        host.forget_plugins()
 
     added = []
     yield install

@@ -31,7 +31,8 @@ class Reader(Configurable):
     def recognises(cls, opening: bytes) -> bool:
         """Optional: whether a file that starts so is surely this reader's, whatever its name.
 
-        It is asked only if the reader claims the extension `signature`. `opening` is decompressed.
+        `opening` is decompressed. An installed reader is asked only if it is also listed in the
+        entry point group `nnkit.readers.by_contents`.
         """
         return False
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from nnkit.errors import InputError, NnkitError, PluginError, Setting, blame, near_miss
 from nnkit.files import PathLike
-from nnkit.host.registry import Plugin, claiming, find
+from nnkit.host.registry import Plugin, claiming, find, plugins
 from nnkit.reader import COMPRESSIONS, open_bytes
 
 if TYPE_CHECKING:
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 
     from nnkit.tables import Table
 
-# Two claims that are no extensions: to be shown each file's opening, and to take what none claims.
-SIGNATURE, OTHER = "signature", "other"
 OPENING_BYTES = 1 << 16
 
 
@@ -73,7 +71,8 @@ def choose_reader(path: PathLike | None, reader: str | None = None) -> Plugin:
         raise InputError("give the path of a file, or a reader that generates data")
     file = Path(path).expanduser()
     extension = Path(file.stem if file.suffix.lower() in COMPRESSIONS else file.name).suffix
-    chosen = _recognising(file) or claiming("reader", extension) or claiming("reader", OTHER)
+    fallbacks = [plugin for plugin in plugins("reader") if plugin.fallback]
+    chosen = _recognising(file) or claiming("reader", extension) or fallbacks
     if len(chosen) != 1:
         names = " or ".join(repr(plugin.full_name) for plugin in chosen)
         problem = f"more than one reader takes {path}" if chosen else f"no reader takes {path}"
@@ -90,7 +89,8 @@ def _recognising(file: Path) -> list[Plugin]:
             opening = stream.read(OPENING_BYTES)
     except Exception:  # reading it whole will name the cause
         return []
-    return [plugin for plugin in claiming("reader", SIGNATURE) if _recognises(plugin, opening)]
+    asked = [plugin for plugin in plugins("reader") if plugin.by_contents]
+    return [plugin for plugin in asked if _recognises(plugin, opening)]
 
 
 def _recognises(plugin: Plugin, opening: bytes) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import Distribution, EntryPoint, entry_points
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -34,6 +34,10 @@ class Plugin:
     import_module: Callable[[], object]
     #: The file extensions that it claims besides its own name, without their dots.
     extensions: tuple[str, ...] = ()
+    #: Whether this reader is shown each file's opening, before any extension counts.
+    by_contents: bool = False
+    #: Whether this reader takes the files that no other claims.
+    fallback: bool = False
 
     @property
     def full_name(self) -> str:
@@ -76,32 +80,59 @@ class Plugin:
         return PluginError(f"{self.kind} {self.name!r} ({origin}) cannot be loaded: {cause}")
 
 
+_registered: dict[tuple[PluginKind, str], Plugin] = {}  # by kind and name, the latest last
+
+
 def _base_class(kind: PluginKind) -> type:
-    return getattr(nnkit, kind.title())
+    """Only the one that is asked for is imported."""
+    if kind == "model":
+        return nnkit.Model
+    return nnkit.Reader if kind == "reader" else nnkit.Writer
+
+
+def plugins(kind: PluginKind) -> list[Plugin]:
+    """Every plugin of one kind, none of them imported."""
+    return [*_installed(kind), *(plugin for plugin in _registered.values() if plugin.kind == kind)]
+
+
+def forget_plugins() -> None:
+    """Drop the registered plugins, and look for installed ones afresh."""
+    _registered.clear()
+    _installed.cache_clear()
 
 
 @cache
-def plugins(kind: PluginKind) -> list[Plugin]:
-    """Every plugin of one kind, none of them imported."""
-    return [
-        Plugin(kind, entry.name, entry.dist.name, entry.dist.version, entry.load, _claims(entry))
-        for entry in sorted(entry_points(group=f"nnkit.{kind}s"), key=lambda entry: entry.name)
-        if entry.dist
-    ]
+def _installed(kind: PluginKind) -> tuple[Plugin, ...]:
+    entries = sorted(entry_points(group=f"nnkit.{kind}s"), key=lambda entry: entry.name)
+    return tuple(_declared(kind, entry, entry.dist) for entry in entries if entry.dist)
 
 
-def _claims(entry: EntryPoint) -> tuple[str, ...]:
-    """The extensions that its distribution lists for a plugin, as entry points NAME.EXTENSION."""
-    listed = entry.dist.entry_points.select(group=f"{entry.group}.extensions") if entry.dist else []
-    claims = (claim.name.rpartition(".") for claim in listed)
-    return tuple(extension.lower() for name, _, extension in claims if name == entry.name)
+def _declared(kind: PluginKind, entry: EntryPoint, origin: Distribution) -> Plugin:
+    """The plugin, with what its distribution's other entry points say of it."""
+    others = origin.entry_points
+
+    def listed(group: str) -> list[str]:
+        return [other.name for other in others.select(group=f"{entry.group}.{group}")]
+
+    claims = (claim.rpartition(".") for claim in listed("extensions"))  # each is NAME.EXTENSION
+    return Plugin(
+        kind,
+        entry.name,
+        origin.name,
+        origin.version,
+        entry.load,
+        tuple(extension.lower() for name, _, extension in claims if name == entry.name),
+        by_contents=entry.name in listed("by_contents"),
+        fallback=entry.name in listed("fallback"),
+    )
 
 
 def claiming(kind: PluginKind, extension: str) -> list[Plugin]:
-    """The plugins that are named as a file extension or, failing any, those that list it."""
+    """The plugins for an extension: the last one registered, or its namesakes, or any that list it."""
     extension = extension.lower().removeprefix(".")
-    namesakes = [plugin for plugin in plugins(kind) if plugin.name == extension]
-    return namesakes or [plugin for plugin in plugins(kind) if extension in plugin.extensions]
+    found = [plugin for plugin in plugins(kind) if extension in (plugin.name, *plugin.extensions)]
+    registered = [plugin for plugin in found if plugin.distribution == REGISTERED]
+    return registered[-1:] or [plugin for plugin in found if plugin.name == extension] or found
 
 
 def named(name: str, *kinds: PluginKind) -> list[Plugin]:
@@ -152,7 +183,8 @@ def register(name: str, cls: type[Any], extensions: Iterable[str] = ()) -> None:
     cls
         A subclass of `nnkit.Model`, `nnkit.Reader` or `nnkit.Writer`.
     extensions
-        For a reader or writer, the file extensions that choose it besides its own name.
+        For a reader or writer, the file extensions that choose it besides its own name. It takes
+        them from installed plugins, and from those registered earlier.
 
     Examples
     --------
@@ -172,6 +204,12 @@ def register(name: str, cls: type[Any], extensions: Iterable[str] = ()) -> None:
     module = SimpleNamespace(**{f"nnkit_{kind}": hookspecs.hookimpl(lambda: cls)})
     listed = [extensions] if isinstance(extensions, str) else extensions
     claims = tuple(extension.lower().removeprefix(".") for extension in listed)
-    plugin = Plugin(kind, name, REGISTERED, "", lambda: module, claims)
-    known = plugins(kind)
-    known[:] = [*(other for other in known if other.full_name != plugin.full_name), plugin]
+    by_contents = kind == "reader" and _has_own_recognises(cls)
+    _registered.pop((kind, name), None)
+    _registered[kind, name] = Plugin(
+        kind, name, REGISTERED, "", lambda: module, claims, by_contents
+    )
+
+
+def _has_own_recognises(cls: type) -> bool:
+    return any("recognises" in vars(base) for base in cls.__mro__ if base is not nnkit.Reader)

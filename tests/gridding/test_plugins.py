@@ -66,3 +66,12 @@ def test_a_writer_that_writes_nothing_is_named(stations):
     nnkit.register("idle", type("Idle", (nnkit.Writer,), {}))
     with pytest.raises(nnkit.PluginError, match="Idle wrote nothing"):
         nnkit.grid(stations, value="value", resolution=1, output="map.idle")
+
+
+@pytest.mark.parametrize("extension", ["nc", "csv"])
+def test_the_writer_registered_last_takes_an_extension(stations, extension):
+    for name in ("first", "second", "first"):
+        write = {"write": lambda self, start, values, name=name: self.path.write_text(name)}
+        nnkit.register(name, type("Own", (nnkit.Writer,), write), extensions=[extension])
+        nnkit.grid(stations, value="value", resolution=1, output=f"map.{extension}")
+        assert Path(f"map.{extension}").read_text() == name

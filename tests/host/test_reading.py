@@ -7,10 +7,12 @@ import pandas as pd
 import pytest
 
 import nnkit
+from nnkit import host
 from nnkit.tables import Table
 
 pytestmark = pytest.mark.usefixtures("registry")
 
+BY_CONTENTS = object()
 READER = """
 import nnkit, pandas
 
@@ -30,7 +32,10 @@ def nnkit_reader():
 
 def offer(install, claim, source=READER, name="acme"):
     entry_points = f"[nnkit.readers]\n{name} = {name}_x\n"
-    entry_points += f"[nnkit.readers.extensions]\n{name}.{claim} = {name}_x\n"
+    if claim == BY_CONTENTS:
+        entry_points += f"[nnkit.readers.by_contents]\n{name} = {name}_x\n"
+    else:
+        entry_points += f"[nnkit.readers.extensions]\n{name}.{claim} = {name}_x\n"
     install(name, entry_points, {f"{name}_x": source})
 
 
@@ -48,7 +53,7 @@ def test_a_reader_claims_an_extension_without_being_imported(install, plain):
 
 
 def test_a_signature_wins_over_the_extension(install, plain, tmp_path):
-    offer(install, "signature")
+    offer(install, BY_CONTENTS)
     (path := tmp_path / "own.csv.gz").write_bytes(gzip.compress(b"ACME,b\n1,2\n"))
     assert list(nnkit.read(path)) == ["acme"]
     assert list(nnkit.read(path, "csv")) == ["ACME", "b"]
@@ -56,7 +61,7 @@ def test_a_signature_wins_over_the_extension(install, plain, tmp_path):
 
 
 def test_a_broken_signature_reader_is_passed_over(install, plain, caplog):
-    offer(install, "signature", "raise RuntimeError('no licence')")
+    offer(install, BY_CONTENTS, "raise RuntimeError('no licence')")
     assert list(nnkit.read(plain)) == ["a", "b"]
     assert "no licence" in caplog.text
 
@@ -98,3 +103,15 @@ def test_a_reader_may_say_more_in_a_table(plain):
 
     nnkit.register("described", Described, extensions=[".txt"])
     assert nnkit.grid(plain, value="v", resolution=0.5)["v"].units == "ppm"
+
+
+@pytest.mark.parametrize("extension", ["signature", "other", "by_contents", "fallback"])
+def test_no_extension_has_a_second_meaning(plain, extension):
+    assert list(nnkit.read(plain.rename(plain.with_suffix(f".{extension}")))) == ["a", "b"]
+    assert host.claiming("reader", extension) == []
+
+
+def test_registering_leaves_earlier_listings_alone():
+    before = host.plugins("reader")
+    nnkit.register("later", type("Later", (nnkit.Reader,), {}))
+    assert [plugin.name for plugin in host.plugins("reader")[len(before) :]] == ["later"]

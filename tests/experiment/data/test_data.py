@@ -247,7 +247,7 @@ def test_a_test_file_inherits_options_only_in_the_same_format(table, registry):
         def read(self, path):
             return pd.read_csv(path, skiprows=1)
 
-    nnkit.register("marked", Marked, extensions=["signature"])
+    nnkit.register("marked", Marked)
     Path("elsewhere").mkdir()
     table[:40].to_csv("elsewhere/train.txt", index=False, header=False)
     table[40:].to_csv("elsewhere/same.txt", index=False, header=False)
