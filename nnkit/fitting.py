@@ -65,7 +65,7 @@ def fit_table(
         "Fitting %s rows, with inputs %s.", f"{complete.sum():,}", listing([*features.encodings])
     )
     model.fit(*((X, y) if complete.all() else (X[complete], y[complete])))
-    vars(model)["columns_"] = {"inputs": features.encodings, "targets": names}
+    model.record_columns(features.encodings, names)
     return model
 
 

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any, Self
 
-from nnkit.contracts.model import Model
+from nnkit.contracts.model import Model, undone_on_failure
 from nnkit.errors import InputError, PluginError, listing
 from nnkit.numerics.types import Array
 
@@ -12,7 +12,10 @@ class IncrementalModel(Model):
     """A model that can also learn from further samples."""
 
     def _partial_fit(self, X: Array, Y: Array, weights: Array | None, first: bool) -> None:
-        """Learn from these samples; `first` says that nothing was learnt before."""
+        """Learn from these samples; `first` says that nothing was learnt before.
+
+        If it fails, the attributes that it assigned are put back.
+        """
         raise PluginError(f"{type(self).__name__} must implement _partial_fit")
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
@@ -23,5 +26,6 @@ class IncrementalModel(Model):
             raise InputError(
                 f"classes differ from the first call's: {listing(self.classes_.tolist())}"
             )
-        self._partial_fit(*self._samples(self.checked_inputs(X), y, sample_weight), first=False)
+        with undone_on_failure(self):
+            self._partial_fit(*self._samples(self.checked_inputs(X), y, sample_weight), first=False)
         return self

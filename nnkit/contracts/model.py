@@ -1,7 +1,8 @@
 """The contract of a model plugin: scikit-learn's estimator interface, without scikit-learn."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
 
@@ -229,22 +230,17 @@ class Model(Configurable):
     def _start(
         self, train: Callable[..., None], X: Any, y: Any, weights: Any, classes: Any = None
     ) -> Self:
-        # After a failure, the model is as it was before.
         self.check_params()
-        before = dict(vars(self))
         blank = type(self)(**self.get_params())
-        self.__dict__ = {**vars(blank), **scikit_learn.own_attributes(self)}
-        try:
-            if all(isinstance(name, str) for name in getattr(X, "columns", [0])):
+        with undone_on_failure(self):
+            self.__dict__ = {**vars(blank), **scikit_learn.own_attributes(self)}
+            if hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns):
                 self.feature_names_in_ = np.array(X.columns, dtype=object)
             X = as_inputs(X, self.accepts_sparse)
             self.n_features_in_: int = X.shape[1]
             if classes is not None:
                 self.classes_ = np.unique(as_labels(classes))
             train(*self._samples(X, y, weights))
-        except BaseException:
-            self.__dict__ = before
-            raise
         return self
 
     def _samples(self, X: Any, y: Any, weights: Any) -> tuple[Any, Array, Array | None]:
@@ -326,6 +322,10 @@ class Model(Configurable):
             return self.classes_[outputs.argmax(axis=-1)]
         return outputs[..., 0] if self._flat else outputs
 
+    def record_columns(self, inputs: dict[str, Any], targets: list[str]) -> None:
+        """Keep, as `columns_`, how a table's columns became X and y. The next `fit` drops it."""
+        self.columns_: dict[str, Any] = {"inputs": inputs, "targets": targets}
+
     def check_fitted(self) -> None:
         """Raise, as scikit-learn's estimators do, unless `fit` has run."""
         if not hasattr(self, "n_outputs_"):
@@ -347,3 +347,14 @@ class Model(Configurable):
 
     def __sklearn_tags__(self) -> Any:
         return scikit_learn.tags(self.classifies, self.accepts_sparse)
+
+
+@contextmanager
+def undone_on_failure(model: Model) -> Iterator[None]:
+    """After a failure, the model has its earlier attributes. Changes within them are not undone."""
+    before = dict(vars(model))
+    try:
+        yield
+    except BaseException:
+        model.__dict__ = before
+        raise

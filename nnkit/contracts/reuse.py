@@ -1,5 +1,6 @@
 """How gridding and experiments call a model's optional methods, and what they do without them."""
 
+import inspect
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,27 +13,27 @@ from nnkit.numerics.types import Array
 
 def map_params(model: Model, axes: int) -> dict[str, Any]:
     """The parameters that tell the model that its first `axes` inputs are a map position."""
-    return _parameters(model, "_map_params", model._map_params(axes))
+    return _parameters(model, "_map_params", axes)
 
 
 def learns_input_scales(model: Model) -> bool:
     """Whether the model can be given a further input whose scale beside the map is unknown."""
-    return bool(model._learns_input_scales())
+    return bool(_call(model, "_learns_input_scales"))
 
 
 def tuned_params(fitted: Model) -> dict[str, Any]:
     """The parameters that spare a fit to like data its search; none if the model cannot say."""
-    return _parameters(fitted, "_tuned_params", fitted._tuned_params())
+    return _parameters(fitted, "_tuned_params")
 
 
 def prior_params(fitted: Model) -> dict[str, Any]:
     """The parameters that start a search from this fit's findings; none if it cannot say."""
-    return _parameters(fitted, "_prior_params", fitted._prior_params())
+    return _parameters(fitted, "_prior_params")
 
 
 def leave_one_out(fitted: Model, samples: int) -> tuple[Array, Array] | None:
     """The model's own leave-one-out residuals and their deviations, if it has them all."""
-    if (found := fitted._leave_one_out()) is None:
+    if (found := _call(fitted, "_leave_one_out")) is None:
         return None
     shape = samples, fitted.n_outputs_
     if [getattr(part, "shape", None) for part in found] != [shape, shape]:
@@ -45,10 +46,25 @@ def leave_one_out(fitted: Model, samples: int) -> tuple[Array, Array] | None:
 
 def refit(fitted: Model, Y: Array) -> bool:
     """Whether the model fitted these values, as (samples, outputs), in place of its own."""
-    return bool(fitted._refit(np.ascontiguousarray(Y)))
+    return bool(_call(fitted, "_refit", np.ascontiguousarray(Y)))
 
 
-def _parameters(model: Model, method: str, found: Any) -> dict[str, Any]:
+def _call(model: Model, method: str, *arguments: Any) -> Any:
+    """Checked here and not on import, so that a plugin with such a helper can still fit."""
+    own = getattr(model, method)
+    try:
+        inspect.signature(own).bind(*arguments)
+    except TypeError:
+        declared = ", ".join(inspect.signature(getattr(Model, method)).parameters)
+        raise PluginError(
+            f"{type(model).__name__}.{method} cannot be called as {method}({declared}), an optional "
+            "method of nnkit.Model. If it is the plugin's own helper or attribute, rename it"
+        ) from None
+    return own(*arguments)
+
+
+def _parameters(model: Model, method: str, *arguments: Any) -> dict[str, Any]:
+    found = _call(model, method, *arguments)
     if not (isinstance(found, Mapping) and found.keys() <= model.get_params().keys()):
         raise PluginError(
             f"{type(model).__name__}.{method} must return a dict of the model's own parameters, "

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import nnkit
+from nnkit.contracts import reuse
 
 pytestmark = pytest.mark.usefixtures("registry")
 
@@ -75,3 +76,22 @@ def test_the_writer_registered_last_takes_an_extension(stations, extension):
         nnkit.register(name, type("Own", (nnkit.Writer,), write), extensions=[extension])
         nnkit.grid(stations, value="value", resolution=1, output=f"map.{extension}")
         assert Path(f"map.{extension}").read_text() == name
+
+
+@pytest.mark.parametrize("method", ["_map_params", "_tuned_params", "_leave_one_out", "_refit"])
+def test_a_helper_with_a_reserved_name_is_named_and_still_fits(hours, method):
+    mean_model(**{method: lambda self, X, Y: None})
+    model = nnkit.create("mean").fit(np.eye(3), [1, 2, 3])
+    with pytest.raises(nnkit.PluginError, match=f"Mean.{method} cannot be called as.*rename it"):
+        if method == "_refit":
+            reuse.refit(model, np.ones((3, 1)))
+        else:
+            nnkit.grid(hours, value="value", model="mean", resolution=1)
+
+
+def test_an_attribute_with_a_reserved_name_is_named():
+    mean_model()
+    model = nnkit.create("mean").fit(np.eye(3), [1, 2, 3])
+    model._tuned_params = {"k": 3}
+    with pytest.raises(nnkit.PluginError, match=r"as _tuned_params\(self\)"):
+        reuse.tuned_params(model)

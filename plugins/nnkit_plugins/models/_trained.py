@@ -66,20 +66,14 @@ class TrainedNetwork(nnkit.IncrementalModel):
 
     def _partial_fit(self, X: Array, Y: Array, weights: Array | None, first: bool) -> None:
         self.check_params()
-        before = dict(vars(self))
-        try:
-            if first:
-                require_resolvable(X, Y)
-                self._reset()
-            weights = self._observe(
-                X, Y, np.ones(len(X)) if weights is None else weights, np.arange(len(X))
-            )
-            if first:
-                self._initialize(X)
-            self._log(self._continue(X, Y, weights))
-        except BaseException:
-            self.__dict__ = before
-            raise
+        if first:
+            require_resolvable(X, Y)
+            self._reset()
+        weights = np.ones(len(X)) if weights is None else weights
+        weights = self._observe(X, Y, weights, np.arange(len(X)))
+        if first:
+            self._initialize(X)
+        self._log(self._continue(X, Y, weights))
 
     def _warn_of_poor_rate(self, X: Array, Y: Array, weights: Array) -> None:
         """Too large a step can silence every unit, and then the loss does not grow."""
