@@ -1,6 +1,7 @@
 """The checks of a writer. Each has the name of its function."""
 
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,6 +17,8 @@ from nnkit.errors import InputError
 from nnkit.gridding import GridSettings, job
 from nnkit.gridding.output import files, memory
 from nnkit.testing.common import expect
+
+STAMP_BYTES = 32  # more than timestamps and scratch names can sway a file's compressed size
 
 
 @dataclass(frozen=True)
@@ -89,12 +92,24 @@ def writes_what_it_accepts(case: WriterCase) -> None:
 
 
 def holds_the_values(case: WriterCase) -> None:
-    """Other values give another file."""
+    """Other values give another file, by more than a timestamp or a scratch name would."""
     for result in case.accepted[:1]:
-        doubled = {name: 2 * layer for name, layer in result.summary.snapshot.items()}
-        summary = replace(result.summary, snapshot=doubled)
-        other = SampleResult(result.header, 2 * result.values, summary)
-        expect(case.contents(result) != case.contents(other), "doubled values give the same file")
+        rng = np.random.default_rng(0)
+        level = _changed(result, lambda values: 0 * values + 1)
+        varied = _changed(result, lambda values: values * rng.uniform(0.5, 2, values.shape))
+        before, other, after = (case.contents(one) for one in (level, varied, level))
+        if before == after:
+            expect(other != before, "other values give the same file")
+        else:  # no two files are alike, so ask whether varied values take more room to describe
+            sizes = [len(zlib.compress(contents)) for contents in (before, other, after)]
+            gain = sizes[1] - max(sizes[0], sizes[2])
+            expect(gain > STAMP_BYTES, "the file changes at each writing, but not with the values")
+
+
+def _changed(result: SampleResult, change: Callable[[np.ndarray], np.ndarray]) -> SampleResult:
+    snapshot = {name: change(layer) for name, layer in result.summary.snapshot.items()}
+    values = change(result.values).astype(result.values.dtype)
+    return SampleResult(result.header, values, replace(result.summary, snapshot=snapshot))
 
 
 def leaves_one_file(case: WriterCase) -> None:

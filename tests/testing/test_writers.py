@@ -1,5 +1,7 @@
 """Each check fires on a writer with the fault that it looks for, and not on a sound one."""
 
+import time
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -42,3 +44,17 @@ def test_each_check_fires(check):
     with pytest.raises(testing.ConformanceError) as caught:
         testing.check_writer("faulty")
     assert list(caught.value.failures) == [check]
+
+
+@pytest.mark.parametrize("stamp", [lambda path: path.name, lambda path: str(time.time_ns())])
+def test_a_stamp_neither_passes_for_values_nor_hides_them(stamp):
+    class Stamped(nnkit.Writer):
+        def finish(self, summary):
+            with self.path.open("a") as file:
+                file.write(stamp(self.path))
+
+    nnkit.register("both", type("Both", (Stamped, Plain), {}))
+    testing.check_writer("both", only=["holds_the_values"])
+    nnkit.register("stamped", Stamped)
+    with pytest.raises(testing.ConformanceError, match="not with the values"):
+        testing.check_writer("stamped", only=["holds_the_values"])
