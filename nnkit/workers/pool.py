@@ -18,6 +18,9 @@ R = TypeVar("R")
 class Pool:
     """Runs each task in this process, when its result is asked for."""
 
+    #: What a task raises when its workers have died.
+    crash: type[Exception] | tuple[()] = ()
+
     def map(
         self,
         function: Callable[[T], R],
@@ -30,35 +33,10 @@ class Pool:
         A task whose worker dies runs again. One that kills worker after worker gives
         `on_crash(item)`, or else raises `FitError`. The function's own exceptions pass through.
         """
-        return map(function, items)
-
-    def close(self) -> None:
-        """Abandon unfinished tasks, and let the workers go."""
-
-
-class RemotePool(Pool):
-    """Keeps a bounded number of tasks in flight on other processes."""
-
-    crash: type[Exception]
-
-    def submitter(self, packed: bytes) -> Callable[[Any], Future[Any]]:
-        raise NotImplementedError
-
-    def width(self) -> int:
-        """How many tasks can run at once."""
-        raise NotImplementedError
-
-    def map(
-        self,
-        function: Callable[[T], R],
-        items: Iterable[T],
-        ordered: bool = True,
-        on_crash: Callable[[T], R] | None = None,
-    ) -> Iterator[R]:
-        submit, waiting = self.submitter(_pack(function)), iter(items)
+        submit, waiting = self.starter(function), iter(items)
         flying: dict[Future[R], T] = {}
         while True:
-            for item in islice(waiting, max(3 * self.width() - len(flying), 0)):
+            for item in islice(waiting, max(self.capacity() - len(flying), 0)):
                 flying[submit(item)] = item
             if not flying:
                 return
@@ -71,6 +49,40 @@ class RemotePool(Pool):
                     yield on_crash(item)
                 else:
                     raise FitError("one task killed each worker that ran it: is memory short?")
+
+    def starter(self, function: Callable[[T], R]) -> Callable[[T], Future[R]]:
+        """What starts the task for an item."""
+        return partial(_finished, function)
+
+    def capacity(self) -> int:
+        """How many tasks may be in flight."""
+        return 1
+
+    def close(self) -> None:
+        """Abandon unfinished tasks, and let the workers go."""
+
+
+class RemotePool(Pool):
+    """Keeps a bounded number of tasks in flight on other processes."""
+
+    def submitter(self, packed: bytes) -> Callable[[Any], Future[Any]]:
+        raise NotImplementedError
+
+    def width(self) -> int:
+        """How many tasks can run at once."""
+        raise NotImplementedError
+
+    def starter(self, function: Callable[[T], R]) -> Callable[[T], Future[R]]:
+        return self.submitter(_pack(function))
+
+    def capacity(self) -> int:
+        return 3 * self.width()
+
+
+def _finished(function: Callable[[T], R], item: T) -> Future[R]:
+    future: Future[R] = Future()
+    future.set_result(function(item))
+    return future
 
 
 def _pack(function: Callable[..., Any]) -> bytes:

@@ -12,6 +12,7 @@ import pytest
 import nnkit
 from nnkit import host, workers
 from nnkit.numerics.threads import thread_count
+from nnkit.workers.pool import RemotePool
 
 cloudpickle.register_pickle_by_value(sys.modules[__name__])  # workers cannot import tests
 
@@ -46,7 +47,9 @@ def test_errors_pass_through(pool):
         list(pool.map(host.create, ["absent"]))
 
 
-def test_every_worker_knows_registered_plugins(pool, registry):
+def test_every_worker_knows_registered_plugins(pool, registry, tmp_path):
+    wanted = 2 if isinstance(pool, RemotePool) else 1
+
     class Seven(nnkit.Model):
         def _fit(self, X, Y, weights):
             pass
@@ -55,11 +58,16 @@ def test_every_worker_knows_registered_plugins(pool, registry):
             return np.full((len(X), 1), 7.0)
 
     def work(X):
-        time.sleep(0.1)  # so that the other worker takes its share
-        return nnkit.create("seven").fit(X, [0]).predict(X)[0]
+        (tmp_path / str(os.getpid())).touch()
+        while len(list(tmp_path.iterdir())) < wanted:  # so that no worker can take every task
+            assert time.time() < deadline, "the other worker got no task"
+            time.sleep(0.01)
+        return os.getpid(), nnkit.create("seven").fit(X, [0]).predict(X)[0]
 
     nnkit.register("seven", Seven)
-    assert list(pool.map(work, [[[1]]] * 8)) == [7] * 8
+    deadline = time.time() + 120
+    processes, values = zip(*pool.map(work, [[[1]]] * 8), strict=True)
+    assert (len(set(processes)), values) == (wanted, (7,) * 8)
 
 
 @pytest.mark.parametrize("pool", ["local", "dask"], indirect=True)

@@ -99,6 +99,7 @@ def opened(folder: Path, write: bool = False) -> Iterator[Store]:
             if write:  # back to one plain file, which also opens on a read-only disk
                 database.execute("pragma journal_mode = delete")
     except sqlite3.Error as error:
-        if "locked" in str(error):
+        primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # Python's own errors have none
+        if primary_code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
             raise InputError(f"another run is using {folder}: wait, or choose another") from error
         raise InputError(f"cannot use {path}: {error}") from error

@@ -48,7 +48,7 @@ def find_layout(
 ) -> TextLayout:
     """The arguments are the reader's options. With `widths`, cells are cut at those positions."""
     opening = _opening(text, skip)
-    lines = [line.strip("\0\x1a") * (index >= skip) for index, line in enumerate(opening)]
+    lines = ["" if index < skip else line.strip("\0\x1a") for index, line in enumerate(opening)]
     if declared := re.fullmatch(r'"?sep=(.)"?', next(filter(None, lines), ""), re.I):
         separator, lines[lines.index(declared[0])] = separator or declared[1], ""
     listed = _listed_names(lines)

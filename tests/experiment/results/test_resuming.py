@@ -6,7 +6,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pandas as pd
@@ -23,6 +22,20 @@ THREE = """
       - {model: spy, name: first}
       - {model: spy, name: second, parameters: {fault: %s}}
       - {model: spy, name: third, parameters: {offset: 1}}
+"""
+KILLED_RUN = """
+import itertools, os, signal, sys
+from nnkit.experiment import runner
+
+run_trial, numbers = runner.run_trial, itertools.count(1)
+
+def run_or_die(*arguments):
+    if next(numbers) == int(sys.argv[1]):
+        os.kill(os.getpid(), signal.SIGKILL)
+    return run_trial(*arguments)
+
+runner.run_trial = run_or_die
+runner.run("c.yaml", "killed")
 """
 TIMELESS = ["data", "model", "seed", "fold", "status", "rmse", "mae", "r2", "trial"]
 SAVED = Path(__file__).parents[1] / "saved"
@@ -106,24 +119,24 @@ def test_two_runs_cannot_share_a_folder(study):
         study("adaline")
 
 
-def test_a_run_killed_at_random_moments_ends_as_if_it_never_was(table, rng):
+def test_only_a_lock_is_taken_for_another_run(tmp_path):
+    with (
+        pytest.raises(nnkit.InputError, match=r"cannot use.*no such table"),
+        store.opened(tmp_path, write=True) as saved,
+    ):
+        saved.database.execute("select * from locked")
+
+
+def test_a_killed_run_ends_as_if_it_never_was(table):
     table.to_csv("t.csv", index=False)
     Path("c.yaml").write_text(
-        "{data: {file: t.csv, target: v}, models: adaline, seeds: 60, report: false}"
+        "{data: {file: t.csv, target: v}, models: adaline, seeds: 4, report: false}"
     )
-    command = [sys.executable, "-m", "nnkit", "run", "c.yaml", "-o", "killed"]
-    journal, done = Path("killed/trials.sqlite-wal"), []
-    for size in rng.integers(100_000, 2_000_000, 2):
-        with subprocess.Popen(
-            command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        ) as child:
-            while child.poll() is None and not (
-                journal.exists() and journal.stat().st_size > size + 200_000
-            ):
-                time.sleep(0.002)
-            child.kill()
-        done.append((nnkit.load_results("killed").trials["status"] == "ok").sum())
-    assert 0 < done[0] < done[1] < 600
+    for fatal_trial, done in [(8, 7), (14, 20)]:
+        child = subprocess.run([sys.executable, "-c", KILLED_RUN, str(fatal_trial)], check=False)
+        assert child.returncode == -signal.SIGKILL
+        statuses = nnkit.load_results("killed").trials["status"]
+        assert statuses.value_counts().to_dict() == {"ok": done, "pending": 40 - done}
     resumed, whole = nnkit.run("c.yaml", "killed"), nnkit.run("c.yaml", "whole")
     pd.testing.assert_frame_equal(resumed[TIMELESS], whole[TIMELESS], check_exact=True)
     assert Path("killed/predictions.csv").read_bytes() == Path("whole/predictions.csv").read_bytes()
