@@ -57,8 +57,8 @@ def _call(model: Model, method: str, *arguments: Any) -> Any:
     except TypeError:
         declared = ", ".join(inspect.signature(getattr(Model, method)).parameters)
         raise PluginError(
-            f"{type(model).__name__}.{method} cannot be called as {method}({declared}), an optional "
-            "method of nnkit.Model. If it is the plugin's own helper or attribute, rename it"
+            f"{type(model).__name__}.{method} cannot be called as {method}({declared}), an "
+            "optional method of nnkit.Model. If it is a helper or attribute of its own, rename it"
         ) from None
     return own(*arguments)
 

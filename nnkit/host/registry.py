@@ -128,7 +128,7 @@ def _declared(kind: PluginKind, entry: EntryPoint, origin: Distribution) -> Plug
 
 
 def claiming(kind: PluginKind, extension: str) -> list[Plugin]:
-    """The plugins for an extension: the last one registered, or its namesakes, or any that list it."""
+    """For an extension: the last plugin registered, or else its namesakes, or any that list it."""
     extension = extension.lower().removeprefix(".")
     found = [plugin for plugin in plugins(kind) if extension in (plugin.name, *plugin.extensions)]
     registered = [plugin for plugin in found if plugin.distribution == REGISTERED]

@@ -93,8 +93,8 @@ def writes_what_it_accepts(case: WriterCase) -> None:
 
 def holds_the_values(case: WriterCase) -> None:
     """Other values give another file, by more than a timestamp or a scratch name would."""
+    rng = np.random.default_rng(0)
     for result in case.accepted[:1]:
-        rng = np.random.default_rng(0)
         level = _changed(result, lambda values: 0 * values + 1)
         varied = _changed(result, lambda values: values * rng.uniform(0.5, 2, values.shape))
         before, other, after = (case.contents(one) for one in (level, varied, level))
