@@ -49,7 +49,7 @@ def grid(
     table: Any = None, /, *,
     file: Any = None,
     value: str | Sequence[str],
-    kind: Literal['generic', 'temperature', 'pressure', 'rain', 'humidity', 'wind', 'speed', 'amount'] | Sequence[Literal['generic', 'temperature', 'pressure', 'rain', 'humidity', 'wind', 'speed', 'amount']] = [],
+    kind: Literal['generic', 'temperature', 'dew_point', 'pressure', 'sea_level_pressure', 'station_pressure', 'rain', 'humidity', 'wind', 'speed', 'amount', 'concentration'] | Sequence[Literal['generic', 'temperature', 'dew_point', 'pressure', 'sea_level_pressure', 'station_pressure', 'rain', 'humidity', 'wind', 'speed', 'amount', 'concentration']] = [],
     units: str | Sequence[str] = [],
     direction: str | None = None,
     output: str | PathLike[str] | Sequence[str | PathLike[str]] = [],
@@ -78,7 +78,9 @@ def grid(
     max_distance: float | None = None,
     model: str | None = None,
     parameters: Mapping[str, Any] = {},
-    quality_control: bool = True,
+    quantiles: float | Sequence[float] = [],
+    quality_control: bool | Literal['list'] = True,
+    trust: str | int | Sequence[str | int] = [],
     map_time: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -97,8 +99,9 @@ def grid(
     value
         The columns to grid. Wind takes a pair, written 'u,v'.
     kind : default []
-        The kind of each value: generic, temperature, pressure, rain, humidity, wind, speed,
-        amount. By default, what its name and values imply.
+        The kind of each value: generic, temperature, dew_point, pressure, sea_level_pressure,
+        station_pressure, rain, humidity, wind, speed, amount, concentration. By default, what
+        its name and values imply.
     units : default []
         The units of each value, for labels. Nothing is converted.
     direction : default None
@@ -155,8 +158,12 @@ def grid(
         The model plugin; by default, chosen from the data.
     parameters : default {}
         Parameters for that model.
+    quantiles : default []
+        Probabilities, such as 0.9, at which to give quantiles of a new observation.
     quality_control : default True
-        Look for gross errors and undeclared markers.
+        Look for gross errors and undeclared markers. With the value 'list', only list them.
+    trust : default []
+        The ids of stations whose reports are never rejected.
     map_time : default None
         The time to draw; by default the last well observed.
     jobs : default None

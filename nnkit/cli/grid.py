@@ -11,9 +11,11 @@ from nnkit.cli.options import settings_option, table_options, typed
 from nnkit.host.reading import choose_reader
 
 SHORT_FLAGS = {"output": "-o", "jobs": "-j"}
+SINGULARS = {"quantiles": "quantile"}  # an option takes one item, and is repeated
 SHARED = ("file", "reader", "reader_options", "missing", "parameters")  # spelt as in `nnkit fit`
 COLUMNS = ("value", "direction", "lon", "lat", "x", "y", "elevation", "station", "time")
 METAVARS = {"region": "W E S N", **dict.fromkeys(COLUMNS, "COLUMN")}
+METAVARS |= {"quantiles": "PROBABILITY", "trust": "STATION"}
 
 
 class SettingsCommand(click.Command):
@@ -29,14 +31,32 @@ class SettingsCommand(click.Command):
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
         return [*self.options, *super().get_params(ctx)]
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """--quality-control is a flag, which only the word "list" may follow as its value."""
+        listing = False
+        rest: list[str] = []
+        for word in args:
+            if word == "list" and rest[-1:] == ["--quality-control"]:
+                listing = True
+            elif word == "--quality-control=list":
+                listing = True
+                rest.append("--quality-control")
+            else:
+                listing &= word not in ("--quality-control", "--no-quality-control")
+                rest.append(word)
+        left = super().parse_args(ctx, rest)
+        if listing:
+            ctx.params["quality_control"] = "list"
+        return left
+
 
 def _option(name: str, field: Any) -> click.Option:
     """Values stay text, for the settings to convert and check."""
-    flag, hint = f"--{name.replace('_', '-')}", field.annotation
+    flag, hint = f"--{SINGULARS.get(name, name).replace('_', '-')}", field.annotation
     if bool in (hint, *get_args(hint)):
         return click.Option([f"{flag}/--no-{flag[2:]}"], default=None, help=field.description)
     return click.Option(
-        [SHORT_FLAGS[name], flag] if name in SHORT_FLAGS else [flag],
+        [name, SHORT_FLAGS[name], flag] if name in SHORT_FLAGS else [name, flag],
         multiple=get_origin(hint) is list,
         nargs=4 if name == "region" else 1,
         required=name in ("value", "output"),

@@ -1,8 +1,7 @@
 """What a writer is told: a `Header` before any fitting, and a `Summary` at the end."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +10,9 @@ import pandas as pd
 from nnkit.numerics.types import Array
 
 __all__ = ["Field", "Header", "Layer", "Summary", "VariableSummary"]
+
+#: The central intervals whose coverage is counted.
+NOMINAL = np.arange(1000) / 1000
 
 
 class Field(NamedTuple):
@@ -30,6 +32,10 @@ class Layer:
     column: str
     #: By the CF conventions: long_name and, where they are known, units and standard_name.
     attributes: dict[str, str]
+    #: For formats with more dimensions: the array that this is a slice of, and where it lies along
+    #: which of the header's coordinates, such as "rain_quantile" and {"quantile": 0.9}.
+    part_of: str | None = None
+    position: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -84,9 +90,26 @@ class Header:
         return across if self.times is None else ("time", *across)
 
     @property
+    def arrays(self) -> dict[str, list[Layer]]:
+        """The layers by the array that holds them: one alone, or several along its first axis."""
+        found: dict[str, list[Layer]] = {}
+        for layer in self.layers:
+            found.setdefault(layer.part_of or layer.name, []).append(layer)
+        return found
+
+    @property
     def dtype(self) -> type:
         """Single precision halves a cube, and is finer than any measurement."""
         return np.float32 if len(self.shape) == 3 else np.float64
+
+
+class HeldOutScores(NamedTuple):
+    """Of reports held out as far from the others as the targets are. NaN if there are none."""
+
+    rmse: float
+    bias: float
+    #: The share inside each of the `NOMINAL` intervals.
+    coverages: Array
 
 
 @dataclass(frozen=True)
@@ -114,8 +137,9 @@ class VariableSummary:
     values: Array
     residuals: Array
     expected_errors: Array
-    #: 1 for a trusted report, less for a suspect, 0 for one left out.
+    #: 1 for a trusted report, less for a suspect, 0 for an error.
     weights: Array
+    scores: HeldOutScores
 
     @cached_property
     def judged(self) -> np.ndarray:
@@ -124,20 +148,18 @@ class VariableSummary:
 
     def coverage(self, nominal: float) -> float:
         """The share of held-out reports inside their interval."""
-        width = NormalDist().inv_cdf(0.5 + nominal / 2) * self.expected_errors[self.judged]
-        return _mean(np.abs(self.residuals[self.judged]) <= width)
+        return float(np.interp(nominal, NOMINAL, self.scores.coverages))
 
     @cached_property
     def figures(self) -> dict[str, Any]:
         """The scores, as attributes for the first of `components`."""
-        residuals = self.residuals[self.judged]
         return {
             "method": self.method,
             "stations": self.reports["site"].nunique(),
             "reports": len(self.weights),
             "suspects": int(np.count_nonzero(self.weights < 1)),
-            "cross_validated_rmse": _mean(residuals**2) ** 0.5,
-            "cross_validated_bias": -_mean(residuals),
+            "cross_validated_rmse": self.scores.rmse,
+            "cross_validated_bias": self.scores.bias,
             "coverage_90": self.coverage(0.9),
             "lapse_rate_per_km": 1000 * self.lapse_rate,
         }
@@ -181,7 +203,3 @@ class Summary:
     def layer_attributes(self) -> dict[str, dict[str, Any]]:
         """Attributes to add to some layers, by their names."""
         return {variable.components[0].name: variable.figures for variable in self.variables}
-
-
-def _mean(values: np.ndarray) -> float:
-    return float(values.mean()) if values.size else np.nan

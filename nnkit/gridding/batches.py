@@ -5,14 +5,18 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import chain
+from operator import add
 
 import numpy as np
 
 from nnkit import progress, workers
-from nnkit.gridding.analysis.analyser import Analyser, Analysis
-from nnkit.gridding.output.layers import layer_values, layers_of
-from nnkit.gridding.space import Space
-from nnkit.gridding.stations.observations import Reports
+from nnkit.gridding.analysis.analyser import Analyser, Analysis, Checks
+from nnkit.gridding.analysis.wind import WindAnalyser
+from nnkit.gridding.output.layers import VariableLayers, layer_values, layers_of
+from nnkit.gridding.output.scores import CheckSums
+from nnkit.gridding.space import Places, Space
+from nnkit.gridding.stations.history import Timeline
+from nnkit.gridding.stations.order import Ordering
 from nnkit.gridding.stations.variables import Variable
 from nnkit.gridding.targets.coverage import Coverage
 from nnkit.numerics.threads import thread_count
@@ -22,9 +26,6 @@ BATCH_TIMES = 32
 BATCH_VALUES = 2_000_000  # over all layers; it bounds the memory, however many times there are
 SECONDS_PER_JOB = 5.0  # of work, to repay starting a process
 MOST_JOBS = 8  # by default: more would outrun the one process that writes
-
-#: One variable's reports at consecutive times; None at a time that has none.
-Timeline = list[Reports | None]
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Batch:
     values: np.ndarray
     #: For each variable, the analyses of the times that have reports, without their fields.
     analyses: list[list[Analysis]]
+    #: For each variable, what the checks of those analyses add up to.
+    sums: list[CheckSums]
 
 
 @dataclass(frozen=True)
@@ -43,49 +46,69 @@ class BatchMaker:
     """What a worker needs, sent to it once."""
 
     variables: list[Variable]
-    analysers: list[Analyser]
+    timelines: list[Timeline]
+    analysers: list[Analyser | WindAnalyser]
+    orderings: list[Ordering]
+    quantiles: list[float]
+    network: Places
     coverage: Coverage
     space: Space
     dtype: type
 
     @property
-    def layer_counts(self) -> list[int]:
-        return [len(layers_of(variable).all) for variable in self.variables]
+    def layers(self) -> list[VariableLayers]:
+        return [layers_of(variable, self.quantiles) for variable in self.variables]
 
-    def __call__(self, task: tuple[int, list[Timeline]]) -> Batch:
-        """From the first time's number, and each variable's reports from then on."""
-        (start, timelines), counts = task, self.layer_counts
-        shape = sum(counts), len(timelines[0]), len(self.coverage.distance)
+    @property
+    def layer_counts(self) -> list[int]:
+        return [len(layers.all) for layers in self.layers]
+
+    def __call__(self, steps: range) -> Batch:
+        counts = self.layer_counts
+        shape = sum(counts), len(steps), len(self.coverage.distance)
         values: np.ndarray = np.full(shape, np.nan, self.dtype)
         parts = np.split(values, np.cumsum(counts)[:-1])
-        analyses = list(map(self._fill, parts, self.variables, self.analysers, timelines))
-        return Batch(start, values, analyses)
+        done = [self._fill(part, number, steps) for number, part in enumerate(parts)]
+        self._keep_order(parts)
+        return Batch(steps.start, values, [kept for kept, _ in done], [sums for _, sums in done])
 
-    def _fill(
-        self, out: np.ndarray, variable: Variable, analyser: Analyser, timeline: Timeline
-    ) -> list[Analysis]:
-        observed = {step: reports for step, reports in enumerate(timeline) if reports}
-        analyses = analyser.analyse(list(observed.values())) if observed else []
+    def _fill(self, out: np.ndarray, number: int, steps: range) -> tuple[list[Analysis], CheckSums]:
+        variable, timeline = self.variables[number], self.timelines[number]
+        observed = {step: reports for step in steps if (reports := timeline[step])}
+        analyses = self.analysers[number].analyse(list(observed)) if observed else []
         filled, too_far = self.coverage.filled, {}
         for (step, reports), analysis in zip(observed.items(), analyses, strict=True):
-            for layer, values in zip(out, layer_values(variable, analysis), strict=True):
-                layer[step][filled] = values
+            now = out[:, step - steps.start]
+            for layer, values in zip(now, layer_values(variable, analysis), strict=True):
+                layer[filled] = values
             if (key := reports.stations.tobytes()) not in too_far:
                 too_far[key] = self.coverage.out_of_reach(
-                    analyser.network, reports.stations, self.space
+                    self.network, reports.stations, self.space
                 )
-            out[:, step, filled[too_far[key]]] = np.nan
-        return [replace(done, values=np.empty(0), errors=np.empty(0)) for done in analyses]
+            now[:, filled[too_far[key]]] = np.nan
+        sums = sum((CheckSums.of(analysis.checks) for analysis in analyses), CheckSums())
+        return [_without_fields(analysis) for analysis in analyses], sums
+
+    def _keep_order(self, parts: list[np.ndarray]) -> None:
+        for moved, fixed, lower in self.orderings:
+            for level in self.layers[moved].levels:
+                values, limit = parts[moved][level], parts[fixed][level]
+                np.copyto(values, limit, where=values > limit if lower else values < limit)
+
+
+def _without_fields(analysis: Analysis) -> Analysis:
+    none = np.empty(0)
+    return replace(analysis, values=none, errors=none, quantiles=none, checks=Checks(none, none))
 
 
 def batches(
-    make: BatchMaker, timelines: list[Timeline], jobs: int | None, scheduler: str | None
+    make: BatchMaker, jobs: int | None, scheduler: str | None
 ) -> Generator[Batch, None, None]:
     """Every time's results, in order."""
     size = BATCH_VALUES // (sum(make.layer_counts) * len(make.coverage.distance))
-    size = min(max(size, 1), BATCH_TIMES)
-    starts = range(0, len(timelines[0]), size)
-    tasks = ((start, [one[start : start + size] for one in timelines]) for start in starts)
+    size, steps = min(max(size, 1), BATCH_TIMES), range(len(make.timelines[0]))
+    starts = steps[::size]
+    tasks = (steps[start : start + size] for start in starts)
     with closing(_shared_out(make, tasks, len(starts), jobs, scheduler)) as done:
         yield from progress.track(done, "Gridding", len(starts)) if len(starts) > 1 else done
 
@@ -97,15 +120,17 @@ def at_own_times(done: Iterable[Batch], slices: Indices) -> Batch:
         layers, times, _ = batch.values.shape
         if not parts:
             gathered = np.full((layers, 1, len(slices)), np.nan)
+            sums = [CheckSums() for _ in batch.sums]
         rows = np.flatnonzero((slices >= batch.start) & (slices < batch.start + times))
         gathered[:, 0, rows] = batch.values[:, slices[rows] - batch.start, rows]
         parts.append(batch.analyses)
-    return Batch(0, gathered, [list(chain(*each)) for each in zip(*parts, strict=True)])
+        sums = list(map(add, sums, batch.sums))
+    return Batch(0, gathered, [list(chain(*each)) for each in zip(*parts, strict=True)], sums)
 
 
 def _shared_out(
     make: BatchMaker,
-    tasks: Iterator[tuple[int, list[Timeline]]],
+    tasks: Iterator[range],
     count: int,
     jobs: int | None,
     scheduler: str | None,

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Generator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from operator import add
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +13,17 @@ import pandas as pd
 from nnkit.contracts.gridded import Header, Summary
 from nnkit.contracts.writer import Writer
 from nnkit.gridding.analysis.analyser import Analyser, Analysis
+from nnkit.gridding.analysis.options import AnalysisOptions
+from nnkit.gridding.analysis.wind import WindAnalyser
 from nnkit.gridding.batches import Batch, BatchMaker, at_own_times, batches
 from nnkit.gridding.output import files, summary
+from nnkit.gridding.output.scores import CheckSums
 from nnkit.gridding.settings import GridSettings
 from nnkit.gridding.space import Places, Space
+from nnkit.gridding.stations.history import Timeline
 from nnkit.gridding.stations.observations import Observations
+from nnkit.gridding.stations.order import orderings
+from nnkit.gridding.stations.variables import Variable
 from nnkit.gridding.targets.coverage import Coverage
 from nnkit.gridding.targets.shapes import Grid, Points
 from nnkit.tables import write_csv
@@ -44,6 +51,7 @@ class GridJob:
     def run(self, out: np.ndarray | None = None) -> Summary:
         """Write the outputs and, if it is given, fill `out`: (layers, times, *map_shape)."""
         analyses: list[list[Analysis]] = [[] for _ in self.observations.histories]
+        sums = [CheckSums() for _ in analyses]
         with ExitStack() as stack:
             writers = [
                 stack.enter_context(files.opened(path, writer, self.header))
@@ -52,6 +60,7 @@ class GridJob:
             for batch in stack.enter_context(closing(self._batches())):
                 for kept, new in zip(analyses, batch.analyses, strict=True):
                     kept.extend(new)
+                sums = list(map(add, sums, batch.sums))
                 start, times = batch.start, batch.values.shape[1]
                 values = batch.values.reshape(-1, times, *self.header.map_shape)
                 values.flags.writeable = False  # the writers share it
@@ -61,7 +70,7 @@ class GridJob:
                     out[:, start : start + times] = values
                 if start <= self.drawn < start + times:
                     snapshot = values[:, self.drawn - start].copy()
-            result = self._summary(analyses, snapshot)
+            result = self._summary(analyses, sums, snapshot)
             summary.announce(result)
             for writer in writers:
                 writer.finish(result)
@@ -75,30 +84,52 @@ class GridJob:
         settings, histories = self.settings, self.observations.histories
         timelines = [history.by_time(self.observations.slices) for history in histories]
         variables = [history.variable for history in histories]
-        analysers = [
-            Analyser.for_series(
-                self.network,
-                self.coverage.places,
-                [reports for reports in timeline if reports],
-                variable.kind,
-                settings.model,
-                settings.parameters,
-                settings.quality_control,
-            )
-            for variable, timeline in zip(variables, timelines, strict=True)
-        ]
-        make = BatchMaker(variables, analysers, self.coverage, self.space, self.header.dtype)
-        with closing(batches(make, timelines, settings.jobs, settings.scheduler)) as done:
+        make = BatchMaker(
+            variables,
+            timelines,
+            list(map(self._analyser, variables, timelines)),
+            orderings(histories),
+            settings.quantiles,
+            self.network,
+            self.coverage,
+            self.space,
+            self.header.dtype,
+        )
+        with closing(batches(make, settings.jobs, settings.scheduler)) as done:
             if isinstance(self.targets, Points) and self.targets.slices is not None:
                 yield at_own_times(done, self.targets.slices)
             else:
                 yield from done
 
-    def _summary(self, analyses: list[list[Analysis]], snapshot: np.ndarray) -> Summary:
+    def _analyser(self, variable: Variable, timeline: Timeline) -> Analyser | WindAnalyser:
+        settings, kind, times = self.settings, variable.kind, self.observations.times
+        options = AnalysisOptions(
+            settings.model,
+            settings.parameters,
+            settings.screening,
+            self.observations.trusted,
+            tuple(settings.quantiles),
+        )
+        network, targets = self.network, self.coverage.places
+        if kind.height is None:
+            network, targets = network.without_heights(), targets.without_heights()
+        if not kind.vector:
+            return Analyser.for_series(network, targets, timeline, times, kind, options)
+        has_speed = not variable.is_direction_alone
+        return WindAnalyser.for_series(
+            network, targets, timeline, times, options, self.space, has_speed
+        )
+
+    def _summary(
+        self, analyses: list[list[Analysis]], sums: list[CheckSums], snapshot: np.ndarray
+    ) -> Summary:
         variables = [
-            summary.summarise(history, done, self.observations.sites)
-            for history, done in zip(self.observations.histories, analyses, strict=True)
+            summary.summarise(*each, self.observations.sites)
+            for each in zip(self.observations.histories, analyses, sums, strict=True)
         ]
-        findings = summary.all_findings(self.findings, variables, self.space.axis_names)
+        only_listed = self.settings.screening == "list"
+        findings = summary.all_findings(
+            self.findings, variables, self.space.axis_names, only_listed
+        )
         names = [layer.name for layer in self.header.layers]
         return Summary(variables, findings, self.drawn, dict(zip(names, snapshot, strict=True)))

@@ -20,6 +20,7 @@ from nnkit.gridding.settings import INPUTS, GridSettings
 from nnkit.gridding.space import Places, Space
 from nnkit.gridding.stations.findings import Findings
 from nnkit.gridding.stations.heights import station_heights
+from nnkit.gridding.stations.levels import with_height_law
 from nnkit.gridding.stations.observations import Observations, observe
 from nnkit.gridding.stations.rows import near_region, place_rows
 from nnkit.gridding.stations.variables import choose_variables
@@ -55,9 +56,11 @@ def prepare(settings: GridSettings, objects: Mapping[str, Any] | None = None) ->
         heights = station_heights(observations.sites, space, inputs.terrain, findings)
         network = Places(space.positions(*observations.sites[["x", "y"]].to_numpy().T), heights)
         coverage = cover(targets, network, space, inputs.terrain, settings.max_distance)
-    variables = [history.variable for history in observations.histories]
+    histories = [with_height_law(history, network) for history in observations.histories]
+    observations = replace(observations, histories=histories)
+    variables, times = [history.variable for history in histories], observations.times
     header = make_header(
-        variables, observations.times, network, targets, coverage, space, settings.portable()
+        variables, times, network, targets, coverage, space, settings.quantiles, settings.portable()
     )
     with blame("output"):
         files.check_size(header)
@@ -105,7 +108,7 @@ def _observations(
         table, settings.value, settings.kind, settings.units, settings.direction
     )
     roles = replace(inputs.reports, values=[name for one in variables for name in one.columns])
-    placed = place_rows(roles, inputs.station_list, settings.crs, findings)
+    placed = place_rows(roles, inputs.station_list, settings.crs, settings.trust, findings)
     log.info("Gridding %s.", ", ".join(map(str, variables)))
     space = Space.of_crs(settings.crs) if settings.crs else placed.space
     # Converting degrees to a template's plain plane fails, and asks for a projection.
@@ -116,7 +119,7 @@ def _observations(
         edges = np.array(checked_region(settings.region, space))
         extent = edges[:2], edges[2:]
     placed = near_region(placed, space, extent, findings)
-    step, screen = settings.time_step, settings.quality_control
+    step, screen = settings.time_step, settings.screening
     return observe(roles, variables, placed, step, screen, findings), space
 
 

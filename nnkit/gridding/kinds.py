@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
 from nnkit.gridding.wind import is_speed
-from nnkit.numerics.spatial.sites import pooled
-from nnkit.numerics.types import Array, Indices
+from nnkit.numerics.types import Array
 from nnkit.tables.names import plain, words
 
 Bounds = tuple[float, float]
@@ -16,11 +16,13 @@ UNBOUNDED, NOT_NEGATIVE = (-np.inf, np.inf), (0.0, np.inf)
 #: Words that make a name another quantity's, as in "soil_temperature" or "specific_humidity".
 QUALIFIERS = (
     r"anom\w*|change|diff\w*|tend\w*|trend|bias|error|range|specific|absolute|vapou?r"
-    r"|soil|water|sea(?! level)|ground|dew\w*|east\w*|north\w*|[uv]"
+    r"|soil|water|sea(?! level)|ground|dew(?! ?(p|temp))\w*|depression|spread|deficit"
+    r"|east\w*|north\w*|[uv]"
 )
 TRACE_AMOUNT = -0.1  # how SYNOP archives write rain too slight to measure
 OFTEN_ZERO = 0.25  # with this share of zeros and nothing below, a variable is an amount
 PILE = 0.05  # the share of equal reports that marks a bound
+SCALE_HEIGHT = 8400.0  # metres, over which air pressure falls by a factor of e
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,16 @@ class HeightLaw:
     reach: float = 20.0
     #: The most that a rise with height may add beyond them.
     strongest_inversion: float = np.inf
+    #: Whether the rate and its spread are shares of the typical value, and so hold in any unit.
+    relative: bool = False
 
-
-def mean_of_each(values: Array, groups: Indices) -> Array:
-    return pooled(values, None, groups)[0]
+    def in_units_of(self, reports: Array) -> Self:
+        """The same law, with a rate and a spread that are not relative."""
+        if not self.relative:
+            return self
+        typical = float(np.median(reports))
+        rate, spread = self.usual_rate * typical, self.spread and self.spread * typical
+        return replace(self, usual_rate=rate, spread=spread, relative=False)
 
 
 @dataclass(frozen=True)
@@ -57,14 +65,20 @@ class Kind:
     possible: Bounds = UNBOUNDED
     #: What an estimate can be, given the reports.
     bounds: Callable[[Array], Bounds] = lambda reports: UNBOUNDED
-    #: How far any weather can take a report from its neighbours, given the reports.
-    widest_departure: Callable[[Array], float] | None = None
-    height: HeightLaw = HeightLaw()
-    #: Its transform: zero over whole areas and showery elsewhere; or a vector of two components.
-    intermittent: bool = False
+    #: None if it ignores terrain and the stations' heights altogether.
+    height: HeightLaw | None = HeightLaw()
+    #: The kind that it is instead, if the reports turn out to be reduced to sea level.
+    at_sea_level: "Kind | None" = None
+    #: Whether its square root is a Gaussian field, censored at zero.
+    skewed: bool = False
+    #: Whether it has an east and a north component.
     vector: bool = False
-    #: Combines each group of reports from one place and time step.
-    aggregate: Callable[[Array, Indices], Array] = mean_of_each
+    #: Whether `T` and `TRACE_AMOUNT` stand for too little to measure.
+    traces: bool = False
+    #: Whether its scale may have a top at which readings stay, as in fog.
+    saturates: bool = False
+    #: Whether a report is a total since the last one, so that a longer step sums them.
+    accumulates: bool = False
     #: Its CF standard name, and the units in which that holds if it does not in all.
     standard_name: str | None = None
     standard_units: tuple[str, ...] = ()
@@ -95,31 +109,55 @@ def _pressure_units(reports: Array) -> str | None:
     return "hPa" if 850 < typical < 1100 else "Pa" if 3e4 < typical < 1.1e5 else None
 
 
-GENERIC = Kind("generic", bounds=_where_reports_pile_up)
+GENERIC = Kind("generic", bounds=_where_reports_pile_up, saturates=True)
 TEMPERATURE = Kind(
     "temperature",
     names=r"(air|luft|min|max|mean)?temp(erat\w+)?|tas(min|max)?|t(mean|avg|min|max)"
     r"|t2m|tmp[cf]|t[mxn]k",
     evident_units=_temperature_units,
-    widest_departure=lambda reports: 20.0,  # degrees: the sharpest front
     height=HeightLaw(usual_rate=-0.0065, spread=0.004, strongest_inversion=10.0),
     standard_name="air_temperature",
     colours="RdYlBu_r",
 )
-PRESSURE = Kind(
-    "pressure",
-    names=r"(air|sealevel)?pressure|pres|m?slp|pmsl|pmer|qff|qnh|(luft)?druck|press?ion",
+DEW_POINT = replace(
+    TEMPERATURE,
+    name="dew_point",
+    names=r"\w*dew(p|temp)\w*|td(2m|ew)?|d2m|dwp[cft]|taupunkt\w*|\w*de(rosee|rocio)",
+    height=HeightLaw(),
+    standard_name="dew_point_temperature",
+)
+SEA_LEVEL_PRESSURE = Kind(
+    "sea_level_pressure",
+    names=r"m?slp|pr?msl|pmer|qff|qnh|altimeter|\w*(sealevel|msl)\w*pres\w*"
+    r"|\w*(pres|druck)\w*(sealevel|msl|qff|qnh|mer|mar)",
     evident_units=_pressure_units,
     possible=NOT_NEGATIVE,
-    widest_departure=lambda reports: 0.6 * float(abs(np.median(reports))),  # the thinnest air
+    height=None,
+    standard_name="air_pressure_at_mean_sea_level",
+)
+STATION_PRESSURE = replace(
+    SEA_LEVEL_PRESSURE,
+    name="station_pressure",
+    names=r"(station|surface)(level|air)?pres(sure)?|pressionstation|qfe|psfc",
+    # The rate follows the air's absolute temperature, which varies by about a tenth.
+    height=HeightLaw(-1 / SCALE_HEIGHT, spread=0.1 / SCALE_HEIGHT, relative=True),
     standard_name="air_pressure",
+)
+PRESSURE = replace(
+    STATION_PRESSURE,
+    name="pressure",
+    names=r"(air)?pressure|pres|(luft)?druck|press?ion",
+    at_sea_level=SEA_LEVEL_PRESSURE,
 )
 RAIN = Kind(
     "rain",
     names=r"rain(fall)?|precip\w*|prcp|ppt|rr\d*|rsk|niederschlag\w*|regen|pluie|lluvia",
     possible=NOT_NEGATIVE,
+    bounds=lambda reports: NOT_NEGATIVE,
     height=HeightLaw(reach=0),
-    intermittent=True,
+    skewed=True,
+    traces=True,
+    accumulates=True,
     standard_name="lwe_thickness_of_precipitation_amount",
     standard_units=("mm", "cm", "m", "inch"),  # a rate has another standard name
     colours="YlGnBu",
@@ -131,6 +169,7 @@ HUMIDITY = Kind(
     possible=(0.0, 110.0),  # sensors read a little over 100%
     bounds=lambda reports: (0, 1 if reports.max() <= 1.1 else 100),
     height=HeightLaw(reach=0),
+    saturates=True,
     standard_name="relative_humidity",
     colours="BrBG",
 )
@@ -141,27 +180,47 @@ SPEED = Kind(
     possible=NOT_NEGATIVE,
     bounds=lambda reports: NOT_NEGATIVE,
     height=HeightLaw(reach=0),
+    skewed=True,
     standard_name="wind_speed",
     colours="YlOrRd",
 )
 WIND = replace(
-    SPEED, name="wind", names="", possible=UNBOUNDED, bounds=lambda reports: UNBOUNDED, vector=True
+    SPEED,
+    name="wind",
+    names="",
+    possible=UNBOUNDED,
+    bounds=lambda reports: UNBOUNDED,
+    skewed=False,
+    vector=True,
 )
 AMOUNT = replace(
     RAIN,
     name="amount",
     names=r"snow\w*|schnee\w*|neige|nieve|sunshine|cloud(cover|iness)?",
+    accumulates=False,
     standard_name=None,
+)
+CONCENTRATION = Kind(
+    "concentration",
+    names=r"pm(1|10|2|25)|no[2x]|o3|so2|nh3|ozone?|benzene|conc(entration)?|feinstaub",
+    possible=NOT_NEGATIVE,
+    bounds=lambda reports: NOT_NEGATIVE,
+    height=HeightLaw(reach=0),
+    skewed=True,
+    colours="YlOrBr",
 )
 KINDS = {
     kind.name: kind
-    for kind in (GENERIC, TEMPERATURE, PRESSURE, RAIN, HUMIDITY, WIND, SPEED, AMOUNT)
+    for kind in (
+        *(GENERIC, TEMPERATURE, DEW_POINT, PRESSURE, SEA_LEVEL_PRESSURE, STATION_PRESSURE),
+        *(RAIN, HUMIDITY, WIND, SPEED, AMOUNT, CONCENTRATION),
+    )
 }
 
 
 def implied_kind(name: str, values: Array) -> Kind:
     """The kind that a column's name states, unless its values contradict it, as anomalies do."""
-    if kind := _named_kind(name):
+    if kind := named_kind(name):
         low, high = kind.possible
         outside = np.unique(values[(values < low) | (values > high)])
         if len(outside) <= max(3, 0.05 * len(np.unique(values))):
@@ -170,7 +229,8 @@ def implied_kind(name: str, values: Array) -> Kind:
     return AMOUNT if amounts and np.mean(values == 0) >= OFTEN_ZERO else GENERIC
 
 
-def _named_kind(name: str) -> Kind | None:
+def named_kind(name: str) -> Kind | None:
+    """The kind that a column's name states, if it does."""
     if is_speed(name):
         return SPEED
     if re.search(rf"\b({QUALIFIERS})\b", " ".join(words(name))):

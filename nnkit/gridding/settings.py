@@ -1,10 +1,19 @@
 """Every gridding setting, declared once for Python, the command line and YAML."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    WrapValidator,
+)
+from pydantic_core import PydanticCustomError
 
 from nnkit.errors import InputError, Setting, suggestion
 from nnkit.gridding.kinds import KINDS
@@ -13,12 +22,34 @@ if TYPE_CHECKING:
     KindName = str
 else:
     KindName = Literal[tuple(KINDS)]
+#: What quality control does with a report that it takes for an error.
+Screening = Literal["reject", "list", "off"]
 INPUTS = ("file", "stations", "at", "template", "terrain")
 PLUGIN_SETTINGS = {"reader": "reader_options", "model": "parameters"}
 
 
 def _listed(value: Any) -> Any:
+    """One item as a list, and NumPy's numbers as Python's."""
+    value = _plain(value)
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
     return [value] if isinstance(value, str | Path | int | float) else value
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _rising(values: list[float]) -> list[float]:
+    return sorted(set(values))
+
+
+def _mode(value: Any, as_declared: Callable[[Any], Any]) -> Any:
+    """One complaint, in place of one for each type that it could have been."""
+    try:
+        return as_declared(value)
+    except ValidationError:
+        raise PydanticCustomError("mode", "Input should be true, false or 'list'") from None
 
 
 def _expanded(path: Path) -> Path:
@@ -30,6 +61,9 @@ def _one_or_more(item: Any) -> BeforeValidator:
 
 
 Names = Annotated[list[str], _one_or_more(str)]
+Ids = Annotated[list[str], _one_or_more(str | int)]
+Probability = Annotated[float, Field(gt=0, lt=1)]
+Probabilities = Annotated[list[Probability], _one_or_more(Probability), AfterValidator(_rising)]
 KindNames = Annotated[list[KindName], _one_or_more(KindName)]
 File = Annotated[Path, AfterValidator(_expanded)]
 Files = Annotated[list[File], _one_or_more(Path)]
@@ -97,7 +131,13 @@ class GridSettings(BaseModel):
 
     model: str | None = _setting(None, "The model plugin; by default, chosen from the data.")
     parameters: dict[str, Any] = _setting({}, "Parameters for that model.")
-    quality_control: bool = _setting(True, "Look for gross errors and undeclared markers.")
+    quantiles: Probabilities = _setting(
+        [], "Probabilities, such as 0.9, at which to give quantiles of a new observation."
+    )
+    quality_control: Annotated[bool | Literal["list"], WrapValidator(_mode)] = _setting(
+        True, "Look for gross errors and undeclared markers. With the value 'list', only list them."
+    )
+    trust: Ids = _setting([], "The ids of stations whose reports are never rejected.")
     map_time: str | None = _setting(None, "The time to draw; by default the last well observed.")
     jobs: int | None = _setting(
         None, "How many local processes analyse times; by default, one a core if that pays.", ge=1
@@ -131,6 +171,12 @@ class GridSettings(BaseModel):
         """The settings that decide the result, as JSON values."""
         incidental = {"output", "findings", "map_time", "jobs", "scheduler"}
         return self.model_dump(mode="json", exclude_defaults=True, exclude=incidental)
+
+    @property
+    def screening(self) -> Screening:
+        if isinstance(self.quality_control, bool):
+            return "reject" if self.quality_control else "off"
+        return self.quality_control
 
     @property
     def inputs(self) -> list[Path]:

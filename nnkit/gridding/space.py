@@ -1,6 +1,6 @@
 """What coordinates mean, on the plane or the sphere, and places as the analysis sees them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from nnkit.errors import InputError, Setting, require
@@ -56,6 +56,13 @@ class Space:
         """What models are given. A row of x and a column of y make a grid."""
         return on_sphere(x, y) if self.geographic else as_points(x, y)
 
+    def on_sphere(self, positions: Array) -> Array:
+        """Where positions lie on the sphere. The space must be on the Earth."""
+        if self.geographic:
+            return positions
+        x, y = positions.T
+        return on_sphere(*self.convert(x, y, Space(geographic=True), "the sphere"))
+
     def distance(self, straight: Array) -> Array:
         """A distance between positions, as it is measured on the ground."""
         return arc_length(straight) if self.geographic else straight
@@ -88,6 +95,9 @@ class Places:
     axes: tuple[Array, Array] | None = None
     #: With `axes`: the places are `model.predict_grid(axes).reshape(-1, outputs)[cells]`.
     cells: Indices | None = None
+
+    def without_heights(self) -> "Places":
+        return replace(self, elevation=None)
 
     def take(self, rows: Indices | slice) -> "Places":
         elevation = None if self.elevation is None else self.elevation[rows]

@@ -47,7 +47,7 @@ def components(speed: Array, direction: Array) -> Array:
     return np.column_stack([-speed * np.sin(angle), -speed * np.cos(angle)])
 
 
-def speed_and_direction(east: Array, north: Array) -> tuple[Array, Array]:
-    """The reverse of `components`."""
+def direction_of(east: Array, north: Array) -> Array:
+    """Where the wind comes from, in degrees."""
     bearing: Array = np.degrees(np.arctan2(-east, -north))
-    return np.hypot(east, north), np.round(bearing, 4) % 360
+    return np.round(bearing, 4) % 360

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 __all__ = [
     "ANY_NUMBER",
     "OTHER_MARK",
+    "UPPER_LIMIT",
     "USUAL_MARKERS",
     "Cells",
     "decimal_mark",
@@ -35,6 +36,8 @@ def _number_pattern(mark: str) -> re.Pattern[str]:
 #: The spelling of a number, by its decimal mark.
 NUMBER = {mark: _number_pattern(mark) for mark in OTHER_MARK}
 ANY_NUMBER = re.compile(rf"{NUMBER['.'].pattern}|{NUMBER[','].pattern}|[-+]?(?i:inf(inity)?)")
+#: A value below a limit of detection, such as "<0.5". The first group is the number.
+UPPER_LIMIT = re.compile(rf"(?:<=?|≤)[{GROUPING}]*({ANY_NUMBER.pattern})")
 
 
 def matches(cells: Cells, pattern: re.Pattern[str]) -> Any:

@@ -1,7 +1,7 @@
 """What stands for a missing value: the markers that a user declares, and the usual ones."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -22,6 +22,7 @@ USUAL_NUMBERS = np.array(
 )
 OFTEN = 3  # so many reports of the very same number are no coincidence
 FILL_VALUE = 1e19  # netCDF, GRIB and GIS fill values are all larger
+FILL_RATIO = 1e6  # and dwarf the measurements, even those that are as large as that
 
 
 @dataclass(frozen=True)
@@ -80,12 +81,23 @@ def looks_like_marker(values: Array) -> NDArray[np.bool_]:
     """Whether each value is one of the numbers that often stand for a missing one."""
     with np.errstate(over="ignore"):
         rounded = values.astype(np.float32)
-    return np.isin(rounded, USUAL_NUMBERS.astype(np.float32)) | (np.abs(values) > FILL_VALUE)
+    return np.isin(rounded, USUAL_NUMBERS.astype(np.float32)) | _fill_values(values)
 
 
-def undeclared_markers(values: Array) -> NDArray[np.bool_]:
-    """Usual markers that lie far outside the other values. A depth of -999 m among others stays."""
-    suspected = looks_like_marker(values)
+def _fill_values(values: Array) -> NDArray[np.bool_]:
+    sizes = np.abs(values)
+    huge = sizes > FILL_VALUE
+    if huge.any() and (smaller := np.unique(sizes[np.isfinite(sizes)])[:-1]).size:
+        huge &= sizes / FILL_RATIO > smaller[(len(smaller) - 1) // 2]
+    return huge
+
+
+def undeclared_markers(values: Array, also: Sequence[float] | Array = ()) -> NDArray[np.bool_]:
+    """Usual markers, and those in `also`, that lie far outside the other values.
+
+    A depth of -999 m among others stays.
+    """
+    suspected = looks_like_marker(values) | np.isin(values, also)
     others = values[~suspected & np.isfinite(values)]
     for nines in (99.9, 99.99, 99) if np.any(others % 1) else (99.9, 99.99):
         if (found := np.isclose(values, nines, rtol=1e-7)).sum() >= OFTEN:

@@ -127,6 +127,17 @@ class Table:
         """Like `numbers`, with NaN for the `words` too. A cell such as "1O.5" is still refused."""
         return np.array(self._parsed(_without_words(self._unmarked(name))))
 
+    def readings(self, name: str) -> tuple[Array, np.ndarray]:
+        """Like `measurements`, with "<0.5" as 0.5; and which values are such upper limits."""
+        column, below = self._unmarked(name), np.zeros(len(self), bool)
+        if column.dtype.kind not in "iufb":
+            text = cells.of_column(column)
+            below = np.asarray(cells.matches(text, cells.UPPER_LIMIT).fill_null(False))
+            if below.any():
+                bare = pc.replace_substring_regex(text, f"^{cells.UPPER_LIMIT.pattern}$", r"\1")
+                column = bare.to_pandas().rename(name)
+        return np.array(self._parsed(_without_words(column))), below
+
     def words(self, name: str) -> pd.Series:
         """The undeclared words, such as "mq", in a column of numbers, by position."""
         return _words(self._unmarked(name))

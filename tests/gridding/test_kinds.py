@@ -10,7 +10,12 @@ from nnkit.gridding.wind import are_components, is_direction
     [
         ("temperature", ["January_temp", "Température (°C)", "Lufttemperatur", "tmpf", "TMK"]),
         ("rain", ["Précipitations (mm)", "rr24", "daily rain", "Niederschlagshöhe"]),
-        ("pressure", ["sea_level_pressure", "Luftdruck"]),
+        ("pressure", ["air_pressure", "Luftdruck"]),
+        ("sea_level_pressure", ["sea_level_pressure", "MSLP (hPa)", "pmer", "pressure_msl", "QNH"]),
+        ("station_pressure", ["station_pressure", "QFE"]),
+        ("dew_point", ["dew_point_temperature", "Dewpoint", "td", "dwpf"]),
+        ("concentration", ["PM2.5", "pm10 (ug/m3)", "NO2", "o3", "so2_mean"]),
+        ("generic", ["dewpoint_depression", "pressure_tendency", "sea_ice_concentration"]),
         ("speed", ["wind_speed_10m", "Wind gust [kt]"]),
         ("generic", ["soil_temperature", "specific_humidity", "wind_speed_east", "terrain", "t"]),
     ],

@@ -12,7 +12,7 @@ DRY, WET = 0.1, 0.4  # shares of wet gauges nearby, between which rain fades in
 def constrain(
     kind: Kind, estimates: Array, reports: Array, network: StationNetwork, points: Surroundings
 ) -> Array:
-    if kind.intermittent:
+    if kind.traces:
         return _intermittent(estimates, reports, network, points)
     return estimates.clip(*kind.bounds(reports))
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 import nnkit
 from nnkit.contracts.gridded import Field, Header
-from nnkit.errors import InputError, listing
+from nnkit.errors import InputError, Setting, listing
 from nnkit.gridding.output.layers import layers_of
 from nnkit.gridding.space import LON_LAT, Places, Space
 from nnkit.gridding.stations.variables import Variable
@@ -34,13 +34,22 @@ def make_header(
     targets: Grid | Points,
     coverage: Coverage,
     space: Space,
+    quantiles: list[float],
     settings: dict[str, Any],
 ) -> Header:
     """`settings` are recorded in the result, as JSON values."""
     if isinstance(targets, Points) and targets.slices is not None:
         times = None  # each point has a time of its own
-    layers = [layer for variable in variables for layer in layers_of(variable).all]
-    names = [layer.name for layer in layers]
+    layers = [layer for variable in variables for layer in layers_of(variable, quantiles).all]
+    coordinates = _coordinates(times, targets, space)
+    stacks = dict.fromkeys(layer.part_of for layer in layers if layer.part_of)
+    if quantiles:
+        if not stacks:
+            problem = " of a wind are of its speed, and there is only a direction"
+            raise InputError(Setting("quantiles"), problem, setting="quantiles")
+        attributes = {"long_name": "probability of a lower observation", "units": "1"}
+        coordinates["quantile"] = Field(("quantile",), np.array(quantiles), attributes)
+    names = [*(layer.name for layer in layers), *stacks, *coordinates]
     if repeated := [name for name in dict.fromkeys(names) if names.count(name) > 1]:
         problem = f"two layers would be named {listing(repeated)}: grid them separately"
         raise InputError(problem, setting="value")
@@ -58,7 +67,7 @@ def make_header(
         crs=LON_LAT if space.geographic else space.crs and space.crs.to_wkt(),
         times=times,
         layers=[replace(layer, attributes=layer.attributes | _links(space)) for layer in layers],
-        coordinates=_coordinates(times, targets, space),
+        coordinates=coordinates,
         fixed=_fixed_fields(targets, coverage, space),
         attributes={
             "Conventions": "CF-1.8",

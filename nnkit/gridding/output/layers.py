@@ -1,12 +1,14 @@
 """The layers that a variable becomes, with their CF attributes."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from nnkit.contracts.gridded import Layer
 from nnkit.gridding.analysis.analyser import Analysis
 from nnkit.gridding.stations.variables import Variable
-from nnkit.gridding.wind import speed_and_direction
+from nnkit.gridding.wind import direction_of
 from nnkit.numerics.types import Array
 from nnkit.tables.names import unaccented
 
@@ -17,37 +19,60 @@ WIND_COMPONENTS = ("eastward_wind", "northward_wind")
 class VariableLayers(NamedTuple):
     components: list[Layer]
     errors: list[Layer]
-    #: A wind's speed and direction.
+    #: A wind's speed, its direction and the speed's standard error.
     derived: list[Layer]
+    quantiles: list[Layer]
 
     @property
     def all(self) -> list[Layer]:
-        return [*self.components, *self.errors, *self.derived]
+        return [*self.components, *self.errors, *self.derived, *self.quantiles]
+
+    @property
+    def levels(self) -> list[int]:
+        """The positions in `all` of the first component and of the quantiles."""
+        return [0, *range(len(self.all) - len(self.quantiles), len(self.all))]
 
 
-def layers_of(variable: Variable) -> VariableLayers:
+def layers_of(variable: Variable, quantiles: Sequence[float] = ()) -> VariableLayers:
     kind, units = variable.kind, variable.units
     if not kind.vector:
         holds = not kind.standard_units or units in kind.standard_units
         value, error = _with_error(variable.name, kind.standard_name if holds else None, units)
-        return VariableLayers([value], [error], [])
-    if variable.is_direction_alone:
-        speed, direction = "steadiness", variable.name
-    else:
-        speed, direction = variable.columns if variable.polar else ("wind_speed", "wind_direction")
+        return VariableLayers([value], [error], [], _quantiles(value, quantiles))
     names = WIND_COMPONENTS if variable.polar else variable.columns
     pairs = [_with_error(*both, units) for both in zip(names, WIND_COMPONENTS, strict=True)]
-    derived = [
-        _layer(speed, speed, kind.standard_name, units),
-        _layer(direction, direction, "wind_from_direction", "degree"),
-    ]
-    return VariableLayers([value for value, _ in pairs], [error for _, error in pairs], derived)
+    values, errors = [value for value, _ in pairs], [error for _, error in pairs]
+    columns = variable.columns if variable.polar else ("wind_speed", "wind_direction")
+    direction = _layer(columns[-1], columns[-1], "wind_from_direction", "degree")
+    if variable.is_direction_alone:
+        steadiness = _layer("steadiness", "steadiness", None, None)
+        return VariableLayers(values, errors, [steadiness, direction], [])
+    speed, error = _with_error(columns[0], kind.standard_name, units)
+    return VariableLayers(values, errors, [speed, direction, error], _quantiles(speed, quantiles))
 
 
 def layer_values(variable: Variable, analysis: Analysis) -> list[Array]:
     """In the order of `VariableLayers.all`."""
-    derived = speed_and_direction(*analysis.values.T) if variable.kind.vector else ()
-    return [*analysis.values.T, *analysis.errors.T, *derived]
+    values, errors, quantiles = analysis.values.T, analysis.errors.T, analysis.quantiles[:, 0].T
+    if not variable.kind.vector:
+        return [*values, *errors, *quantiles]
+    east, north, speed = values
+    return [east, north, *errors[:2], speed, direction_of(east, north), *errors[2:], *quantiles]
+
+
+def _quantiles(value: Layer, levels: Sequence[float]) -> list[Layer]:
+    long_name = f"quantile of a new observation of {value.column}"
+    whole = _layer(f"{value.column}_quantile", long_name, None, value.attributes.get("units"))
+    return [
+        replace(
+            whole,
+            name=_identifier(f"{whole.column}_{level}"),
+            column=f"{whole.column}_{level}",
+            part_of=whole.name,
+            position={"quantile": level},
+        )
+        for level in levels
+    ]
 
 
 def _with_error(column: str, standard_name: str | None, units: str | None) -> tuple[Layer, Layer]:

@@ -24,13 +24,13 @@ def room_for(header: Header) -> np.ndarray:
 
 
 def as_dataset(header: Header, values: np.ndarray, summary: Summary) -> xarray.Dataset:
-    scores = summary.layer_attributes
-    layers = {
-        layer.name: Field(
-            header.dims, cube.reshape(header.shape), layer.attributes | scores.get(layer.name, {})
-        )
-        for layer, cube in zip(header.layers, values, strict=True)
-    }
+    scores, layers, start = summary.layer_attributes, {}, 0
+    for name, parts in header.arrays.items():
+        first, block = parts[0], values[start : start + len(parts)]
+        shape = (len(parts), *header.shape) if first.part_of else header.shape
+        dims = (*first.position, *header.dims)
+        layers[name] = Field(dims, block.reshape(shape), first.attributes | scores.get(name, {}))
+        start += len(parts)
     attributes = header.attributes | summary.attributes
     dataset = xarray.Dataset(layers | header.fixed, header.coordinates, attributes)
     for coordinate in dataset.coords.values():

@@ -11,18 +11,21 @@ from nnkit.contracts.gridded import Summary, VariableSummary
 from nnkit.errors import InputError, Setting
 from nnkit.gridding.analysis.analyser import Analysis
 from nnkit.gridding.output.layers import layers_of
+from nnkit.gridding.output.scores import CheckSums
 from nnkit.gridding.stations.findings import Findings
-from nnkit.gridding.stations.observations import History
+from nnkit.gridding.stations.history import History
 from nnkit.pages import number
 from nnkit.tables import as_times, time_text
 
 log = logging.getLogger("nnkit")
 SHOWN_FINDINGS, SHOWN_ALIKE = 10, 3
-GRAVE = ["rejected", "dropped", "down-weighted"]
-HARMLESS = ["changed", "merged", "matched", "unused"]
+GRAVE = ["rejected", "dropped", "down-weighted", "suspect"]
+HARMLESS = ["changed", "censored", "merged", "matched", "unused"]
 
 
-def summarise(history: History, analyses: list[Analysis], sites: pd.DataFrame) -> VariableSummary:
+def summarise(
+    history: History, analyses: list[Analysis], sums: CheckSums, sites: pd.DataFrame
+) -> VariableSummary:
     """`analyses` has one for each time at which the variable has reports."""
     variable, layers = history.variable, layers_of(history.variable)
     rates = pd.Series([analysis.lapse_rate for analysis in analyses])
@@ -37,20 +40,24 @@ def summarise(history: History, analyses: list[Analysis], sites: pd.DataFrame) -
         lapse_rate=float(rates.fillna(0).median()),
         sites=sites,
         reports=history.rows,
-        values=history.values,
+        values=history.values[:, : len(layers.components)],
         residuals=np.concatenate([analysis.residuals for analysis in analyses]),
         expected_errors=np.concatenate([analysis.expected_errors for analysis in analyses]),
         weights=np.concatenate([analysis.weights for analysis in analyses]),
+        scores=sums.scores(),
     )
 
 
 def all_findings(
-    earlier: Sequence[pd.DataFrame], variables: list[VariableSummary], axis_names: tuple[str, str]
+    earlier: Sequence[pd.DataFrame],
+    variables: list[VariableSummary],
+    axis_names: tuple[str, str],
+    only_listed: bool,
 ) -> pd.DataFrame:
     """Those from before the analysis and its own suspects, the gravest first."""
     findings = Findings(list(earlier))
     for variable in variables:
-        _list_suspects(variable, findings)
+        _list_suspects(variable, only_listed, findings)
     found = findings.table()
     # Among the grave ones, whole stations come before single reports, and counts come last.
     is_count, is_single = found["x"].isna() & found["station"].isna(), found["time"].notna()
@@ -63,7 +70,7 @@ def all_findings(
     return found.rename(columns=dict(zip("xy", axis_names, strict=True)))
 
 
-def _list_suspects(variable: VariableSummary, findings: Findings) -> None:
+def _list_suspects(variable: VariableSummary, only_listed: bool, findings: Findings) -> None:
     suspect = variable.weights < 1
     values, weights = variable.values[suspect], variable.weights[suspect]
     expected = values - variable.residuals[suspect]
@@ -72,7 +79,12 @@ def _list_suspects(variable: VariableSummary, findings: Findings) -> None:
     rows = variable.reports[suspect].assign(value=values[:, 0])
     reasons = np.array([f"the other stations suggest {guess:.6g}" for guess in expected[:, 0]])
     for action, chosen in ("rejected", weights == 0), ("down-weighted", weights > 0):
-        findings.add(action, reasons[chosen], rows[chosen], variable=variable.name)
+        findings.add(
+            "suspect" if only_listed else action,
+            reasons[chosen],
+            rows[chosen],
+            variable=variable.name,
+        )
 
 
 def announce(summary: Summary) -> None:
@@ -94,7 +106,7 @@ def _verdict(variable: VariableSummary) -> str:
     figures = variable.figures
     stations = "1 station" if figures["stations"] == 1 else f"{figures['stations']:,} stations"
     text = f"{stations}, {variable.method}"
-    if variable.judged.any():
+    if np.isfinite(variable.scores.rmse):
         text += f"; cross-validated RMSE {number(figures['cross_validated_rmse'])}"
         text += f", 90% intervals cover {figures['coverage_90']:.0%}"
     if figures["lapse_rate_per_km"]:

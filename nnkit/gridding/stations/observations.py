@@ -1,51 +1,22 @@
 """From placed rows to a network of sites, and each variable's reports."""
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from nnkit.errors import InputError, Setting
+from nnkit.gridding.settings import Screening
 from nnkit.gridding.space import Space
 from nnkit.gridding.stations import colocated, schedule
 from nnkit.gridding.stations.findings import Findings
+from nnkit.gridding.stations.history import History
 from nnkit.gridding.stations.rows import PlacedRows
-from nnkit.gridding.stations.screening import screened
+from nnkit.gridding.stations.screening import Screen
+from nnkit.gridding.stations.totals import with_totals
 from nnkit.gridding.stations.variables import Variable
-from nnkit.numerics.types import Array, Indices
+from nnkit.numerics.types import Array
 from nnkit.tables.roles import DECLINED, Roles
-
-
-@dataclass(frozen=True)
-class Reports:
-    """One variable at one time, from at least one station."""
-
-    #: Which stations of the network reported, in rising order.
-    stations: Indices
-    #: (reports, components): two components, east and north, for wind, and otherwise one.
-    values: Array
-
-
-@dataclass(frozen=True)
-class History:
-    """One variable at all times, ordered by time and then by site."""
-
-    variable: Variable
-    #: Each report's `slice` and `site` numbers, and whatever names it in a finding.
-    rows: pd.DataFrame
-    values: Array
-
-    def by_time(self, slices: int) -> list[Reports | None]:
-        sites = self.rows["site"].to_numpy()
-        edges = np.searchsorted(self.rows["slice"].to_numpy(), np.arange(slices + 1))
-        return [
-            Reports(sites[a:b], self.values[a:b]) if b > a else None for a, b in pairwise(edges)
-        ]
-
-    def where(self, kept: Any) -> "History":
-        return replace(self, rows=self.rows[kept], values=self.values[kept])
 
 
 @dataclass(frozen=True)
@@ -58,6 +29,8 @@ class Observations:
     histories: list[History]
     #: What the times were rounded to, such as "1h".
     step: str | None
+    #: Whether each site has a station that the user trusts.
+    trusted: np.ndarray
 
     @property
     def slices(self) -> int:
@@ -69,7 +42,7 @@ def observe(
     variables: list[Variable],
     placed: PlacedRows,
     time_step: str | None,
-    quality_control: bool,
+    screening: Screening,
     findings: Findings,
 ) -> Observations:
     """Screen the values, and leave one report to a site and time."""
@@ -80,19 +53,22 @@ def observe(
     if "time" in rows:
         stamps, named = pd.Index(rows["time"]), bool(roles.named_time)
         rows["slice"], times, step = schedule.assign_slices(stamps, sites, named, time_step)
-    found = []
+    screen, found = Screen(roles.table, rows, positions, screening, findings), []
     for variable in variables:
-        values = screened(roles.table, variable, rows, quality_control, findings)
+        values, below = screen.read(variable)
         if not (usable := np.isfinite(values).all(axis=1)).any():
             problem = f"{roles.table.path} has no usable value of {variable.name}"
             raise InputError(problem, setting="value")
-        found.append(History(variable, rows, values).where(usable))
-    if quality_control:
-        found = _without_contradicted(found, positions, findings)
+        found.append(History(variable, rows, values, below).where(usable))
+    if times is not None and step and time_step:
+        found, times = with_totals(found, times, step, findings)
+    if screening != "off":
+        found = _without_contradicted(found, positions, screening == "reject", findings)
     reporting = np.concatenate([history.rows.index for history in found])
     table = _site_table(rows[rows.index.isin(reporting)])
     histories = [_merged(history, table.index, findings) for history in found]
-    return Observations(table.reset_index(drop=True), times, histories, step)
+    trusted = table.index.isin(rows["site"][rows["trusted"]])
+    return Observations(table.reset_index(drop=True), times, histories, step, trusted)
 
 
 def _sites(rows: pd.DataFrame, space: Space) -> tuple[np.ndarray, Array]:
@@ -123,13 +99,17 @@ def _refuse_hidden_keys(roles: Roles, rows: pd.DataFrame, used: list[str]) -> No
 
 
 def _without_contradicted(
-    found: list[History], positions: Array, findings: Findings
+    found: list[History], positions: Array, drop: bool, findings: Findings
 ) -> list[History]:
-    """Of the reports that share a place and a time, drop those that the neighbours contradict."""
+    """Of the reports that share a place and a time, drop those that the neighbours contradict.
+
+    Unless `drop`, they are only listed.
+    """
     gaps = [
         colocated.disagreement(
-            one.rows["slice"].to_numpy(), one.rows["site"].to_numpy(), one.values, positions
+            one.rows["slice"].to_numpy(), one.rows["site"].to_numpy(), one.values[:, :2], positions
         )
+        * ~one.rows["trusted"].to_numpy()
         for one in found
     ]
     misplaced = [
@@ -138,19 +118,19 @@ def _without_contradicted(
         if gap.any() and "station" in history.rows
         for pair in colocated.misplaced(history.rows, gap)
     ]
-    kept = []
+    kept, action = [], "dropped" if drop else "suspect"
     for history, gap in zip(found, gaps, strict=True):
         wrong = gap > colocated.TOLERANCE
         rows, name, elsewhere = history.rows, history.variable.name, np.zeros_like(wrong)
         if misplaced:
             elsewhere = pd.MultiIndex.from_frame(rows[["site", "station"]]).isin(misplaced)
             reason = "has another station's coordinates, and does not match its neighbours there"
-            findings.add_stations("dropped", reason, rows[elsewhere], variable=name)
+            findings.add_stations(action, reason, rows[elsewhere], variable=name)
             # The station that belongs there cannot be wrong for disagreeing with it.
             wrong = wrong & ~rows["site"].isin([site for site, _ in misplaced]).to_numpy()
         reason = "another report at this place matches the neighbours far better"
-        findings.add("dropped", reason, rows[wrong], variable=name, value=history.values[wrong, 0])
-        kept.append(history.where(~wrong & ~elsewhere))
+        findings.add(action, reason, rows[wrong], variable=name, value=history.values[wrong, 0])
+        kept.append(history.where(~wrong & ~elsewhere) if drop else history)
     return kept
 
 
@@ -164,9 +144,7 @@ def _merged(history: History, sites: pd.Index, findings: Findings) -> History:
     variable = history.variable
     rows = history.rows.assign(site=sites.get_indexer(history.rows["site"]))
     keys = rows["slice"].to_numpy() * len(sites) + rows["site"].to_numpy()
-    _, first, groups, counts = np.unique(
-        keys, return_index=True, return_inverse=True, return_counts=True
-    )
-    reason = "averaged with other reports at the same place"
-    findings.add_stations("merged", reason, rows[counts[groups] > 1], variable=variable.name)
-    return History(variable, rows.iloc[first], variable.kind.aggregate(history.values, groups))
+    merged, groups = replace(history, rows=rows).averaged(keys)
+    reason, shared = "averaged with other reports at the same place", np.bincount(groups) > 1
+    findings.add_stations("merged", reason, rows[shared[groups]], variable=variable.name)
+    return merged

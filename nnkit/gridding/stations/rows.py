@@ -1,5 +1,6 @@
 """Gives each row of the reports a place and a time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,7 +21,7 @@ from nnkit.tables.roles import Roles
 class PlacedRows:
     """The rows of a table that have a usable place and time."""
 
-    #: x, y, line and perhaps elevation, station and time, indexed by position in the table.
+    #: x, y, line, trusted and perhaps elevation, station and time, by position in the table.
     rows: pd.DataFrame
     space: Space
     #: The table's columns that these came from.
@@ -28,7 +29,7 @@ class PlacedRows:
 
 
 def place_rows(
-    reports: Roles, listed: Roles | None, crs: str | None, findings: Findings
+    reports: Roles, listed: Roles | None, crs: str | None, trust: Sequence[str], findings: Findings
 ) -> PlacedRows:
     """With places from the rows themselves, or from a list of stations."""
     table = reports.table
@@ -39,6 +40,7 @@ def place_rows(
         if ids := reports.column("station"):
             rows["station"], chosen["station"] = station_list.labels(reports, ids), ids
     announce(table, chosen | ({"time": " + ".join(reports.time)} if reports.time else {}))
+    rows["trusted"] = station_list.trusted_rows(reports, listed, trust)
     rows["line"] = np.nan if table.lines is None else table.lines
     unplaced = (problem := rows.pop("problem")) != ""
     findings.add_stations("dropped", problem[unplaced].astype(str), rows[unplaced])

@@ -1,87 +1,114 @@
 """Reads a variable's values, and drops those that cannot be measurements."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
 from nnkit.errors import InputError, Setting
 from nnkit.gridding import wind
 from nnkit.gridding.kinds import NOT_NEGATIVE, TRACE_AMOUNT, Bounds, Kind
+from nnkit.gridding.settings import Screening
 from nnkit.gridding.stations.findings import Findings
+from nnkit.gridding.stations.markers import find_markers
 from nnkit.gridding.stations.variables import Variable
 from nnkit.numerics.types import Array
 from nnkit.tables import Table
-from nnkit.tables.markers import looks_like_marker, undeclared_markers
+from nnkit.tables.markers import looks_like_marker
 
 TRACE_WORDS = ("t", "tr", "trace")
 CIRCLE = (0.0, 360.0)
 
 
-def screened(
-    table: Table, variable: Variable, rows: pd.DataFrame, find_markers: bool, findings: Findings
-) -> Array:
-    """The rows' values as (rows, components), NaN where unusable."""
+@dataclass(frozen=True)
+class Screen:
+    """Reads the values of a table's placed rows."""
 
-    def column(name: str, possible: Bounds) -> Array:
-        values = _read(table, name, variable.kind, possible == CIRCLE, rows.index, findings)
-        _drop(values, np.isinf(values), "not a finite number", name, rows, findings)
-        if find_markers:
-            _drop_markers(values, possible, name, findings)
-        impossible = _outside(values, possible)
+    table: Table
+    rows: pd.DataFrame
+    #: Of the sites, as the rows number them.
+    positions: Array
+    mode: Screening
+    findings: Findings
+
+    def read(self, variable: Variable) -> tuple[Array, np.ndarray]:
+        """The values, NaN where unusable, and which rows are only upper limits.
+
+        There is one column or, for wind, three: east, north and speed.
+        """
+        kind = variable.kind
+        if not kind.vector:
+            values, below = self._column(variable.name, kind, kind.possible)
+            return values[:, None], below
+        speed, below = np.ones(len(self.rows)), np.zeros(len(self.rows), bool)
+        if not variable.polar:
+            east, north = (self._column(name, kind, kind.possible)[0] for name in variable.columns)
+            return np.column_stack([east, north, np.hypot(east, north)]), below
+        if not variable.is_direction_alone:
+            speed, below = self._column(variable.columns[0], kind, NOT_NEGATIVE)
+        direction = self._column(variable.columns[-1], kind, CIRCLE)[0]
+        return np.column_stack([wind.components(speed, direction), speed]), below
+
+    def _column(self, name: str, kind: Kind, possible: Bounds) -> tuple[Array, np.ndarray]:
+        values, below = self._numbers(name, kind, possible)
+        self._drop(values, np.isinf(values), "not a finite number", name)
+        impossible = (values < possible[0]) | (values > possible[1])
+        if self.mode != "off":
+            self._drop_markers(values, impossible & looks_like_marker(values), name)
+            if possible != CIRCLE:  # no direction is far from the others
+                measured = np.where(below, np.nan, values)
+                markers = find_markers(measured, kind, self.rows, self.positions)
+                self._drop_markers(values, markers & (impossible | (self.mode == "reject")), name)
+                self._count(values[markers], "suspect", "looks like a missing value", name)
+        impossible &= ~np.isnan(values)
         if len(np.unique(values[impossible])) > max(3, len(np.unique(values)) / 2):
             raise InputError(
-                f"{table.where(rows.index[impossible.argmax()])}: {name} is "
+                f"{self.table.where(self.rows.index[impossible.argmax()])}: {name} is "
                 f"{values[impossible][0]:g}, and like most of its values is impossible for "
-                f"{variable.kind}. Is ",
+                f"{kind}. Is ",
                 Setting("kind"),
                 " right?",
                 setting="kind",
             )
-        _drop(values, impossible, f"impossible for {variable.kind}", name, rows, findings)
-        return values
+        self._drop(values, impossible, f"impossible for {kind}", name)
+        limits = int((below & ~np.isnan(values)).sum())
+        self.findings.count("censored", "only an upper limit is given", limits, name)
+        return values, below
 
-    if not variable.polar:
-        return np.column_stack([column(name, variable.kind.possible) for name in variable.columns])
-    *speeds, direction = variable.columns
-    speed = column(speeds[0], NOT_NEGATIVE) if speeds else np.ones(len(rows))
-    return wind.components(speed, column(direction, CIRCLE))
+    def _numbers(self, name: str, kind: Kind, possible: Bounds) -> tuple[Array, np.ndarray]:
+        """A column's numbers, and those that its words stand for. Other words are counted."""
+        rows, findings, angles = self.rows.index, self.findings, possible == CIRCLE
+        if kind.vector and possible != NOT_NEGATIVE:  # of a wind, only the speed can have a limit
+            values, below = self.table.measurements(name)[rows], np.zeros(len(rows), bool)
+        else:
+            values, below = (column[rows] for column in self.table.readings(name))
+        words = self.table.words(name).reindex(rows)
+        if kind.traces:
+            trace = words.str.lower().isin(TRACE_WORDS).to_numpy() | (values == TRACE_AMOUNT)
+            findings.count("changed", "a trace of rain counts as 0", trace.sum(), name)
+            values[trace], words = 0, words.where(~trace)
+        if kind.word_values:
+            spelt = (
+                wind.compass_points(words) if angles else words.str.lower().map(kind.word_values)
+            )
+            values = np.where(spelt.isna(), values, spelt.astype(float))
+            words = words.where(spelt.isna())
+        if angles and len(np.unique(values[signed := (values >= -180) & (values < 0)])) > 3:
+            values[signed] += 360  # fewer would be markers, such as -9
+        findings.count("dropped", "no value", (np.isnan(values) & words.isna()).sum(), name)
+        for word, count in words.value_counts().items():
+            findings.count("dropped", f"{word!r} is not a number", count, name)
+        return values, below
 
+    def _drop(self, values: Array, wrong: np.ndarray, reason: str, name: str) -> None:
+        self.findings.add("dropped", reason, self.rows[wrong], variable=name, value=values[wrong])
+        values[wrong] = np.nan
 
-def _read(
-    table: Table, name: str, kind: Kind, angles: bool, rows: pd.Index, findings: Findings
-) -> Array:
-    """A column's numbers, and those that its words stand for. Other words are counted."""
-    values, words = table.measurements(name)[rows], table.words(name).reindex(rows)
-    if kind.intermittent:
-        trace = words.str.lower().isin(TRACE_WORDS).to_numpy() | (values == TRACE_AMOUNT)
-        findings.count("changed", "a trace of rain counts as 0", trace.sum(), name)
-        values[trace], words = 0, words.where(~trace)
-    if kind.word_values:
-        spelt = wind.compass_points(words) if angles else words.str.lower().map(kind.word_values)
-        values, words = (
-            np.where(spelt.isna(), values, spelt.astype(float)),
-            words.where(spelt.isna()),
-        )
-    if angles and len(np.unique(values[signed := (values >= -180) & (values < 0)])) > 3:
-        values[signed] += 360  # fewer would be markers, such as -9
-    findings.count("dropped", "no value", (np.isnan(values) & words.isna()).sum(), name)
-    for word, count in words.value_counts().items():
-        findings.count("dropped", f"{word!r} is not a number", count, name)
-    return values
+    def _drop_markers(self, values: Array, markers: np.ndarray, name: str) -> None:
+        self._count(values[markers], "dropped", "is taken as a missing value", name)
+        values[markers] = np.nan
 
-
-def _outside(values: Array, bounds: Bounds) -> np.ndarray:
-    return (values < bounds[0]) | (values > bounds[1])
-
-
-def _drop(
-    values: Array, wrong: np.ndarray, reason: str, name: str, rows: pd.DataFrame, findings: Findings
-) -> None:
-    findings.add("dropped", reason, rows[wrong], variable=name, value=values[wrong])
-    values[wrong] = np.nan
-
-
-def _drop_markers(values: Array, possible: Bounds, name: str, findings: Findings) -> None:
-    markers = undeclared_markers(values) | (_outside(values, possible) & looks_like_marker(values))
-    for marker, count in zip(*np.unique(values[markers], return_counts=True), strict=True):
-        findings.count("dropped", f"{marker:g} is taken as a missing value", count, name)
-    values[markers] = np.nan
+    def _count(self, values: Array, action: str, reason: str, name: str) -> None:
+        distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+        for value, count in zip(distinct, counts, strict=True):
+            self.findings.count(action, f"{value:g} {reason}", count, name)

@@ -1,5 +1,7 @@
 """Gives each observation the place that a second table lists for its station."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -45,6 +47,30 @@ def labels(roles: Roles, id_column: str) -> pd.Series:
     """Station ids, each followed by the station's name if the table has one."""
     ids, name = roles.table.texts(id_column), roles.usual("name")
     return ids if name in (None, id_column) else (ids + " " + roles.table.texts(name)).fillna(ids)
+
+
+def trusted_rows(observed: Roles, listed: Roles | None, trust: Sequence[str]) -> np.ndarray:
+    """Which rows are of these stations. One that is only in the list of stations has none."""
+    if not trust:
+        return np.zeros(len(observed.table), bool)
+    if not (column := observed.column("station")):
+        raise InputError(
+            *(Setting("trust"), f" needs station ids, and {observed.table.path} has no such "),
+            *("column. Name it with ", Setting("station")),
+            setting="trust",
+        )
+    ids, wanted = observed.table.texts(column), pd.Index(trust, dtype=object)
+    known = pd.Index(ids.dropna().unique())
+    matches = _match(wanted, known)
+    unknown = wanted[matches.isna()]
+    if listed:
+        silent = pd.Index(listed.table.texts(_id_columns(observed, listed)[1]).dropna().unique())
+        unknown = unknown[_match(unknown, silent).isna()]
+    if len(unknown):
+        hint = near_miss(unknown[0], known) or f"Its ids are {listing(known, 5)}."
+        problem = f" names no station in column {column!r} of {observed.table.path}. {hint}"
+        raise InputError(Setting("trust", unknown[0]), problem, setting="trust")
+    return ids.isin(matches.dropna()).to_numpy(bool)
 
 
 def _id_columns(observed: Roles, listed: Roles) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """Works out which variables the settings ask for: their columns, kinds and units."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -12,6 +13,9 @@ from nnkit.gridding.kinds import AMOUNT, GENERIC, KINDS, SPEED, WIND, Kind, impl
 from nnkit.gridding.wind import are_components, is_direction, is_speed
 from nnkit.tables import Table
 from nnkit.tables.markers import looks_like_marker
+
+#: What in a name or in units marks a rate, such as "rain_rate" or "mm/h".
+RATE = re.compile(r"rate(?![a-z])|intensit|/|[a-z]\^?-1\b|(\b|_)per(\b|_)|mm_?hr?\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,10 @@ class Variable:
     @property
     def is_direction_alone(self) -> bool:
         return self.polar and len(self.columns) == 1
+
+    @property
+    def accumulates(self) -> bool:
+        return self.kind.accumulates and not RATE.search(f"{self.name} {self.units or ''}")
 
     def __str__(self) -> str:
         kind = "wind speed and direction" if self.polar and self.columns[1:] else self.kind.name
@@ -146,5 +154,5 @@ def _with_units(table: Table, variable: Variable, units: str | None) -> Variable
 
 
 def _plausible(table: Table, column: str) -> np.ndarray:
-    values = table.measurements(column)
+    values = table.readings(column)[0]
     return values[np.isfinite(values) & ~looks_like_marker(values)]

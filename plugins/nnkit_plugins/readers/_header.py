@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
 
 from nnkit.tables import looks_like_time
-from nnkit.tables.cells import ANY_NUMBER, USUAL_MARKERS
+from nnkit.tables.cells import ANY_NUMBER, UPPER_LIMIT, USUAL_MARKERS
 
 Row = Sequence[str]  # trimmed cells; a blank line has none that are filled
 
@@ -142,7 +142,7 @@ def _distinct(row: Row) -> int:
 
 
 def _is_value(cell: str) -> bool:
-    return bool(ANY_NUMBER.fullmatch(cell)) or looks_like_time(cell)
+    return bool(ANY_NUMBER.fullmatch(cell) or UPPER_LIMIT.fullmatch(cell)) or looks_like_time(cell)
 
 
 def _mostly_values(cells: Row, markers: Collection[str]) -> bool:

@@ -33,16 +33,21 @@ class NetcdfWriter(nnkit.Writer):
         with ExitStack() as on_failure:
             self.file = on_failure.enter_context(netCDF4.Dataset(path, "w"))
             self._write_header()
-            self.layers = [
-                self._create(layer.name, header.dtype, header.dims, layer.attributes, np.nan)
-                for layer in header.layers
-            ]
+            #: Each layer's variable, and its index along any axis before time.
+            self.layers: list[tuple[Any, tuple[int, ...]]] = []
+            for name, parts in header.arrays.items():
+                dims = (*parts[0].position, *header.dims)
+                variable = self._create(name, header.dtype, dims, parts[0].attributes, np.nan)
+                indices = [(i,) for i in range(len(parts))] if parts[0].part_of else [()]
+                self.layers += [(variable, index) for index in indices]
             on_failure.pop_all()
 
     def _write_header(self) -> None:
         for name, size in zip(self.header.dims, self.header.shape, strict=True):
             self.file.createDimension(name, size)
         for name, field in self.header.coordinates.items():
+            if field.dims[0] not in self.file.dimensions:
+                self.file.createDimension(field.dims[0], len(field.values))
             if field.values.dtype.kind == "M":
                 seconds = (field.values - EPOCH) / np.timedelta64(1, "s")
                 field = Field(field.dims, seconds, field.attributes | TIME_ATTRIBUTES)
@@ -56,8 +61,9 @@ class NetcdfWriter(nnkit.Writer):
         self, name: str, dtype: Any, dims: tuple[str, ...], attributes: dict, fill: float | None
     ) -> Any:
         # One chunk a time, so that each is compressed once and a map is read at once.
-        cube = {"compression": "zlib", "complevel": 1, "chunksizes": (1, *self.header.map_shape)}
-        options: dict[str, Any] = {**cube, "chunk_cache": 1} if len(dims) == 3 else {}
+        chunks = (*(1 for _ in dims[:-2]), *self.header.map_shape)
+        cube = {"compression": "zlib", "complevel": 1, "chunksizes": chunks, "chunk_cache": 1}
+        options: dict[str, Any] = cube if len(dims) > 2 and "point" not in dims else {}
         variable = self.file.createVariable(name, dtype, dims, fill_value=fill, **options)
         variable.setncatts(attributes)
         if "point" in dims and fill is not None:
@@ -67,11 +73,11 @@ class NetcdfWriter(nnkit.Writer):
 
     @_as_os_errors()
     def write(self, start: int, values: np.ndarray) -> None:
-        for variable, block in zip(self.layers, values, strict=True):
+        for (variable, index), block in zip(self.layers, values, strict=True):
             if self.header.times is None:
-                variable[:] = block[0]
+                variable[*index, :] = block[0]
             else:
-                variable[start : start + len(block)] = block
+                variable[*index, start : start + len(block)] = block
 
     @_as_os_errors()
     def finish(self, summary: Summary) -> None:

@@ -5,20 +5,26 @@ from hypothesis import strategies as st
 
 from nnkit.gridding.analysis.analyser import Analyser
 from nnkit.gridding.analysis.method import default_model
+from nnkit.gridding.analysis.options import AnalysisOptions
 from nnkit.gridding.kinds import KINDS
 from nnkit.gridding.space import Places
-from nnkit.gridding.stations.observations import Reports
+from nnkit.gridding.stations.history import Reports
 
 AXIS = np.linspace(0, 1, 41)
 CELLS = np.dstack(np.meshgrid(AXIS, AXIS, indexing="ij")).reshape(-1, 2)
 MODELS = [None, "knn", "rbf-local"]
 
 
+def options(X, model=None, parameters=None, quality_control=True):
+    mode = "reject" if quality_control else "off"
+    return AnalysisOptions(model, parameters or {}, mode, np.zeros(len(X), bool), ())
+
+
 def analyse(X, y, targets=CELLS, heights=None, terrain=None, kind="generic", **settings):
     series = [Reports(np.arange(len(X)), np.reshape(y, (len(X), -1)))]
     places = Places(X, heights), Places(targets, terrain)
-    analyser = Analyser.for_series(*places, series, KINDS[kind], **settings)
-    return analyser.analyse(series)[0]
+    analyser = Analyser.for_series(*places, series, None, KINDS[kind], options(X, **settings))
+    return analyser.analyse([0])[0]
 
 
 def warmth(X):
@@ -183,9 +189,11 @@ def test_a_long_series_does_not_depend_on_its_batches(stations, rng):
     series = [
         Reports(s, (warmth(X[s]) + 0.3 * rng.normal(size=len(s)))[:, None]) for s in reporting
     ]
-    analyser = Analyser.for_series(Places(X), Places(CELLS), series)
+    analyser = Analyser.for_series(
+        Places(X), Places(CELLS), series, None, KINDS["generic"], options(X)
+    )
     assert analyser.method.prior
-    alone, together = analyser.analyse(series[3:4])[0], analyser.analyse(series[:4])[3]
+    alone, together = analyser.analyse([3])[0], analyser.analyse(range(4))[3]
     np.testing.assert_array_equal(alone.values, together.values)
     assert np.abs(alone.values[:, 0] - warmth(CELLS)).mean() < 0.35
 

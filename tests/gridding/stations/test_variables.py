@@ -1,5 +1,6 @@
 """What names, units and values say of a variable."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -120,3 +121,45 @@ def test_a_mistyped_elevation_does_not_bend_the_map(stations):
     stations.loc[4, "elevation"] *= 100
     errors = nnkit.grid(stations, value="temp", at=points)["temp"] - clean
     assert abs(errors).max() < 3
+
+
+@pytest.mark.parametrize("unit", [1, 100, 0.02953])
+@pytest.mark.parametrize(
+    ("name", "relief", "reduced"),
+    [("pressure", 900, True), ("pressure", 900, False), ("pressure", 0, False), ("qnh", 0, True)],
+)
+def test_only_station_pressure_follows_terrain(stations, rng, name, relief, reduced, unit):
+    heights = rng.uniform(0, relief, 60)
+    pressure = (1000 + stations["value"]) * (1 if reduced else np.exp(-heights / 8400))
+    table = stations.assign(elevation=heights, **{name: unit * pressure})
+    points = {"lon": [3, 3], "lat": [46, 46], "elevation": [0, 500]}
+    result = nnkit.grid(table, value=name, kind="pressure", units="any", at=points)[name]
+    assert np.diff(result)[0] / unit == pytest.approx(0 if reduced else -59, abs=3 * (not reduced))
+    assert result.standard_name == "air_pressure" + ("_at_mean_sea_level" if reduced else "")
+
+
+@pytest.mark.parametrize(
+    "names", [("dewpoint", "temperature"), ("tmin", "tmean", "tmax"), ("TN", "TX"), ("td", "t")]
+)
+def test_variables_keep_their_order(stations, rng, names):
+    values = stations["value"] + rng.normal(size=60)
+    gap = np.maximum(6 * np.sin(2 * stations["lat"]), 0)
+    table = stations.assign(**{name: values + rank * gap for rank, name in enumerate(names)})
+    result = nnkit.grid(table, value=names, resolution=0.2, quantiles=[0.05, 0.95])
+    for low, high in pairwise(names):
+        assert not (result[low] > result[high]).any()
+        assert not (result[f"{low}_quantile"] > result[f"{high}_quantile"]).any()
+        assert (result[high] - result[low]).max() > 4
+
+
+def test_an_order_that_the_reports_break_is_not_imposed(stations):
+    table = stations.assign(tmin=stations["value"], tmax=15)
+    assert at_stations(table, ["tmin", "tmax"])["tmin"].max() > 16
+
+
+def test_dew_point_has_its_own_name_and_no_usual_lapse_rate():
+    table = {"lon": [0, 3], "lat": 45, "elevation": [100, 200], "dew_point": [280.5, 281.5]}
+    field = nnkit.grid(table, value="dew_point", at={"lon": [1], "lat": [45], "elevation": [2000]})
+    field = field["dew_point"]
+    assert (field.units, field.standard_name) == ("K", "dew_point_temperature")
+    assert field.item() == pytest.approx(281, abs=1)

@@ -1,0 +1,136 @@
+"""Analyses a wind: its speed as a scalar, and its direction from its components.
+
+Smoothing vectors shortens them, so their length would understate the speed. East and north turn
+from place to place, so on the Earth the components are analysed along three fixed axes.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from nnkit.gridding.analysis.analyser import Analyser, Analysis, Checks
+from nnkit.gridding.analysis.options import AnalysisOptions
+from nnkit.gridding.kinds import SPEED, WIND
+from nnkit.gridding.space import Places, Space
+from nnkit.gridding.stations.history import Reports, Timeline
+from nnkit.numerics.types import Array
+
+
+@dataclass(frozen=True)
+class WindAnalyser:
+    """Like `Analyser`, for reports of east, north and speed.
+
+    Values and errors have those three columns, and quantiles are of the speed. Residuals and checks
+    are of east and north. Of a direction alone, the speed is the length of the mean unit vector.
+    """
+
+    components: Analyser
+    speed: Analyser | None
+    timeline: Timeline
+    #: (places, 2, axes): the east and north of each station and each target, along the fixed axes.
+    at_stations: Array
+    at_targets: Array
+
+    @classmethod
+    def for_series(
+        cls,
+        network: Places,
+        targets: Places,
+        timeline: Timeline,
+        times: pd.Index | None,
+        options: AnalysisOptions,
+        space: Space,
+        has_speed: bool,
+    ) -> Self:
+        at_stations, at_targets = _compasses(network, targets, space)
+
+        def vectors(reports: Reports) -> Reports:
+            along = np.einsum("rc,rca->ra", reports.values[:, :2], at_stations[reports.stations])
+            return Reports(reports.stations, along)
+
+        def speeds(reports: Reports) -> Reports:
+            return replace(reports, values=reports.values[:, 2:])
+
+        def each(part: Callable[[Reports], Reports]) -> Timeline:
+            return [part(reports) if reports else None for reports in timeline]
+
+        plain, speed = replace(options, quantiles=()), None
+        components = Analyser.for_series(network, targets, each(vectors), times, WIND, plain)
+        if has_speed:
+            speed = Analyser.for_series(network, targets, each(speeds), times, SPEED, options)
+        return cls(components, speed, timeline, at_stations, at_targets)
+
+    def analyse(self, steps: Sequence[int]) -> list[Analysis]:
+        winds = list(map(self._east_and_north, steps, self.components.analyse(steps)))
+        if self.speed is None:
+            return [_with_steadiness(wind) for wind in winds]
+        return list(map(_with_speed, winds, self.speed.analyse(steps)))
+
+    def _east_and_north(self, step: int, vectors: Analysis) -> Analysis:
+        reports = self.timeline[step]
+        assert reports is not None
+        at_reports, checks = self.at_stations[reports.stations], vectors.checks
+        return replace(
+            vectors,
+            values=np.einsum("ta,tca->tc", vectors.values, self.at_targets),
+            errors=_shared_by_two(vectors.errors),
+            residuals=np.einsum("ra,rca->rc", vectors.residuals, at_reports),
+            expected_errors=_shared_by_two(vectors.expected_errors),
+            checks=Checks(_flattened(checks.residuals), _shared_by_two(checks.errors)),
+        )
+
+
+def _with_speed(wind: Analysis, speed: Analysis) -> Analysis:
+    """The components stay the mean wind, which is never longer than the mean speed."""
+    length = np.linalg.norm(wind.values, axis=1, keepdims=True)
+    shrink = np.divide(speed.values, length, out=np.ones_like(length), where=length > speed.values)
+    # A calm keeps the direction of the wind around it.
+    components = wind.values * np.maximum(shrink, np.finfo(float).eps)
+    return replace(
+        wind,
+        values=np.hstack([components, speed.values]),
+        errors=np.hstack([wind.errors, speed.errors]),
+        quantiles=speed.quantiles,
+        weights=np.minimum(wind.weights, speed.weights),
+    )
+
+
+def _with_steadiness(wind: Analysis) -> Analysis:
+    length = np.linalg.norm(wind.values, axis=1, keepdims=True)
+    return replace(wind, values=np.hstack([wind.values, length]))
+
+
+def _compasses(network: Places, targets: Places, space: Space) -> tuple[Array, Array]:
+    """The fixed axes are east, north and up at the middle of the network; on a plane, x and y."""
+    if not space.on_earth:
+        stations, cells = (
+            np.broadcast_to(np.eye(2), (len(places.positions), 2, 2))
+            for places in (network, targets)
+        )
+        return stations, cells
+    stations, cells = (_local_axes(space.on_sphere(one.positions)) for one in (network, targets))
+    fixed = _local_axes(stations[:, 2].mean(axis=0, keepdims=True))[0]
+    return stations[:, :2] @ fixed.T, cells[:, :2] @ fixed.T
+
+
+def _local_axes(positions: Array) -> Array:
+    """(places, 3, 3): the unit vectors east, north and up."""
+    x, y, z = positions.T
+    lon, lat = np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))
+    east = np.column_stack([-np.sin(lon), np.cos(lon), np.zeros(len(lon))])
+    up = np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+    return np.stack([east, np.cross(up, east), up], axis=1)
+
+
+def _shared_by_two(errors: Array) -> Array:
+    """A wind lies along the ground, so east and north share the variance of all the axes."""
+    return np.sqrt(np.sum(errors**2, axis=1, keepdims=True) / 2).repeat(2, axis=1)
+
+
+def _flattened(vectors: Array) -> Array:
+    """Vectors of unknown place, turned into the plane of the first two axes at their own length."""
+    angle, length = np.arctan2(vectors[:, 1], vectors[:, 0]), np.linalg.norm(vectors, axis=1)
+    return np.column_stack([length * np.cos(angle), length * np.sin(angle)])
