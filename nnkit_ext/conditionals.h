@@ -10,9 +10,10 @@
 /* Scratch space. Every element is a vector. The target comes after its `size` neighbours. */
 typedef struct {
     ptrdiff_t size, dims, covariates, levels, pairs; /* `pairs` is padded to a multiple of RUN */
-    double *points;     /* (size + 1, dims + covariates), no more than 2 apart */
+    double *points;     /* (size + 1, dims + covariates) */
     double *values;     /* (size + 1) */
-    double *noise;      /* (size + 1) */
+    double *noise;      /* (size + 1): the part that is learnt */
+    double *known;      /* (size + 1): the part that is given */
     double *fading;     /* (size): noise to add, as a multiple of the variogram to the target */
     double *amplitudes; /* (levels + covariates) */
     double *squares;    /* (pairs): the lower triangle, row after row */
@@ -39,13 +40,12 @@ INLINE vec AT(finer)(vec rise) {
     return rise * (2 - rise);
 }
 
-/* 1 - exp(-t) for t up to 4, to full relative precision. */
+/* 1 - exp(-t), to nearly full relative precision. */
 INLINE vec AT(coarsest)(vec t) {
     vec series = vsplat(1.0 / 5040);
     const double terms[] = {1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5, 1};
-    t *= 1.0 / 64;
     for (int i = 0; i < 6; i++) series = terms[i] - t * series;
-    return AT(finer)(AT(finer)(AT(finer)(t * series)));
+    return vselect(t < 1.0 / 32, t * series, 1 - vexp2(t * -LOG2_E));
 }
 
 /* Adds `factor` times the square of each pair's difference along an axis. */
@@ -82,13 +82,14 @@ KERNEL void AT(condition)(const Systems *s, double loudness) {
     ptrdiff_t size = s->size, stride = size + 1;
     const vec *variogram = (vec *)s->variogram, *noise = (vec *)s->noise, *y = (vec *)s->values;
     const vec *to_target = variogram + size * (size - 1) / 2, *fading = (vec *)s->fading;
+    const vec *known = (vec *)s->known;
     vec *a = (vec *)s->matrix, *to_first = (vec *)s->weights;
-    vec shared = loudness * noise[0] + fading[0] * to_target[0];
+    vec shared = loudness * noise[0] + known[0] + fading[0] * to_target[0];
     for (ptrdiff_t i = 1; i <= size; i++) {
         const vec *gaps = variogram + i * (i - 1) / 2;
         vec *row = a + (i - 1) * stride, own = (to_first[i] = gaps[0]) + shared;
         for (ptrdiff_t j = 1; j < i; j++) row[j - 1] = own + to_first[j] - gaps[j];
-        row[i - 1] = (own + gaps[0]) * (1 + JITTER) + loudness * noise[i] + 1e-200;
+        row[i - 1] = (own + gaps[0]) * (1 + JITTER) + loudness * noise[i] + known[i] + 1e-200;
         if (i < size) row[i - 1] += fading[i] * to_target[i];
         a[size * stride + i - 1] = y[i] - y[0];
     }

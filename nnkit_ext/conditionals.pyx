@@ -8,6 +8,7 @@ cdef extern from "conditionals.h" nogil:
         double *points
         double *values
         double *noise
+        double *known
         double *fading
         double *amplitudes
         double *squares
@@ -30,7 +31,7 @@ cdef double ABSENT = 1e100  # the noise of a place that no neighbour fills
 cdef class Conditionals:
     """Targets, each with a row of neighbours among the samples; -1 pads a row after its first.
 
-    Samples and targets are rows of coordinates, covariates, a noise variance and a value.
+    Samples and targets are rows of coordinates, covariates, two noise variances and a value.
     `amplitudes` has one row for each target, or one for all. One thread may use an instance.
     """
 
@@ -51,7 +52,7 @@ cdef class Conditionals:
         self.samples, self.targets, self.rows, self.amplitudes = samples, targets, rows, amplitudes
         self.lanes = lane_count()
         self.s.size, self.s.dims = rows.shape[1], dims
-        self.s.covariates = samples.shape[1] - 2 - dims
+        self.s.covariates = samples.shape[1] - 3 - dims
         self.s.levels = amplitudes.shape[1] - self.s.covariates
         self.s.pairs = (self.s.size * (self.s.size + 1) // 2 + RUN - 1) // RUN * RUN
         self._allocate()
@@ -59,20 +60,20 @@ cdef class Conditionals:
     cdef _allocate(self):
         """Point the systems into one zeroed array, aligned for the widest vectors."""
         cdef Py_ssize_t places = self.s.size + 1, terms = self.amplitudes.shape[1], i
-        cdef double **parts[11]
+        cdef double **parts[12]
         parts[:] = [
-            &self.s.points, &self.s.values, &self.s.noise, &self.s.fading, &self.s.amplitudes,
-            &self.s.squares, &self.s.variogram, &self.s.products, &self.s.matrix,
-            &self.s.weights, &self.s.results,
+            &self.s.points, &self.s.values, &self.s.noise, &self.s.known, &self.s.fading,
+            &self.s.amplitudes, &self.s.squares, &self.s.variogram, &self.s.products,
+            &self.s.matrix, &self.s.weights, &self.s.results,
         ]
         sizes = [
-            places * self.samples.shape[1], places, places, places, terms,
+            places * self.samples.shape[1], places, places, places, places, terms,
             self.s.pairs, self.s.pairs, 2 * self.s.pairs, (places + 4) * places,
             2 * places, 2 * (2 + terms + self.s.dims * self.s.dims),
         ]
         self.memory = np.zeros(self.lanes * sum(sizes) + 8)
         cdef double *free = <double *>((<size_t>&self.memory[0] + 63) // 64 * 64)
-        for i in range(11):
+        for i in range(12):
             parts[i][0] = free
             free += self.lanes * <Py_ssize_t>sizes[i]
 
@@ -137,7 +138,7 @@ cdef class Conditionals:
                 row = self.rows[target, i]
                 self._place(&self.samples[row if row >= 0 else self.rows[target, 0], 0], i, lane)
                 if row < 0:
-                    self.s.noise[i * lanes + lane] = ABSENT
+                    self.s.known[i * lanes + lane] = ABSENT
             self._place(&self.targets[target, 0], self.s.size, lane)
             amplitudes = &self.amplitudes[min(target, self.amplitudes.shape[0] - 1), 0]
             for i in range(self.amplitudes.shape[1]):
@@ -149,7 +150,8 @@ cdef class Conditionals:
         for j in range(columns):
             self.s.points[(i * columns + j) * self.lanes + lane] = row[j]
         self.s.noise[i * self.lanes + lane] = row[columns]
-        self.s.values[i * self.lanes + lane] = row[columns + 1]
+        self.s.known[i * self.lanes + lane] = row[columns + 1]
+        self.s.values[i * self.lanes + lane] = row[columns + 2]
 
     cdef inline void _unload(
         self, const double *vectors, Py_ssize_t count, Py_ssize_t first, double *out,

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from nnkit.errors import FitError
 from nnkit.numerics.types import Array
 from nnkit.progress import track
@@ -34,6 +36,14 @@ class Minimum(NamedTuple):
     loss: float
     #: The loss after each iteration; empty if the start could not be improved.
     history: list[float]
+
+
+def newton_step(gradient: Array, curvature: Array, reach: float) -> Array:
+    """The least damped step that moves no variable by more than `reach`."""
+    sizes, axes = np.linalg.eigh(curvature)
+    damping = np.abs(gradient).sum() / reach * 0.7 ** np.arange(40, -2, -1) + 1e-9
+    steps = -(gradient @ axes / (np.abs(sizes) + damping[:, None])) @ axes.T
+    return steps[np.argmax(np.abs(steps).max(axis=1) <= reach)]
 
 
 def lbfgs(

@@ -9,18 +9,20 @@ from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
 from nnkit_ext import conditionals
 
-BLOCK = 1024  # targets
+BLOCK = 4096  # targets
 
 
-def table(places: Array, noise: Array | float = 0.0, values: Array | float = 0.0) -> Array:
-    """Rows of coordinates and covariates, then a noise variance and a value."""
-    rows = np.empty((len(places), places.shape[1] + 2))
-    rows[:, :-2], rows[:, -2], rows[:, -1] = places, noise, values
+def table(
+    places: Array, noise: Array | float = 0, known: Array | float = 0, values: Array | float = 0
+) -> Array:
+    """Rows of coordinates and covariates, the learnt and the known noise variance, and a value."""
+    rows = np.empty((len(places), places.shape[1] + 3))
+    rows[:, :-3], rows[:, -3], rows[:, -2], rows[:, -1] = places, noise, known, values
     return rows
 
 
 class Conditionals(NamedTuple):
-    """Targets and samples are `table`s. Level l has the correlation exp(-4^l r^2), for r up to 2."""
+    """Targets and samples are `table`s. Level l has the correlation exp(-4^l r^2)."""
 
     samples: Array
     targets: Array

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from nnkit.numerics.spatial.ordering import FarthestPoints, spatial_order
 from nnkit.numerics.threads import map_blocks
@@ -12,7 +13,7 @@ from nnkit.numerics.types import Array, Indices
 from nnkit_ext.boxes import BoxTree
 from nnkit_ext.prominent import Search
 
-BLOCK = 1024  # queries
+BLOCK = 4096  # queries
 
 
 class Neighbours(NamedTuple):
@@ -20,6 +21,20 @@ class Neighbours(NamedTuple):
 
     rows: Indices
     scores: Array
+
+    def inner(self) -> tuple[Indices, Array]:
+        """All but the last, and their scores as shares of its score. Padding has a share of 1.
+
+        Whatever vanishes at a share of 1 varies continuously with the query.
+        """
+        scores, edge = self.scores[:, :-1], np.minimum(self.scores[:, -1:], 1e300)
+        return np.ascontiguousarray(self.rows[:, :-1]), np.minimum(scores / (edge + 1e-280), 1)
+
+
+def as_matrix(weights: Array, rows: Indices, size: int) -> csr_array:
+    """The matrix that takes these weighted sums over `size` samples. Padding must weigh nothing."""
+    starts = np.arange(0, weights.size + 1, weights.shape[1])
+    return csr_array((weights.ravel(), np.maximum(rows, 0).ravel(), starts), (len(rows), size))
 
 
 class Hierarchy:
@@ -42,9 +57,9 @@ class Hierarchy:
     def first(self, count: int) -> "Hierarchy":
         return self if count >= self.size else Hierarchy(self.points[:count], self.gaps[:count])
 
-    def earlier(self, rows: Indices, count: int, weighted: bool = False) -> Neighbours:
+    def earlier(self, rows: Indices | slice, count: int) -> Neighbours:
         """For each of these samples, the nearest of those before it, by squared distance."""
-        return self._search(self.points[rows], count, weighted, self.gaps[rows], -1.0)
+        return self._search(self.points[rows], count, False, self.gaps[rows], -1.0)
 
     def nearest(self, queries: Array, count: int, beyond: Array | float | None = None) -> Neighbours:
         """By squared distance. With `beyond`, only the samples that are farther than that."""

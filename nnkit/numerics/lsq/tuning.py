@@ -12,6 +12,7 @@ from nnkit.numerics.lsq.cholesky import SMALL_MATRIX
 from nnkit.numerics.lsq.design import LsqSamples
 from nnkit.numerics.lsq.likelihood import LikelihoodBlock, LikelihoodScore
 from nnkit.numerics.lsq.posterior import FreeSettings, KernelSettings, Posterior
+from nnkit.numerics.optimize import newton_step
 from nnkit.numerics.radial import RadialKernel
 from nnkit.numerics.statistics import ceil_div
 from nnkit.numerics.types import Array, Indices
@@ -75,7 +76,7 @@ def _maximize(
     now, reach = posterior.score(blocks, x, kernel), LONGEST_STEP
     missing = np.zeros((len(x), len(x)))
     for _ in range(MOST_STEPS if np.isfinite(now.loss) else 0):
-        step = _newton_step(now.gradient, now.curvature + missing, reach)
+        step = newton_step(now.gradient, now.curvature + missing, reach)
         if -now.gradient @ step < 2 * ENOUGH * len(blocks):
             break
         trial = posterior.score(blocks, x + step, kernel)
@@ -90,14 +91,6 @@ def _maximize(
         else:
             reach = float(np.abs(step).max()) / 2
     return PosteriorPeak(now, x)
-
-
-def _newton_step(gradient: Array, curvature: Array, reach: float) -> Array:
-    """The least damped step that moves no variable by more than `reach`."""
-    sizes, axes = np.linalg.eigh(curvature)
-    damping = np.abs(gradient).sum() / reach * 0.7 ** np.arange(40, -2, -1) + 1e-9
-    steps = -(gradient @ axes / (np.abs(sizes) + damping[:, None])) @ axes.T
-    return steps[np.argmax(np.abs(steps).max(axis=1) <= reach)]
 
 
 def _likelihood_groups(samples: LsqSamples, rng: np.random.Generator) -> list[LsqSamples]:

@@ -1,0 +1,2 @@
+K={}
+def P(n,d): return K.get(n,d)

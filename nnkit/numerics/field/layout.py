@@ -1,0 +1,114 @@
+"""Where samples lie, and who neighbours whom: all of a fit that does not depend on the values."""
+
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from nnkit.numerics.field.hierarchy import Hierarchy, Neighbours, as_matrix
+from nnkit.numerics.types import Array, Indices
+
+TERM_NEIGHBOURS, PRIOR_NEIGHBOURS, TARGET_NEIGHBOURS = 16, 24, 32
+SAMPLES_PER_KNOT, FEWEST_KNOTS, KNOTS_PER_TARGET = 4, 40, 4
+POOLED_TERMS = 32
+FADES_FROM = 0.6  # of the farthest neighbour's score
+FARTHEST = 1e50
+
+
+class Frame(NamedTuple):
+    """Turns inputs into places: coordinates no more than 1/2 apart, followed by covariates."""
+
+    origin: Array
+    #: (inputs, dims + covariates)
+    matrix: Array
+    dims: int
+
+    @classmethod
+    def around(cls, X: Array, axes: Array | None = None, covariates: Array | None = None) -> Self:
+        """With `X @ axes` as the coordinates, and `X @ covariates` as further predictors."""
+        axes = np.eye(X.shape[1]) if axes is None else axes
+        origin = X.min(axis=0) / 2 + X.max(axis=0) / 2
+        sides = np.ptp((X - origin) @ axes, axis=0)
+        longest = sides.max() or 1.0
+        columns = [axes / longest / (2 * np.linalg.norm(sides / longest) or 1)]
+        if covariates is not None:
+            spreads = ((X - origin) @ covariates).std(axis=0)
+            columns.append(covariates / np.where(spreads > 0, spreads, np.inf))
+        return cls(origin, np.hstack(columns), axes.shape[1])
+
+    def __call__(self, X: Array) -> Array:
+        return np.einsum("ij,jk->ik", X - self.origin, self.matrix).clip(-FARTHEST, FARTHEST)
+
+
+class Layout:
+    """Samples in farthest-point order. The first of them are knots, which hold local settings."""
+
+    def __init__(self, places: Array, gaps: Array, dims: int) -> None:
+        self.places, self.dims, self.size = places, dims, len(places)
+        self.hierarchy = Hierarchy(np.ascontiguousarray(places[:, :dims]), gaps)
+        self.knots = self.hierarchy.first(max(self.size // SAMPLES_PER_KNOT, FEWEST_KNOTS))
+
+    @classmethod
+    def of(cls, places: Array, dims: int) -> tuple[Self, Indices]:
+        """The layout of distinct places, and their rows in its order."""
+        hierarchy, order = Hierarchy.of(np.ascontiguousarray(places[:, :dims]))
+        return cls(places[order], hierarchy.gaps, dims), order
+
+    @cached_property
+    def earlier(self) -> Indices:
+        """For each sample but the first, the nearest of those before it."""
+        return self.hierarchy.earlier(slice(1, None), self._at_most(PRIOR_NEIGHBOURS)).rows
+
+    @cached_property
+    def others(self) -> Neighbours:
+        """For each sample, the nearest others."""
+        return self.hierarchy.nearest(self.hierarchy.points, self._at_most(TERM_NEIGHBOURS), 0.0)
+
+    @cached_property
+    def pools(self) -> csr_array:
+        """How much each sample counts towards each knot's settings."""
+        rows, shares = self.hierarchy.around(self.knots.points, POOLED_TERMS + 1).inner()
+        return as_matrix((1 - shares) ** 2, rows, self.size)
+
+    @cached_property
+    def from_knots(self) -> csr_array:
+        return self.blend_knots(self.places)
+
+    def blend_knots(self, places: Array) -> csr_array:
+        """The matrix that interpolates from the knots to these places, continuously."""
+        rows, shares = self.knots.around(places[:, : self.dims], KNOTS_PER_TARGET + 1).inner()
+        weights = (1 - shares) ** 2 + 1e-30
+        return as_matrix(weights / weights.sum(axis=1, keepdims=True), rows, self.knots.size)
+
+    def _at_most(self, neighbours: int) -> int:
+        return max(min(neighbours, self.size - 1), 1)
+
+
+class Stencil:
+    """The samples that some targets draw on, or those `beyond` a distance from each target.
+
+    A neighbour fades out before it gives way to another, so that estimates have no seams.
+    """
+
+    def __init__(self, layout: Layout, places: Array, beyond: Array | None = None) -> None:
+        self.layout, self.places = layout, places
+        count = min(TARGET_NEIGHBOURS, layout.size) + 1
+        found = layout.hierarchy.around(places[:, : layout.dims], count, beyond)
+        self.rows, self._shares = found.inner()
+        self._edges = np.minimum(found.scores[:, -1:], 1e300)
+        self.fading = (np.maximum(self._shares - FADES_FROM, 0) / (1.000001 - self._shares)) ** 2
+        self.from_knots = layout.blend_knots(places)
+
+    @cached_property
+    def squares(self) -> Array:
+        """The squared distance to each neighbour."""
+        return self._shares * self._edges * self.layout.hierarchy.gaps[self.rows]
+
+    @cached_property
+    def shepard(self) -> csr_array:
+        """The matrix of an inverse-distance mean (Shepard, 1968), which is exact at the samples."""
+        squares = self.squares + 1e-40
+        nearness = squares.min(axis=1, keepdims=True) / squares
+        weights = (1.000001 - self._shares) ** 2 * nearness * np.sqrt(nearness) * (self.rows >= 0)
+        return as_matrix(weights / weights.sum(axis=1, keepdims=True), self.rows, self.layout.size)

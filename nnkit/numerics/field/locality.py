@@ -1,0 +1,121 @@
+"""How the amplitudes and the noise vary from place to place.
+
+Each knot weighs a fixed set of candidates by the likelihood of the samples around it. A candidate
+is a shape (the fitted spectrum, or a rough one), a ratio of noise to signal, and a size. The prior
+over candidates is learnt from all the knots (Kiefer and Wolfowitz, 1956), so where a field is the
+same everywhere, it collapses onto one of them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from nnkit.numerics.blas import one_blas_thread
+from nnkit.numerics.field.conditionals import Conditionals, table
+from nnkit.numerics.field.layout import POOLED_TERMS, TERM_NEIGHBOURS
+from nnkit.numerics.field.readings import Readings
+from nnkit.numerics.field.spectrum import Spectrum
+from nnkit.numerics.statistics import evenly
+from nnkit.numerics.threads import map_blocks
+from nnkit.numerics.types import Array
+from nnkit.numerics.field.knobs import P
+
+# Logarithms of the candidates' multiples of the fitted noise, and of the whole variance.
+LOUDNESS = np.arange(-6, 7, 1.5)
+SIZES = np.r_[-12:-3:1.5, -3:3.1:0.5, 4:13:1.5]
+ROUGH_FALL = np.log(2)  # from level to level: that of a Brownian surface
+MATCHED_AT = 30  # the shapes vary alike over the gap of this sample
+FIRST_GUESS_SPREAD, FIRST_GUESS_KNOTS, ROUGH_COST = 2.0, 3.0, 1.0
+ROUNDS, MOST_KNOTS, BLOCK = 20, 2000, 2048
+
+
+class Locality(NamedTuple):
+    """Logarithms, with a row for each knot or place."""
+
+    #: (rows, levels + covariates)
+    amplitudes: Array
+    noise: Array
+    #: What the variance gains because its own size is uncertain.
+    doubt: Array
+
+    def blended(self, matrix: csr_array) -> "Locality":
+        return Locality(*(matrix @ part for part in self))
+
+    @classmethod
+    def uniform(cls, readings: Readings, spectrum: Spectrum) -> "Locality":
+        ones = np.ones(readings.layout.knots.size)
+        noise = np.log(spectrum.noise + readings.floor)
+        return cls(np.outer(ones, spectrum.amplitudes), noise * ones, 0 * ones)
+
+
+def fit_locality(readings: Readings, spectrum: Spectrum) -> Locality:
+    layout, usual = readings.layout, spectrum.noise + readings.floor
+    shapes = np.array([spectrum.amplitudes, _rough(readings, spectrum)])
+    counts, volumes, misfits = _pooled_terms(readings, spectrum, shapes, usual)
+    # Candidates are (shapes and loudness, sizes).
+    amplitudes, loudness = shapes.repeat(len(LOUDNESS), 0), np.tile(LOUDNESS, len(shapes))
+    noise = loudness[:, None] + SIZES
+    guess = -(np.abs(noise) + np.abs(SIZES)) / P('ps',FIRST_GUESS_SPREAD)
+    guess[len(LOUDNESS) :] -= P('pt',ROUGH_COST)
+    guess[usual * np.exp(noise) < 0.75 * readings.floor] = -np.inf
+
+    def posterior(knots: slice, prior: Array) -> Array:
+        score = misfits[knots, :, None] * (np.exp(-SIZES) / -2) + prior
+        score -= (volumes[knots, :, None] + counts[knots, None, None] * SIZES) / 2
+        score -= score.max(axis=(1, 2), keepdims=True)
+        odds = np.exp(np.maximum(score, -80), dtype=np.float32)
+        return odds / odds.sum(axis=(1, 2), keepdims=True)
+
+    def settle(start: int, stop: int) -> tuple[Array, ...]:
+        chances = posterior(slice(start, stop), prior)
+        kinds, sizes = chances.sum(axis=2, dtype=float), chances.sum(axis=1, dtype=float)
+        size = sizes @ SIZES
+        # The best linear estimate under a mixture of covariances uses their arithmetic mean.
+        mixed = np.log(kinds @ np.exp(amplitudes) + 1e-300) + size[:, None]
+        own = np.maximum(np.log(usual) + kinds @ loudness + size, np.log(readings.floor))
+        return mixed, own, np.log(sizes @ np.exp(SIZES)) - size
+
+    with one_blas_thread():
+        trial = posterior(evenly(len(counts), MOST_KNOTS), guess)
+        prior = guess + _learnt_odds(trial, guess, readings.evidence.sum() / POOLED_TERMS)
+        parts = map_blocks(settle, layout.knots.size, BLOCK)
+    return Locality(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _rough(readings: Readings, spectrum: Spectrum) -> Array:
+    """A Brownian surface's amplitudes, which suit fronts and what else the spectrum missed."""
+    layout, amplitudes = readings.layout, spectrum.amplitudes.copy()
+    levels = np.arange(len(amplitudes) - layout.places.shape[1] + layout.dims)
+    rises = -np.expm1(-(4.0**levels) * layout.hierarchy.gaps[: MATCHED_AT + 1][-1] ** 2)
+    shape = np.exp(-ROUGH_FALL * levels)
+    amplitudes[levels] = np.log(shape * (np.exp(amplitudes[levels]) @ rises) / (shape @ rises))
+    return amplitudes
+
+
+def _pooled_terms(
+    readings: Readings, spectrum: Spectrum, shapes: Array, noise: float
+) -> tuple[Array, Array, Array]:
+    """Around each knot: the terms' count, log variances and squared standard residuals."""
+    layout = readings.layout
+    places = spectrum.stretch(layout.places)
+    samples = table(places, noise * readings.shares, readings.known, readings.values)
+    rows, evidence = layout.earlier[:, :TERM_NEIGHBOURS], readings.evidence[1:, None]
+    pools, volumes, misfits = layout.pools[:, 1:], [], []
+    for shape in shapes:
+        terms = Conditionals(samples, samples[1:], rows, np.exp(shape[None]), layout.dims)
+        residuals, variances = terms.ladder(np.exp(LOUDNESS))
+        volumes.append(pools @ (evidence * np.log(variances)))
+        misfits.append(pools @ (evidence * residuals**2 / variances))
+    return pools @ evidence[:, 0], np.hstack(volumes), np.hstack(misfits)
+
+
+def _learnt_odds(posteriors: Array, guess: Array, independent: float) -> Array:
+    """The log of the learnt prior over the guessed one, by expectation and maximisation."""
+    first = np.exp(guess.ravel()) / np.exp(guess).sum()
+    chances, odds = posteriors.reshape(len(posteriors), -1).astype(float), np.ones(guess.size)
+    share = independent / (independent + P('c0',FIRST_GUESS_KNOTS))
+    for _ in range(P('em',ROUNDS)):
+        claimed = odds * (1 / (chances @ odds) @ chances) / len(chances)
+        odds = share * claimed / np.where(first > 0, first, np.inf) + 1 - share
+    return np.log(odds).reshape(guess.shape)

@@ -1,0 +1,158 @@
+"""The variance at each scale, the noise and the metric: the most probable ones, for a whole field.
+
+The likelihood takes each sample given its nearest earlier ones in farthest-point order (Vecchia,
+1988; Guinness, 2018). So it holds out samples at every spacing, the widest gaps among them.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nnkit.numerics.blas import one_blas_thread
+from nnkit.numerics.field.conditionals import Conditionals, table
+from nnkit.numerics.field.layout import TERM_NEIGHBOURS, Layout
+from nnkit.numerics.field.readings import Readings
+from nnkit.numerics.optimize import newton_step
+from nnkit.numerics.statistics import evenly
+from nnkit.numerics.types import Array, Indices
+from nnkit.numerics.field.knobs import P
+
+MOST_LEVELS = 28
+TERMS_PER_OCTAVE = 600  # of spacing: more would let a city outvote a country
+FREEDOM = 30  # of the terms' Student t, which bounds the pull of a stray value
+# The priors' standard deviations, all of logarithms. From level to level the variance falls by
+# about 1, which is a power law, and the fall itself changes slowly.
+BEND, FALL, OVERALL, NOISE = 1.0, 3.0, 2.0, 6.0
+ON_MAP, OTHER_AXIS, SLOPE = 0.4, 2.5, 3.0
+USUAL_NOISE = 0.01  # of the values' variance
+MOST_STEPS, LONGEST_STEP, ENOUGH = 60, 4.0, 0.2
+MOST_AXES = 50  # beyond that, they share one scale
+
+
+class Spectrum(NamedTuple):
+    """Level l has the correlation exp(-4^l r^2), with r measured after `transform`."""
+
+    #: The logarithm of each level's variance, and then of each covariate's slope's.
+    amplitudes: Array
+    noise: float
+    #: (dims + covariates, the same). It leaves the covariates as they are.
+    transform: Array
+    #: What the search ended on, from which another may start.
+    variables: Array
+
+    def stretch(self, places: Array) -> Array:
+        return np.einsum("ij,jk->ik", places, self.transform)
+
+
+class SpectrumScore(NamedTuple):
+    """Minus the log posterior, its gradient and its expected curvature."""
+
+    loss: float
+    gradient: Array
+    curvature: Array
+
+
+def fit_spectrum(
+    series: Sequence[Readings], map_axes: int, start: Spectrum | None = None
+) -> Spectrum:
+    """One spectrum for all the readings, whose layouts share a frame.
+
+    The first `map_axes` coordinates are a map, whose ellipse stays nearly round but may turn.
+    """
+    levels = max(_level_count(one.layout) for one in series)
+    if start is not None:
+        levels = len(start.amplitudes) - len(start.transform) + series[0].layout.dims
+    posterior = SpectrumPosterior(series, levels, map_axes)
+    x, reach = posterior.centre if start is None else start.variables, LONGEST_STEP
+    with one_blas_thread():
+        now = posterior.score(x)
+        for _ in range(MOST_STEPS if np.isfinite(now.loss) else 0):
+            step = newton_step(now.gradient, now.curvature, reach)
+            if -now.gradient @ step < ENOUGH:
+                break
+            if (trial := posterior.score(x + step)).loss < now.loss:
+                x, now, reach = x + step, trial, min(2 * reach, LONGEST_STEP)
+            else:
+                reach = float(np.abs(step).max()) / 3
+    return posterior.spectrum(x)
+
+
+def _level_count(layout: Layout) -> int:
+    """From twice the samples' extent to a quarter of nearly the least gap."""
+    return int(np.clip(2 - np.floor(np.log2(np.quantile(layout.hierarchy.gaps, 0.02))), 4, MOST_LEVELS))
+
+
+class SpectrumPosterior:
+    """Its variables are the logarithms of the amplitudes, of the noise and of the metric."""
+
+    def __init__(self, series: Sequence[Readings], levels: int, map_axes: int) -> None:
+        self._dims, self._columns = series[0].layout.dims, series[0].layout.places.shape[1]
+        self._terms = levels + self._columns - self._dims
+        self._gather(series)
+        own = [(a, a) for a in range(self._dims)] if 1 < self._dims <= MOST_AXES else []
+        pairs = own + [(a, b) for a in range(map_axes) for b in range(a)]
+        self._axes = np.array(pairs, np.intp).reshape(-1, 2)
+        # A diagonal entry's variance is doubled, so that a map's prior has no favourite direction.
+        metric = [P('map',ON_MAP) * np.sqrt(1 + (a == b)) if a < map_axes else P('other',OTHER_AXIS) for a, b in pairs]
+        slopes = [SLOPE] * (self._terms - levels)
+        self._precision = np.diag(np.array([np.inf] * levels + [*slopes, NOISE, *metric]) ** -2.0)
+        falls = np.diff(np.eye(levels), axis=0)
+        for changes, spread in (falls, P('fall',FALL)), (np.diff(falls, axis=0), P('bend',BEND)):
+            self._precision[:levels, :levels] += changes.T @ changes / spread**2
+        self._precision[2, 2] += OVERALL**-2  # the level that is half as wide as the samples
+        size = np.log(np.mean([np.var(one.values) for one in series]) or 1.0)
+        usual = [0.5 - np.arange(levels), np.full(len(slopes) + 1, np.log(USUAL_NOISE))]
+        self.centre = np.concatenate([np.concatenate(usual) + size, np.zeros(len(pairs))])
+
+    def _gather(self, series: Sequence[Readings]) -> None:
+        """The likelihood's terms, and a table of just the samples that they involve."""
+        tables, rows, evidence, offset = [], [], [], 0
+        for one in series:
+            terms = _terms(one, max(P('per',TERMS_PER_OCTAVE) * min(len(series), 4) // len(series), 1))
+            found = one.layout.hierarchy.earlier(terms, P('kfit',TERM_NEIGHBOURS)).rows
+            used, local = np.unique(np.column_stack([terms, found]), return_inverse=True)
+            local = local.reshape(len(terms), -1) if len(terms) else np.empty((0, 1 + found.shape[1]), int)
+            known = one.known[used] + one.floor
+            tables.append(table(one.layout.places[used], one.shares[used], known, one.values[used]))
+            rows.append(np.where(used[local] < 0, -1, local + offset))
+            evidence.append(one.evidence[terms])
+            offset += len(used)
+        self._table, self._rows = np.vstack(tables), np.vstack(rows)
+        self._evidence = np.concatenate(evidence)
+
+    def spectrum(self, x: Array) -> Spectrum:
+        (a, b), logarithm = self._axes.T, np.zeros((self._columns, self._columns))
+        logarithm[a, b] = logarithm[b, a] = x[self._terms + 1 :]
+        sizes, axes = np.linalg.eigh(logarithm)
+        transform = (axes * np.exp(sizes / 2)) @ axes.T
+        return Spectrum(x[: self._terms], float(np.exp(x[self._terms])), transform, x)
+
+    def score(self, x: Array) -> SpectrumScore:
+        spectrum, samples = self.spectrum(x), self._table.copy()
+        samples[:, :-3] = spectrum.stretch(samples[:, :-3])
+        samples[:, -3] *= spectrum.noise
+        targets, amplitudes = samples[self._rows[:, 0]], np.exp(spectrum.amplitudes[None])
+        terms = Conditionals(samples, targets, self._rows[:, 1:], amplitudes, self._dims)
+        residuals, variances = terms.derivatives(self._axes)
+        # An entry off the diagonal stands twice in the metric.
+        chain = np.append(np.ones(self._terms + 1), 1 + (self._axes[:, 0] != self._axes[:, 1]))
+        deviations, counts = np.sqrt(variances[:, :1]), self._evidence
+        z, by_z = residuals[:, 0] / deviations[:, 0], residuals[:, 1:] * chain / deviations
+        by_log = variances[:, 1:] * chain / variances[:, :1]
+        F=P('nu',FREEDOM)
+        trust, pull = counts * (F + 1) / (F + z**2), self._precision @ (x - self.centre)
+        loss = counts @ (np.log(variances[:, 0]) + (F + 1) * np.log1p(z**2 / F))
+        return SpectrumScore(
+            float(loss + pull @ (x - self.centre)) / 2,
+            (counts - trust * z**2) @ by_log / 2 + (trust * z) @ by_z + pull,
+            (by_log.T * counts) @ by_log / 2 + (by_z.T * trust) @ by_z + self._precision,
+        )
+
+
+def _terms(readings: Readings, most: int) -> Indices:
+    """At most so many samples from each octave of gaps. The first sample has no term."""
+    rows = np.flatnonzero(readings.evidence[1:]) + 1
+    octaves = np.floor(np.log2(readings.layout.hierarchy.gaps[rows]))
+    parts = np.split(rows, np.flatnonzero(np.diff(octaves)) + 1)
+    return np.concatenate([part[evenly(len(part), most)] for part in parts])
