@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from copy import deepcopy
 
 import numpy as np
 import pandas as pd
@@ -78,7 +79,8 @@ def predict_table(
     """The table's rows, without sparse columns, plus a column named as each target.
 
     If the table has that column already, the new one ends in "_predicted". A row that lacks an
-    input gets no prediction. `fit_table` has an example.
+    input gets no prediction. The table's `attrs`, such as units, are kept. `fit_table` has an
+    example.
 
     Parameters
     ----------
@@ -91,13 +93,14 @@ def predict_table(
     std
         Also give standard deviations, in columns that end in "_std".
     """
-    given = table.frame if isinstance(table, Table) else pd.DataFrame(table)
+    given = table.to_frame() if isinstance(table, Table) else table
     table = Table.of(table)
     features, names = _columns(model, table, inputs)
     X = features.encode(table, model.accepts_sparse)
     complete = _reported(complete_rows(X), table, "No prediction for")
     outputs = model.predict(X if complete.all() else X[complete], return_std=std)
-    result = given.loc[:, [not isinstance(kind, pd.SparseDtype) for kind in given.dtypes]].copy()
+    rows = pd.DataFrame(given)
+    result = rows.loc[:, [not isinstance(kind, pd.SparseDtype) for kind in rows.dtypes]].copy()
     for suffix, values in zip(["", "_std"], outputs if std else [outputs], strict=False):
         frame = pd.DataFrame(values, np.flatnonzero(complete)).reindex(range(len(table)))
         for name, (_, column) in zip(names, frame.items(), strict=True):
@@ -105,6 +108,7 @@ def predict_table(
             while name.casefold() in {str(taken).casefold() for taken in result.columns}:
                 name += "_predicted"
             result[name] = column.to_numpy()
+    result.attrs = deepcopy(getattr(given, "attrs", {}))
     return result
 
 

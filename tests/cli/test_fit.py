@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 import nnkit
+from nnkit.fitting import fit_table, predict_table
+from nnkit.tables import Table
 
 FIT = "fit train.csv --target y --model knn -o model"
 
@@ -105,3 +107,14 @@ def test_mistakes_get_a_message_and_lose_nothing(nnkit_cli, train, line, message
     result = nnkit_cli(line)
     assert result.exit_code and message in result.output
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_predictions_keep_what_is_known_of_the_table(tmp_path):
+    (path := tmp_path / "in.csv").write_text("x,elevation,v\nkm,ft,mm\n0,100,1\n1,300,2\n")
+    frame = nnkit.read(path, day_first=True)
+    frame.attrs["mine"] = [1]
+    model = fit_table(nnkit.create("knn"), frame, "v")
+    assert predict_table(model, frame).attrs == frame.attrs
+    for given in (frame, Table.of(frame)):
+        result = Table.of(predict_table(model, given))
+        assert (result.units_of("elevation"), result.day_first) == ("ft", True)
