@@ -24,7 +24,9 @@ def entries(documented):
     return {line.split(" :")[0].lstrip("*") for line in inspect.getdoc(documented).splitlines()}
 
 
-@pytest.mark.parametrize("call", [*WITH_EXAMPLES, nnkit.load, nnkit.fitting.predict_table])
+@pytest.mark.parametrize(
+    "call", [*WITH_EXAMPLES, nnkit.load, nnkit.fitting.predict_table, nnkit.tables.Table]
+)
 def test_every_parameter_is_described(call):
     names = set(inspect.signature(call).parameters)
     assert names and names <= entries(call)

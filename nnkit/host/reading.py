@@ -133,4 +133,6 @@ def _checked(found: Any, plugin: Plugin) -> Table:
         raise PluginError(
             f"reader {plugin.full_name!r} returned {type(found).__name__}, not a pandas DataFrame"
         )
-    return Table.of(found, f"the {plugin.name} reader's table")
+    table = Table.of(found, f"the {plugin.name} reader's table")
+    table.check_distinct(table.repeated)
+    return table

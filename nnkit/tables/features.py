@@ -47,6 +47,7 @@ class Features:
         excluded = {*roles.values, *map(table.find, ignore)}
         unused = {name: why for name, why in roles.bookkeeping.items() if name not in excluded}
         names = [name for name in table.names if name not in excluded and name not in unused]
+        table.check_distinct(names)
         unused |= dict.fromkeys(_mostly_empty(roles, names), "it is mostly empty")
         encodings = _encodings(table, [name for name in names if name not in unused])
         for name, how in encodings.items():
@@ -204,7 +205,7 @@ def _sparse_block(table: Table, names: list[str]) -> Any:
             rows.append(np.empty(0, np.intp))
             values.append(np.empty(0))
             continue
-        column = table.frame[table.find(name, loosely=False)]
+        column = table.column(table.find(name, loosely=False))
         if isinstance(column.dtype, pd.SparseDtype) and column.dtype.fill_value == 0:
             rows.append(column.array.sp_index.to_int_index().indices)
             values.append(column.array.sp_values)

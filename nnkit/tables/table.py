@@ -36,22 +36,37 @@ EXPORTED: dict[str, Callable[[Any], bool]] = {
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Rows under distinct text names, with what their file says of them. Errors cite the row."""
+    """Rows under distinct text names, with what their file says of them. Errors cite the row.
 
-    #: An index named "line" holds the rows' line numbers.
+    Parameters
+    ----------
+    frame
+        The rows, as a DataFrame. An index named "line" holds their line numbers.
+    path
+        The file, or what to call the table in a message.
+    units
+        The units that the file declares, by column, such as {"rain": "mm"}.
+    subheadings
+        By column, what stands under its name and above the data, which is usually its units.
+    decimal
+        The file's decimal mark, for columns that stray text keeps from being numbers.
+    day_first
+        Whether 01/02/2024 is in February, if the user has said.
+    missing
+        Declared `Markers` that are still in the frame. `column` takes them out.
+    repeated
+        The names that several columns had in what `of` was given. The frame has the first column
+        of each name, and `column` refuses it.
+    """
+
     frame: pd.DataFrame
-    #: The file, or what to call the table in a message.
     path: str = ""
-    #: The units that the file declares for its columns.
     units: Mapping[str, str] = field(default_factory=dict)
-    #: What stands under each name and above the data, which is usually its units.
     subheadings: Mapping[str, str] = field(default_factory=dict)
-    #: The file's decimal mark, for columns that stray text keeps from being numbers.
     decimal: str | None = None
-    #: Whether 01/02/2024 is in February, if the user has said.
     day_first: bool | None = None
-    #: Declared markers that are still in the frame. `column` takes them out.
     missing: Markers = field(default_factory=Markers)
+    repeated: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, given: Any, name: str = "the table") -> Self:
@@ -64,12 +79,13 @@ class Table:
             raise InputError(f"{name} must be a table, not {type(given).__name__}") from None
         if not all(isinstance(column, str) for column in frame.columns):
             frame = frame.rename(columns=str)
-        if frame.columns.has_duplicates:
-            raise InputError(f"{name} needs columns with distinct names")
+        again = frame.columns.duplicated()
+        if repeated := tuple(frame.columns[again].unique()):
+            frame = frame.loc[:, ~again]
         attrs = getattr(given, "attrs", {})
         known = {key: attrs[key] for key, suits in EXPORTED.items() if suits(attrs.get(key))}
         frame.attrs = {}
-        return cls(frame, **{"path": name, **known})
+        return cls(frame, repeated=repeated, **{"path": name, **known})
 
     def to_frame(self) -> pd.DataFrame:
         """The DataFrame for a script, with the rest in its `attrs` so that `of` gets it back."""
@@ -116,6 +132,13 @@ class Table:
         owner = self.path or "the table"
         raise InputError(f"{owner} has no column {name!r}. {suggestion(name, self.names)}")
 
+    def check_distinct(self, names: Iterable[str]) -> None:
+        """Refuse any of these names that several columns had."""
+        for name in names:
+            if name in self.repeated:
+                owner = self.path or "the table"
+                raise InputError(f"{owner} has more than one column named {name!r}: rename them")
+
     def split_names(self, given: Iterable[str]) -> list[str]:
         """Names written as "a,b" taken apart, unless a column is really called that."""
         parted = ([text] if text in self.frame.columns else text.split(",") for text in given)
@@ -128,6 +151,7 @@ class Table:
 
     def column(self, name: str) -> pd.Series:
         """A column as it is stored, but with the declared markers made missing."""
+        self.check_distinct([name])
         column = self.frame[name]
         return column if column.dtype.kind in "mM" else self.missing.removed_from(column)
 
@@ -160,7 +184,7 @@ class Table:
 
     def with_degrees(self, name: str) -> Self:
         """The table with this column as numbers, if it has angles such as 3.5W."""
-        if self.frame[name].dtype.kind in "iuf":
+        if name in self.repeated or self.frame[name].dtype.kind in "iuf":
             return self
         angles = parse_angles(self.texts(name))
         if not (found := np.isfinite(angles)).any():

@@ -118,3 +118,26 @@ def test_predictions_keep_what_is_known_of_the_table(tmp_path):
     for given in (frame, Table.of(frame)):
         result = Table.of(predict_table(model, given))
         assert (result.units_of("elevation"), result.day_first) == ("ft", True)
+
+
+def test_a_repeated_name_is_refused_only_if_it_is_used(train, tmp_path):
+    table = train.assign(c=1.0, d=2.0).rename(columns={"c": "note", "d": "note"})
+    model = fit_table(nnkit.create("knn"), table, "y", ["a", "b"])
+    assert list(predict_table(model, table)) == [*table, "y_predicted"]
+
+    def study(**keys):
+        data = {"table": table, "target": "y", **keys}
+        return nnkit.run({"data": data, "models": "knn", "report": False}, tmp_path / "out")
+
+    for keys in ({"inputs": ["a"]}, {"ignore": ["note"]}):
+        assert study(**keys)["rmse"].notna().all()
+    for use in (
+        lambda: fit_table(nnkit.create("knn"), table, "y"),
+        lambda: fit_table(nnkit.create("knn"), table, "note", ["a"]),
+        lambda: predict_table(model, table, ["a", "note"]),
+        lambda: study(inputs=["note"]),
+        lambda: study(inputs=["a"], split={"method": "group", "column": "note"}),
+        lambda: nnkit.grid(table, value="y", x="a", y="b"),
+    ):
+        with pytest.raises(nnkit.InputError, match="more than one column named 'note'"):
+            use()

@@ -33,7 +33,7 @@ class StackedTables:
 
     def codes(self, name: str) -> tuple[Array, pd.Index]:
         """A number for each row's value, NaN where there is none, and the values."""
-        columns = [table.frame[table.find(name, loosely=False)] for table in self.tables]
+        columns = [table.column(table.find(name, loosely=False)) for table in self.tables]
         codes, values = pd.factorize(pd.concat(columns))
         return np.where(codes < 0, np.nan, codes), values
 

@@ -61,6 +61,7 @@ def announce(table: Table, columns: Mapping[str, str]) -> None:
 def _in_memory(given: Any, name: str) -> Table:
     """An index of times, or one with a name, counts as columns."""
     table = Table.of(given, name)
+    table.check_distinct(table.repeated)  # any column may tell reports apart
     frame = table.frame
     if frame.index.name is None and isinstance(frame.index, pd.DatetimeIndex):
         frame = frame.rename_axis("time")
