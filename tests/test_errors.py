@@ -132,3 +132,35 @@ def test_no_error_writes_a_settings_value_as_text():
     assert [
         found for found in texts if re.search(r"\w(='|=True|=False|: true|: false)", found[1])
     ] == []
+
+
+GRID = "grid:\n  file: in.csv\n  value: v\n  output: out.csv\n  "
+STUDY = "data:\n  file: in.csv\n  target: v\nmodels: knn\n"
+TWO = (
+    "data:\n- {file: in.csv, target: v, name: a, split: {folds: 2}}\n- {file: in.csv, target: v}\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("config", "cited"),
+    [
+        (GRID + "elevation: station", "5: grid.elevation: "),
+        (GRID + "lon: station", "5: grid.lon: "),
+        (GRID + "y: station\n  x: lon", "5: grid.y: "),
+        (GRID + "findings: in.csv", "5: grid.findings: "),
+        (GRID + "findings: out.csv", "5: grid.findings: "),
+        (GRID + "findings: job.yaml", "5: grid.findings: "),
+        (GRID + "columns: [a, b]", "5: grid.columns: "),
+        (GRID + "reader_options: {columns: [a, b]}", "5: grid.reader_options: "),
+        (STUDY + "split: {method: group, column: q}", "5: split: "),
+        (STUDY + "split: {folds: 500}", "5: split: "),
+        (STUDY + "metric: accuracy", "5: metric: "),
+        (TWO + "models: knn\nsplit: {folds: 500}", "5: split: for data set 'in': "),
+        (TWO.replace("2", "500") + "models: knn\nsplit: {folds: 2}", "2: data.0.split: "),
+    ],
+)
+def test_a_config_is_cited_at_the_key_at_fault(nnkit_cli, config, cited):
+    rows = "".join(f"s{n},{n},{n % 3},{n / 7}\n" for n in range(10))
+    Path("in.csv").write_text("station,lon,lat,v\n" + rows)
+    Path("job.yaml").write_text(config)
+    assert f"Error: job.yaml:{cited}" in nnkit_cli("check job.yaml").output

@@ -1,6 +1,6 @@
 """The `grid` section of a config. Gridding's own modules load only when there is one."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
@@ -31,7 +31,7 @@ def resolved(
 
 
 def check(
-    grid: GridSettings, other_inputs: Iterable[Path], problems: Problems, read_inputs: bool
+    grid: GridSettings, other_inputs: Collection[Path], problems: Problems, read_inputs: bool
 ) -> None:
     """Note the section's problems. A run of the grid alone need not read its inputs twice."""
     from nnkit.gridding import job
@@ -43,7 +43,9 @@ def check(
         if isinstance(path, Path) and path in grid.inputs and not path.exists():
             problems.add(("grid", key), f"{path} does not exist")
     with problems.at("grid", "output"):
-        protect_inputs(grid.outputs, other_inputs)
+        protect_inputs(grid.output, other_inputs)
+    with problems.at("grid", "findings"):
+        protect_inputs(filter(None, [grid.findings]), other_inputs)
     if grid.model and grid.parameters:
         with problems.at("grid", "model"):
             cls = host.find(grid.model, "model").cls

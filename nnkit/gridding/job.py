@@ -45,6 +45,8 @@ def prepare(settings: GridSettings, objects: Mapping[str, Any] | None = None) ->
     given = paths | dict(objects or {})
     with blame("output"):
         writers = files.writers_for(settings.output)
+        _check_outputs(settings.output, settings.inputs)
+    with blame("findings"):
         _check_outputs(settings.outputs, settings.inputs)
     _check_targets(given, settings.region, settings.resolution)
     _check_model(settings.model, settings.parameters)

@@ -17,6 +17,8 @@ class Problems:
         self.source = source
         self.lines: dict[KeyPath, int] = {}
         self.overridden: list[KeyPath] = []
+        #: Places that take their value from a top-level key, each with what to say of the taker.
+        self.inherited: dict[KeyPath, str] = {}
         self.found: dict[str, int] = {}  # each message once, with its line
 
     def line(self, place: KeyPath) -> int | None:
@@ -28,6 +30,8 @@ class Problems:
 
     def add(self, place: KeyPath, message: str) -> None:
         """Note a problem with the value at this place."""
+        if place in self.inherited:
+            place, message = place[-1:], self.inherited[place] + message
         path = ".".join(map(str, place))
         if any(place[: len(changed)] == changed for changed in self.overridden):
             self.found[f"override of {path}: {message}"] = 0

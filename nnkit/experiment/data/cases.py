@@ -125,6 +125,6 @@ def _check_unseen(dataset: Dataset) -> None:
 def _metric(named: str | None, task: str) -> str:
     metric = named or DEFAULT_METRIC[task]
     if METRICS[metric].task != task:
-        message = f"{metric} does not score {task}: set another here, or set "
+        message = f"{metric} does not score {task}: choose another, or set the data set's "
         raise InputError(message, Setting("task"), setting="metric")
     return metric

@@ -47,6 +47,7 @@ def make_plan(study: Study, problems: Problems, memory: int | None) -> Plan:
         if plugin := checks.checked_plugin(section, ("models", position), data_names, problems):
             plugins[position] = plugin
 
+    _note_inherited(study, problems)
     cases, fold_counts = [], []
     for position, data in study.data.items():
         for case in read_cases(
@@ -83,6 +84,15 @@ def make_plan(study: Study, problems: Problems, memory: int | None) -> Plan:
         trials=[trial for trial, _ in planned],
         rows=[row for _, row in planned],
     )
+
+
+def _note_inherited(study: Study, problems: Problems) -> None:
+    """A fault of a top-level `split` or `metric` is cited there, not in each data section."""
+    for position, data in study.data.items():
+        taker = f"for data set {study.data_names[position]!r}: " if len(study.data) > 1 else ""
+        for key, own in {"split": data.split or data.test, "metric": data.metric}.items():
+            if not own and key in study.config.model_fields_set:
+                problems.inherited["data", position, key] = taker
 
 
 def _check_recipes(

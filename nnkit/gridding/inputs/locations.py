@@ -1,11 +1,12 @@
 """Reads coordinates and elevations from a table, and finds the impossible ones."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from nnkit.errors import InputError, Setting
+from nnkit.errors import InputError, Setting, blame
 from nnkit.gridding.space import Space
 from nnkit.numerics.types import Array
 from nnkit.tables import Table
@@ -39,7 +40,10 @@ def locate(roles: Roles, crs: str | None) -> Located:
             *("; if they are in a second file, give ", Setting("stations")),
         )
     space = Space(geographic=True) if names.geographic else Space.of_crs(crs)
-    x, y = table.coordinates(names.x), table.coordinates(names.y)
+    with _blame_naming(roles, names.x, "x", "lon"):
+        x = table.coordinates(names.x)
+    with _blame_naming(roles, names.y, "y", "lat"):
+        y = table.coordinates(names.y)
     problem = np.full(len(x), "", dtype=object)
     problem[~np.isfinite(x + y)] = "no coordinates"
     if space.geographic:
@@ -52,8 +56,15 @@ def locate(roles: Roles, crs: str | None) -> Located:
     rows = pd.DataFrame({"x": x, "y": y, "problem": pd.Categorical(problem)})
     columns = dict(zip(space.axis_names, (names.x, names.y), strict=True))
     if name := roles.column("elevation"):
-        rows["elevation"], columns["elevation"] = _elevations(table, name), name
+        with _blame_naming(roles, name, "elevation"):
+            rows["elevation"], columns["elevation"] = _elevations(table, name), name
     return Located(rows, space, columns)
+
+
+def _blame_naming(roles: Roles, column: str, *settings: str) -> AbstractContextManager[None]:
+    """Blames the one of these settings by which the user chose the column, if any."""
+    naming = (role for role in settings if roles.named.get(role) and roles.column(role) == column)
+    return blame(setting) if (setting := next(naming, None)) else nullcontext()
 
 
 def _elevations(table: Table, name: str) -> Array:

@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
+from nnkit.errors import InputError
 from nnkit.gridding.inputs.locations import Located, locate
 from nnkit.gridding.inputs.rasters import Raster, open_raster
 from nnkit.gridding.inputs.tables import open_other_table, open_table
@@ -52,9 +53,7 @@ def open_inputs(settings: GridSettings, given: Mapping[str, Any]) -> Iterator[Gr
         opened = open_raster(given[setting], setting, settings.planar, locate_cells)
         return files.enter_context(opened)
 
-    names = [name for text in settings.columns for name in text.split(",")]
-    options = ({"columns": names} if names else {}) | settings.reader_options
-    reports = open_table(given["file"], "file", missing, settings.reader, options)
+    reports = _open_reports(given["file"], settings, missing)
     with ExitStack() as files:
         yield GridInputs(
             with_roles(reports, strict=True),
@@ -63,3 +62,16 @@ def open_inputs(settings: GridSettings, given: Mapping[str, Any]) -> Iterator[Gr
             raster("template"),
             raster("terrain"),
         )
+
+
+def _open_reports(given: Any, settings: GridSettings, missing: Markers) -> Table:
+    """The `columns` setting is short for the reader's option of that name."""
+    names = [name for text in settings.columns for name in text.split(",")]
+    options = ({"columns": names} if names else {}) | settings.reader_options
+    try:
+        return open_table(given, "file", missing, settings.reader, options)
+    except InputError as error:
+        if error.setting == "columns" and "columns" in options:
+            in_full = "columns" in settings.reader_options
+            error.blamed = ("reader_options", "columns") if in_full else ("columns",)
+        raise

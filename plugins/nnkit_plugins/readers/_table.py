@@ -42,7 +42,9 @@ class TableReader(nnkit.Reader):
         """The user's names or the file's, made unique and not empty."""
         if self.columns is not None and len(self.columns) != len(found):
             raise nnkit.InputError(
-                COLUMNS, f" gives {len(self.columns)} names, and the table has {len(found)} columns"
+                COLUMNS,
+                f" gives {len(self.columns)} names, and the table has {len(found)} columns",
+                setting="columns",
             )
         names: dict[str, None] = {}
         for number, name in enumerate(self.columns or found, 1):
