@@ -92,7 +92,6 @@ def test_sparse_rows(nnkit_cli):
         (FIT.replace("target y", "target sid"), "Did you mean 'side'"),
         (FIT.replace("-o model", "-o ./train.csv"), "also an input"),
         (f"{FIT} --set n_neighbors=many", "n_neighbors must be"),
-        (f"{FIT} --set n_neighbors", "NAME=VALUE"),
         ("fit train.csv --target side --model rbf-local -o model", "a model that classifies"),
         ("predict train.csv train.csv -o out.csv", "not an nnkit model"),
         ("predict model train.csv -o model", "also an input"),
@@ -141,3 +140,10 @@ def test_a_repeated_name_is_refused_only_if_it_is_used(train, tmp_path):
     ):
         with pytest.raises(nnkit.InputError, match="more than one column named 'note'"):
             use()
+
+
+@pytest.mark.parametrize("command", [FIT, "grid train.csv --value y -o out.nc"])
+@pytest.mark.parametrize("flag", ["--set", "--read"])
+def test_a_setting_without_a_value_is_a_usage_error(nnkit_cli, command, flag):
+    result = nnkit_cli(f"{command} {flag} foo")
+    assert result.exit_code == 2 and "write NAME=VALUE, not 'foo'" in result.output
