@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
 
 import numpy as np
@@ -11,7 +12,7 @@ from nnkit.contracts.model import Model
 from nnkit.errors import InputError, Setting, blame, listing
 from nnkit.tables.features import AS_NUMBER, Features, complete_rows, holds_labels, targets
 from nnkit.tables.roles import Roles
-from nnkit.tables.table import Table
+from nnkit.tables.table import Table, already_read
 
 log = logging.getLogger("nnkit")
 
@@ -47,7 +48,7 @@ def fit_table(
        soil  crop
     0  sand   1.9
     """
-    table = Table.of(table)
+    remedies, table = _remedies(table), Table.of(table)
     with blame("target"):
         names = [table.find(name) for name in ([target] if isinstance(target, str) else target)]
     if not model.classifies and holds_labels(table, names[0]):
@@ -58,10 +59,13 @@ def fit_table(
         )
     with blame("inputs"):
         features = Features.of(Roles(table, names), inputs)
-    X, y = features.encode(table, model.accepts_sparse), targets(table, names, model.classifies)
+    with remedies:
+        X, y = features.encode(table, model.accepts_sparse), targets(table, names, model.classifies)
     complete = _reported(complete_rows(X, y), table, "Left out")
     if not complete.any():
-        raise InputError("every row has a missing value: choose the ", Setting("inputs"))
+        raise InputError(
+            "every row has a missing value: choose other columns with ", Setting("inputs")
+        )
     log.info(
         "Fitting %s rows, with inputs %s.", f"{complete.sum():,}", listing([*features.encodings])
     )
@@ -94,9 +98,10 @@ def predict_table(
         Also give standard deviations, in columns that end in "_std".
     """
     given = table.to_frame() if isinstance(table, Table) else table
-    table = Table.of(table)
+    remedies, table = _remedies(table), Table.of(table)
     features, names = _columns(model, table, inputs)
-    X = features.encode(table, model.accepts_sparse)
+    with remedies:
+        X = features.encode(table, model.accepts_sparse)
     complete = _reported(complete_rows(X), table, "No prediction for")
     outputs = model.predict(X if complete.all() else X[complete], return_std=std)
     rows = pd.DataFrame(given)
@@ -110,6 +115,11 @@ def predict_table(
             result[name] = column.to_numpy()
     result.attrs = deepcopy(getattr(given, "attrs", {}))
     return result
+
+
+def _remedies(given: object) -> AbstractContextManager[None]:
+    """A `Table` has `missing` and `day_first` itself, as do the commands that pass one."""
+    return nullcontext() if isinstance(given, Table) else already_read()
 
 
 def _columns(

@@ -52,7 +52,7 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     data = read_bytes(path)
     text = data.decode(encoding) if encoding else from_bytes(data, **DETECTION).best()
     if text is None:
-        remedy = Setting("encoding", of="reader"), " or ", Setting("reader")
-        raise InputError("it is not Unicode or Western text: name its ", *remedy)
+        remedy = Setting("encoding", of="reader"), ", or its format with ", Setting("reader")
+        raise InputError("it is not Unicode or Western text: name its encoding with ", *remedy)
     text = str(text).removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

@@ -5,10 +5,12 @@ import pickle
 import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import nnkit
 from nnkit.experiment.config.spelling import message_of
+from nnkit.fitting import fit_table, predict_table
 
 ROOT = Path(__file__).parents[1]
 
@@ -164,3 +166,46 @@ def test_a_config_is_cited_at_the_key_at_fault(nnkit_cli, config, cited):
     Path("in.csv").write_text("station,lon,lat,v\n" + rows)
     Path("job.yaml").write_text(config)
     assert f"Error: job.yaml:{cited}" in nnkit_cli("check job.yaml").output
+
+
+@pytest.mark.parametrize(
+    ("sound", "faulty", "in_command", "in_config", "for_frame"),
+    [
+        ("4", "mq", "--missing", "{missing: ...}", r"read\(..., missing=...\)`.* with NaN"),
+        (
+            "2024-01-02",
+            "01/02/2024",
+            "--read day_first=true",
+            "{day_first: true}",
+            r"read\(..., day_first=True\)`.*as_times",
+        ),
+    ],
+)
+def test_a_frame_is_offered_no_reader_options(
+    nnkit_cli, sound, faulty, in_command, in_config, for_frame
+):
+    good = pd.DataFrame({"a": [sound] * 6, "v": [0.5, 1, 2, 3, 4, 5]})
+    bad = good.assign(a=[sound] * 5 + [faulty])
+    good.to_csv("good.csv", index=False)
+    bad.to_csv("bad.csv", index=False)
+
+    def study(**source):
+        nnkit.run({"data": {"target": "v", **source}, "models": "knn"})
+
+    for call in (
+        lambda: fit_table(nnkit.create("knn"), bad, "v"),
+        lambda: predict_table(fit_table(nnkit.create("knn"), good, "v"), bad),
+        lambda: study(table=bad),
+        lambda: study(file="good.csv", test={"table": bad}),
+    ):
+        with pytest.raises(nnkit.InputError, match=for_frame):
+            call()
+    with pytest.raises(nnkit.InputError, match=re.escape(f"`options: {in_config}`")):
+        study(table=good, test={"file": "bad.csv"})
+    assert in_command in nnkit_cli("fit bad.csv --target v --model knn -o m").output
+
+
+def test_a_remedy_reads_as_a_sentence_with_a_flag_in_it(nnkit_cli):
+    Path("in.txt").write_text("a b c\n1 2 3\n10 20\n100 200 300\n4 5 6\n")
+    output = nnkit_cli("fit in.txt --target c --model knn -o m").output
+    assert "the columns with --read columns=..." in output

@@ -1,6 +1,7 @@
 """A table with what is known of it, and its columns as text, numbers or times."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -17,6 +18,11 @@ from nnkit.tables.names import abbreviates, units_in
 from nnkit.tables.times import parse_times
 
 MISSING = Setting("missing", of="reader")
+#: What does the work of a reader's option, once the table has been read.
+BY_HAND = {
+    "missing": "replace the marker with NaN",
+    "day_first": "convert the column with `nnkit.tables.as_times`",
+}
 
 
 def _is_text_by_column(value: Any) -> bool:
@@ -216,6 +222,27 @@ class Table:
             f"{self.where(first)}: column {column.name!r} mixes decimal points and commas, "
             f"as in {text[first].as_py()!r}"
         )
+
+
+@contextmanager
+def already_read(files: Iterable[object] = ()) -> Iterator[None]:
+    """For work on a script's DataFrames, whose errors cannot be mended by a reader's option here.
+
+    An error that cites one of the `files` keeps its remedy.
+    """
+    try:
+        yield
+    except InputError as error:
+        options = [part for part in error.args if isinstance(part, Setting) and part.of == "reader"]
+        cited = str(error).startswith(tuple(f"{file}{mark}" for file in files for mark in ",:"))
+        if options and options[0].name in BY_HAND and not cited:
+            parts = [_read_call(part) if part in options else part for part in error.args]
+            error.args = (*parts, f". In a DataFrame, {BY_HAND[options[0].name]}")
+        raise
+
+
+def _read_call(option: Setting) -> str:
+    return f"`nnkit.read(..., {option.name}={'...' if option.value is None else option.value})`"
 
 
 def as_times(column: pd.Series, day_first: bool | None = None) -> pd.Series:

@@ -16,6 +16,7 @@ from nnkit.experiment.data.dataset import Dataset
 from nnkit.experiment.data.extraction import extract
 from nnkit.experiment.data.samples import REPEATS_TRAINING
 from nnkit.experiment.data.stacking import StackedTables
+from nnkit.tables.table import already_read
 
 
 @dataclass(frozen=True)
@@ -73,9 +74,11 @@ def read_cases(
             if faults := choices.absent_columns(stack.tables[0], data):
                 problems.add_within(place, faults)
                 continue
-            stack = StackedTables([choices.in_degrees(table, data) for table in stack.tables])
-            chosen = choices.choose(stack.tables[0], data, study_split, named_metric)
-            dataset = extract(stack, chosen, data.series, data.time)
+            read = [t.path for t, s in zip(stack.tables, origins, strict=True) if s.table is None]
+            with already_read(files=read):
+                stack = StackedTables([choices.in_degrees(table, data) for table in stack.tables])
+                chosen = choices.choose(stack.tables[0], data, study_split, named_metric)
+                dataset = extract(stack, chosen, data.series, data.time)
             if data.test:
                 _check_unseen(dataset)
             metric = _metric(named_metric, dataset.task)

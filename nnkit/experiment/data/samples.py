@@ -32,7 +32,9 @@ class SeriesRows(NamedTuple):
 def in_order(stack: StackedTables, complete: np.ndarray, times: Array) -> Indices:
     """The complete rows, in order of time."""
     if not complete.any():
-        raise InputError("every row has a missing value: choose the ", Setting("inputs"))
+        raise InputError(
+            "every row has a missing value: choose other columns with ", Setting("inputs")
+        )
     if not complete.all():
         _report_left_out(stack, np.flatnonzero(~complete), "with a missing value")
     rows = np.flatnonzero(complete)

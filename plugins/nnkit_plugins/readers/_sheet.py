@@ -43,7 +43,7 @@ class Sheet:
             if any(cell.strip() for cell in extra):
                 raise nnkit.InputError(
                     f"line {lines[row]} has {lengths[row]} values, and the table has {width} "
-                    "columns. Quote text that holds the separator, or name the ",
+                    "columns. Quote text that holds the separator, or name the columns with ",
                     COLUMNS,
                 )
         columns = [flat.take(pa.array(starts + n, mask=lengths <= n)) for n in range(width)]

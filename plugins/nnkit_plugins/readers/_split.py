@@ -52,9 +52,9 @@ def fixed_width(
         row = np.argmax(counts != width)
         raise nnkit.InputError(
             f"line {numbers[row]} has {counts[row]} values, and the table has {width} columns. "
-            "Name the ",
+            "Name the columns with ",
             COLUMNS,
-            ", or use the fixed-width reader and give their ",
+            ", or use the fixed-width reader and give their widths with ",
             nnkit.Setting("widths", of="reader"),
         )
     columns = [pc.utf8_slice_codeunits(lines, start, stop) for start, stop in pairwise(edges)]

@@ -33,7 +33,9 @@ class NpzReader(TableReader):
         if len({len(a) for a in arrays.values()}) != 1 or any(a.ndim > 2 for a in arrays.values()):
             shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
             remedy = nnkit.Setting("arrays", of="reader")
-            raise nnkit.InputError(f"its arrays make no table ({shapes}): choose the ", remedy)
+            raise nnkit.InputError(
+                f"its arrays make no table ({shapes}): choose some with ", remedy
+            )
         columns = [column for name, array in arrays.items() for column in _columns(name, array)]
         return self.finished(pd.concat(columns, axis=1))
 
