@@ -45,7 +45,7 @@ def read_table(
     """A file, read as the arguments that `table_options` gathered say."""
     plugin = reading.choose_reader(file, reader)
     markers = {"missing": list(missing)} if missing else {}
-    return reading.read_table(file, plugin.full_name, typed(plugin.cls, options) | markers)
+    return reading.read_table(file, reader, typed(plugin.cls, options) | markers)
 
 
 def split_names(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[str]:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import logging
+import shutil
+import tempfile
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -49,14 +51,33 @@ def read_table(
     path: PathLike | None, reader: str | None = None, options: Mapping[str, Any] | None = None
 ) -> Table:
     """What `read` gives, as a `Table`."""
-    plugin = choose_reader(path, reader)
+    if path is None or not chosen_on_reading(path, reader):
+        return _read_with(choose_reader(path, reader), path, options)
+    with tempfile.TemporaryDirectory(prefix="nnkit-") as folder:
+        copy = Path(folder, Path(path).name)
+        with Path(path).expanduser().open("rb") as pipe, copy.open("wb") as kept:
+            shutil.copyfileobj(pipe, kept)
+        return _read_with(_reader_for(copy, path), path, options, copy)
+
+
+def chosen_on_reading(path: PathLike | None, reader: str | None) -> bool:
+    """Whether `choose_reader` can only guess, by the name: a pipe shows its contents just once."""
+    return not reader and path is not None and Path(path).expanduser().is_fifo()
+
+
+def _read_with(
+    plugin: Plugin,
+    path: PathLike | None,
+    options: Mapping[str, Any] | None,
+    copy: Path | None = None,
+) -> Table:
     instance = plugin.cls.configured(options or {})
     if instance.needs_file != (path is not None):
         need = "needs the path of a file" if instance.needs_file else "takes no file"
         raise InputError(f"the {plugin.name} reader {need}")
     if path is None:
         return _checked(instance.read(None), plugin)
-    table = _checked(_run(instance, _existing(path), plugin), plugin)
+    table = _checked(_run(instance, _existing(path), plugin, copy), plugin)
     if not len(table):
         raise InputError(f"{path} has no rows of data")
     return replace(table, path=str(path))
@@ -69,7 +90,11 @@ def choose_reader(path: PathLike | None, reader: str | None = None) -> Plugin:
             return find(reader, "reader")
     if path is None:
         raise InputError("give the path of a file, or a reader that generates data")
-    file = Path(path).expanduser()
+    return _reader_for(Path(path).expanduser(), path)
+
+
+def _reader_for(file: Path, path: PathLike) -> Plugin:
+    """`path` is what the user called the file."""
     extension = Path(file.stem if file.suffix.lower() in COMPRESSIONS else file.name).suffix
     fallbacks = [plugin for plugin in plugins("reader") if plugin.fallback]
     chosen = _recognising(file) or claiming("reader", extension) or fallbacks
@@ -111,10 +136,10 @@ def _existing(path: PathLike) -> Path:
     return file
 
 
-def _run(instance: Any, file: Path, plugin: Plugin) -> Any:
+def _run(instance: Any, file: Path, plugin: Plugin, copy: Path | None) -> Any:
     """Call the reader. Each format's library fails in its own way, so every failure is named."""
     try:
-        return instance.read(file)
+        return instance.read(copy or file)
     except InputError as error:
         raise InputError(f"{file}: ", *error.args, setting=error.setting) from error
     except (NnkitError, MemoryError):

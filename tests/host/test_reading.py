@@ -1,6 +1,7 @@
 """Which reader gets a file, and what a reader may declare."""
 
 import gzip
+import os
 import sys
 
 import pandas as pd
@@ -115,3 +116,50 @@ def test_registering_leaves_earlier_listings_alone():
     before = host.plugins("reader")
     nnkit.register("later", type("Later", (nnkit.Reader,), {}))
     assert [plugin.name for plugin in host.plugins("reader")[len(before) :]] == ["later"]
+
+
+@pytest.fixture
+def piped():
+    """Gives the path of a pipe that holds some text."""
+    ends = []
+
+    def piped(text):
+        out, into = os.pipe()
+        os.write(into, text.encode())
+        os.close(into)
+        ends.append(out)
+        return f"/dev/fd/{out}"
+
+    yield piped
+    for end in ends:
+        os.close(end)
+
+
+def test_a_pipe_is_recognised_by_its_contents(piped, nnkit_cli):
+    rows = "1 1:0.5 2:1\n-1 2:3\n2 1:4\n"
+    frame = nnkit.read(path := piped(rows))
+    assert (list(frame), frame.attrs["path"]) == (["label", "x1", "x2"], path)
+    assert nnkit_cli(f"fit {piped(rows)} --target label --model knn -o m").exit_code == 0
+    assert list(nnkit.read(piped("a,b\n1,2\n"))) == ["a", "b"]
+    with pytest.raises(nnkit.InputError, match=r"^/dev/fd/\d+: line 4"):
+        nnkit.read(piped(rows + "oops\n"))
+
+
+def test_a_pipes_reader_gets_its_own_options(piped):
+    class Acme(nnkit.Reader):
+        level: float = nnkit.param(0.0, "The value.")
+
+        @classmethod
+        def recognises(cls, opening):
+            return opening.startswith(b"ACME")
+
+        def read(self, path):
+            return pd.DataFrame({"x": range(6), "y": [0, 1, 3] * 2, "v": self.level})
+
+    nnkit.register("acme", Acme)
+    options = {"level": 2.5}
+    grid = nnkit.grid(piped("ACME"), value="v", model="knn", reader_options=options)
+    assert float(grid["v"].mean()) == pytest.approx(2.5)
+    nnkit.check(
+        {"data": {"file": piped("ACME"), "options": options, "target": "v"}, "models": "knn"}
+    )

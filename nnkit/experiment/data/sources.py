@@ -9,7 +9,7 @@ from nnkit.contracts.parameters import parameter_problem
 from nnkit.errors import InputError, PluginError, Setting, blame
 from nnkit.experiment.config.loading import path_from
 from nnkit.experiment.config.sections import SourceSection
-from nnkit.host.reading import choose_reader, read_table
+from nnkit.host.reading import choose_reader, chosen_on_reading, read_table
 from nnkit.tables.table import Table
 
 
@@ -34,6 +34,8 @@ def option_problems(source: SourceSection, folder: Path) -> dict[str, str]:
     """What is wrong with each option that the source's reader does not accept."""
     if not (source.file or source.reader):
         return {}
+    if chosen_on_reading(file_of(source, folder), source.reader):
+        return {}  # reading checks them
     with blame("reader"):
         reader = choose_reader(file_of(source, folder), source.reader).cls
     found = {name: parameter_problem(reader, name, value) for name, value in source.options.items()}

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from nnkit.errors import InputError, Setting, blame
-from nnkit.host.reading import choose_reader, read_table
+from nnkit.host.reading import choose_reader, chosen_on_reading, read_table
 from nnkit.tables import Markers, Table
 
 
@@ -21,13 +21,13 @@ def open_table(
     options: Mapping[str, Any] | None = None,
 ) -> Table:
     """From a path or a DataFrame. `setting` is the name of the one that gave it."""
-    if isinstance(given, Path):
+    if isinstance(given, Path) and not chosen_on_reading(given, reader):
         plugin = choose_reader(given, reader)
         with blame("reader_options"):
             plugin.cls.configured(options or {})
     with blame(setting):
         if isinstance(given, Path):
-            table = read_table(given, plugin.full_name, options)
+            table = read_table(given, reader, options)
         else:
             table = _in_memory(
                 given, "the table" if setting == "file" else f"the {setting!r} table"
