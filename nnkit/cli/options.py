@@ -77,6 +77,8 @@ def _pairs(_: click.Context, option: click.Parameter, pairs: tuple[str, ...]) ->
     for pair in pairs:
         name, equals, text = pair.partition("=")
         if not (name and equals):
+            if option.name == "overrides":  # a fault of the config, with the status of the others
+                raise InputError(f"write {option.opts[-1]} {option.metavar}, not {pair!r}")
             raise click.BadParameter(f"write {option.metavar}, not {pair!r}")
         settings[name.strip()] = text
     return settings
