@@ -136,9 +136,9 @@ def piped():
 
 
 def test_a_pipe_is_recognised_by_its_contents(piped, nnkit_cli):
-    rows = "1 1:0.5 2:1\n-1 2:3\n2 1:4\n"
+    rows = "1 1:0.5 2:1 3:2\n-1 1:2 2:3 3:1\n2 1:4\n"
     frame = nnkit.read(path := piped(rows))
-    assert (list(frame), frame.attrs["path"]) == (["label", "x1", "x2"], path)
+    assert (list(frame), frame.attrs["path"]) == (["label", "x1", "x2", "x3"], path)
     assert nnkit_cli(f"fit {piped(rows)} --target label --model knn -o m").exit_code == 0
     assert list(nnkit.read(piped("a,b\n1,2\n"))) == ["a", "b"]
     with pytest.raises(nnkit.InputError, match=r"^/dev/fd/\d+: line 4"):
