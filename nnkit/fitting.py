@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from copy import deepcopy
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,7 @@ from nnkit.contracts.model import Model
 from nnkit.errors import InputError, Setting, blame, listing
 from nnkit.tables.features import AS_NUMBER, Features, complete_rows, holds_labels, targets
 from nnkit.tables.roles import Roles
-from nnkit.tables.table import Table
+from nnkit.tables.table import Table, already_read
 
 log = logging.getLogger("nnkit")
 
@@ -46,7 +48,7 @@ def fit_table(
        soil  crop
     0  sand   1.9
     """
-    table = Table.of(table)
+    remedies, table = _remedies(table), Table.of(table)
     with blame("target"):
         names = [table.find(name) for name in ([target] if isinstance(target, str) else target)]
     if not model.classifies and holds_labels(table, names[0]):
@@ -57,10 +59,13 @@ def fit_table(
         )
     with blame("inputs"):
         features = Features.of(Roles(table, names), inputs)
-    X, y = features.encode(table, model.accepts_sparse), targets(table, names, model.classifies)
+    with remedies:
+        X, y = features.encode(table, model.accepts_sparse), targets(table, names, model.classifies)
     complete = _reported(complete_rows(X, y), table, "Left out")
     if not complete.any():
-        raise InputError("every row has a missing value: choose the ", Setting("inputs"))
+        raise InputError(
+            "every row has a missing value: choose other columns with ", Setting("inputs")
+        )
     log.info(
         "Fitting %s rows, with inputs %s.", f"{complete.sum():,}", listing([*features.encodings])
     )
@@ -78,7 +83,8 @@ def predict_table(
     """The table's rows, without sparse columns, plus a column named as each target.
 
     If the table has that column already, the new one ends in "_predicted". A row that lacks an
-    input gets no prediction. `fit_table` has an example.
+    input gets no prediction. The table's `attrs`, such as units, are kept. `fit_table` has an
+    example.
 
     Parameters
     ----------
@@ -91,13 +97,15 @@ def predict_table(
     std
         Also give standard deviations, in columns that end in "_std".
     """
-    given = table.frame if isinstance(table, Table) else pd.DataFrame(table)
-    table = Table.of(table)
+    given = table.to_frame() if isinstance(table, Table) else table
+    remedies, table = _remedies(table), Table.of(table)
     features, names = _columns(model, table, inputs)
-    X = features.encode(table, model.accepts_sparse)
+    with remedies:
+        X = features.encode(table, model.accepts_sparse)
     complete = _reported(complete_rows(X), table, "No prediction for")
     outputs = model.predict(X if complete.all() else X[complete], return_std=std)
-    result = given.loc[:, [not isinstance(kind, pd.SparseDtype) for kind in given.dtypes]].copy()
+    rows = pd.DataFrame(given)
+    result = rows.loc[:, [not isinstance(kind, pd.SparseDtype) for kind in rows.dtypes]].copy()
     for suffix, values in zip(["", "_std"], outputs if std else [outputs], strict=False):
         frame = pd.DataFrame(values, np.flatnonzero(complete)).reindex(range(len(table)))
         for name, (_, column) in zip(names, frame.items(), strict=True):
@@ -105,7 +113,13 @@ def predict_table(
             while name.casefold() in {str(taken).casefold() for taken in result.columns}:
                 name += "_predicted"
             result[name] = column.to_numpy()
+    result.attrs = deepcopy(getattr(given, "attrs", {}))
     return result
+
+
+def _remedies(given: object) -> AbstractContextManager[None]:
+    """A `Table` has `missing` and `day_first` itself, as do the commands that pass one."""
+    return nullcontext() if isinstance(given, Table) else already_read()
 
 
 def _columns(

@@ -5,10 +5,12 @@ import pickle
 import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import nnkit
 from nnkit.experiment.config.spelling import message_of
+from nnkit.fitting import fit_table, predict_table
 
 ROOT = Path(__file__).parents[1]
 
@@ -132,3 +134,78 @@ def test_no_error_writes_a_settings_value_as_text():
     assert [
         found for found in texts if re.search(r"\w(='|=True|=False|: true|: false)", found[1])
     ] == []
+
+
+GRID = "grid:\n  file: in.csv\n  value: v\n  output: out.csv\n  "
+STUDY = "data:\n  file: in.csv\n  target: v\nmodels: knn\n"
+TWO = (
+    "data:\n- {file: in.csv, target: v, name: a, split: {folds: 2}}\n- {file: in.csv, target: v}\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("config", "cited"),
+    [
+        (GRID + "elevation: station", "5: grid.elevation: "),
+        (GRID + "lon: station", "5: grid.lon: "),
+        (GRID + "y: station\n  x: lon", "5: grid.y: "),
+        (GRID + "findings: in.csv", "5: grid.findings: "),
+        (GRID + "findings: out.csv", "5: grid.findings: "),
+        (GRID + "findings: job.yaml", "5: grid.findings: "),
+        (GRID + "columns: [a, b]", "5: grid.columns: "),
+        (GRID + "reader_options: {columns: [a, b]}", "5: grid.reader_options: "),
+        (STUDY + "split: {method: group, column: q}", "5: split: "),
+        (STUDY + "split: {folds: 500}", "5: split: "),
+        (STUDY + "metric: accuracy", "5: metric: "),
+        (TWO + "models: knn\nsplit: {folds: 500}", "5: split: for data set 'in': "),
+        (TWO.replace("2", "500") + "models: knn\nsplit: {folds: 2}", "2: data.0.split: "),
+    ],
+)
+def test_a_config_is_cited_at_the_key_at_fault(nnkit_cli, config, cited):
+    rows = "".join(f"s{n},{n},{n % 3},{n / 7}\n" for n in range(10))
+    Path("in.csv").write_text("station,lon,lat,v\n" + rows)
+    Path("job.yaml").write_text(config)
+    assert f"Error: job.yaml:{cited}" in nnkit_cli("check job.yaml").output
+
+
+@pytest.mark.parametrize(
+    ("sound", "faulty", "in_command", "in_config", "for_frame"),
+    [
+        ("4", "mq", "--missing", "{missing: ...}", r"read\(..., missing=...\)`.* with NaN"),
+        (
+            "2024-01-02",
+            "01/02/2024",
+            "--read day_first=true",
+            "{day_first: true}",
+            r"read\(..., day_first=True\)`.*as_times",
+        ),
+    ],
+)
+def test_a_frame_is_offered_no_reader_options(
+    nnkit_cli, sound, faulty, in_command, in_config, for_frame
+):
+    good = pd.DataFrame({"a": [sound] * 6, "v": [0.5, 1, 2, 3, 4, 5]})
+    bad = good.assign(a=[sound] * 5 + [faulty])
+    good.to_csv("good.csv", index=False)
+    bad.to_csv("bad.csv", index=False)
+
+    def study(**source):
+        nnkit.run({"data": {"target": "v", **source}, "models": "knn"})
+
+    for call in (
+        lambda: fit_table(nnkit.create("knn"), bad, "v"),
+        lambda: predict_table(fit_table(nnkit.create("knn"), good, "v"), bad),
+        lambda: study(table=bad),
+        lambda: study(file="good.csv", test={"table": bad}),
+    ):
+        with pytest.raises(nnkit.InputError, match=for_frame):
+            call()
+    with pytest.raises(nnkit.InputError, match=re.escape(f"`options: {in_config}`")):
+        study(table=good, test={"file": "bad.csv"})
+    assert in_command in nnkit_cli("fit bad.csv --target v --model knn -o m").output
+
+
+def test_a_remedy_reads_as_a_sentence_with_a_flag_in_it(nnkit_cli):
+    Path("in.txt").write_text("a b c\n1 2 3\n10 20\n100 200 300\n4 5 6\n")
+    output = nnkit_cli("fit in.txt --target c --model knn -o m").output
+    assert "the columns with --read columns=..." in output

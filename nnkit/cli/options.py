@@ -45,7 +45,7 @@ def read_table(
     """A file, read as the arguments that `table_options` gathered say."""
     plugin = reading.choose_reader(file, reader)
     markers = {"missing": list(missing)} if missing else {}
-    return reading.read_table(file, plugin.full_name, typed(plugin.cls, options) | markers)
+    return reading.read_table(file, reader, typed(plugin.cls, options) | markers)
 
 
 def split_names(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[str]:
@@ -77,7 +77,9 @@ def _pairs(_: click.Context, option: click.Parameter, pairs: tuple[str, ...]) ->
     for pair in pairs:
         name, equals, text = pair.partition("=")
         if not (name and equals):
-            raise InputError(f"write {option.opts[-1]} {option.metavar}, not {pair!r}")
+            if option.name == "overrides":  # a fault of the config, with the status of the others
+                raise InputError(f"write {option.opts[-1]} {option.metavar}, not {pair!r}")
+            raise click.BadParameter(f"write {option.metavar}, not {pair!r}")
         settings[name.strip()] = text
     return settings
 

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 import nnkit
+from nnkit.fitting import fit_table, predict_table
+from nnkit.tables import Table
 
 FIT = "fit train.csv --target y --model knn -o model"
 
@@ -90,7 +92,6 @@ def test_sparse_rows(nnkit_cli):
         (FIT.replace("target y", "target sid"), "Did you mean 'side'"),
         (FIT.replace("-o model", "-o ./train.csv"), "also an input"),
         (f"{FIT} --set n_neighbors=many", "n_neighbors must be"),
-        (f"{FIT} --set n_neighbors", "NAME=VALUE"),
         ("fit train.csv --target side --model rbf-local -o model", "a model that classifies"),
         ("predict train.csv train.csv -o out.csv", "not an nnkit model"),
         ("predict model train.csv -o model", "also an input"),
@@ -105,3 +106,44 @@ def test_mistakes_get_a_message_and_lose_nothing(nnkit_cli, train, line, message
     result = nnkit_cli(line)
     assert result.exit_code and message in result.output
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_predictions_keep_what_is_known_of_the_table(tmp_path):
+    (path := tmp_path / "in.csv").write_text("x,elevation,v\nkm,ft,mm\n0,100,1\n1,300,2\n")
+    frame = nnkit.read(path, day_first=True)
+    frame.attrs["mine"] = [1]
+    model = fit_table(nnkit.create("knn"), frame, "v")
+    assert predict_table(model, frame).attrs == frame.attrs
+    for given in (frame, Table.of(frame)):
+        result = Table.of(predict_table(model, given))
+        assert (result.units_of("elevation"), result.day_first) == ("ft", True)
+
+
+def test_a_repeated_name_is_refused_only_if_it_is_used(train, tmp_path):
+    table = train.assign(c=1.0, d=2.0).rename(columns={"c": "note", "d": "note"})
+    model = fit_table(nnkit.create("knn"), table, "y", ["a", "b"])
+    assert list(predict_table(model, table)) == [*table, "y_predicted"]
+
+    def study(**keys):
+        data = {"table": table, "target": "y", **keys}
+        return nnkit.run({"data": data, "models": "knn", "report": False}, tmp_path / "out")
+
+    for keys in ({"inputs": ["a"]}, {"ignore": ["note"]}):
+        assert study(**keys)["rmse"].notna().all()
+    for use in (
+        lambda: fit_table(nnkit.create("knn"), table, "y"),
+        lambda: fit_table(nnkit.create("knn"), table, "note", ["a"]),
+        lambda: predict_table(model, table, ["a", "note"]),
+        lambda: study(inputs=["note"]),
+        lambda: study(inputs=["a"], split={"method": "group", "column": "note"}),
+        lambda: nnkit.grid(table, value="y", x="a", y="b"),
+    ):
+        with pytest.raises(nnkit.InputError, match="more than one column named 'note'"):
+            use()
+
+
+@pytest.mark.parametrize("command", [FIT, "grid train.csv --value y -o out.nc"])
+@pytest.mark.parametrize("flag", ["--set", "--read"])
+def test_a_setting_without_a_value_is_a_usage_error(nnkit_cli, command, flag):
+    result = nnkit_cli(f"{command} {flag} foo")
+    assert result.exit_code == 2 and "write NAME=VALUE, not 'foo'" in result.output
