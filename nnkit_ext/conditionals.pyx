@@ -130,13 +130,14 @@ cdef class Conditionals:
 
     cdef void _load(self, Py_ssize_t first) noexcept nogil:
         """Put consecutive targets in the lanes, and measure their variograms."""
-        cdef Py_ssize_t lane, i, target, row, lanes = self.lanes
+        cdef Py_ssize_t lane, i, target, row, spare, lanes = self.lanes
         cdef const double *amplitudes
         for lane in range(lanes):
             target = min(first + lane, self.rows.shape[0] - 1)
             for i in range(self.s.size):
                 row = self.rows[target, i]
-                self._place(&self.samples[row if row >= 0 else self.rows[target, 0], 0], i, lane)
+                spare = max(self.rows[target, 0], 0)
+                self._place(&self.samples[row if row >= 0 else spare, 0], i, lane)
                 if row < 0:
                     self.s.known[i * lanes + lane] = ABSENT
             self._place(&self.targets[target, 0], self.s.size, lane)

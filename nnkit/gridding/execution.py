@@ -12,18 +12,16 @@ import pandas as pd
 
 from nnkit.contracts.gridded import Header, Summary
 from nnkit.contracts.writer import Writer
-from nnkit.gridding.analysis.analyser import Analyser, Analysis
+from nnkit.gridding.analysis.analyser import Analysis
+from nnkit.gridding.analysis.assembly import analysers
 from nnkit.gridding.analysis.options import AnalysisOptions
-from nnkit.gridding.analysis.wind import WindAnalyser
 from nnkit.gridding.batches import Batch, BatchMaker, at_own_times, batches
 from nnkit.gridding.output import files, summary
 from nnkit.gridding.output.scores import CheckSums
 from nnkit.gridding.settings import GridSettings
 from nnkit.gridding.space import Places, Space
-from nnkit.gridding.stations.history import Timeline
 from nnkit.gridding.stations.observations import Observations
 from nnkit.gridding.stations.order import orderings
-from nnkit.gridding.stations.variables import Variable
 from nnkit.gridding.targets.coverage import Coverage
 from nnkit.gridding.targets.shapes import Grid, Points
 from nnkit.tables import write_csv
@@ -84,10 +82,18 @@ class GridJob:
         settings, histories = self.settings, self.observations.histories
         timelines = [history.by_time(self.observations.slices) for history in histories]
         variables = [history.variable for history in histories]
+        times, places = self.observations.times, (self.network, self.coverage.places)
+        options = AnalysisOptions(
+            settings.model,
+            settings.parameters,
+            settings.screening,
+            self.observations.trusted,
+            tuple(settings.quantiles),
+        )
         make = BatchMaker(
             variables,
             timelines,
-            list(map(self._analyser, variables, timelines)),
+            analysers(variables, timelines, times, *places, self.space, options),
             orderings(histories),
             settings.quantiles,
             self.network,
@@ -100,25 +106,6 @@ class GridJob:
                 yield at_own_times(done, self.targets.slices)
             else:
                 yield from done
-
-    def _analyser(self, variable: Variable, timeline: Timeline) -> Analyser | WindAnalyser:
-        settings, kind, times = self.settings, variable.kind, self.observations.times
-        options = AnalysisOptions(
-            settings.model,
-            settings.parameters,
-            settings.screening,
-            self.observations.trusted,
-            tuple(settings.quantiles),
-        )
-        network, targets = self.network, self.coverage.places
-        if kind.height is None:
-            network, targets = network.without_heights(), targets.without_heights()
-        if not kind.vector:
-            return Analyser.for_series(network, targets, timeline, times, kind, options)
-        has_speed = not variable.is_direction_alone
-        return WindAnalyser.for_series(
-            network, targets, timeline, times, options, self.space, has_speed
-        )
 
     def _summary(
         self, analyses: list[list[Analysis]], sums: list[CheckSums], snapshot: np.ndarray

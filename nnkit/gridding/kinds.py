@@ -59,6 +59,8 @@ class Kind:
     names: str = ""
     #: The units that the reports leave in no doubt, if they do.
     evident_units: Callable[[Array], str | None] = lambda reports: None
+    #: The (factor, offset) that would put right a report in another of its usual units.
+    other_units: tuple[tuple[float, float], ...] = ()
     #: The numbers that words among the reports stand for.
     word_values: Mapping[str, float] = field(default_factory=dict)
     #: What a report can be.
@@ -115,6 +117,7 @@ TEMPERATURE = Kind(
     names=r"(air|luft|min|max|mean)?temp(erat\w+)?|tas(min|max)?|t(mean|avg|min|max)"
     r"|t2m|tmp[cf]|t[mxn]k",
     evident_units=_temperature_units,
+    other_units=((1 / 1.8, -32 / 1.8), (1.8, 32), (1, -273.15), (1, 273.15)),
     height=HeightLaw(usual_rate=-0.0065, spread=0.004, strongest_inversion=10.0),
     standard_name="air_temperature",
     colours="RdYlBu_r",
@@ -131,6 +134,7 @@ SEA_LEVEL_PRESSURE = Kind(
     names=r"m?slp|pr?msl|pmer|qff|qnh|altimeter|\w*(sealevel|msl)\w*pres\w*"
     r"|\w*(pres|druck)\w*(sealevel|msl|qff|qnh|mer|mar)",
     evident_units=_pressure_units,
+    other_units=((33.8639, 0), (1 / 33.8639, 0), (1.33322, 0)),  # inches and mm of mercury
     possible=NOT_NEGATIVE,
     height=None,
     standard_name="air_pressure_at_mean_sea_level",

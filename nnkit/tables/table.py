@@ -178,7 +178,7 @@ class Table:
 
     def readings(self, name: str) -> tuple[Array, np.ndarray]:
         """Like `measurements`, with "<0.5" as 0.5; and which values are such upper limits."""
-        column, below = self._unmarked(name), np.zeros(len(self), bool)
+        column, below = self.column(name), np.zeros(len(self), bool)
         if column.dtype.kind not in "iufb":
             text = cells.of_column(column)
             below = np.asarray(cells.matches(text, cells.UPPER_LIMIT).fill_null(False))

@@ -1,35 +1,34 @@
-"""Turns station reports into a field, with any regressor."""
+"""Turns one variable's judged reports into a field at each time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from statistics import NormalDist
-from typing import NamedTuple, Self
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from nnkit.gridding.analysis import quality
-from nnkit.gridding.analysis.constraints import constrain
-from nnkit.gridding.analysis.method import Method, default_model
-from nnkit.gridding.analysis.neighbours import NetworkCache, StationNetwork, Surroundings
+from nnkit.gridding.analysis.checks import CHECKS, Checks
+from nnkit.gridding.analysis.departures import Survey
+from nnkit.gridding.analysis.drawing import Drawing, Drawn
+from nnkit.gridding.analysis.levelled import Levelled, shared_spectrum
+from nnkit.gridding.analysis.method import Method
+from nnkit.gridding.analysis.network import StationNetwork
 from nnkit.gridding.analysis.options import AnalysisOptions
-from nnkit.gridding.analysis.surface import Surface
-from nnkit.gridding.analysis.uncertainty import ErrorModel
-from nnkit.gridding.kinds import TEMPERATURE, HeightLaw, Kind
+from nnkit.gridding.analysis.series import CompletedSeries
+from nnkit.gridding.analysis.surface import Surface, level
+from nnkit.gridding.analysis.verdicts import Verdicts
+from nnkit.gridding.kinds import Kind
 from nnkit.gridding.space import Places
-from nnkit.gridding.stations.history import Reports, Timeline
+from nnkit.numerics.field.layout import Stencil
+from nnkit.numerics.field.spectrum import Spectrum
+from nnkit.numerics.spatial.sites import spread_rows
+from nnkit.numerics.statistics import ceil_div
+from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array
 
-RISE = 300.0  # a first guess at the metres of height that count as one gap between stations
-# So few stations tell their settings poorly. A long series lends them those of some trial times.
-FEW_STATIONS, TRIALS = 300, 12
-
-
-class Checks(NamedTuple):
-    """Held-out reports minus their predictions, and the stated errors: (checks, components)."""
-
-    residuals: Array
-    errors: Array
+TILE = 4096  # targets: their neighbours stay in the cache
+HELD_REPORTS = 200_000  # over the times whose fits are in memory together
 
 
 @dataclass(frozen=True)
@@ -40,18 +39,18 @@ class Analysis:
     values: Array
     #: (targets, components): the standard deviation of a new observation about the value.
     errors: Array
+    #: (targets, components, quantiles), of a new observation.
+    quantiles: Array
     #: (reports, components): each report minus its prediction from the other stations.
     residuals: Array
     #: (reports, components): the standard error of that prediction.
     expected_errors: Array
-    #: (reports,): 1 for a trusted report, less for a suspect, 0 for one left out.
+    #: (reports,): the chance that each is right: 1 beyond doubt, and 0 for an error.
     weights: Array
     #: The change of the first component for each metre of height.
     lapse_rate: float
     #: A few words on what was fitted, for the report.
     method: str
-    #: (targets, components, quantiles), of a new observation.
-    quantiles: Array
     checks: Checks
 
 
@@ -62,128 +61,110 @@ class Analyser:
     Copies go to workers, each of which gets some batches of times. No result depends on which.
     """
 
-    #: Every station that ever reports. No two share a position.
-    network: Places
+    network: StationNetwork
     targets: Places
     kind: Kind
-    method: Method
-    timeline: Timeline
-    options: AnalysisOptions
+    series: CompletedSeries
+    #: None if no time has two reports.
+    spectrum: Spectrum | None
+    method: Method | None
+    quantiles: tuple[float, ...]
+    #: By the time's number: the chances to list, which the field need not have obeyed.
+    listed: dict[int, Array]
 
     @classmethod
-    def for_series(
+    def of(
         cls,
-        network: Places,
+        survey: Survey,
+        verdicts: dict[int, Verdicts],
         targets: Places,
-        timeline: Timeline,
         times: pd.Index | None,
-        kind: Kind,
         options: AnalysisOptions,
     ) -> Self:
-        """With whatever the times of `series` share. Without a `model`, it takes the default."""
-        series = [reports for reports in timeline if reports]
-        model, parameters = options.model, options.parameters
-        fullest = max(series, key=lambda reports: len(reports.stations))
-        most, height_scale = len(fullest.stations), 0.0
-        name = model or default_model(network.positions[fullest.stations], fullest.values)
-        if targets.elevation is not None and most > 1:
-            height_scale = StationNetwork(network).gap / RISE
-        method = Method.on_map(name, parameters or {}, network.positions.shape[1], height_scale)
-        analyser = cls(network, targets, kind, method, timeline, options)
-        full = [one for one in series if len(one.stations) > most / 2 and np.ptp(one.values)]
-        few = quality.FEWEST <= most <= FEW_STATIONS
-        if few and len(full) >= 4 * TRIALS and method.takes_prior and not parameters:
-            cache = NetworkCache(network, targets)
-            picks = np.random.default_rng(0).choice(len(full), TRIALS, replace=False)
-            trials = (analyser._screen(full[pick], cache)[0] for pick in picks)
-            method = method.with_prior([(one.model, one.inputs, one.rest) for one in trials])
-        return replace(analyser, method=method)
+        network, kind, start = survey.network, survey.kind, survey.spectrum
+        # Without terrain, heights serve only to tell a mountain from an error.
+        if targets.elevation is None and network.places.elevation is not None:
+            network, start = StationNetwork.of(network.places.without_heights()), None
+        listed, obeyed = {}, {}
+        for step, reports in enumerate(survey.timeline):
+            if reports:
+                believed = options.trusted[reports.stations] | (options.quality_control == "off")
+                listed[step] = verdicts[step].believing(believed).chances
+                obeyed[step] = verdicts[step].believing(
+                    believed | (options.quality_control == "list")
+                )
+        series = CompletedSeries.of(survey, obeyed, times)
+
+        def levelled(step: int) -> Levelled:
+            roster = network.roster((moment := series.moment(step)).stations)
+            return level(roster, moment.take(roster.order), kind, series.scale)
+
+        steps = [step for step in obeyed if series.moment(step).used.sum() > 1]
+        spectrum = shared_spectrum(levelled, steps, network.map_axes, start) if steps else None
+        method = options.model and Method.on_map(options.model, options.parameters, network)
+        return cls(
+            network, targets, kind, series, spectrum, method or None, options.quantiles, listed
+        )
 
     def analyse(self, steps: Sequence[int]) -> list[Analysis]:
-        cache = NetworkCache(self.network, self.targets)
-        batch = (self.timeline[step] for step in steps)
-        return [self._analyse(reports, cache) for reports in batch if reports]
+        """Of these numbered times, each of which has reports."""
+        analyses = []
+        for _, alike in groupby(steps, lambda step: self.series.moment(step).stations.tobytes()):
+            run = list(alike)
+            size = ceil_div(HELD_REPORTS, len(self.series.moment(run[0]).stations))
+            for start in range(0, len(run), size):
+                analyses += self._analyse_alike(run[start : start + size])
+        return analyses
 
-    def _analyse(self, reports: Reports, cache: NetworkCache) -> Analysis:
-        if len(reports.stations) == 1:
-            return self._constant(reports.values)
-        surface, weights, used = self._screen(reports, cache)
-        if self.options.quality_control == "list":
-            off = replace(self, options=replace(self.options, quality_control="off"))
-            return replace(off._analyse(reports, cache), weights=weights)
-        network, observed = surface.network, surface.values
-        residuals = np.empty(reports.values.shape)
-        held_out = constrain(
-            self.kind, observed - surface.residuals, observed, network, network.own
-        )
-        residuals[used] = observed - held_out
-        errors = ErrorModel(network, residuals[used])
-        # The unusual part of a report is kept out of the model, and given back beside its station.
-        excess = self._excess(surface, weights[used])
-        surface, local = surface.withholding(excess), excess * weights[used, None]
+    def _analyse_alike(self, steps: list[int]) -> list[Analysis]:
+        """Times that have the same stations, and so share the search for each target's."""
+        drawings = {step: drawing for step in steps if (drawing := self._drawing(step))}
+        count = len(self.targets.positions)
+        drawn = {
+            step: Drawn.empty(count, one.components, len(self.quantiles))
+            for step, one in drawings.items()
+        }
 
-        def finish(estimates: Array, points: Surroundings) -> tuple[Array, Array]:
-            if local.any():
-                estimates = estimates + points.nearest(local) * points.closeness[:, None]
-            return constrain(self.kind, estimates, observed, network, points), errors(points)
+        def draw(start: int, stop: int) -> None:
+            rows = slice(start, stop)
+            places = self.targets.take(rows)
+            stencil = Stencil(next(iter(drawings.values())).layout, self.network.framed(places))
+            for step, drawing in drawings.items():
+                found = drawing.at(stencil, places.elevation, rows, self.quantiles)
+                for whole, part in zip(drawn[step], found, strict=True):
+                    whole[rows] = part
 
-        expected = np.empty(residuals.shape)
-        expected[used] = errors.expected
-        if not used.all():
-            places = self.network.take(reports.stations[~used])
-            estimates, expected[~used] = finish(surface.predict(places), network.around(places))
-            residuals[~used] = reports.values[~used] - estimates
-        values = surface.predict(self.targets)
-        spreads = np.empty(values.shape)
-        for rows, points in cache.targets_among(network):
-            values[rows], spreads[rows] = finish(values[rows], points)
-        spreads = np.sqrt(spreads**2 + surface.height_error(self.targets) ** 2)
-        normal = np.array([NormalDist().inv_cdf(level) for level in self.options.quantiles])
-        quantiles = (values[..., None] + spreads[..., None] * normal).clip(
-            *self.kind.bounds(observed)
-        )
-        checks = Checks(residuals[weights > 0], expected[weights > 0])
-        rate, method = surface.lapse_rate, surface.description
+        map_blocks(draw, count if drawings else 0, TILE)
+        return [
+            self._analysis(step, drawings[step], drawn[step])
+            if step in drawn
+            else self._alone(step)
+            for step in steps
+        ]
+
+    def _drawing(self, step: int) -> Drawing | None:
+        moment, reports = self.series.moment(step), self.series.timeline[step]
+        if reports is None or self.spectrum is None or moment.used.sum() < 2:
+            return None
+        roster, scale = self.network.roster(moment.stations), self.series.scale
+        surface = Surface.fit(roster, moment, self.kind, scale, self.spectrum)
+        bounds = self.kind.bounds(reports.values[self.series.verdicts[step].chances > 0])
+        return Drawing.of(surface, scale, bounds, self.method, self.targets)
+
+    def _analysis(self, step: int, drawing: Drawing, drawn: Drawn) -> Analysis:
+        some = self.targets.take(spread_rows(len(self.targets.positions), CHECKS))
+        checks = drawing.checks(self.network.framed(some), len(self.listed), step)
+        profile = drawing.surface.levelled.profile
+        method = (self.method.name if self.method else "a sum over scales") + profile.description
         return Analysis(
-            values, spreads, residuals, expected, weights, rate, method, quantiles, checks
+            *drawn, *drawing.residuals(), self.listed[step], profile.mean_rate, method, checks
         )
 
-    def _screen(self, reports: Reports, cache: NetworkCache) -> tuple[Surface, Array, np.ndarray]:
-        """A surface, each report's weight, and which reports the surface used."""
-        kind, values, law = self.kind, reports.values, self.kind.height or HeightLaw()
-        screened, trusted = (
-            self.options.quality_control != "off",
-            self.options.trusted[reports.stations],
-        )
-
-        def fit(used: np.ndarray, heights: bool = True) -> Surface:
-            network = cache.network(reports.stations[used], heights)
-            return Surface.fit(self.method, network, values[used], law)
-
-        terrain, weights = self.targets.elevation is not None, np.ones(len(values))
-        if screened and kind.traces:
-            weights = quality.shower_weights(values)
-        elif screened:
-            places, plausible = self.network.take(reports.stations), weights > 0
-            if kind.evident_units is TEMPERATURE.evident_units or kind.name.endswith("pressure"):
-                margin = 20.0 if kind.possible[0] < 0 else 0.6 * float(abs(np.median(values)))
-                network = cache.network(reports.stations, True)
-                plausible = quality.within_weather(network, values, margin, law)
-            surface, weights, used = quality.screen(fit, places, values, plausible)
-            # Without terrain, heights serve only to tell a mountain from an error.
-            if (terrain or places.elevation is None) and not trusted.any():
-                return surface, weights, used
-        weights[trusted] = 1
-        return fit(weights > 0, terrain), weights, weights > 0
-
-    def _excess(self, surface: Surface, weights: Array) -> Array:
-        if self.options.quality_control == "off" or self.kind.traces:
-            return np.zeros(surface.values.shape)
-        return quality.excess(surface, weights)
-
-    def _constant(self, value: Array) -> Analysis:
-        values, unknown = value.repeat(len(self.targets.positions), 0), np.full(value.shape, np.nan)
-        errors = np.full(values.shape, np.nan)
-        quantiles = np.full((*values.shape, len(self.options.quantiles)), np.nan)
-        rest = 0.0, "the only report", quantiles, Checks(unknown[:0], unknown[:0])
-        return Analysis(values, errors, unknown, unknown, np.ones(1), *rest)
+    def _alone(self, step: int) -> Analysis:
+        reports = self.series.timeline[step]
+        assert reports is not None
+        value, unknown = reports.values[:1], np.full(reports.values.shape, np.nan)
+        drawn = Drawn.empty(len(self.targets.positions), value.shape[1], len(self.quantiles))
+        drawn.values[:] = value
+        checks = Checks(unknown[:0], unknown[:0])
+        return Analysis(*drawn, unknown, unknown, self.listed[step], 0.0, "the only report", checks)

@@ -4,15 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnkit.gridding.analysis.neighbours import StationNetwork
+from nnkit.gridding.analysis.network import SAMPLED, Roster
 from nnkit.gridding.kinds import HeightLaw
 from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Array
 
-PAIRS_EACH, MOST_STATIONS = 6, 5000
+PAIRS_EACH = 6  # the ring of stations around each
 HANDFUL = 10  # with half as many stations, their misfit counts as a degree at least
 FEWEST_IN_A_LAYER = 8
 LAYER_GAIN = 0.75  # a second layer must cut the misfit to this share
+UNTESTED = 0.3  # the relative error of a lapse rate at heights without stations
 
 
 class Profile(NamedTuple):
@@ -25,51 +26,83 @@ class Profile(NamedTuple):
     highest: float = np.inf
     #: The rate outside that range.
     beyond: float = 0.0
+    #: The lowest and the highest station.
+    tested: tuple[float, float] = (-np.inf, np.inf)
 
-    def __call__(self, heights: Array) -> Array:
+    def __call__(self, heights: Array | None) -> Array:
+        """(places, components), or one row of zeros if the heights are unknown."""
+        if heights is None:
+            return np.zeros((1, self.rates.shape[1]))
         within = heights.clip(self.lowest, self.highest)
         return _layers(within, self.knot) @ self.rates + self.beyond * (heights - within)[:, None]
 
+    def error(self, heights: Array | None) -> Array:
+        """The standard error that it adds above and below all the stations."""
+        if heights is None:
+            return self(None)
+        ends = heights.clip(*self.tested), heights.clip(self.lowest, self.highest), heights
+        return UNTESTED * np.abs(np.diff([self(end) for end in ends], axis=0)).sum(axis=0)
 
-def fit_profile(network: StationNetwork, values: Array, law: HeightLaw) -> Profile:
-    """One rate of either sign, or two where the stations show an inversion layer."""
-    heights = network.places.elevation
-    assert heights is not None
-    rows = np.arange(network.size)[evenly(network.size, MOST_STATIONS)]
-    neighbours = network.neighbours[rows, :PAIRS_EACH]
+    @property
+    def mean_rate(self) -> float:
+        """The first component's mean change for each metre, over the stations' heights."""
+        if not self.rates.any():
+            return 0.0
+        ends = np.array([self.tested[0], max(self.tested[1], self.tested[0] + 1)])
+        return float(np.diff(self(ends)[:, 0])[0] / np.ptp(ends))
+
+    @property
+    def description(self) -> str:
+        if not self.rates.any():
+            return ""
+        return (
+            ", with two lapse rates" if np.ptp(self.rates, axis=0).any() else ", with a lapse rate"
+        )
+
+
+def fit_profile(roster: Roster, values: Array, used: np.ndarray, law: HeightLaw | None) -> Profile:
+    """One rate of either sign, or two where the `used` stations show an inversion layer."""
+    heights, count = roster.places.elevation, used.sum()
+    rows = np.flatnonzero(used)[evenly(count, SAMPLED)]
+    neighbours = roster.neighbours[rows, :PAIRS_EACH]
+    first, second = (
+        rows.repeat(neighbours.shape[1])[used[neighbours].ravel()],
+        neighbours[used[neighbours]],
+    )
+    if law is None or heights is None or not (second.size and np.ptp(values[used], axis=0).any()):
+        return Profile(0.0, np.zeros((2, values.shape[1])))
 
     def differences(columns: Array) -> Array:
-        return (columns[neighbours] - columns[rows, None]).reshape(neighbours.size, -1)
+        return (columns[second] - columns[first]).reshape(second.size, -1)
 
     changes, climbs = differences(values), differences(heights)
     (rate,), (misfit,), (variance,) = _robust_fits(climbs[None], changes)
     if law.spread:  # a handful of stations can fit any rate by chance
-        variance += max(HANDFUL / network.size - 1, 0)
+        variance += max(HANDFUL / count - 1, 0)
     # Pairs overlap, so each station counts once.
     information = np.sum(climbs**2) / neighbours.shape[1] / variance / 2
     if law.spread:  # the posterior mean under a normal prior
         trust = information / (information + law.spread**-2)
         rate = trust * rate + (1 - trust) * law.usual_rate
-    elif network.size > 3:  # empirical Bayes shrinkage towards zero
+    elif count > 3:  # empirical Bayes shrinkage towards zero
         rate = rate * (1 - 1 / np.maximum(information * rate**2, 1))
     else:
         rate = np.zeros_like(rate)
     profile = Profile(0.0, np.vstack([rate, rate]))
-    if (knots := _knots(heights)).size:
+    if (knots := _knots(heights[used])).size:
         layers = np.stack([differences(_layers(heights, knot)) for knot in knots])
         rates, misfits, _ = _robust_fits(layers, changes)
         if misfits[best := misfits.argmin()] < LAYER_GAIN * misfit:
             profile = Profile(knots[best], rates[best])
-    return _bounded(profile, heights, law)
+    return _bounded(profile, heights[used], law)
 
 
 def _bounded(profile: Profile, heights: Array, law: HeightLaw) -> Profile:
     """A rate that was found over a few metres, or in a cold pool, does not reach the summits."""
     inversion_depths = law.strongest_inversion / np.maximum(profile.rates[:, 0], 1e-12)
     down, up = np.minimum(law.reach * np.ptp(heights), inversion_depths)
-    return profile._replace(
-        lowest=heights.min() - down, highest=heights.max() + up, beyond=law.usual_rate
-    )
+    low, high = heights.min(), heights.max()
+    return Profile(profile.knot, profile.rates, low - down, high + up, law.usual_rate, (low, high))
 
 
 def _layers(heights: Array, knot: float) -> Array:

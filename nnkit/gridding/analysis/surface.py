@@ -1,95 +1,131 @@
-"""Any regressor, fitted to stations together with a height profile, and cross-validated."""
+"""One time's field: a height profile, a sum over scales, extremes, and what is each site's own."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from nnkit.contracts import reuse
-from nnkit.contracts.model import Model
-from nnkit.gridding.analysis.lapse import Profile, fit_profile
-from nnkit.gridding.analysis.method import Method
-from nnkit.gridding.analysis.neighbours import StationNetwork
-from nnkit.gridding.kinds import HeightLaw
-from nnkit.gridding.space import Places
+from nnkit.gridding.analysis.levelled import Levelled
+from nnkit.gridding.analysis.network import Roster
+from nnkit.gridding.analysis.scales import ValueScale
+from nnkit.gridding.analysis.series import Moment
+from nnkit.gridding.kinds import Kind
+from nnkit.numerics.field.field import Estimate, Field
+from nnkit.numerics.field.layout import Stencil
+from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.types import Array
 
-UNTESTED = 0.3  # the relative error of a lapse rate at heights without stations
+SITE = 0.1  # of the distance to the nearest station: how far a site's own effect reaches
+SURE = 0.2  # of the difference between neighbours: a guess so close is half as good as a report
+
+
+def level(roster: Roster, moment: Moment, kind: Kind, scale: ValueScale) -> Levelled:
+    """`moment` is in the roster's order."""
+    values, filled, below = moment.values, moment.filled, moment.below & moment.verdicts.fitted
+    if scale.rooted:  # a guess that is no more than its own error says that it was dry
+        values[filled & (values[:, 0] < np.sqrt(moment.variances) / 2)] = 0
+        below = below | (values[:, 0] == 0)
+    levelled = Levelled.of(roster, values, moment.used, scale, kind.height, below)
+    # Guesses are smoother than reports, so they teach little about the amplitudes.
+    doubts = np.where(filled, moment.variances, 0)
+    readings = [
+        replace(one, evidence=one.evidence / (1 + doubts / (SURE * one.scale) ** 2))
+        for one in levelled.readings
+    ]
+    return replace(levelled, readings=readings)
 
 
 @dataclass(frozen=True)
 class Surface:
-    """A height profile, plus a model of what it leaves."""
+    """Its estimates are on the Gaussian scale, as (places, components)."""
 
-    method: Method
-    network: StationNetwork
-    values: Array
-    profile: Profile | None
-    #: The model, and the X and Y that it was given.
-    model: Model
-    inputs: Array
-    rest: Array
-    #: Each value minus its prediction from other stations, and the size of that relative to others.
-    residuals: Array
-    relative_errors: Array
+    #: In the roster's order.
+    moment: Moment
+    levelled: Levelled
+    fields: list[Field]
+    kind: Kind
 
     @classmethod
-    def fit(cls, method: Method, network: StationNetwork, values: Array, law: HeightLaw) -> Self:
-        heights, profile, rest = network.places.elevation, None, values
-        if heights is not None and np.ptp(values, axis=0).any():
-            profile = fit_profile(network, values, law)
-            rest = values - profile(heights)
-        inputs = method.inputs(network.places)
-        model = method.blank().fit(inputs, rest)
-        residuals, errors = method.cross_validate(model, inputs, rest)
-        if errors is None:
-            errors = np.sqrt(0.5 + network.own.remoteness[:, None])
-        return cls(method, network, values, profile, model, inputs, rest, residuals, errors)
-
-    def withholding(self, amounts: Array) -> Self:
-        """The surface through the values less these amounts. It takes over this one's model."""
-        if not amounts.any():
-            return self
-        model, rest = self.model, self.rest - amounts
-        if not reuse.refit(model, rest):
-            model = self.method.like(model).fit(self.inputs, rest)
-        return replace(self, model=model, rest=rest)
-
-    def predict(self, places: Places) -> Array:
-        gridded = self.model.implements("_predict_grid") and self.inputs.shape[1] == 2
-        if places.axes is None or not gridded:
-            return self.model.predict(self.method.inputs(places)) + self.uplift(places)
-        grid = self.model.predict_grid(places.axes).reshape(-1, self.values.shape[1])
-        return (grid if places.cells is None else grid[places.cells]) + self.uplift(places)
-
-    def height_error(self, places: Places) -> Array | float:
-        """The standard error that the profile adds above and below all the stations."""
-        heights = self.network.places.elevation
-        if self.profile is None or heights is None or places.elevation is None:
-            return 0.0
-        outside = (places.elevation < heights.min()) | (places.elevation > heights.max())
-        there, errors = places.elevation[outside], np.zeros((len(outside), self.values.shape[1]))
-        ends = (heights.min(), heights.max()), (self.profile.lowest, self.profile.highest)
-        levels = [*(self.profile(there.clip(*end)) for end in ends), self.profile(there)]
-        errors[outside] = UNTESTED * np.abs(np.diff(levels, axis=0)).sum(axis=0)
-        return errors
+    def fit(
+        cls, roster: Roster, moment: Moment, kind: Kind, scale: ValueScale, spectrum: Spectrum
+    ) -> Self:
+        moment = moment.take(roster.order)
+        levelled = level(roster, moment, kind, scale)
+        return cls(moment, levelled, levelled.fields(spectrum), kind)
 
     @property
-    def lapse_rate(self) -> float:
-        """The first component's mean change for each metre, over the stations' heights."""
-        if self.profile is None or (heights := self.network.places.elevation) is None:
-            return 0.0
-        ends = np.array([heights.min(), max(heights.max(), heights.min() + 1)])
-        return float(np.diff(self.profile(ends)[:, 0])[0] / np.ptp(ends))
+    def roster(self) -> Roster:
+        return self.levelled.roster
 
-    @property
-    def description(self) -> str:
-        if self.profile is None:
-            return self.method.name
-        layered = np.ptp(self.profile.rates, axis=0).any()
-        return f"{self.method.name}, with {'two lapse rates' if layered else 'a lapse rate'}"
+    def smooth(self, stencil: Stencil, heights: Array | None) -> Estimate:
+        """The profile and the sum over scales."""
+        doubts = np.where(self.moment.filled, self.moment.variances, 0)
+        found = [field.at(stencil, doubts if doubts.any() else None) for field in self.fields]
+        return self._joined(found, heights)
 
-    def uplift(self, places: Places) -> Array | float:
-        if self.profile is None or places.elevation is None:
-            return 0.0
-        return self.profile(places.elevation)
+    def held_out(self, stencil: Stencil, heights: Array | None) -> Estimate:
+        return self._joined([field.held_out(stencil) for field in self.fields], heights)
+
+    @cached_property
+    def leave_one_out(self) -> Estimate:
+        found = [field.leave_one_out for field in self.fields]
+        return self._joined(found, self.roster.places.elevation)
+
+    def _joined(self, components: list[Estimate], heights: Array | None) -> Estimate:
+        """The components of a vector share one variance, so that no axis is special."""
+        profile = self.levelled.profile
+        mean, variance = (np.column_stack(parts) for parts in zip(*components, strict=True))
+        variance = (variance + profile.error(heights) ** 2).mean(axis=1, keepdims=True)
+        return Estimate(mean + profile(heights), variance.repeat(mean.shape[1], axis=1))
+
+    @cached_property
+    def at_extremes(self) -> Array:
+        """The smooth field at the stations with extreme reports."""
+        rows, heights = self.moment.verdicts.extreme, self.roster.places.elevation
+        stencil = Stencil(self.roster.layout, self.roster.layout.places[rows])
+        return self.smooth(stencil, None if heights is None else heights[rows]).mean
+
+    def with_extremes(self, smooth: Estimate, stencil: Stencil, there: Array) -> Estimate:
+        """Each extreme adds, with its chance, what the smooth field misses `there`.
+
+        At any place that is one of the neighbours' excesses, at random by inverse distance. So it
+        never overshoots, and the error is wide wherever the extreme may reach.
+        """
+        verdicts = self.moment.verdicts
+        excess = np.zeros(self.moment.reports.shape)
+        excess[verdicts.extreme] = self.moment.reports[verdicts.extreme] - there
+        likely = verdicts.chances[:, None] * excess
+        added, squares = stencil.shepard @ likely, stencil.shepard @ (likely * excess)
+        spread = np.maximum(squares - added**2, 0).mean(axis=1, keepdims=True)
+        return Estimate(smooth.mean + added, smooth.variance + spread)
+
+    def with_sites(self, estimate: Estimate, stencil: Stencil) -> Estimate:
+        """Right beside a station, what is known of its very site takes over."""
+        if (sites := self._sites) is None:
+            return estimate
+        rows, squares = stencil.nearest
+        own = np.exp(-squares / (SITE**2 * self.roster.layout.others.scores[rows, 0]))[:, None]
+        near = np.flatnonzero((own[:, 0] > 1e-9) & np.isfinite(sites.mean[rows, 0]))
+        mean, variance = (part.copy() for part in estimate)
+        for whole, site in (mean, sites.mean), (variance, sites.variance):
+            whole[near] += own[near] * (site[rows[near]] - whole[near])
+        return Estimate(mean, variance)
+
+    @cached_property
+    def _sites(self) -> Estimate | None:
+        """NaN for a station of whose site nothing is known."""
+        moment, (chances, fitted, extreme) = self.moment, self.moment.verdicts
+        if self.kind.traces:  # a gauge catches what falls there, and has no noise
+            mean = np.where(fitted[:, None] | (chances == 1)[:, None], moment.reports, np.nan)
+            return Estimate(mean, np.zeros(mean.shape))
+        if np.isnan(moment.variances).all():
+            return None
+        # The report counts as far as the field follows it, and the history for the rest.
+        followed = np.column_stack(
+            [one.others.variance / (one.others.variance + one.noise) for one in self.fields]
+        )
+        mean = moment.guesses + followed * (moment.values - moment.guesses)
+        mean[(extreme & (chances > 0)) | np.isnan(moment.variances)] = np.nan
+        floor = self.fields[0].readings.floor * self.fields[0].readings.scale ** 2
+        return Estimate(mean, np.broadcast_to(moment.variances[:, None] + floor, mean.shape))

@@ -4,19 +4,53 @@ Smoothing vectors shortens them, so their length would understate the speed. Eas
 from place to place, so on the Earth the components are analysed along three fixed axes.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 
-from nnkit.gridding.analysis.analyser import Analyser, Analysis, Checks
-from nnkit.gridding.analysis.options import AnalysisOptions
-from nnkit.gridding.kinds import SPEED, WIND
+from nnkit.gridding.analysis.analyser import Analyser, Analysis
+from nnkit.gridding.analysis.checks import Checks
+from nnkit.gridding.analysis.departures import Survey
+from nnkit.gridding.analysis.network import StationNetwork
+from nnkit.gridding.analysis.scales import ValueScale
+from nnkit.gridding.kinds import SPEED
 from nnkit.gridding.space import Places, Space
 from nnkit.gridding.stations.history import Reports, Timeline
 from nnkit.numerics.types import Array
+
+
+class Compasses(NamedTuple):
+    """(places, 2, axes): the east and north of each station and each target, along fixed axes."""
+
+    at_stations: Array
+    at_targets: Array
+
+    @classmethod
+    def of(cls, network: Places, targets: Places, space: Space) -> Self:
+        """The axes are east, north and up at the middle of the network; on a plane, x and y."""
+        both = network.positions, targets.positions
+        if not space.on_earth:
+            return cls(*(np.broadcast_to(np.eye(2), (len(one), 2, 2)) for one in both))
+        stations, cells = (_local_axes(space.on_sphere(one)) for one in both)
+        fixed = _local_axes(stations[:, 2].mean(axis=0, keepdims=True))[0]
+        return cls(stations[:, :2] @ fixed.T, cells[:, :2] @ fixed.T)
+
+    def vectors(self, timeline: Timeline) -> Timeline:
+        """Reports of east, north and speed, as vectors along the fixed axes."""
+
+        def turned(one: Reports) -> Reports:
+            along = np.einsum("rc,rca->ra", one.values[:, :2], self.at_stations[one.stations])
+            return Reports(one.stations, along)
+
+        return [turned(one) if one else None for one in timeline]
+
+
+def speed_survey(network: StationNetwork, timeline: Timeline) -> Survey:
+    """The speeds, with no comparison of their own: a wrong speed shows in the vector."""
+    speeds = [replace(one, values=one.values[:, 2:]) if one else None for one in timeline]
+    return Survey(network, speeds, SPEED, ValueScale.of(SPEED, speeds), {}, None)
 
 
 @dataclass(frozen=True)
@@ -29,39 +63,7 @@ class WindAnalyser:
 
     components: Analyser
     speed: Analyser | None
-    timeline: Timeline
-    #: (places, 2, axes): the east and north of each station and each target, along the fixed axes.
-    at_stations: Array
-    at_targets: Array
-
-    @classmethod
-    def for_series(
-        cls,
-        network: Places,
-        targets: Places,
-        timeline: Timeline,
-        times: pd.Index | None,
-        options: AnalysisOptions,
-        space: Space,
-        has_speed: bool,
-    ) -> Self:
-        at_stations, at_targets = _compasses(network, targets, space)
-
-        def vectors(reports: Reports) -> Reports:
-            along = np.einsum("rc,rca->ra", reports.values[:, :2], at_stations[reports.stations])
-            return Reports(reports.stations, along)
-
-        def speeds(reports: Reports) -> Reports:
-            return replace(reports, values=reports.values[:, 2:])
-
-        def each(part: Callable[[Reports], Reports]) -> Timeline:
-            return [part(reports) if reports else None for reports in timeline]
-
-        plain, speed = replace(options, quantiles=()), None
-        components = Analyser.for_series(network, targets, each(vectors), times, WIND, plain)
-        if has_speed:
-            speed = Analyser.for_series(network, targets, each(speeds), times, SPEED, options)
-        return cls(components, speed, timeline, at_stations, at_targets)
+    compasses: Compasses
 
     def analyse(self, steps: Sequence[int]) -> list[Analysis]:
         winds = list(map(self._east_and_north, steps, self.components.analyse(steps)))
@@ -70,12 +72,12 @@ class WindAnalyser:
         return list(map(_with_speed, winds, self.speed.analyse(steps)))
 
     def _east_and_north(self, step: int, vectors: Analysis) -> Analysis:
-        reports = self.timeline[step]
+        reports = self.components.series.timeline[step]
         assert reports is not None
-        at_reports, checks = self.at_stations[reports.stations], vectors.checks
+        at_reports, checks = self.compasses.at_stations[reports.stations], vectors.checks
         return replace(
             vectors,
-            values=np.einsum("ta,tca->tc", vectors.values, self.at_targets),
+            values=np.einsum("ta,tca->tc", vectors.values, self.compasses.at_targets),
             errors=_shared_by_two(vectors.errors),
             residuals=np.einsum("ra,rca->rc", vectors.residuals, at_reports),
             expected_errors=_shared_by_two(vectors.expected_errors),
@@ -94,26 +96,12 @@ def _with_speed(wind: Analysis, speed: Analysis) -> Analysis:
         values=np.hstack([components, speed.values]),
         errors=np.hstack([wind.errors, speed.errors]),
         quantiles=speed.quantiles,
-        weights=np.minimum(wind.weights, speed.weights),
     )
 
 
 def _with_steadiness(wind: Analysis) -> Analysis:
     length = np.linalg.norm(wind.values, axis=1, keepdims=True)
     return replace(wind, values=np.hstack([wind.values, length]))
-
-
-def _compasses(network: Places, targets: Places, space: Space) -> tuple[Array, Array]:
-    """The fixed axes are east, north and up at the middle of the network; on a plane, x and y."""
-    if not space.on_earth:
-        stations, cells = (
-            np.broadcast_to(np.eye(2), (len(places.positions), 2, 2))
-            for places in (network, targets)
-        )
-        return stations, cells
-    stations, cells = (_local_axes(space.on_sphere(one.positions)) for one in (network, targets))
-    fixed = _local_axes(stations[:, 2].mean(axis=0, keepdims=True))[0]
-    return stations[:, :2] @ fixed.T, cells[:, :2] @ fixed.T
 
 
 def _local_axes(positions: Array) -> Array:

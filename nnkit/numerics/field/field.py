@@ -7,13 +7,13 @@ import numpy as np
 
 from nnkit.numerics.field.conditionals import Conditionals, table
 from nnkit.numerics.field.hierarchy import as_matrix
+from nnkit.numerics.field.knobs import P
 from nnkit.numerics.field.latent import KEPT_NOISE, denoised
 from nnkit.numerics.field.layout import Layout, Stencil
 from nnkit.numerics.field.locality import Locality, fit_locality
 from nnkit.numerics.field.readings import Readings
 from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.types import Array
-from nnkit.numerics.field.knobs import P
 
 NOISE_FREEDOM, REWEIGHTINGS = 4, 2  # the noise follows Student's t
 FADING_ROUGHNESS = 0.01  # of the variogram: more would cost a smooth field its precision
@@ -64,8 +64,8 @@ class Field:
         usual = np.maximum(np.exp(local.noise) * readings.shares, readings.floor)
         noise = usual + readings.known
         others = left_out(layout, places, values, amplitudes, noise)
-        NF=P('nf',NOISE_FREEDOM)
-        for _ in range(P('rew',REWEIGHTINGS)):
+        NF = P("nf", NOISE_FREEDOM)
+        for _ in range(P("rew", REWEIGHTINGS)):
             own = noise / (noise + others.variance)
             expected = (own * (values - others.mean)) ** 2 + own * others.variance
             stray = (NF + expected / (usual + readings.known)) / (NF + 1)
@@ -107,6 +107,6 @@ class Field:
 
     def _restored(self, mean: Array, variance: Array, local: Locality) -> Estimate:
         readings = self.readings
-        flattery = 1 + P('few',FEW) / max(readings.evidence.sum(), 1)
-        variance = (variance + np.exp(local.noise)) * np.exp(P('infl',1)*local.doubt) * flattery
+        flattery = 1 + P("few", FEW) / max(readings.evidence.sum(), 1)
+        variance = (variance + np.exp(local.noise)) * np.exp(P("infl", 1) * local.doubt) * flattery
         return Estimate(readings.level + readings.scale * mean, readings.scale**2 * variance)

@@ -61,7 +61,9 @@ class Hierarchy:
         """For each of these samples, the nearest of those before it, by squared distance."""
         return self._search(self.points[rows], count, False, self.gaps[rows], -1.0)
 
-    def nearest(self, queries: Array, count: int, beyond: Array | float | None = None) -> Neighbours:
+    def nearest(
+        self, queries: Array, count: int, beyond: Array | float | None = None
+    ) -> Neighbours:
         """By squared distance. With `beyond`, only the samples that are farther than that."""
         return self._search(queries, count, False, 0.0, -1.0 if beyond is None else beyond**2)
 

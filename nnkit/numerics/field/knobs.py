@@ -1,2 +1,5 @@
-K={}
-def P(n,d): return K.get(n,d)
+K = {}
+
+
+def P(n, d):
+    return K.get(n, d)

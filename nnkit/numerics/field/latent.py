@@ -16,10 +16,14 @@ KEPT_NOISE = 0.1
 TOLERANCE, MOST_STEPS = 1e-3, 200
 
 
-def denoised(layout: Layout, places: Array, values: Array, amplitudes: Array, noise: Array) -> Array:
+def denoised(
+    layout: Layout, places: Array, values: Array, amplitudes: Array, noise: Array
+) -> Array:
     """The expected field at the samples, plus KEPT_NOISE of their noise."""
     samples, rows = table(places, KEPT_NOISE * noise), layout.earlier
-    weights, variances = Conditionals(samples, samples[1:], rows, amplitudes[1:], layout.dims).weights()
+    weights, variances = Conditionals(
+        samples, samples[1:], rows, amplitudes[1:], layout.dims
+    ).weights()
     weights = np.column_stack([np.ones(len(rows)), -weights]) / np.sqrt(variances)[:, None]
     rows = np.column_stack([np.arange(1, layout.size), rows])
     whitener, precisions = as_matrix(weights, rows, layout.size), 1 / ((1 - KEPT_NOISE) * noise)

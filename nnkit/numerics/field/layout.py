@@ -106,6 +106,15 @@ class Stencil:
         return self._shares * self._edges * self.layout.hierarchy.gaps[self.rows]
 
     @cached_property
+    def nearest(self) -> tuple[Indices, Array]:
+        """The nearest of each target's neighbours, and the squared distance to it."""
+        places = (
+            np.arange(len(self.rows)),
+            np.where(self.rows < 0, np.inf, self.squares).argmin(axis=1),
+        )
+        return self.rows[places], self.squares[places]
+
+    @cached_property
     def shepard(self) -> csr_array:
         """The matrix of an inverse-distance mean (Shepard, 1968), which is exact at the samples."""
         squares = self.squares + 1e-40

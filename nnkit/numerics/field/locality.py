@@ -13,13 +13,13 @@ from scipy.sparse import csr_array
 
 from nnkit.numerics.blas import one_blas_thread
 from nnkit.numerics.field.conditionals import Conditionals, table
+from nnkit.numerics.field.knobs import P
 from nnkit.numerics.field.layout import POOLED_TERMS, TERM_NEIGHBOURS
 from nnkit.numerics.field.readings import Readings
 from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.statistics import evenly
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array
-from nnkit.numerics.field.knobs import P
 
 # Logarithms of the candidates' multiples of the fitted noise, and of the whole variance.
 LOUDNESS = np.arange(-6, 7, 1.5)
@@ -56,8 +56,8 @@ def fit_locality(readings: Readings, spectrum: Spectrum) -> Locality:
     # Candidates are (shapes and loudness, sizes).
     amplitudes, loudness = shapes.repeat(len(LOUDNESS), 0), np.tile(LOUDNESS, len(shapes))
     noise = loudness[:, None] + SIZES
-    guess = -(np.abs(noise) + np.abs(SIZES)) / P('ps',FIRST_GUESS_SPREAD)
-    guess[len(LOUDNESS) :] -= P('pt',ROUGH_COST)
+    guess = -(np.abs(noise) + np.abs(SIZES)) / P("ps", FIRST_GUESS_SPREAD)
+    guess[len(LOUDNESS) :] -= P("pt", ROUGH_COST)
     guess[usual * np.exp(noise) < 0.75 * readings.floor] = -np.inf
 
     def posterior(knots: slice, prior: Array) -> Array:
@@ -114,8 +114,8 @@ def _learnt_odds(posteriors: Array, guess: Array, independent: float) -> Array:
     """The log of the learnt prior over the guessed one, by expectation and maximisation."""
     first = np.exp(guess.ravel()) / np.exp(guess).sum()
     chances, odds = posteriors.reshape(len(posteriors), -1).astype(float), np.ones(guess.size)
-    share = independent / (independent + P('c0',FIRST_GUESS_KNOTS))
-    for _ in range(P('em',ROUNDS)):
+    share = independent / (independent + P("c0", FIRST_GUESS_KNOTS))
+    for _ in range(P("em", ROUNDS)):
         claimed = odds * (1 / (chances @ odds) @ chances) / len(chances)
         odds = share * claimed / np.where(first > 0, first, np.inf) + 1 - share
     return np.log(odds).reshape(guess.shape)

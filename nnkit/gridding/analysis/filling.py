@@ -1,0 +1,169 @@
+"""Fills each missing report from its station's history, so that every time has the same network.
+
+A report is its station's lasting offset, by season and hour, plus an anomaly. The anomalies'
+covariance is learnt from the stations' common history by expectation and maximisation, and shrunk
+towards one that falls with distance (after Schneider, 2001). For amounts, the offset is a ratio.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from nnkit.gridding.space import nearest
+from nnkit.numerics.blas import one_blas_thread
+from nnkit.numerics.field.knobs import P
+from nnkit.numerics.spatial.ordering import spatial_order
+from nnkit.numerics.statistics import ceil_div
+from nnkit.numerics.types import Array
+
+GROUP = 64  # stations that are filled together, with as many again around them
+ROUNDS = 5
+TIMES_PER_TERM = 8  # that a cycle needs, lest it fit the weather of the few
+NUGGET = 0.05  # of the variogram's mean: the least that the distance model leaves to each station
+
+
+class Hindcast(NamedTuple):
+    """Each report, made or missing, as its station's history and the others give it.
+
+    Both are (times, stations).
+    """
+
+    values: Array
+    variances: Array
+
+
+def cycles(times: pd.Index | None, count: int) -> Array:
+    """(times, terms): a constant, and the yearly and daily cycles that the times span."""
+    terms = [np.ones(count)]
+    if isinstance(times, pd.DatetimeIndex):
+        days = ((times - times[0]) / pd.Timedelta(days=1)).to_numpy()
+        for period in 365.25, 1.0:
+            if days[-1] > 0.9 * period and count >= TIMES_PER_TERM * (len(terms) + 2):
+                terms += [np.cos(2 * np.pi * days / period), np.sin(2 * np.pi * days / period)]
+    return np.column_stack(terms)
+
+
+def hindcast(places: Array, values: Array, terms: Array, ratios: bool) -> Hindcast:
+    """From values as (times, stations), NaN where missing. Each station has two reports or more."""
+    result, order = Hindcast(*np.empty((2, *values.shape))), spatial_order(places)
+    groups = 1 if len(places) <= 2 * GROUP else ceil_div(len(places), GROUP)
+    with one_blas_thread():
+        for own in np.array_split(order, groups):
+            distances = nearest(places[own], places)[0][:, 0]
+            distances[own] = -1
+            members = np.argsort(distances, kind="stable")[: 2 * GROUP]
+            found = _hindcast_group(places[members], values[:, members], terms, ratios)
+            for whole, part in zip(result, found, strict=True):
+                whole[:, members[: len(own)]] = part[:, : len(own)]
+    return result
+
+
+def _hindcast_group(places: Array, values: Array, terms: Array, ratios: bool) -> Hindcast:
+    seen = np.isfinite(values)
+    factors, common = _two_way(np.where(seen, values, 0), seen, ratios)
+    if ratios:  # wetter times vary more
+        sizes, means = np.sqrt(common)[:, None] * factors, common[:, None] * factors
+        terms = terms[:, :0]
+    else:
+        sizes, means = np.ones(values.shape), common[:, None] + factors
+    anomalies = np.where(seen, (values - means) / np.where(sizes > 0, sizes, np.inf), 0)
+    unit = np.sqrt(np.sum(anomalies**2) / seen.sum())
+    if not unit > 1e-9 * np.abs(means).max():
+        return Hindcast(means, np.zeros(values.shape))
+    informative = (seen & (sizes > 0)).sum(axis=1) > 1
+    guesses, variances = _conditional(places, anomalies / unit, seen, terms, informative)
+    guesses += _persistence(anomalies / unit - guesses, seen)
+    # Each station's offset was fitted to its own reports.
+    reports = seen.sum(axis=0)
+    variances *= (reports + 1) / (reports - 1)
+    return Hindcast(means + guesses * sizes * unit, variances * (sizes * unit) ** 2)
+
+
+def _two_way(values: Array, seen: np.ndarray, ratios: bool) -> tuple[Array, Array]:
+    """Each station's offset or ratio, and what each time has in common, by turns."""
+    counts, weights = np.maximum(seen.sum(axis=1), 1), seen.astype(float)
+    by_time, by_station = values.sum(axis=1), values.sum(axis=0)
+    common = np.full(len(values), float(ratios))
+    for _ in range(ROUNDS**2):
+        if ratios:
+            factors = by_station / (common @ weights + 1e-300)
+            common = by_time / (weights @ factors + 1e-300)
+        else:
+            factors = (by_station - common @ weights) / seen.sum(axis=0)
+            common = (by_time - weights @ factors) / counts
+    return factors, common
+
+
+def _conditional(
+    places: Array, anomalies: Array, seen: np.ndarray, terms: Array, informative: np.ndarray
+) -> tuple[Array, Array]:
+    """Each anomaly's mean and variance, given the others that were seen at its time."""
+    patterns, numbers = np.unique(~seen, axis=0, return_inverse=True)
+    gaps = [
+        (np.flatnonzero(numbers.ravel() == n), np.flatnonzero(one))
+        for n, one in enumerate(patterns)
+    ]
+    count, stations = informative.sum(), len(places)
+    covariance = prior = _by_distance(places, anomalies, seen & informative[:, None])
+    means, variances = np.zeros((2, *anomalies.shape))
+    projection, strength = (
+        np.linalg.pinv(terms, 1e-6) if terms.size else terms.T,
+        P("kap", 1) * stations,
+    )
+    for _ in range(P("fr", ROUNDS)):
+        # What all the stations share is unknown, as in ordinary kriging.
+        precision = np.linalg.inv(covariance + stations)
+        filled, unseen = np.where(seen, anomalies - means, 0), np.zeros(prior.shape)
+        pulls = filled @ precision
+        variances[:] = 1 / precision.diagonal()
+        for times, missing in gaps:
+            block = np.ix_(missing, missing)
+            spread = np.linalg.inv(precision[block])
+            filled[np.ix_(times, missing)] = -pulls[np.ix_(times, missing)] @ spread
+            variances[np.ix_(times, missing)] = spread.diagonal()
+            unseen[block] += informative[times].sum() * spread
+        guesses = means + filled - filled @ precision / precision.diagonal()
+        means += terms @ (change := projection @ filled)
+        filled = (filled - terms @ change)[informative]
+        covariance = (filled.T @ filled + unseen + strength * prior) / (count + strength)
+    return guesses, variances
+
+
+def _by_distance(places: Array, anomalies: Array, seen: np.ndarray) -> Array:
+    """A covariance whose variogram rises with distance as the stations' mean one does."""
+    from scipy.optimize import nnls
+    from scipy.spatial.distance import cdist
+
+    weights, anomalies = seen.astype(float), anomalies * seen
+    squares, pairs = (anomalies**2).T @ weights, weights.T @ weights
+    variogram = (squares + squares.T - 2 * anomalies.T @ anomalies) / 2 / np.maximum(pairs, 1)
+    distances = cdist(places, places)
+    shapes = [np.exp(-distances / (share * distances.max())) for share in (0.1, 1.0)]
+    shapes.append(np.eye(len(places)))
+    # Near pairs matter most.
+    rows = np.triu(pairs, 1) > 0
+    weight = np.sqrt(pairs[rows]) / (distances[rows] + np.median(distances) / 10)
+    design = np.column_stack([(1 - shape)[rows] * weight for shape in shapes])
+    amounts = nnls(design, variogram[rows] * weight)[0] if rows.any() else np.ones(len(shapes))
+    amounts[-1] = max(amounts[-1], P("nug", NUGGET) * amounts.mean(), 1e-6)
+    return np.einsum("s,sij->ij", amounts, shapes)
+
+
+def _persistence(residuals: Array, seen: np.ndarray) -> Array:
+    """What the residuals before and after each gap say of it, as a first-order autoregression."""
+    residuals, steps = np.where(seen, residuals, 0), np.arange(len(seen))[:, None]
+    both = seen[1:] & seen[:-1]
+    memory = np.sum(residuals[1:] * residuals[:-1]) / (np.sum(residuals[1:] ** 2 * both) + 1e-300)
+    memory = np.clip(memory, 0, 0.99)
+    last = np.maximum.accumulate(np.where(seen, steps, 0))
+    following = np.minimum.accumulate(np.where(seen, steps, len(seen) - 1)[::-1])[::-1]
+    (before, back), (after, ahead) = (
+        (
+            np.take_along_axis(residuals, rows, 0),
+            memory ** np.abs(steps - rows) * np.take_along_axis(seen, rows, 0),
+        )
+        for rows in (last, following)
+    )
+    bridge = before * back * (1 - ahead**2) + after * ahead * (1 - back**2)
+    return np.where(seen, 0, bridge / np.where(seen, 1, 1 - (back * ahead) ** 2))

@@ -1,0 +1,94 @@
+"""One time's values as readings of a Gaussian field, and the spectrum that all times share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from nnkit.gridding.analysis.lapse import Profile, fit_profile
+from nnkit.gridding.analysis.network import Roster
+from nnkit.gridding.analysis.scales import ValueScale
+from nnkit.gridding.kinds import HeightLaw
+from nnkit.numerics.field.censoring import uncensored
+from nnkit.numerics.field.field import Field
+from nnkit.numerics.field.knobs import P
+from nnkit.numerics.field.locality import Locality, fit_locality
+from nnkit.numerics.field.readings import Readings
+from nnkit.numerics.field.spectrum import Spectrum, fit_spectrum
+from nnkit.numerics.types import Array
+
+POOLED_TIMES, POOLED_REPORTS = 48, 20_000  # more of either changes the spectrum little
+CENSORED_ROUNDS = 3  # of fitting the spectrum and the stand-ins for upper limits in turn
+
+
+@dataclass(frozen=True)
+class Levelled:
+    """Values on their Gaussian scale, less a height profile, in a roster's order."""
+
+    roster: Roster
+    profile: Profile
+    #: One for each component.
+    readings: list[Readings]
+    #: Where a scalar's reading is only an upper limit, that limit; elsewhere NaN.
+    limits: Array
+
+    @classmethod
+    def of(
+        cls,
+        roster: Roster,
+        values: Array,
+        used: np.ndarray,
+        scale: ValueScale,
+        law: HeightLaw | None,
+        below: np.ndarray | bool = False,
+    ) -> Self:
+        profile = fit_profile(roster, values, used, law)
+        rest = values - profile(roster.places.elevation)
+        rest = np.where(used[:, None], rest, np.median(rest[used], axis=0))
+        step = scale.step_among(values[used])
+        readings = [Readings.of(roster.layout, one, step=step).without(~used) for one in rest.T]
+        return cls(roster, profile, readings, np.where(below & used, readings[0].values, np.nan))
+
+    @property
+    def varies(self) -> bool:
+        return any(one.values.any() for one in self.readings)
+
+    def fields(self, spectrum: Spectrum) -> list[Field]:
+        if np.isnan(self.limits).all():
+            return [Field.fit(one, spectrum) for one in self.readings]
+        (readings,) = self.with_stand_ins(spectrum).readings
+        locality = fit_locality(readings, spectrum)
+        return [
+            Field.fit(uncensored(readings, self.limits, spectrum, locality), spectrum, locality)
+        ]
+
+    def with_stand_ins(self, spectrum: Spectrum) -> Self:
+        if np.isnan(self.limits).all():
+            return self
+        (readings,) = self.readings
+        everywhere = Locality.uniform(readings, spectrum)
+        return replace(self, readings=[uncensored(readings, self.limits, spectrum, everywhere)])
+
+
+def shared_spectrum(
+    levelled: Callable[[int], Levelled],
+    steps: Sequence[int],
+    map_axes: int,
+    start: Spectrum | None = None,
+) -> Spectrum:
+    """From a sample of the numbered times at which the values vary, if there are any."""
+    pool, reports = list[Levelled](), 0
+    for step in np.random.default_rng(0).permutation(steps):
+        if (one := levelled(step)).varies:
+            pool.append(one)
+            reports += one.roster.layout.size
+        if len(pool) == POOLED_TIMES or reports > POOLED_REPORTS:
+            break
+    pool = pool or [one]
+    censored = any(np.isfinite(one.limits).any() for one in pool)
+    spectrum = fit_spectrum([part for one in pool for part in one.readings], map_axes, start)
+    for _ in range(P("cr", CENSORED_ROUNDS) * censored):
+        pool = [one.with_stand_ins(spectrum) for one in pool]
+        spectrum = fit_spectrum([one.readings[0] for one in pool], map_axes, spectrum)
+    return spectrum

@@ -1,0 +1,64 @@
+"""The scale on which a kind of variable is a Gaussian field, and the way back from it."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Self
+
+import numpy as np
+
+from nnkit.gridding.kinds import Kind
+from nnkit.gridding.stations.history import Timeline
+from nnkit.numerics.field.field import Estimate
+from nnkit.numerics.field.knobs import P
+from nnkit.numerics.field.readings import rounding_step
+from nnkit.numerics.types import Array
+
+DRY = 0.1  # where an amount is less likely than this, its estimate fades to zero
+
+
+@dataclass(frozen=True)
+class ValueScale:
+    """The values themselves or, if `rooted`, their square roots, which are censored at zero."""
+
+    rooted: bool
+    #: What the reports were rounded to, or 0.
+    step: float
+
+    @classmethod
+    def of(cls, kind: Kind, timeline: Timeline) -> Self:
+        values = np.concatenate([reports.values[:, 0] for reports in timeline if reports])
+        return cls(kind.skewed, rounding_step(values))
+
+    def forward(self, values: Array) -> Array:
+        return np.sqrt(np.maximum(values, 0)) if self.rooted else values
+
+    def backward(self, values: Array) -> Array:
+        return np.maximum(values, 0) ** 2 if self.rooted else values
+
+    def step_among(self, values: Array) -> float:
+        """The rounding step on this scale, at the largest of these values on it."""
+        if not (self.rooted and self.step):
+            return self.step
+        return float(np.sqrt(values.max() ** 2 + self.step) - values.max())
+
+    def moments(self, estimate: Estimate) -> Estimate:
+        """The mean and the variance in the reports' own units."""
+        if not self.rooted:
+            return estimate
+        from scipy.special import ndtr
+
+        mean, variance = estimate
+        deviation = np.sqrt(variance) + 1e-100
+        z = (mean / deviation).clip(-40, 40)
+        wet, edge = ndtr(z), deviation * np.exp(z**2 / -2) / np.sqrt(2 * np.pi)
+        second = (mean**2 + variance) * wet + mean * edge
+        fourth = (mean**4 + 6 * mean**2 * variance + 3 * variance**2) * wet
+        fourth += (mean**3 + 5 * mean * variance) * edge
+        spread = np.maximum(fourth - second**2, 0) + self.step**2 / 12
+        return Estimate(np.maximum(second, 0) * (2 * wet / P("dry", DRY) - 1).clip(0, 1), spread)
+
+    def quantiles(self, estimate: Estimate, levels: tuple[float, ...]) -> Array:
+        """With a last axis for the levels."""
+        normal = np.array([NormalDist().inv_cdf(level) for level in levels])
+        mean, variance = (part[..., None] for part in estimate)
+        return self.backward(mean + np.sqrt(variance) * normal)

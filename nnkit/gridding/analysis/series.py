@@ -1,0 +1,121 @@
+"""A variable's judged reports at all times, completed from the stations' histories."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from nnkit.gridding.analysis.departures import Survey
+from nnkit.gridding.analysis.filling import cycles, hindcast
+from nnkit.gridding.analysis.scales import ValueScale
+from nnkit.gridding.analysis.verdicts import Verdicts
+from nnkit.gridding.stations.history import Timeline
+from nnkit.numerics.types import Array, Indices
+
+REGULAR = (
+    0.05  # of the times: filling in rarer stations, such as ships, would cost more than all else
+)
+TOLERATED = 2.0  # times the map's squared error: histories that miss by more are not used
+
+
+class Moment(NamedTuple):
+    """One time's stations, in rising order of their numbers. Values are on the Gaussian scale."""
+
+    stations: Indices
+    #: (stations, components): the reports, and NaN for a station that made none.
+    reports: Array
+    below: np.ndarray
+    verdicts: Verdicts
+    #: (stations, components) and (stations,): what the station's history suggests, or NaN.
+    guesses: Array
+    variances: Array
+
+    def take(self, rows: Indices) -> "Moment":
+        verdicts = Verdicts(*(part[rows] for part in self.verdicts))
+        parts = self.stations, self.reports, self.below, self.guesses, self.variances
+        stations, reports, below, guesses, variances = (part[rows] for part in parts)
+        return Moment(stations, reports, below, verdicts, guesses, variances)
+
+    @property
+    def filled(self) -> np.ndarray:
+        return ~self.verdicts.fitted & np.isfinite(self.variances)
+
+    @property
+    def used(self) -> np.ndarray:
+        return self.verdicts.fitted | self.filled
+
+    @property
+    def values(self) -> Array:
+        return np.where(self.filled[:, None], self.guesses, self.reports)
+
+
+@dataclass(frozen=True)
+class CompletedSeries:
+    timeline: Timeline
+    scale: ValueScale
+    verdicts: dict[int, Verdicts]
+    #: The stations with a history, and its guesses: (times, those, components) and (times, those).
+    regulars: Indices
+    guesses: Array
+    variances: Array
+
+    @classmethod
+    def of(cls, survey: Survey, verdicts: dict[int, Verdicts], times: pd.Index | None) -> Self:
+        timeline, scale = survey.timeline, survey.scale
+        reported = {step: reports for step, reports in enumerate(timeline) if reports}
+        fitted = [one.stations[verdicts[step].fitted] for step, one in reported.items()]
+        regulars = np.flatnonzero(
+            np.bincount(np.concatenate(fitted)) >= max(REGULAR * len(fitted), 2)
+        )
+        components = next(iter(reported.values())).values.shape[1]
+        values = np.full((len(timeline), len(regulars), components), np.nan)
+        for step, one in reported.items():
+            rows = verdicts[step].fitted & np.isin(one.stations, regulars)
+            values[step, np.searchsorted(regulars, one.stations[rows])] = scale.forward(
+                one.values[rows]
+            )
+        unused = cls(timeline, scale, verdicts, regulars[:0], values[:, :0], values[:, :0, 0])
+        if len(regulars) < 2 or np.isfinite(values[[*reported]]).all():
+            return unused
+        places = survey.network.framed(survey.network.places.take(regulars))[
+            :, : survey.network.frame.dims
+        ]
+        terms = cycles(times, len(timeline))
+        found = [hindcast(places, part, terms, scale.rooted) for part in np.moveaxis(values, 2, 0)]
+        guesses, variances = (np.stack(parts, axis=2) for parts in zip(*found, strict=True))
+        misses = [np.median(np.abs(one.residuals)) for one in survey.departures.values()]
+        missed = np.nanmean(variances[np.isfinite(values)])
+        misses = [
+            np.mean(one.residuals[verdicts[step].fitted] ** 2)
+            for step, one in survey.departures.items()
+        ]
+        if misses and missed > TOLERATED * np.mean(misses):
+            return unused
+        # Where no station with a history reported, the histories have nothing to go on.
+        variances[np.isnan(values).all(axis=(1, 2))] = np.nan
+        return cls(timeline, scale, verdicts, regulars, guesses, variances.mean(axis=2))
+
+    def moment(self, step: int) -> Moment:
+        reports = self.timeline[step]
+        assert reports is not None
+        stations = np.union1d(reports.stations, self.regulars)
+        made, regular = (
+            np.searchsorted(stations, reports.stations),
+            np.searchsorted(stations, self.regulars),
+        )
+
+        def spread(rows: Indices, values: np.ndarray, blank: float) -> np.ndarray:
+            whole = np.full((len(stations), *values.shape[1:]), blank, values.dtype)
+            whole[rows] = values
+            return whole
+
+        below = np.zeros(len(made), bool) if reports.below is None else reports.below
+        return Moment(
+            stations,
+            spread(made, self.scale.forward(reports.values), np.nan),
+            spread(made, below, False),
+            Verdicts(*(spread(made, part, 0) for part in self.verdicts[step])),
+            spread(regular, self.guesses[step], np.nan),
+            spread(regular, self.variances[step], np.nan),
+        )

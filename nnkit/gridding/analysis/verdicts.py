@@ -1,0 +1,158 @@
+"""The chance that each odd report is right.
+
+Gross errors are independent between stations, times and variables, and weather is not. So an odd
+report is weather if something else departs with it, and an error if a slip of the pen explains it.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nnkit.gridding.analysis.departures import ODD, Departures, Survey
+from nnkit.gridding.analysis.network import NEIGHBOURS
+from nnkit.gridding.space import nearest
+from nnkit.gridding.stations.history import Reports
+from nnkit.numerics.types import Array, Indices
+
+GROSS = 1.5 * ODD  # deviations: from ODD to here, a lone report's chance falls to nothing
+NOTABLE = ODD / 2  # deviations, by which a witness departs; a slip leaves a smaller residual
+ECHO = 0.1  # the least share of an extreme that a witness sees
+SYSTEMS = 1.0  # how many extremes that several stations see to expect on a map
+LIKELY = 0.95  # the chance of an extreme that cannot be confirmed, but is what weather does
+SLIPS = (10.0, 100.0, 1000.0, 0.1, 0.01, 0.001, -1.0)
+ABSURD, ORDINARY_STEPS = 10.0, 100  # times the largest other amount, or so many rounding steps
+
+
+class Verdicts(NamedTuple):
+    """On one time's reports."""
+
+    #: That each is right: 0 for an error, 1 for one beyond doubt.
+    chances: Array
+    #: Which are taken as readings of the field.
+    fitted: np.ndarray
+    #: Which are extremes, and add to the field around them what it misses, times their chance.
+    extreme: np.ndarray
+
+    @classmethod
+    def ordinary(cls, count: int) -> "Verdicts":
+        return cls(np.ones(count), np.ones(count, bool), np.zeros(count, bool))
+
+    def believing(self, believed: np.ndarray | bool) -> "Verdicts":
+        return self._replace(chances=np.where(believed, 1.0, self.chances))
+
+
+def judge(survey: Survey, others: Sequence[Survey]) -> dict[int, Verdicts]:
+    """For each time that has reports. `others` are other variables, from the same stations."""
+    stations = len(survey.network.places.positions)
+    notable, reported, largest = np.zeros(stations), np.zeros(stations), 0.0
+    for step, departures in survey.departures.items():
+        reports, sizes = _reports(survey, step), departures.sizes
+        notable[reports.stations] += sizes > NOTABLE
+        reported[reports.stations] += 1
+        largest = reports.values[sizes <= ODD].max(initial=largest)
+    lasting = notable > np.maximum(reported / 2, 2)
+    return {
+        step: _verdicts(survey, step, others, lasting[reports.stations], largest)
+        for step, reports in enumerate(survey.timeline)
+        if reports
+    }
+
+
+def _verdicts(
+    survey: Survey, step: int, others: Sequence[Survey], lasting: np.ndarray, largest: float
+) -> Verdicts:
+    reports, departures = _reports(survey, step), survey.departures.get(step)
+    verdicts = Verdicts.ordinary(len(reports.stations))
+    if departures is None or not (odd := np.flatnonzero(departures.sizes > ODD)).size:
+        return verdicts
+    slipped = _slipped(survey, reports.values, departures)
+    chances = ((GROSS - departures.sizes[odd]) / (GROSS - ODD)).clip(0, 1)
+    wrong, plausible = slipped[odd], _echoed(survey, step, odd, others)
+    if survey.scale.rooted:  # showers, plumes and gusts defy their neighbours
+        plausible |= departures.residuals[odd, 0] > 0
+        usual = max(np.delete(reports.values, odd).max(), ORDINARY_STEPS * _step(survey, reports))
+        wrong |= reports.values[odd, 0] > max(ABSURD * usual, largest)
+    chances[plausible] = LIKELY
+    # A station that always departs has an offset of its own: a real one or not, nobody can tell.
+    chances[offset := lasting[odd] & ~wrong] = 0.5
+    chances[wrong] = 0
+    together = _chance_of_weather(survey, reports, departures, odd, slipped)
+    verdicts.chances[odd] = np.maximum(chances, together)
+    verdicts.fitted[odd] = offset | (together == 1)
+    verdicts.extreme[odd] = ~offset
+    return verdicts
+
+
+def _chance_of_weather(
+    survey: Survey, reports: Reports, departures: Departures, odd: Indices, slipped: np.ndarray
+) -> Array:
+    """From the adjacent stations that depart with each odd report, and how often errors would."""
+    positions = survey.network.places.positions[reports.stations]
+    around = nearest(positions, positions[odd], NEIGHBOURS + 1)[1][:, 1:]
+    witnesses = _sees(departures.residuals[odd, None], departures, around)
+    if not (survey.kind.skewed or survey.kind.vector):  # whose weather can be tenfold
+        witnesses &= ~(slipped[odd, None] & slipped[around])
+    # Two stations are adjacent if no other lies in the circle between them (Gabriel and Sokal, 1969).
+    offsets = positions[around] - positions[odd, None]
+    products = np.einsum("oia,oja->oij", offsets, offsets)
+    between = products > np.einsum("oii->oi", products)[:, None] * (1 + 1e-9)
+    counts = (witnesses & ~(between & ~witnesses[:, None]).any(axis=2)).sum(axis=1)
+    lone = np.sum(counts == 0)
+    # A station has four adjacent ones, and half of their errors go its way.
+    coincidences = lone / 2 * (2 * lone / len(positions)) ** counts
+    chances = np.where(counts > 0, SYSTEMS / (SYSTEMS + coincidences), 0)
+    return np.where(coincidences < SYSTEMS / 4, np.ceil(chances), chances / 2)
+
+
+def _sees(extremes: Array, departures: Departures, rows: Indices) -> np.ndarray:
+    """Whether each of these reports departs notably, in the direction of its extreme."""
+    shares = np.sum(extremes * departures.residuals[rows], axis=-1) / np.sum(extremes**2, axis=-1)
+    return (departures.sizes[rows] > NOTABLE) & (shares > ECHO)
+
+
+def _echoed(survey: Survey, step: int, odd: Indices, others: Sequence[Survey]) -> np.ndarray:
+    """Whether each odd report's station also departs at an adjacent time, or in another variable."""
+    reports, echoed = _reports(survey, step), np.zeros(len(odd), bool)
+    for source, when in [(survey, step - 1), (survey, step + 1), *((one, step) for one in others)]:
+        if when not in source.departures:
+            continue
+        there, departures = _reports(source, when), source.departures[when]
+        rows = np.searchsorted(there.stations, reports.stations[odd]).clip(
+            0, len(there.stations) - 1
+        )
+        seen = departures.sizes[rows] > NOTABLE
+        if source is survey:  # a stuck sensor repeats itself
+            seen = _sees(survey.departures[step].residuals[odd], departures, rows)
+            seen &= (there.values[rows] != reports.values[odd]).any(axis=1)
+        seen &= ~_slipped(source, there.values, departures)[rows]
+        echoed |= seen & (there.stations[rows] == reports.stations[odd])
+    return echoed
+
+
+def _slipped(survey: Survey, values: Array, departures: Departures) -> np.ndarray:
+    """Whether each report is odd, and a slipped digit, sign or unit would make it ordinary."""
+    odd, scale = departures.sizes > ODD, survey.scale
+    values, (residuals, deviations) = values[odd], (part[odd] for part in departures)
+    expected = scale.forward(values) - residuals
+
+    def explains(factor: float, offset: float = 0.0) -> np.ndarray:
+        misses = np.linalg.norm(scale.forward(values * factor + offset) - expected, axis=1)
+        return misses < NOTABLE * deviations
+
+    # Any number, made small enough, matches an expectation that is near zero.
+    clear = np.linalg.norm(expected, axis=1) > ODD * deviations
+    slips = [clear & explains(factor) for factor in SLIPS]
+    odd[odd] = np.any(slips + [explains(*unit) for unit in survey.kind.other_units], axis=0)
+    return odd
+
+
+def _step(survey: Survey, reports: Reports) -> float:
+    """The rounding step; infinite if the amounts are too few to tell what is ordinary."""
+    return survey.scale.step or (0.0 if len(np.unique(reports.values)) > NOTABLE else np.inf)
+
+
+def _reports(survey: Survey, step: int) -> Reports:
+    reports = survey.timeline[step]
+    assert reports is not None
+    return reports
