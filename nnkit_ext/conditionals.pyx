@@ -105,12 +105,12 @@ cdef class Conditionals:
                 first += self.lanes
 
     def weights(
-        self, const double[:, ::1] fading, double roughness, double[:, ::1] out,
+        self, const double[:, ::1] fading, double roughness, double loudness, double[:, ::1] out,
         double[::1] variances,
     ):
-        """Minus each neighbour's weight in the target's estimate, and that one's variance.
+        """Minus each neighbour's weight, and the target's variance at `loudness` times the noise.
 
-        A neighbour gains `fading` times its noise and `roughness` times its variogram to the target.
+        A neighbour gains `fading` times its noise plus `roughness` times its variogram.
         """
         cdef Py_ssize_t first = 0, lane, i, size = self.s.size
         cdef double share
@@ -125,6 +125,8 @@ cdef class Conditionals:
                 condition(&self.s, 1)
                 weigh(&self.s)
                 self._unload(self.s.weights, size, first, &out[0, 0], size)
+                if loudness != 1:
+                    condition(&self.s, loudness)
                 self._unload(self.s.results + self.lanes, 1, first, &variances[0], 1)
                 first += self.lanes
 

@@ -19,7 +19,7 @@ from nnkit.numerics.field.spectrum import Spectrum, fit_spectrum
 from nnkit.numerics.types import Array
 
 POOLED_TIMES, POOLED_REPORTS = 48, 20_000  # more of either changes the spectrum little
-CENSORED_ROUNDS = 3  # of fitting the spectrum and the stand-ins for upper limits in turn
+CENSORED_ROUNDS = 2  # of fitting the spectrum and the stand-ins for upper limits in turn
 
 
 @dataclass(frozen=True)
@@ -48,27 +48,24 @@ class Levelled:
         rest = np.where(used[:, None], rest, np.median(rest[used], axis=0))
         step = scale.step_among(values[used])
         readings = [Readings.of(roster.layout, one, step=step).without(~used) for one in rest.T]
-        return cls(roster, profile, readings, np.where(below & used, readings[0].values, np.nan))
+        return cls(roster, profile, readings, np.where(below & used, rest[:, 0], np.nan))
 
     @property
     def varies(self) -> bool:
         return any(one.values.any() for one in self.readings)
 
-    def fields(self, spectrum: Spectrum) -> list[Field]:
-        if np.isnan(self.limits).all():
-            return [Field.fit(one, spectrum) for one in self.readings]
-        (readings,) = self.with_stand_ins(spectrum).readings
-        locality = fit_locality(readings, spectrum)
-        return [
-            Field.fit(uncensored(readings, self.limits, spectrum, locality), spectrum, locality)
-        ]
+    def fields(self, spectrum: Spectrum, cautious: bool) -> list[Field]:
+        readings = self.with_stand_ins(spectrum).readings
+        if (below := np.isfinite(self.limits)).any():
+            # Only where few are limits do the readings show the field's local amplitude.
+            clear = ~below * np.mean(~below[self.roster.neighbours], axis=1) ** P("cp",4)
+            readings = [replace(readings[0], evidence=readings[0].evidence * clear)]
+        return [Field.fit(one, spectrum, cautious=cautious) for one in readings]
 
     def with_stand_ins(self, spectrum: Spectrum) -> Self:
-        if np.isnan(self.limits).all():
+        if np.isnan(self.limits).all() or not self.varies:
             return self
-        (readings,) = self.readings
-        everywhere = Locality.uniform(readings, spectrum)
-        return replace(self, readings=[uncensored(readings, self.limits, spectrum, everywhere)])
+        return replace(self, readings=[uncensored(self.readings[0], self.limits, spectrum)])
 
 
 def shared_spectrum(

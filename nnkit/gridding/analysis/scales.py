@@ -13,7 +13,7 @@ from nnkit.numerics.field.knobs import P
 from nnkit.numerics.field.readings import rounding_step
 from nnkit.numerics.types import Array
 
-DRY = 0.1  # where an amount is less likely than this, its estimate fades to zero
+TRACE = 0.05  # of the median amount: smaller estimates fade to zero, so that dry is dry
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,15 @@ class ValueScale:
     rooted: bool
     #: What the reports were rounded to, or 0.
     step: float
+    #: On a rooted scale, the amount below which estimates fade to zero.
+    trace: float = 0.0
 
     @classmethod
     def of(cls, kind: Kind, timeline: Timeline) -> Self:
         values = np.concatenate([reports.values[:, 0] for reports in timeline if reports])
-        return cls(kind.skewed, rounding_step(values))
+        wet = values[values > 0]
+        trace = P("trace",TRACE) * float(np.median(wet)) if wet.size else np.inf
+        return cls(kind.skewed, rounding_step(values), trace)
 
     def forward(self, values: Array) -> Array:
         return np.sqrt(np.maximum(values, 0)) if self.rooted else values
@@ -55,7 +59,7 @@ class ValueScale:
         fourth = (mean**4 + 6 * mean**2 * variance + 3 * variance**2) * wet
         fourth += (mean**3 + 5 * mean * variance) * edge
         spread = np.maximum(fourth - second**2, 0) + self.step**2 / 12
-        return Estimate(np.maximum(second, 0) * (2 * wet / P("dry", DRY) - 1).clip(0, 1), spread)
+        return Estimate(np.maximum(second, 0) * (2 * second / self.trace - 1).clip(0, 1), spread)
 
     def quantiles(self, estimate: Estimate, levels: tuple[float, ...]) -> Array:
         """With a last axis for the levels."""

@@ -10,6 +10,7 @@ from nnkit.gridding.analysis.levelled import Levelled
 from nnkit.gridding.analysis.network import Roster
 from nnkit.gridding.analysis.scales import ValueScale
 from nnkit.gridding.analysis.series import Moment
+from nnkit.gridding.analysis.verdicts import LIKELY
 from nnkit.gridding.kinds import Kind
 from nnkit.numerics.field.field import Estimate, Field
 from nnkit.numerics.field.layout import Stencil
@@ -17,6 +18,7 @@ from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.types import Array
 
 SITE = 0.1  # of the distance to the nearest station: how far a site's own effect reaches
+MOST_GAIN = 2.0  # beyond that, the total rests on a gauge or two
 SURE = 0.2  # of the difference between neighbours: a guess so close is half as good as a report
 
 
@@ -45,6 +47,8 @@ class Surface:
     levelled: Levelled
     fields: list[Field]
     kind: Kind
+    #: What estimates are multiplied by.
+    gain: float = 1.0
 
     @classmethod
     def fit(
@@ -52,7 +56,16 @@ class Surface:
     ) -> Self:
         moment = moment.take(roster.order)
         levelled = level(roster, moment, kind, scale)
-        return cls(moment, levelled, levelled.fields(spectrum), kind)
+        # On a rooted scale, a margin in the variance would add to the mean.
+        surface = cls(moment, levelled, levelled.fields(spectrum, cautious=not scale.rooted), kind)
+        return replace(surface, gain=surface._conserving(scale)) if scale.rooted else surface
+
+    def _conserving(self, scale: ValueScale) -> float:
+        """The gain at which the amounts, each estimated from the others, have the right total."""
+        moment, rows = self.moment, self.moment.verdicts.fitted
+        total = np.sum((moment.reports[:, 0] ** 2 / (1 + moment.below))[rows])
+        expected = scale.moments(self.leave_one_out).mean[rows].sum()
+        return float(np.sqrt(total / expected).clip(1 / MOST_GAIN, MOST_GAIN)) if expected else 1.0
 
     @property
     def roster(self) -> Roster:
@@ -77,7 +90,8 @@ class Surface:
         profile = self.levelled.profile
         mean, variance = (np.column_stack(parts) for parts in zip(*components, strict=True))
         variance = (variance + profile.error(heights) ** 2).mean(axis=1, keepdims=True)
-        return Estimate(mean + profile(heights), variance.repeat(mean.shape[1], axis=1))
+        variance = self.gain**2 * variance.repeat(mean.shape[1], axis=1)
+        return Estimate(self.gain * (mean + profile(heights)), variance)
 
     @cached_property
     def at_extremes(self) -> Array:
@@ -98,7 +112,9 @@ class Surface:
         likely = verdicts.chances[:, None] * excess
         added, squares = stencil.shepard @ likely, stencil.shepard @ (likely * excess)
         spread = np.maximum(squares - added**2, 0).mean(axis=1, keepdims=True)
-        return Estimate(smooth.mean + added, smooth.variance + spread)
+        believed = self.moment.reports[verdicts.chances > 0]
+        low, high = np.minimum(smooth.mean, believed.min(0)), np.maximum(smooth.mean, believed.max(0))
+        return Estimate((smooth.mean + added).clip(low, high), smooth.variance + spread)
 
     def with_sites(self, estimate: Estimate, stencil: Stencil) -> Estimate:
         """Right beside a station, what is known of its very site takes over."""
@@ -117,7 +133,7 @@ class Surface:
         """NaN for a station of whose site nothing is known."""
         moment, (chances, fitted, extreme) = self.moment, self.moment.verdicts
         if self.kind.traces:  # a gauge catches what falls there, and has no noise
-            mean = np.where(fitted[:, None] | (chances == 1)[:, None], moment.reports, np.nan)
+            mean = np.where((chances >= LIKELY)[:, None], moment.reports, np.nan)
             return Estimate(mean, np.zeros(mean.shape))
         if np.isnan(moment.variances).all():
             return None

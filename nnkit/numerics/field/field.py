@@ -1,6 +1,7 @@
 """A Gaussian field that is a sum over scales, given its readings."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,13 +12,14 @@ from nnkit.numerics.field.knobs import P
 from nnkit.numerics.field.latent import KEPT_NOISE, denoised
 from nnkit.numerics.field.layout import Layout, Stencil
 from nnkit.numerics.field.locality import Locality, fit_locality
-from nnkit.numerics.field.readings import Readings
+from nnkit.numerics.field.readings import ABSENT, Readings
 from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.types import Array
 
-NOISE_FREEDOM, REWEIGHTINGS = 4, 2  # the noise follows Student's t
+NOISE_FREEDOM = 30  # of its Student t: a reading far from the others counts as noisier
 FADING_ROUGHNESS = 0.01  # of the variogram: more would cost a smooth field its precision
 FEW = 10  # settings tuned to so many samples hide half of the error variance
+VENTURE = 3.0  # deviations: an estimate so far outside the readings' range is drawn halfway back
 
 
 class Estimate(NamedTuple):
@@ -49,36 +51,29 @@ class Field:
     noise: Array
     #: The samples as a table, with most of their noise removed.
     samples: Array
-    #: At the knots: the variance of the field about that.
-    unresolved: Array
     #: The field at each sample, from the other samples.
     others: Estimate
 
     @classmethod
-    def fit(cls, readings: Readings, spectrum: Spectrum, locality: Locality | None = None) -> Self:
-        """From two readings or more."""
-        layout, values = readings.layout, readings.values
-        locality = locality or fit_locality(readings, spectrum)
+    def fit(cls, readings: Readings, spectrum: Spectrum, cautious: bool = True) -> Self:
+        """From two readings or more. If `cautious`, variances allow for doubt in the settings."""
+        layout, values, locality = readings.layout, readings.values, fit_locality(readings, spectrum)
+        flattery = np.log1p(P("few", FEW) / max(readings.evidence.sum(), 1))
+        locality = locality._replace(doubt=cautious * (P("infl", 1) * locality.doubt + flattery))
         local, places = locality.blended(layout.from_knots), spectrum.stretch(layout.places)
         amplitudes = np.exp(local.amplitudes)
-        usual = np.maximum(np.exp(local.noise) * readings.shares, readings.floor)
-        noise = usual + readings.known
-        others = left_out(layout, places, values, amplitudes, noise)
-        NF = P("nf", NOISE_FREEDOM)
-        for _ in range(P("rew", REWEIGHTINGS)):
-            own = noise / (noise + others.variance)
-            expected = (own * (values - others.mean)) ** 2 + own * others.variance
-            stray = (NF + expected / (usual + readings.known)) / (NF + 1)
-            noise = usual * np.maximum(stray, 1) + readings.known
-            others = left_out(layout, places, values, amplitudes, noise)
+        noise = np.maximum(np.exp(local.noise) * readings.shares, readings.floor) + readings.known
+        mean, variance = left_out(layout, places, values, amplitudes, noise)
+        own = noise / (noise + variance)
+        squares = (own * (values - mean)) ** 2 + own * variance  # what to expect of its own noise
+        noise = np.maximum(noise, (NOISE_FREEDOM * noise + squares) / (NOISE_FREEDOM + 1))
         clean = denoised(layout, places, values, amplitudes, noise)
-        unresolved = (others.variance * noise / (others.variance + noise))[: layout.knots.size]
-        samples = table(places, KEPT_NOISE * noise, 0, clean)
-        return cls(readings, spectrum, locality, noise, samples, unresolved, others)
+        others = left_out(layout, places, values, amplitudes, noise)
+        return cls(readings, spectrum, locality, noise, table(places, KEPT_NOISE * noise, 0, clean), others)
 
     def at(self, stencil: Stencil, doubts: Array | None = None) -> Estimate:
         """`doubts` are the variances of any samples that are guesses, in the original units."""
-        estimate, weights = self._krige(self.samples, stencil, stencil.from_knots @ self.unresolved)
+        estimate, weights = self._krige(self.samples, stencil, 1 / KEPT_NOISE)
         if doubts is None:
             return estimate
         added = as_matrix(weights**2, stencil.rows, len(doubts)) @ doubts
@@ -87,7 +82,7 @@ class Field:
     def held_out(self, stencil: Stencil) -> Estimate:
         """From the readings themselves, so that no sample outside the stencil has a say."""
         samples = table(self.samples[:, :-3], self.noise, 0, self.readings.values)
-        return self._krige(samples, stencil, 0.0)[0]
+        return self._krige(samples, stencil, 1.0)[0]
 
     @property
     def leave_one_out(self) -> Estimate:
@@ -95,18 +90,22 @@ class Field:
         local = self.locality.blended(self.readings.layout.from_knots)
         return self._restored(*self.others, local)
 
-    def _krige(
-        self, samples: Array, stencil: Stencil, unresolved: Array | float
-    ) -> tuple[Estimate, Array]:
+    def _krige(self, samples: Array, stencil: Stencil, loudness: float) -> tuple[Estimate, Array]:
         local, dims = self.locality.blended(stencil.from_knots), stencil.layout.dims
         targets = table(self.spectrum.stretch(stencil.places))
         terms = Conditionals(samples, targets, stencil.rows, np.exp(local.amplitudes), dims)
-        weights, variances = terms.weights(stencil.fading, FADING_ROUGHNESS)
+        weights, variances = terms.weights(stencil.fading, FADING_ROUGHNESS, loudness)
         mean = np.einsum("ij,ij->i", weights, samples[:, -1][stencil.rows])
-        return self._restored(mean, variances + unresolved, local), weights
+        beyond, doubt = mean - mean.clip(*self._range), P("lim",VENTURE)**2 * variances
+        mean -= beyond * doubt / (doubt + beyond**2 + 1e-300)
+        return self._restored(mean, variances, local), weights
+
+    @cached_property
+    def _range(self) -> tuple[float, float]:
+        values = self.readings.values[self.readings.known < ABSENT]
+        return values.min(), values.max()
 
     def _restored(self, mean: Array, variance: Array, local: Locality) -> Estimate:
-        readings = self.readings
-        flattery = 1 + P("few", FEW) / max(readings.evidence.sum(), 1)
-        variance = (variance + np.exp(local.noise)) * np.exp(P("infl", 1) * local.doubt) * flattery
-        return Estimate(readings.level + readings.scale * mean, readings.scale**2 * variance)
+        level, scale = self.readings.level, self.readings.scale
+        variance = (variance + np.exp(local.noise)) * np.exp(local.doubt)
+        return Estimate(level + scale * mean, scale**2 * variance)

@@ -26,7 +26,7 @@ LOUDNESS = np.arange(-6, 7, 1.5)
 SIZES = np.r_[-12:-3:1.5, -3:3.1:0.5, 4:13:1.5]
 ROUGH_FALL = np.log(2)  # from level to level: that of a Brownian surface
 MATCHED_AT = 30  # the shapes vary alike over the gap of this sample
-FIRST_GUESS_SPREAD, FIRST_GUESS_KNOTS, ROUGH_COST = 2.0, 3.0, 1.0
+FIRST_GUESS_SPREAD, FIRST_GUESS_KNOTS, ROUGH_COST = 1.0, 10.0, -1.0
 ROUNDS, MOST_KNOTS, BLOCK = 20, 2000, 2048
 
 
@@ -40,6 +40,9 @@ class Locality(NamedTuple):
     doubt: Array
 
     def blended(self, matrix: csr_array) -> "Locality":
+        if p := P("pw",.5):
+            q = P("qw",p)
+            return Locality(np.log(matrix @ np.exp(p*self.amplitudes))/p, np.log(matrix @ np.exp(q*self.noise))/q, matrix @ self.doubt)
         return Locality(*(matrix @ part for part in self))
 
     @classmethod

@@ -48,7 +48,7 @@ class Readings:
     ) -> Self:
         """`step` is what the values were rounded to."""
         level = float(np.median(values))
-        size = float(np.abs(values - level).max()) or 1.0
+        size = float(np.abs(values - level).max()) or step or EXACT * abs(level) or 1e-100
         values = (values - level) / size
         # Early samples are spread evenly over the area, so a cluster does not set the scale.
         rows = np.arange(1, layout.knots.size)

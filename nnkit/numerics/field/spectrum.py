@@ -20,11 +20,12 @@ from nnkit.numerics.types import Array, Indices
 
 MOST_LEVELS = 28
 TERMS_PER_OCTAVE = 600  # of spacing: more would let a city outvote a country
-FREEDOM = 30  # of the terms' Student t, which bounds the pull of a stray value
+FREEDOM = 10  # of the terms' Student t, which bounds the pull of a stray value
 # The priors' standard deviations, all of logarithms. From level to level the variance falls by
 # about 1, which is a power law, and the fall itself changes slowly.
 BEND, FALL, OVERALL, NOISE = 1.0, 3.0, 2.0, 6.0
-ON_MAP, OTHER_AXIS, SLOPE = 0.4, 2.5, 3.0
+ON_MAP, OTHER_AXIS, SLOPE = 0.7, 2.5, 3.0
+FLATTEST = 3.0  # roughly, the most that the axes of a map's ellipse differ by
 USUAL_NOISE = 0.01  # of the values' variance
 MOST_STEPS, LONGEST_STEP, ENOUGH = 60, 4.0, 0.2
 MOST_AXES = 50  # beyond that, they share one scale
@@ -100,8 +101,11 @@ class SpectrumPosterior:
             P("map", ON_MAP) * np.sqrt(1 + (a == b)) if a < map_axes else P("other", OTHER_AXIS)
             for a, b in pairs
         ]
-        slopes = [SLOPE] * (self._terms - levels)
+        slopes = [P("slope",SLOPE)] * (self._terms - levels)
         self._precision = np.diag(np.array([np.inf] * levels + [*slopes, NOISE, *metric]) ** -2.0)
+        self._flatness = np.zeros(len(self._precision))
+        self._flatness[self._terms + 1 :] = [(a < map_axes) * (1 + (a != b)) for a, b in pairs]
+        self._flatness /= 2 * np.log(P("flat",FLATTEST)) ** 2
         falls = np.diff(np.eye(levels), axis=0)
         for changes, spread in (falls, P("fall", FALL)), (np.diff(falls, axis=0), P("bend", BEND)):
             self._precision[:levels, :levels] += changes.T @ changes / spread**2
@@ -154,11 +158,14 @@ class SpectrumPosterior:
         F = P("nu", FREEDOM)
         trust, pull = counts * (F + 1) / (F + z**2), self._precision @ (x - self.centre)
         loss = counts @ (np.log(variances[:, 0]) + (F + 1) * np.log1p(z**2 / F))
-        return SpectrumScore(
-            float(loss + pull @ (x - self.centre)) / 2,
-            (counts - trust * z**2) @ by_log / 2 + (trust * z) @ by_z + pull,
-            (by_log.T * counts) @ by_log / 2 + (by_z.T * trust) @ by_z + self._precision,
-        )
+        # Neighbours are found in a round metric, so no amount of evidence may flatten it far.
+        flatness = self._flatness @ x**2
+        wall, slope = counts.sum() * flatness**2 / 100, 2 * self._flatness * x
+        curvature = (by_log.T * counts) @ by_log / 2 + (by_z.T * trust) @ by_z + self._precision
+        curvature += wall * (12 * np.outer(slope, slope) + 8 * flatness * np.diag(self._flatness))
+        gradient = (counts - trust * z**2) @ by_log / 2 + (trust * z) @ by_z + pull
+        loss = (loss + pull @ (x - self.centre)) / 2 + wall * flatness**2
+        return SpectrumScore(float(loss), gradient + 4 * wall * flatness * slope, curvature)
 
 
 def _terms(readings: Readings, most: int) -> Indices:
