@@ -12,7 +12,6 @@ import pandas as pd
 
 from nnkit.gridding.space import nearest
 from nnkit.numerics.blas import one_blas_thread
-from nnkit.numerics.field.knobs import P
 from nnkit.numerics.spatial.ordering import spatial_order
 from nnkit.numerics.statistics import ceil_div
 from nnkit.numerics.types import Array
@@ -109,9 +108,9 @@ def _conditional(
     means, variances = np.zeros((2, *anomalies.shape))
     projection, strength = (
         np.linalg.pinv(terms, 1e-6) if terms.size else terms.T,
-        P("kap", 1) * stations,
+        stations,
     )
-    for _ in range(P("fr", ROUNDS)):
+    for _ in range(ROUNDS):
         # What all the stations share is unknown, as in ordinary kriging.
         precision = np.linalg.inv(covariance + stations)
         filled, unseen = np.where(seen, anomalies - means, 0), np.zeros(prior.shape)
@@ -146,7 +145,7 @@ def _by_distance(places: Array, anomalies: Array, seen: np.ndarray) -> Array:
     weight = np.sqrt(pairs[rows]) / (distances[rows] + np.median(distances) / 10)
     design = np.column_stack([(1 - shape)[rows] * weight for shape in shapes])
     amounts = nnls(design, variogram[rows] * weight)[0] if rows.any() else np.ones(len(shapes))
-    amounts[-1] = max(amounts[-1], P("nug", NUGGET) * amounts.mean(), 1e-6)
+    amounts[-1] = max(amounts[-1], NUGGET * amounts.mean(), 1e-6)
     return np.einsum("s,sij->ij", amounts, shapes)
 
 

@@ -12,8 +12,6 @@ from nnkit.gridding.analysis.scales import ValueScale
 from nnkit.gridding.kinds import HeightLaw
 from nnkit.numerics.field.censoring import uncensored
 from nnkit.numerics.field.field import Field
-from nnkit.numerics.field.knobs import P
-from nnkit.numerics.field.locality import Locality, fit_locality
 from nnkit.numerics.field.readings import Readings
 from nnkit.numerics.field.spectrum import Spectrum, fit_spectrum
 from nnkit.numerics.types import Array
@@ -58,7 +56,7 @@ class Levelled:
         readings = self.with_stand_ins(spectrum).readings
         if (below := np.isfinite(self.limits)).any():
             # Only where few are limits do the readings show the field's local amplitude.
-            clear = ~below * np.mean(~below[self.roster.neighbours], axis=1) ** P("cp",4)
+            clear = ~below * np.mean(~below[self.roster.neighbours], axis=1)
             readings = [replace(readings[0], evidence=readings[0].evidence * clear)]
         return [Field.fit(one, spectrum, cautious=cautious) for one in readings]
 
@@ -85,7 +83,7 @@ def shared_spectrum(
     pool = pool or [one]
     censored = any(np.isfinite(one.limits).any() for one in pool)
     spectrum = fit_spectrum([part for one in pool for part in one.readings], map_axes, start)
-    for _ in range(P("cr", CENSORED_ROUNDS) * censored):
+    for _ in range(CENSORED_ROUNDS * censored):
         pool = [one.with_stand_ins(spectrum) for one in pool]
         spectrum = fit_spectrum([one.readings[0] for one in pool], map_axes, spectrum)
     return spectrum

@@ -9,7 +9,6 @@ import numpy as np
 from nnkit.gridding.kinds import Kind
 from nnkit.gridding.stations.history import Timeline
 from nnkit.numerics.field.field import Estimate
-from nnkit.numerics.field.knobs import P
 from nnkit.numerics.field.readings import rounding_step
 from nnkit.numerics.types import Array
 
@@ -30,7 +29,7 @@ class ValueScale:
     def of(cls, kind: Kind, timeline: Timeline) -> Self:
         values = np.concatenate([reports.values[:, 0] for reports in timeline if reports])
         wet = values[values > 0]
-        trace = P("trace",TRACE) * float(np.median(wet)) if wet.size else np.inf
+        trace = TRACE * float(np.median(wet)) if wet.size else np.inf
         return cls(kind.skewed, rounding_step(values), trace)
 
     def forward(self, values: Array) -> Array:

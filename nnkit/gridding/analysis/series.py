@@ -84,7 +84,6 @@ class CompletedSeries:
         terms = cycles(times, len(timeline))
         found = [hindcast(places, part, terms, scale.rooted) for part in np.moveaxis(values, 2, 0)]
         guesses, variances = (np.stack(parts, axis=2) for parts in zip(*found, strict=True))
-        misses = [np.median(np.abs(one.residuals)) for one in survey.departures.values()]
         missed = np.nanmean(variances[np.isfinite(values)])
         misses = [
             np.mean(one.residuals[verdicts[step].fitted] ** 2)

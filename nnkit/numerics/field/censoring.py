@@ -9,7 +9,6 @@ from dataclasses import replace
 import numpy as np
 
 from nnkit.numerics.field.field import left_out
-from nnkit.numerics.field.knobs import P
 from nnkit.numerics.field.readings import Readings
 from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.statistics import evenly
@@ -28,7 +27,7 @@ def uncensored(readings: Readings, limits: Array, spectrum: Spectrum) -> Reading
 
     layout, below = readings.layout, np.isfinite(limits)
     places, amplitudes = spectrum.stretch(layout.places), np.exp(spectrum.amplitudes[None])
-    for _ in range(P("sweeps", SWEEPS)):
+    for _ in range(SWEEPS):
         noise = spectrum.noise * readings.shares + readings.floor
         values, known = readings.values.copy(), readings.known.copy()
         mean, variance = left_out(layout, places, values, amplitudes, noise + known)
@@ -38,7 +37,7 @@ def uncensored(readings: Readings, limits: Array, spectrum: Spectrum) -> Reading
         mean, deviation = (mean + shift * deviation)[below], growth * deviation[below]
         room = ((bounds[below] - mean) / deviation).clip(-1e3, 10)
         hazard = np.sqrt(2 / np.pi) / erfcx(-room / np.sqrt(2))
-        say = (hazard * (room + hazard)).clip(P("say", LEAST_SAY), 1)
+        say = (hazard * (room + hazard)).clip(LEAST_SAY, 1)
         values[below] += DAMPING * (mean - deviation * hazard / say - values[below])
         known[below] += DAMPING * (deviation**2 * (1 / say - 1) - known[below])
         known[below] /= growth**2
@@ -56,6 +55,6 @@ def _likeliest(z: Array, below: np.ndarray, evidence: Array) -> tuple[float, flo
     scaled = (z - SHIFTS[:, None]) * np.exp(-GROWTHS)[..., None]
     score = np.einsum("gsi,i->gs", log_ndtr(scaled[..., below]), evidence[below])
     exact = scaled[..., ~below] ** 2 / 2 + GROWTHS[..., None]
-    score -= np.einsum("gsi,i->gs", exact, evidence[~below]) + (GROWTHS**2 * P("gp",4) + SHIFTS**2) / 2
+    score -= np.einsum("gsi,i->gs", exact, evidence[~below]) + ((2 * GROWTHS) ** 2 + SHIFTS**2) / 2
     chances = softmax(score)
     return float(np.exp(np.sum(chances * GROWTHS))), float(np.sum(chances * SHIFTS))

@@ -7,7 +7,6 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from nnkit.numerics.field.hierarchy import Hierarchy, Neighbours, as_matrix
-from nnkit.numerics.field.knobs import P
 from nnkit.numerics.types import Array, Indices
 
 TERM_NEIGHBOURS, PRIOR_NEIGHBOURS, TARGET_NEIGHBOURS = 16, 24, 32
@@ -69,7 +68,7 @@ class Layout:
     @cached_property
     def pools(self) -> csr_array:
         """How much each sample counts towards each knot's settings."""
-        rows, shares = self.hierarchy.around(self.knots.points, P("pool",POOLED_TERMS) + 1).inner()
+        rows, shares = self.hierarchy.around(self.knots.points, POOLED_TERMS + 1).inner()
         return as_matrix((1 - shares) ** 2, rows, self.size)
 
     @cached_property
@@ -78,7 +77,7 @@ class Layout:
 
     def blend_knots(self, places: Array) -> csr_array:
         """The matrix that interpolates from the knots to these places, continuously."""
-        rows, shares = self.knots.around(places[:, : self.dims], P("ks",KNOTS_PER_TARGET) + 1).inner()
+        rows, shares = self.knots.around(places[:, : self.dims], KNOTS_PER_TARGET + 1).inner()
         weights = (1 - shares) ** 2 + 1e-30
         return as_matrix(weights / weights.sum(axis=1, keepdims=True), rows, self.knots.size)
 
@@ -94,11 +93,11 @@ class Stencil:
 
     def __init__(self, layout: Layout, places: Array, beyond: Array | None = None) -> None:
         self.layout, self.places = layout, places
-        count = min(P("k",TARGET_NEIGHBOURS), layout.size) + 1
+        count = min(TARGET_NEIGHBOURS, layout.size) + 1
         found = layout.hierarchy.around(places[:, : layout.dims], count, beyond)
         self.rows, self._shares = found.inner()
         self._edges = np.minimum(found.scores[:, -1:], 1e300)
-        self.fading = (np.maximum(self._shares - P("u0",FADES_FROM), 0) / (1.000001 - self._shares)) ** 2
+        self.fading = (np.maximum(self._shares - FADES_FROM, 0) / (1.000001 - self._shares)) ** 2
         self.from_knots = layout.blend_knots(places)
 
     @cached_property

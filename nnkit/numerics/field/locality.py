@@ -13,7 +13,6 @@ from scipy.sparse import csr_array
 
 from nnkit.numerics.blas import one_blas_thread
 from nnkit.numerics.field.conditionals import Conditionals, table
-from nnkit.numerics.field.knobs import P
 from nnkit.numerics.field.layout import POOLED_TERMS, TERM_NEIGHBOURS
 from nnkit.numerics.field.readings import Readings
 from nnkit.numerics.field.spectrum import Spectrum
@@ -26,7 +25,9 @@ LOUDNESS = np.arange(-6, 7, 1.5)
 SIZES = np.r_[-12:-3:1.5, -3:3.1:0.5, 4:13:1.5]
 ROUGH_FALL = np.log(2)  # from level to level: that of a Brownian surface
 MATCHED_AT = 30  # the shapes vary alike over the gap of this sample
-FIRST_GUESS_SPREAD, FIRST_GUESS_KNOTS, ROUGH_COST = 1.0, 10.0, -1.0
+# The first guess at the prior counts as so many independent knots. It leans to the rough shape,
+# which is the safer one where the samples cannot tell.
+GUESSED_KNOTS, ROUGH_LOG_ODDS = 10.0, 1.0
 ROUNDS, MOST_KNOTS, BLOCK = 20, 2000, 2048
 
 
@@ -40,16 +41,9 @@ class Locality(NamedTuple):
     doubt: Array
 
     def blended(self, matrix: csr_array) -> "Locality":
-        if p := P("pw",.5):
-            q = P("qw",p)
-            return Locality(np.log(matrix @ np.exp(p*self.amplitudes))/p, np.log(matrix @ np.exp(q*self.noise))/q, matrix @ self.doubt)
-        return Locality(*(matrix @ part for part in self))
-
-    @classmethod
-    def uniform(cls, readings: Readings, spectrum: Spectrum) -> "Locality":
-        ones = np.ones(readings.layout.knots.size)
-        noise = np.log(spectrum.noise + readings.floor)
-        return cls(np.outer(ones, spectrum.amplitudes), noise * ones, 0 * ones)
+        """Standard deviations are averaged, so a quiet knot cannot silence a rough one."""
+        amplitudes, noise = (2 * np.log(matrix @ np.exp(part / 2)) for part in self[:2])
+        return Locality(amplitudes, noise, matrix @ self.doubt)
 
 
 def fit_locality(readings: Readings, spectrum: Spectrum) -> Locality:
@@ -59,8 +53,8 @@ def fit_locality(readings: Readings, spectrum: Spectrum) -> Locality:
     # Candidates are (shapes and loudness, sizes).
     amplitudes, loudness = shapes.repeat(len(LOUDNESS), 0), np.tile(LOUDNESS, len(shapes))
     noise = loudness[:, None] + SIZES
-    guess = -(np.abs(noise) + np.abs(SIZES)) / P("ps", FIRST_GUESS_SPREAD)
-    guess[len(LOUDNESS) :] -= P("pt", ROUGH_COST)
+    guess = -(np.abs(noise) + np.abs(SIZES))
+    guess[len(LOUDNESS) :] += ROUGH_LOG_ODDS
     guess[usual * np.exp(noise) < 0.75 * readings.floor] = -np.inf
 
     def posterior(knots: slice, prior: Array) -> Array:
@@ -117,8 +111,8 @@ def _learnt_odds(posteriors: Array, guess: Array, independent: float) -> Array:
     """The log of the learnt prior over the guessed one, by expectation and maximisation."""
     first = np.exp(guess.ravel()) / np.exp(guess).sum()
     chances, odds = posteriors.reshape(len(posteriors), -1).astype(float), np.ones(guess.size)
-    share = independent / (independent + P("c0", FIRST_GUESS_KNOTS))
-    for _ in range(P("em", ROUNDS)):
+    share = independent / (independent + GUESSED_KNOTS)
+    for _ in range(ROUNDS):
         claimed = odds * (1 / (chances @ odds) @ chances) / len(chances)
         odds = share * claimed / np.where(first > 0, first, np.inf) + 1 - share
     return np.log(odds).reshape(guess.shape)

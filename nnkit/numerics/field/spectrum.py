@@ -11,7 +11,6 @@ import numpy as np
 
 from nnkit.numerics.blas import one_blas_thread
 from nnkit.numerics.field.conditionals import Conditionals, table
-from nnkit.numerics.field.knobs import P
 from nnkit.numerics.field.layout import TERM_NEIGHBOURS, Layout
 from nnkit.numerics.field.readings import Readings
 from nnkit.numerics.optimize import newton_step
@@ -97,17 +96,14 @@ class SpectrumPosterior:
         pairs = own + [(a, b) for a in range(map_axes) for b in range(a)]
         self._axes = np.array(pairs, np.intp).reshape(-1, 2)
         # A diagonal entry's variance is doubled, so that a map's prior has no favourite direction.
-        metric = [
-            P("map", ON_MAP) * np.sqrt(1 + (a == b)) if a < map_axes else P("other", OTHER_AXIS)
-            for a, b in pairs
-        ]
-        slopes = [P("slope",SLOPE)] * (self._terms - levels)
+        metric = [ON_MAP * np.sqrt(1 + (a == b)) if a < map_axes else OTHER_AXIS for a, b in pairs]
+        slopes = [SLOPE] * (self._terms - levels)
         self._precision = np.diag(np.array([np.inf] * levels + [*slopes, NOISE, *metric]) ** -2.0)
         self._flatness = np.zeros(len(self._precision))
         self._flatness[self._terms + 1 :] = [(a < map_axes) * (1 + (a != b)) for a, b in pairs]
-        self._flatness /= 2 * np.log(P("flat",FLATTEST)) ** 2
+        self._flatness /= 2 * np.log(FLATTEST) ** 2
         falls = np.diff(np.eye(levels), axis=0)
-        for changes, spread in (falls, P("fall", FALL)), (np.diff(falls, axis=0), P("bend", BEND)):
+        for changes, spread in (falls, FALL), (np.diff(falls, axis=0), BEND):
             self._precision[:levels, :levels] += changes.T @ changes / spread**2
         self._precision[2, 2] += OVERALL**-2  # the level that is half as wide as the samples
         size = np.log(np.mean([np.var(one.values) for one in series]) or 1.0)
@@ -118,10 +114,8 @@ class SpectrumPosterior:
         """The likelihood's terms, and a table of just the samples that they involve."""
         tables, rows, evidence, offset = [], [], [], 0
         for one in series:
-            terms = _terms(
-                one, max(P("per", TERMS_PER_OCTAVE) * min(len(series), 4) // len(series), 1)
-            )
-            found = one.layout.hierarchy.earlier(terms, P("kfit", TERM_NEIGHBOURS)).rows
+            terms = _terms(one, max(TERMS_PER_OCTAVE * min(len(series), 4) // len(series), 1))
+            found = one.layout.hierarchy.earlier(terms, TERM_NEIGHBOURS).rows
             used, local = np.unique(np.column_stack([terms, found]), return_inverse=True)
             local = (
                 local.reshape(len(terms), -1)
@@ -155,9 +149,8 @@ class SpectrumPosterior:
         deviations, counts = np.sqrt(variances[:, :1]), self._evidence
         z, by_z = residuals[:, 0] / deviations[:, 0], residuals[:, 1:] * chain / deviations
         by_log = variances[:, 1:] * chain / variances[:, :1]
-        F = P("nu", FREEDOM)
-        trust, pull = counts * (F + 1) / (F + z**2), self._precision @ (x - self.centre)
-        loss = counts @ (np.log(variances[:, 0]) + (F + 1) * np.log1p(z**2 / F))
+        trust, pull = counts * (FREEDOM + 1) / (FREEDOM + z**2), self._precision @ (x - self.centre)
+        loss = counts @ (np.log(variances[:, 0]) + (FREEDOM + 1) * np.log1p(z**2 / FREEDOM))
         # Neighbours are found in a round metric, so no amount of evidence may flatten it far.
         flatness = self._flatness @ x**2
         wall, slope = counts.sum() * flatness**2 / 100, 2 * self._flatness * x

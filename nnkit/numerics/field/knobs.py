@@ -1,5 +1,0 @@
-K = {}
-
-
-def P(n, d):
-    return K.get(n, d)
