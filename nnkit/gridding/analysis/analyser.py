@@ -149,7 +149,7 @@ class Analyser:
         roster, scale = self.network.roster(moment.stations), self.series.scale
         surface = Surface.fit(roster, moment, self.kind, scale, self.spectrum)
         bounds = self.kind.bounds(reports.values[self.series.verdicts[step].chances > 0])
-        return Drawing.of(surface, scale, bounds, self.method, self.targets)
+        return Drawing.of(surface, bounds, self.method, self.targets)
 
     def _analysis(self, step: int, drawing: Drawing, drawn: Drawn) -> Analysis:
         some = self.targets.take(spread_rows(len(self.targets.positions), CHECKS))

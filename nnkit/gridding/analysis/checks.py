@@ -52,7 +52,7 @@ def folds(layout: Layout, held: HeldOut, times: int) -> Iterator[tuple[Indices, 
         iter(np.random.default_rng(0).permutation(len(held.rows))),
     )
     for _ in range(ceil_div(FOLDS, times)):
-        remaining, checks = np.ones(layout.size, bool), []
+        remaining, checks = np.ones(layout.size, bool), list[int]()
         for check in waiting:
             offsets = points - points[held.rows[check]]
             fewer = remaining & (np.einsum("ij,ij->i", offsets, offsets) > held.radii[check] ** 2)

@@ -11,13 +11,14 @@ import numpy as np
 
 from nnkit.gridding.analysis.lapse import fit_profile
 from nnkit.gridding.analysis.levelled import Levelled, shared_spectrum
-from nnkit.gridding.analysis.network import Roster, StationNetwork
+from nnkit.gridding.analysis.network import RING, Roster, StationNetwork
 from nnkit.gridding.analysis.scales import ValueScale
 from nnkit.gridding.kinds import Kind
 from nnkit.gridding.stations.history import Reports, Timeline
-from nnkit.numerics.field.field import left_out
+from nnkit.numerics.field.field import Estimate, left_out
 from nnkit.numerics.field.spectrum import Spectrum
-from nnkit.numerics.types import Array
+from nnkit.numerics.types import Array, Indices
+from nnkit.progress import track
 
 ODD = 6.0  # deviations: the tails of real residuals reach about so far
 FEWEST = 4  # among three reports, any one may be the odd one out
@@ -28,9 +29,9 @@ MEDIAN_TO_DEVIATION = 1.4826  # of normal errors
 
 
 class Departures(NamedTuple):
-    """Of one time's reports, in their own order and on their Gaussian scale."""
+    """Of one time's reports or their surroundings, in the reports' order, on the Gaussian scale."""
 
-    #: (reports, components): each report minus what the ordinary others suggest.
+    #: (reports, components).
     residuals: Array
     deviations: Array
 
@@ -47,8 +48,11 @@ class Survey:
     timeline: Timeline
     kind: Kind
     scale: ValueScale
-    #: By the time's number. A time with too few reports, or with equal ones, has none.
+    #: By the time's number: each report minus what the ordinary others suggest. A time with too few
+    #: reports, or with equal ones, has none.
     departures: dict[int, Departures]
+    #: For the odd reports alone: how far the ring of stations around each moves that suggestion.
+    rings: dict[int, Departures]
     spectrum: Spectrum | None
 
     @classmethod
@@ -60,15 +64,17 @@ class Survey:
             if reports and len(reports.stations) >= FEWEST and np.ptp(reports.values, axis=0).any()
         }
         if not judged:
-            return cls(network, timeline, kind, scale, {}, None)
+            return cls(network, timeline, kind, scale, {}, {}, None)
 
         @lru_cache(1)
         def comparison(step: int) -> Comparison:
             return Comparison(network.roster(judged[step].stations), judged[step], kind, scale)
 
         spectrum = shared_spectrum(lambda step: comparison(step).first, [*judged], network.map_axes)
-        departures = {step: comparison(step).departures(spectrum) for step in judged}
-        return cls(network, timeline, kind, scale, departures, spectrum)
+        departures, rings = {}, {}
+        for step in track(judged, "Checking reports", len(judged)):
+            departures[step], rings[step] = comparison(step).departures(spectrum)
+        return cls(network, timeline, kind, scale, departures, rings, spectrum)
 
 
 class Comparison:
@@ -82,41 +88,77 @@ class Comparison:
         # A report that equals its neighbours, as in fog or a dry spell, says nothing of the spread.
         self._telling = (values != np.median(values[roster.neighbours], axis=1)).any(axis=1)
         spread = np.subtract(*np.quantile(rest, [0.75, 0.25], axis=0)).max()
-        self._least = max(
-            NEGLIGIBLE * spread, _resolution(values, scale) / 2, 1e-9 * np.ptp(values)
-        )
+        self._least = max(NEGLIGIBLE * spread, _resolution(values, scale) / 2)
+        self._least += 1e-9 * np.ptp(values)
         residuals = rest - np.median(rest[roster.neighbours], axis=1)
         self._aside = self._compared(residuals, np.ones(len(values))).sizes > ODD
+        if not scale.rooted:  # where errors cluster, only the whole map's median is safe
+            apart = _lengths(rest - np.median(rest, axis=0))
+            self._aside |= apart > ODD * max(self._typical(apart), self._least)
         self.first = self._levelled(self._aside)
 
-    def departures(self, spectrum: Spectrum) -> Departures:
-        levelled, aside = self.first, self._aside
+    def departures(self, spectrum: Spectrum) -> tuple[Departures, Departures]:
+        """Of every report, and of the ring around each odd one."""
+        roster, levelled, aside = self._roster, self.first, self._aside
         for _ in range(ROUNDS):
-            found = self._against(levelled, spectrum)
+            mean, variance = self._suggested(levelled, spectrum)
+            residuals, shapes = self._values - mean, np.sqrt(variance)
+            deviations = self._compared(residuals, shapes).deviations
+            deviations = np.hypot(deviations, self._height_error(levelled))
+            contrast = self._contrast(levelled, residuals, aside)
+            found = Departures(residuals, np.maximum(deviations, contrast / (ODD - 1)))
             sizes = found.sizes
             # An error spoils its neighbours' residuals too, but by less than its own.
-            worst = sizes >= np.where(aside, 0, sizes)[self._roster.neighbours].max(axis=1)
+            worst = sizes >= np.where(aside, 0, sizes)[roster.neighbours].max(axis=1)
             if np.array_equal(aside, aside := (sizes > ODD) & (aside | worst)):
                 break
             levelled = self._levelled(aside)
-        return Departures(*map(self._roster.rising, found))
+        odd = roster.rising(np.arange(len(sizes)))[roster.rising(sizes) > ODD]
+        ring = self._ring(odd, levelled, spectrum, self._typical(_lengths(residuals) / shapes))
+        return Departures(*map(roster.rising, found)), ring
+
+    def _ring(
+        self, odd: Indices, levelled: Levelled, spectrum: Spectrum, size: float
+    ) -> Departures:
+        """Stations that all see a storm agree with one another, so they are weighed together."""
+        if not odd.size:
+            return Departures(self._values[odd], np.ones(0))
+        rows = self._roster.layout.others.rows[odd]
+        near, far = (
+            self._suggested(levelled, spectrum, odd, rows[:, skipped:])
+            for skipped in (0, min(RING, rows.shape[1] // 2))
+        )
+        deviations = size * np.sqrt(np.maximum(far.variance - near.variance, 0))
+        return Departures(near.mean - far.mean, np.hypot(deviations, self._least))
 
     def _levelled(self, aside: np.ndarray) -> Levelled:
         return Levelled.of(self._roster, self._values, ~aside, self._scale, self._law)
 
-    def _against(self, levelled: Levelled, spectrum: Spectrum) -> Departures:
-        first, layout, heights = (
-            levelled.readings[0],
-            self._roster.layout,
-            self._roster.places.elevation,
-        )
-        uplift, noise = levelled.profile(heights), spectrum.noise + first.floor
-        places, amplitudes = spectrum.stretch(layout.places), np.exp(spectrum.amplitudes[None])
+    def _suggested(
+        self,
+        levelled: Levelled,
+        spectrum: Spectrum,
+        at: Indices | slice = slice(None),
+        rows: Indices | None = None,
+    ) -> Estimate:
+        """These reports, from those rows or else the nearest. Variances have no true size."""
+        first, layout = levelled.readings[0], self._roster.layout
+        noise, amplitudes = spectrum.noise + first.floor, np.exp(spectrum.amplitudes[None])
         rest = np.column_stack([one.level + one.scale * one.values for one in levelled.readings])
-        mean, variance = left_out(layout, places, rest, amplitudes, noise + first.known)
-        expected = np.maximum(mean + uplift, 0 if self._scale.rooted else -np.inf)
-        residuals, deviations = self._compared(self._values - expected, np.sqrt(variance + noise))
-        return Departures(residuals, np.hypot(deviations, self._height_error(levelled)))
+        places = spectrum.stretch(layout.places)
+        mean, variance = left_out(layout, places, rest, amplitudes, noise + first.known, at, rows)
+        mean += levelled.profile(self._roster.places.take(at).elevation)
+        return Estimate(np.maximum(mean, 0) if self._scale.rooted else mean, variance + noise)
+
+    def _contrast(self, levelled: Levelled, residuals: Array, aside: np.ndarray) -> Array:
+        """How far an ordinary report nearby lies from each suggestion, in its residual's direction.
+
+        A report that goes no farther may be just across a front.
+        """
+        ring = self._roster.neighbours[:, :RING]
+        rest = self._values - levelled.profile(self._roster.places.elevation)
+        along = np.einsum("inc,ic->in", rest[ring] - (rest - residuals)[:, None], residuals)
+        return np.where(aside[ring], 0, along).max(axis=1) / (_lengths(residuals) + 1e-300)
 
     def _height_error(self, levelled: Levelled) -> Array | float:
         """Nothing nearby tells what the air is like far above or below all the neighbours."""
@@ -125,16 +167,21 @@ class Comparison:
         around = heights[self._roster.neighbours]
         climb = np.abs(heights - heights.clip(around.min(axis=1), around.max(axis=1)))
         typical = np.sqrt(np.mean((around - heights[:, None]) ** 2)) or 1.0
-        rate = self._law.spread or max(one.scale for one in levelled.readings) / typical / 2
-        return climb * rate
+        return climb * (
+            self._law.spread or max(one.scale for one in levelled.readings) / typical / 2
+        )
 
     def _compared(self, residuals: Array, shapes: Array) -> Departures:
         """With deviations that are `shapes` times what the residuals are, nearby or everywhere."""
         sizes = _lengths(residuals) / shapes
-        everywhere = np.quantile(np.append(sizes[self._telling], 0), 0.5, method="lower")
-        typical = np.maximum(np.median(sizes[self._roster.neighbours], axis=1), everywhere)
-        typical *= MEDIAN_TO_DEVIATION * (1 + SMALL_SAMPLE / len(sizes))
+        nearby = MEDIAN_TO_DEVIATION * np.median(sizes[self._roster.neighbours], axis=1)
+        typical = np.maximum(nearby, self._typical(sizes)) * (1 + SMALL_SAMPLE / len(sizes))
         return Departures(residuals, np.hypot(typical * shapes, self._least))
+
+    def _typical(self, sizes: Array) -> float:
+        """The zero lets a single departure among equal reports stand out."""
+        telling = np.sort(np.append(sizes[self._telling], 0))
+        return MEDIAN_TO_DEVIATION * float(telling[(len(telling) - 1) // 2])
 
 
 def _resolution(values: Array, scale: ValueScale) -> float:

@@ -13,7 +13,6 @@ import numpy as np
 from nnkit.contracts.model import Model
 from nnkit.gridding.analysis.checks import Checks, folds, hold_out
 from nnkit.gridding.analysis.method import Method
-from nnkit.gridding.analysis.scales import ValueScale
 from nnkit.gridding.analysis.surface import Surface
 from nnkit.gridding.kinds import Bounds
 from nnkit.gridding.space import Places
@@ -48,7 +47,6 @@ class PluginFit(NamedTuple):
 @dataclass(frozen=True)
 class Drawing:
     surface: Surface
-    scale: ValueScale
     bounds: Bounds
     plugin: PluginFit | None
 
@@ -56,17 +54,16 @@ class Drawing:
     def of(
         cls,
         surface: Surface,
-        scale: ValueScale,
         bounds: Bounds,
         method: Method | None,
         targets: Places,
     ) -> Self:
         if method is None:
-            return cls(surface, scale, bounds, None)
+            return cls(surface, bounds, None)
         model = _fit(method, surface, surface.moment.used)
         extremes = surface.roster.places.take(np.flatnonzero(surface.moment.verdicts.extreme))
         fields = (_predict(method, model, surface, places) for places in (targets, extremes))
-        return cls(surface, scale, bounds, PluginFit(method, model, *fields))
+        return cls(surface, bounds, PluginFit(method, model, *fields))
 
     @property
     def layout(self) -> Layout:
@@ -81,17 +78,17 @@ class Drawing:
     ) -> Drawn:
         """At these rows of the targets."""
         surface, smooth = self.surface, self.surface.smooth(stencil, heights)
-        own = (
-            surface.with_extremes(smooth, stencil, surface.at_extremes) if self._extreme else smooth
-        )
+        own = smooth
+        if self._extreme:
+            own = surface.with_extremes(smooth, stencil, surface.at_extremes)
         if self.plugin is None:
-            return self._finished(surface.with_sites(own, stencil), None, levels)
+            return self._finished(surface.with_sites(own, stencil), None, stencil, levels)
         theirs = smooth._replace(mean=self.plugin.at_targets[rows])
         if self._extreme:
             theirs = surface.with_extremes(theirs, stencil, self.plugin.at_extremes)
         if surface.kind.traces:
             own, theirs = surface.with_sites(own, stencil), surface.with_sites(theirs, stencil)
-        return self._finished(theirs, own, levels)
+        return self._finished(theirs, own, stencil, levels)
 
     @cached_property
     def _extreme(self) -> bool:
@@ -99,22 +96,27 @@ class Drawing:
         return bool(verdicts.chances[verdicts.extreme].any())
 
     def _finished(
-        self, estimate: Estimate, best: Estimate | None, levels: tuple[float, ...] = ()
+        self,
+        estimate: Estimate,
+        best: Estimate | None,
+        stencil: Stencil | None,
+        levels: tuple[float, ...] = (),
     ) -> Drawn:
         """`best` is the surface's estimate, if this one is a plugin's."""
-        values, variances = self.scale.moments(estimate)
+        scale = self.surface.scale
+        values, variances = scale.moments(estimate)
         if best is not None:
-            variances = variances + (values - self.scale.moments(best).mean) ** 2
-            estimate = estimate._replace(
-                variance=estimate.variance + (estimate.mean - best.mean) ** 2
-            )
-        quantiles = self.scale.quantiles(estimate, levels).clip(*self.bounds)
-        return Drawn(values.clip(*self.bounds), np.sqrt(variances), quantiles)
+            variances = variances + (values - scale.moments(best).mean) ** 2
+            estimate = Estimate(estimate.mean, estimate.variance + (estimate.mean - best.mean) ** 2)
+        values = (values * self.surface.presence(stencil)).clip(*self.bounds)
+        return Drawn(
+            values, np.sqrt(variances), scale.quantiles(estimate, levels).clip(*self.bounds)
+        )
 
     def residuals(self) -> Checks:
-        """Each report minus the surface's estimate from the other stations, in the reports' order."""
+        """Each report, in their own order, minus the surface's estimate from the other stations."""
         surface = self.surface
-        found = self._compared(np.arange(self.layout.size), surface.leave_one_out, None)
+        found = self._compared(np.arange(self.layout.size), surface.leave_one_out, None, None)
         made = surface.roster.rising(np.isfinite(surface.moment.reports[:, 0]))
         return Checks(*(surface.roster.rising(part)[made] for part in found))
 
@@ -125,17 +127,21 @@ class Drawing:
         stencil = Stencil(self.layout, self.layout.places[held.rows], held.radii)
         own = surface.held_out(stencil, places.take(held.rows).elevation)
         if self.plugin is None:
-            return self._compared(held.rows, own, None)
+            return self._compared(held.rows, own, None, stencil)
         theirs, (method, fitted, *_) = np.full(own.mean.shape, np.nan), self.plugin
         for checks, remaining in folds(self.layout, held, times):
             if (remaining := remaining & surface.moment.used).any():
                 model = _fit(method, surface, remaining, fitted)
                 theirs[checks] = _predict(method, model, surface, places.take(held.rows[checks]))
-        return self._compared(held.rows, own._replace(mean=theirs), own)
+        return self._compared(held.rows, own._replace(mean=theirs), own, stencil)
 
-    def _compared(self, rows: Indices, estimate: Estimate, best: Estimate | None) -> Checks:
-        values, errors, _ = self._finished(estimate, best)
-        return Checks(self.scale.backward(self.surface.moment.reports[rows]) - values, errors)
+    def _compared(
+        self, rows: Indices, estimate: Estimate, best: Estimate | None, stencil: Stencil | None
+    ) -> Checks:
+        values, errors, _ = self._finished(estimate, best, stencil)
+        return Checks(
+            self.surface.scale.backward(self.surface.moment.reports[rows]) - values, errors
+        )
 
 
 def _fit(method: Method, surface: Surface, rows: np.ndarray, like: Model | None = None) -> Model:
@@ -149,4 +155,6 @@ def _fit(method: Method, surface: Surface, rows: np.ndarray, like: Model | None 
 
 
 def _predict(method: Method, model: Model, surface: Surface, places: Places) -> Array:
-    return method.predict(model, places) + surface.levelled.profile(places.elevation)
+    return surface.gain * (
+        method.predict(model, places) + surface.levelled.profile(places.elevation)
+    )

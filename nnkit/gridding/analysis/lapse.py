@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnkit.gridding.analysis.network import SAMPLED, Roster
+from nnkit.gridding.analysis.network import RING, SAMPLED, Roster
 from nnkit.gridding.kinds import HeightLaw
 from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Array
 
-PAIRS_EACH = 6  # the ring of stations around each
 HANDFUL = 10  # with half as many stations, their misfit counts as a degree at least
 FEWEST_IN_A_LAYER = 8
 LAYER_GAIN = 0.75  # a second layer must cut the misfit to this share
@@ -64,7 +63,7 @@ def fit_profile(roster: Roster, values: Array, used: np.ndarray, law: HeightLaw 
     """One rate of either sign, or two where the `used` stations show an inversion layer."""
     heights, count = roster.places.elevation, used.sum()
     rows = np.flatnonzero(used)[evenly(count, SAMPLED)]
-    neighbours = roster.neighbours[rows, :PAIRS_EACH]
+    neighbours = roster.neighbours[rows, :RING]
     first, second = (
         rows.repeat(neighbours.shape[1])[used[neighbours].ravel()],
         neighbours[used[neighbours]],

@@ -52,13 +52,13 @@ class Levelled:
     def varies(self) -> bool:
         return any(one.values.any() for one in self.readings)
 
-    def fields(self, spectrum: Spectrum, cautious: bool) -> list[Field]:
+    def fields(self, spectrum: Spectrum) -> list[Field]:
         readings = self.with_stand_ins(spectrum).readings
         if (below := np.isfinite(self.limits)).any():
             # Only where few are limits do the readings show the field's local amplitude.
             clear = ~below * np.mean(~below[self.roster.neighbours], axis=1)
             readings = [replace(readings[0], evidence=readings[0].evidence * clear)]
-        return [Field.fit(one, spectrum, cautious=cautious) for one in readings]
+        return [Field.fit(one, spectrum) for one in readings]
 
     def with_stand_ins(self, spectrum: Spectrum) -> Self:
         if np.isnan(self.limits).all() or not self.varies:

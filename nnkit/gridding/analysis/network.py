@@ -12,7 +12,8 @@ from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Array, Indices
 
 CLIMB = 150.0  # metres that count as the gap between stations, until the model learns better
-NEIGHBOURS = 12  # on the map: enough to surround a station
+RING = 6  # the stations that surround one on a map
+NEIGHBOURS = 2 * RING
 SAMPLED = 5000  # stations, which tell what is typical of all
 REMEMBERED = 4  # sets of stations; a larger series seldom returns to older ones
 

@@ -58,7 +58,8 @@ class ValueScale:
         fourth = (mean**4 + 6 * mean**2 * variance + 3 * variance**2) * wet
         fourth += (mean**3 + 5 * mean * variance) * edge
         spread = np.maximum(fourth - second**2, 0) + self.step**2 / 12
-        return Estimate(np.maximum(second, 0) * (2 * second / self.trace - 1).clip(0, 1), spread)
+        fade = (2 * second / self.trace - 1).clip(0, 1)
+        return Estimate(np.maximum(second, 0) * fade, spread)
 
     def quantiles(self, estimate: Estimate, levels: tuple[float, ...]) -> Array:
         """With a last axis for the levels."""

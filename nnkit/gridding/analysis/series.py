@@ -33,9 +33,8 @@ class Moment(NamedTuple):
 
     def take(self, rows: Indices) -> "Moment":
         verdicts = Verdicts(*(part[rows] for part in self.verdicts))
-        parts = self.stations, self.reports, self.below, self.guesses, self.variances
-        stations, reports, below, guesses, variances = (part[rows] for part in parts)
-        return Moment(stations, reports, below, verdicts, guesses, variances)
+        own = self.stations[rows], self.reports[rows], self.below[rows]
+        return Moment(*own, verdicts, self.guesses[rows], self.variances[rows])
 
     @property
     def filled(self) -> np.ndarray:

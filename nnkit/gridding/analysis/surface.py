@@ -19,6 +19,7 @@ from nnkit.numerics.types import Array
 
 SITE = 0.1  # of the distance to the nearest station: how far a site's own effect reaches
 MOST_GAIN = 2.0  # beyond that, the total rests on a gauge or two
+DRY, WET = 0.001, 0.004  # shares of wet gauges nearby, between which an amount fades in
 SURE = 0.2  # of the difference between neighbours: a guess so close is half as good as a report
 
 
@@ -47,6 +48,7 @@ class Surface:
     levelled: Levelled
     fields: list[Field]
     kind: Kind
+    scale: ValueScale
     #: What estimates are multiplied by.
     gain: float = 1.0
 
@@ -56,20 +58,37 @@ class Surface:
     ) -> Self:
         moment = moment.take(roster.order)
         levelled = level(roster, moment, kind, scale)
-        # On a rooted scale, a margin in the variance would add to the mean.
-        surface = cls(moment, levelled, levelled.fields(spectrum, cautious=not scale.rooted), kind)
-        return replace(surface, gain=surface._conserving(scale)) if scale.rooted else surface
+        surface = cls(
+            moment,
+            levelled,
+            levelled.fields(spectrum),
+            kind,
+            scale,
+        )
+        return replace(surface, gain=surface._conserving()) if scale.rooted else surface
 
-    def _conserving(self, scale: ValueScale) -> float:
+    def _conserving(self) -> float:
         """The gain at which the amounts, each estimated from the others, have the right total."""
-        moment, rows = self.moment, self.moment.verdicts.fitted
-        total = np.sum((moment.reports[:, 0] ** 2 / (1 + moment.below))[rows])
-        expected = scale.moments(self.leave_one_out).mean[rows].sum()
+        moment, rows = self.moment, self.moment.used
+        total = np.sum((moment.values[:, 0] ** 2 / (1 + moment.below))[rows])
+        expected = (self.scale.moments(self.leave_one_out).mean * self.presence())[rows].sum()
         return float(np.sqrt(total / expected).clip(1 / MOST_GAIN, MOST_GAIN)) if expected else 1.0
 
     @property
     def roster(self) -> Roster:
         return self.levelled.roster
+
+    def presence(self, stencil: Stencil | None = None) -> Array | float:
+        """1, or less where nearly all the stations around measured none of an amount.
+
+        Without a stencil, it is at each station, going by the others.
+        """
+        moment = self.moment
+        values = np.where(moment.verdicts.chances > 0, moment.reports[:, 0], moment.values[:, 0])
+        if not self.scale.rooted or (some := np.nan_to_num(values) > 0).all():
+            return 1.0
+        mean = self.roster.layout.shepard if stencil is None else stencil.shepard
+        return ((mean @ some - DRY) / (WET - DRY)).clip(0, 1)[:, None]
 
     def smooth(self, stencil: Stencil, heights: Array | None) -> Estimate:
         """The profile and the sum over scales."""
@@ -134,7 +153,7 @@ class Surface:
     @cached_property
     def _sites(self) -> Estimate | None:
         """NaN for a station of whose site nothing is known."""
-        moment, (chances, fitted, extreme) = self.moment, self.moment.verdicts
+        moment, (chances, _, extreme) = self.moment, self.moment.verdicts
         if self.kind.traces:  # a gauge catches what falls there, and has no noise
             mean = np.where((chances >= LIKELY)[:, None], moment.reports, np.nan)
             return Estimate(mean, np.zeros(mean.shape))

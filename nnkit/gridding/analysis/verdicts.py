@@ -10,18 +10,20 @@ from typing import NamedTuple
 import numpy as np
 
 from nnkit.gridding.analysis.departures import ODD, Departures, Survey
-from nnkit.gridding.analysis.network import NEIGHBOURS
+from nnkit.gridding.analysis.network import NEIGHBOURS, RING
 from nnkit.gridding.space import nearest
 from nnkit.gridding.stations.history import Reports
 from nnkit.numerics.types import Array, Indices
 
 GROSS = 1.5 * ODD  # deviations: from ODD to here, a lone report's chance falls to nothing
-NOTABLE = ODD / 2  # deviations, by which a witness departs; a slip leaves a smaller residual
+NOTABLE = 2.5  # deviations, by which a witness departs; a slip leaves a smaller residual
 ECHO = 0.1  # the least share of an extreme that a witness sees
 SYSTEMS = 1.0  # how many extremes that several stations see to expect on a map
 LIKELY = 0.95  # the chance of an extreme that cannot be confirmed, but is what weather does
 SLIPS = (10.0, 100.0, 1000.0, 0.1, 0.01, 0.001, -1.0)
-ABSURD, ORDINARY_STEPS = 10.0, 100  # times the largest other amount, or so many rounding steps
+# An amount is absurd at so many times the largest other: where it falls all around, and in showers.
+ABSURD_IF_WIDESPREAD, ABSURD = 10.0, 40.0
+SLIGHT = 30  # rounding steps: drizzle sets no limit on a shower
 
 
 class Verdicts(NamedTuple):
@@ -71,33 +73,39 @@ def _verdicts(
     wrong, plausible = slipped[odd], _echoed(survey, step, odd, others)
     if survey.scale.rooted:  # showers, plumes and gusts defy their neighbours
         plausible |= departures.residuals[odd, 0] > 0
-        usual = max(np.delete(reports.values, odd).max(), ORDINARY_STEPS * _step(survey, reports))
-        wrong |= reports.values[odd, 0] > max(ABSURD * usual, largest)
+        usual = max(np.delete(reports.values, odd).max(), SLIGHT * _step(survey, reports))
+        widespread = _clear_of_zero(survey, reports.values, departures)[odd]
+        absurd = usual * np.where(widespread, ABSURD_IF_WIDESPREAD, ABSURD)
+        wrong |= reports.values[odd, 0] > np.maximum(absurd, largest)
     chances[plausible] = LIKELY
     # A station that always departs has an offset of its own: a real one or not, nobody can tell.
     chances[offset := lasting[odd] & ~wrong] = 0.5
     chances[wrong] = 0
-    together = _chance_of_weather(survey, reports, departures, odd, slipped)
+    positions = survey.network.places.positions[reports.stations]
+    around = nearest(positions, positions[odd], NEIGHBOURS + 1)[1][:, 1:]
+    together = _chance_of_weather(survey, step, odd, around, slipped)
     verdicts.chances[odd] = np.maximum(chances, together)
     verdicts.fitted[odd] = offset | (together == 1)
+    verdicts.extreme[around[together == 1, :RING]] = True  # the storm's flanks are no noise either
     verdicts.extreme[odd] = ~offset
     return verdicts
 
 
 def _chance_of_weather(
-    survey: Survey, reports: Reports, departures: Departures, odd: Indices, slipped: np.ndarray
+    survey: Survey, step: int, odd: Indices, around: Indices, slipped: np.ndarray
 ) -> Array:
     """From the adjacent stations that depart with each odd report, and how often errors would."""
-    positions = survey.network.places.positions[reports.stations]
-    around = nearest(positions, positions[odd], NEIGHBOURS + 1)[1][:, 1:]
-    witnesses = _sees(departures.residuals[odd, None], departures, around)
+    departures, extremes = survey.departures[step], survey.departures[step].residuals[odd]
+    positions = survey.network.places.positions[_reports(survey, step).stations]
+    witnesses = _sees(extremes[:, None], departures, around)
     if not (survey.kind.skewed or survey.kind.vector):  # whose weather can be tenfold
         witnesses &= ~(slipped[odd, None] & slipped[around])
-    # Two stations are adjacent if no other lies in the circle between them (Gabriel and Sokal, 1969).
+    # Two are adjacent if no other lies in the circle between them (Gabriel and Sokal, 1969).
     offsets = positions[around] - positions[odd, None]
     products = np.einsum("oia,oja->oij", offsets, offsets)
     between = products > np.einsum("oii->oi", products)[:, None] * (1 + 1e-9)
     counts = (witnesses & ~(between & ~witnesses[:, None]).any(axis=2)).sum(axis=1)
+    counts += _sees(extremes, survey.rings[step], np.arange(len(odd)))
     lone = np.sum(counts == 0)
     # A station has four adjacent ones, and half of their errors go its way.
     coincidences = lone / 2 * (2 * lone / len(positions)) ** counts
@@ -112,7 +120,7 @@ def _sees(extremes: Array, departures: Departures, rows: Indices) -> np.ndarray:
 
 
 def _echoed(survey: Survey, step: int, odd: Indices, others: Sequence[Survey]) -> np.ndarray:
-    """Whether each odd report's station also departs at an adjacent time, or in another variable."""
+    """Whether each odd report's station departs at an adjacent time too, or in another variable."""
     reports, echoed = _reports(survey, step), np.zeros(len(odd), bool)
     for source, when in [(survey, step - 1), (survey, step + 1), *((one, step) for one in others)]:
         if when not in source.departures:
@@ -133,6 +141,8 @@ def _echoed(survey: Survey, step: int, odd: Indices, others: Sequence[Survey]) -
 def _slipped(survey: Survey, values: Array, departures: Departures) -> np.ndarray:
     """Whether each report is odd, and a slipped digit, sign or unit would make it ordinary."""
     odd, scale = departures.sizes > ODD, survey.scale
+    # Any number, made small enough, matches an expectation that is near zero.
+    clear = _clear_of_zero(survey, values, departures)[odd]
     values, (residuals, deviations) = values[odd], (part[odd] for part in departures)
     expected = scale.forward(values) - residuals
 
@@ -140,16 +150,19 @@ def _slipped(survey: Survey, values: Array, departures: Departures) -> np.ndarra
         misses = np.linalg.norm(scale.forward(values * factor + offset) - expected, axis=1)
         return misses < NOTABLE * deviations
 
-    # Any number, made small enough, matches an expectation that is near zero.
-    clear = np.linalg.norm(expected, axis=1) > ODD * deviations
     slips = [clear & explains(factor) for factor in SLIPS]
     odd[odd] = np.any(slips + [explains(*unit) for unit in survey.kind.other_units], axis=0)
     return odd
 
 
+def _clear_of_zero(survey: Survey, values: Array, departures: Departures) -> np.ndarray:
+    expected = survey.scale.forward(values) - departures.residuals
+    return np.linalg.norm(expected, axis=1) > ODD * departures.deviations
+
+
 def _step(survey: Survey, reports: Reports) -> float:
     """The rounding step; infinite if the amounts are too few to tell what is ordinary."""
-    return survey.scale.step or (0.0 if len(np.unique(reports.values)) > NOTABLE else np.inf)
+    return survey.scale.step or (0.0 if len(np.unique(reports.values)) > 2 else np.inf)
 
 
 def _reports(survey: Survey, step: int) -> Reports:

@@ -50,7 +50,7 @@ class Compasses(NamedTuple):
 def speed_survey(network: StationNetwork, timeline: Timeline) -> Survey:
     """The speeds, with no comparison of their own: a wrong speed shows in the vector."""
     speeds = [replace(one, values=one.values[:, 2:]) if one else None for one in timeline]
-    return Survey(network, speeds, SPEED, ValueScale.of(SPEED, speeds), {}, None)
+    return Survey(network, speeds, SPEED, ValueScale.of(SPEED, speeds), {}, {}, None)
 
 
 @dataclass(frozen=True)

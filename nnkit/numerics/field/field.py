@@ -13,11 +13,11 @@ from nnkit.numerics.field.layout import Layout, Stencil
 from nnkit.numerics.field.locality import Locality, fit_locality
 from nnkit.numerics.field.readings import ABSENT, Readings
 from nnkit.numerics.field.spectrum import Spectrum
-from nnkit.numerics.types import Array
+from nnkit.numerics.types import Array, Indices
 
 NOISE_FREEDOM = 30  # of its Student t: a reading far from the others counts as noisier
 FADING_ROUGHNESS = 0.01  # of the variogram: more would cost a smooth field its precision
-FEW = 10  # settings tuned to so many samples hide half of the error variance
+FEW = 12  # settings tuned to so many samples hide half of the error variance
 VENTURE = 3.0  # deviations: an estimate so far outside the readings' range is drawn halfway back
 
 
@@ -29,11 +29,17 @@ class Estimate(NamedTuple):
 
 
 def left_out(
-    layout: Layout, places: Array, values: Array, amplitudes: Array, noise: Array
+    layout: Layout,
+    places: Array,
+    values: Array,
+    amplitudes: Array,
+    noise: Array,
+    at: Indices | slice = slice(None),
+    rows: Indices | None = None,
 ) -> Estimate:
-    """The field at each sample, without its noise, as the nearest others give it."""
-    rows = layout.others.rows
-    terms = Conditionals(table(places, noise), table(places), rows, amplitudes, layout.dims)
+    """The field at these samples, without their noise, from those rows or the nearest others."""
+    rows = layout.others.rows[at] if rows is None else rows
+    terms = Conditionals(table(places, noise), table(places[at]), rows, amplitudes, layout.dims)
     weights, variances = terms.weights()
     return Estimate(np.einsum("ij,ij...->i...", weights, values[rows]), variances)
 
@@ -54,18 +60,16 @@ class Field:
     others: Estimate
 
     @classmethod
-    def fit(cls, readings: Readings, spectrum: Spectrum, cautious: bool = True) -> Self:
-        """From two readings or more. If `cautious`, variances allow for doubt in the settings."""
+    def fit(cls, readings: Readings, spectrum: Spectrum) -> Self:
+        """From two readings or more."""
         layout, values, locality = (
             readings.layout,
             readings.values,
             fit_locality(readings, spectrum),
         )
-        flattery = np.log1p(FEW / max(readings.evidence.sum(), 1))
-        locality = locality._replace(doubt=cautious * (locality.doubt + flattery))
         local, places = locality.blended(layout.from_knots), spectrum.stretch(layout.places)
-        amplitudes = np.exp(local.amplitudes)
-        noise = np.maximum(np.exp(local.noise) * readings.shares, readings.floor) + readings.known
+        amplitudes = local.amplitudes
+        noise = np.maximum(local.noise * readings.shares, readings.floor) + readings.known
         mean, variance = left_out(layout, places, values, amplitudes, noise)
         own = noise / (noise + variance)
         squares = (own * (values - mean)) ** 2 + own * variance  # what to expect of its own noise
@@ -98,7 +102,7 @@ class Field:
     def _krige(self, samples: Array, stencil: Stencil, loudness: float) -> tuple[Estimate, Array]:
         local, dims = self.locality.blended(stencil.from_knots), stencil.layout.dims
         targets = table(self.spectrum.stretch(stencil.places))
-        terms = Conditionals(samples, targets, stencil.rows, np.exp(local.amplitudes), dims)
+        terms = Conditionals(samples, targets, stencil.rows, local.amplitudes, dims)
         weights, variances = terms.weights(stencil.fading, FADING_ROUGHNESS, loudness)
         mean = np.einsum("ij,ij->i", weights, samples[:, -1][stencil.rows])
         beyond, doubt = mean - mean.clip(*self._range), VENTURE**2 * variances
@@ -112,5 +116,5 @@ class Field:
 
     def _restored(self, mean: Array, variance: Array, local: Locality) -> Estimate:
         level, scale = self.readings.level, self.readings.scale
-        variance = (variance + np.exp(local.noise)) * np.exp(local.doubt)
+        variance = (variance + local.noise) * (1 + FEW / self.readings.layout.size)
         return Estimate(level + scale * mean, scale**2 * variance)

@@ -66,6 +66,11 @@ class Layout:
         return self.hierarchy.nearest(self.hierarchy.points, self._at_most(TERM_NEIGHBOURS), 0.0)
 
     @cached_property
+    def shepard(self) -> csr_array:
+        """The matrix of an inverse-distance mean at each sample, from the others."""
+        return Stencil(self, self.places, np.zeros(self.size)).shepard
+
+    @cached_property
     def pools(self) -> csr_array:
         """How much each sample counts towards each knot's settings."""
         rows, shares = self.hierarchy.around(self.knots.points, POOLED_TERMS + 1).inner()
@@ -117,7 +122,8 @@ class Stencil:
     @cached_property
     def shepard(self) -> csr_array:
         """The matrix of an inverse-distance mean (Shepard, 1968), which is exact at the samples."""
-        squares = self.squares + 1e-40
+        squares = np.where(self.rows < 0, np.inf, self.squares + 1e-40)
         nearness = squares.min(axis=1, keepdims=True) / squares
-        weights = (1.000001 - self._shares) ** 2 * nearness * np.sqrt(nearness) * (self.rows >= 0)
+        # By the cube of the distance: the square would reach too far on a map.
+        weights = (1.000001 - self._shares) ** 2 * nearness * np.sqrt(nearness)
         return as_matrix(weights / weights.sum(axis=1, keepdims=True), self.rows, self.layout.size)

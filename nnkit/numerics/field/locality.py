@@ -27,23 +27,20 @@ ROUGH_FALL = np.log(2)  # from level to level: that of a Brownian surface
 MATCHED_AT = 30  # the shapes vary alike over the gap of this sample
 # The first guess at the prior counts as so many independent knots. It leans to the rough shape,
 # which is the safer one where the samples cannot tell.
-GUESSED_KNOTS, ROUGH_LOG_ODDS = 10.0, 1.0
+GUESSED_KNOTS, ROUGH_LOG_ODDS = 6.0, 1.0
 ROUNDS, MOST_KNOTS, BLOCK = 20, 2000, 2048
 
 
 class Locality(NamedTuple):
-    """Logarithms, with a row for each knot or place."""
+    """Variances, with a row for each knot or place."""
 
     #: (rows, levels + covariates)
     amplitudes: Array
     noise: Array
-    #: What the variance gains because its own size is uncertain.
-    doubt: Array
 
     def blended(self, matrix: csr_array) -> "Locality":
         """Standard deviations are averaged, so a quiet knot cannot silence a rough one."""
-        amplitudes, noise = (2 * np.log(matrix @ np.exp(part / 2)) for part in self[:2])
-        return Locality(amplitudes, noise, matrix @ self.doubt)
+        return Locality(*((matrix @ np.sqrt(part)) ** 2 for part in self))
 
 
 def fit_locality(readings: Readings, spectrum: Spectrum) -> Locality:
@@ -69,9 +66,8 @@ def fit_locality(readings: Readings, spectrum: Spectrum) -> Locality:
         kinds, sizes = chances.sum(axis=2, dtype=float), chances.sum(axis=1, dtype=float)
         size = sizes @ SIZES
         # The best linear estimate under a mixture of covariances uses their arithmetic mean.
-        mixed = np.log(kinds @ np.exp(amplitudes) + 1e-300) + size[:, None]
-        own = np.maximum(np.log(usual) + kinds @ loudness + size, np.log(readings.floor))
-        return mixed, own, np.log(sizes @ np.exp(SIZES)) - size
+        mixed = kinds @ np.exp(amplitudes) * np.exp(size[:, None])
+        return mixed, np.maximum(usual * np.exp(kinds @ loudness + size), readings.floor)
 
     with one_blas_thread():
         trial = posterior(evenly(len(counts), MOST_KNOTS), guess)

@@ -24,7 +24,8 @@ def test_each_time_is_a_slice(hours):
 def test_an_hour_with_one_report_or_none(hours):
     hours.loc[61:179, "value"] = np.nan
     result = cube(hours)["value"]
-    assert result[1].min() == result[1].max() == np.float32(hours["value"][60])
+    filled = (result[1] - result[0]).to_numpy()  # from the other stations' histories
+    np.testing.assert_allclose(filled[np.isfinite(filled)], 1, atol=0.05)
     assert 0 < result[1].count() < result[0].count() / 2  # only near the one station
     assert result[2].count() == 0
     assert result[3].count() == result[0].count()

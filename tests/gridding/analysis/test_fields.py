@@ -1,0 +1,150 @@
+"""Estimates and their errors, on synthetic networks."""
+
+import numpy as np
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from scipy.spatial import KDTree
+
+MODELS = [None, "knn", "rbf-local"]
+
+
+def rmse(errors):
+    return np.sqrt(np.mean(np.square(errors)))
+
+
+def waves(rng):
+    """A field with detail at every scale."""
+    vectors = rng.normal(size=(300, 2)) * np.exp(rng.uniform(1, 4.5, (300, 1)))
+    phases, sizes = rng.uniform(0, 7, 300), np.linalg.norm(vectors, axis=1).clip(3) ** -0.5
+    return lambda X: np.cos(X @ vectors.T + phases) @ sizes
+
+
+def test_exact_data_is_followed_and_has_no_suspects(analyse, warmth, cells, rng):
+    X = rng.random((200, 2))
+    result = analyse(X, warmth(X))
+    assert result.listed == []
+    assert np.quantile(np.abs(result.values - warmth(cells)), 0.9) < 0.02
+
+
+@settings(max_examples=8)
+@given(seed=st.integers(0, 999), factor=st.sampled_from([1e-6, 1.8, 1e9]), shift=st.floats(-9, 9))
+def test_units_order_and_origin_change_nothing(analyse, warmth, cells, seed, factor, shift):
+    rng = np.random.default_rng(seed)
+    X, at, order = rng.random((60, 2)), cells[::37], rng.permutation(60)
+    y = (warmth(X) + 0.3 * rng.normal(size=60) + 30 * (np.arange(60) == 0)).round(1)
+    plain = analyse(X, y, at)
+    moved = analyse(1e3 * (X[order] + shift), factor * (y[order] + shift), 1e3 * (at + shift))
+    np.testing.assert_allclose(moved.values / factor - shift, plain.values, atol=1e-3)
+    np.testing.assert_allclose(moved.errors / factor, plain.errors, atol=1e-3)
+    assert sorted(order[moved.rejected]) == plain.rejected == [0]
+
+
+@settings(max_examples=8)
+@given(seed=st.integers(0, 999), count=st.sampled_from([60, 700]), noise=st.sampled_from([0, 0.3]))
+def test_a_city_of_correct_reports_does_not_ruin_the_map(
+    analyse, warmth, cells, seed, count, noise
+):
+    rng = np.random.default_rng(seed)
+    X = np.vstack([rng.random((60, 2)), rng.normal(0.5, 0.01, (count, 2))])
+    y, at = (warmth(X) + noise * rng.normal(size=len(X))).round(), cells[::7]
+    before, after = (rmse(analyse(X[:n], y[:n], at).values - warmth(at)) for n in (60, len(X)))
+    assert after < 1.3 * before
+
+
+def test_a_quiet_plain_does_not_speak_for_rough_hills(analyse, rng):
+    def land(X):
+        return np.maximum(X[:, 0] - 0.25, 0) * 5 * (np.sin(4 * X[:, 0]) + np.cos(3 * X[:, 1]))
+
+    X, at = rng.random((600, 2)), rng.random((500, 2))
+    X[100:, 0] *= 0.2
+    y = land(X) + np.where(X[:, 0] > 0.25, 0.3, 0.001) * rng.normal(size=600)
+    result = analyse(X, y, at)
+    assert rmse(result.values - land(at)) < rmse(y[KDTree(X).query(at, 6)[1]].mean(1) - land(at))
+    assert np.median(result.errors[at[:, 0] > 0.4]) > 10 * np.median(result.errors[at[:, 0] < 0.1])
+
+
+@pytest.mark.parametrize("noise", [0, 0.2])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_front_does_not_overshoot(analyse, seed, noise):
+    rng = np.random.default_rng(seed)
+    X = rng.random((300, 2))
+    y = 15 * (X[:, 0] + 0.3 * X[:, 1] > 0.6) + noise * rng.normal(size=300)
+    result = analyse(X, y, kind="temperature")
+    assert y.min() - 1 < result.values.min() < result.values.max() < y.max() + 1
+    assert result.rejected == []
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_errors_are_honest_between_tracks(analyse, model, rng):
+    field, at = waves(rng), rng.random((1000, 2))
+    X = np.column_stack([rng.random(1000), rng.integers(0, 5, 1000) / 4])
+    result = analyse(X, field(X) + 0.03 * rng.normal(size=1000), at, model=model)
+    misses = result.values - field(at)
+    assert 0.82 < np.mean(np.abs(misses) < 1.645 * result.errors) < 0.99
+    assert 0.6 < result.scores["cross_validated_rmse"] / rmse(misses) < 1.6
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_intervals_cover_where_the_noise_varies(analyse, warmth, model, rng):
+    X = rng.random((3500, 2))
+    y = warmth(X) + (0.2 + X[:, 0]) * rng.normal(size=3500)
+    result = analyse(X[:500], y[:500], X[500:], model=model)
+    inside, noisier = np.abs(result.values - y[500:]) < 1.645 * result.errors, X[500:, 0] > 0.5
+    assert 0.86 < inside.mean() < 0.95
+    assert inside[noisier].mean() > 0.85
+    assert result.errors[noisier].mean() > 1.4 * result.errors[~noisier].mean()
+
+
+def test_errors_grow_away_from_stations(analyse, network):
+    near, far = analyse(*network, [[0.5, 0.5], [0.5, 3]]).errors
+    assert 0 < near < far / 1.5
+
+
+def test_a_map_has_no_seams(analyse, rng):
+    X, along = rng.random((150, 2)), np.linspace(0.1, 0.9, 8000)
+    values = analyse(X, waves(rng)(X), np.column_stack([along, along])).values
+    assert np.abs(np.diff(values, 2)).max() < np.abs(np.diff(values)).max() / 2
+
+
+@example(count=2, kind="temperature", spread=0, relief=900)
+@given(
+    count=st.integers(1, 14),
+    kind=st.sampled_from(["generic", "temperature", "rain", "humidity"]),
+    spread=st.sampled_from([0, 1]),
+    relief=st.sampled_from([0, 900]),
+)
+def test_few_reports_give_a_sane_field(analyse, cells, count, kind, spread, relief):
+    rng = np.random.default_rng(count)
+    y, heights = 50 + spread * rng.normal(size=count), relief * rng.random(count)
+    at = cells[::9]
+    result = analyse(rng.random((count, 2)), y, at, heights, np.full(len(at), heights.mean()), kind)
+    np.testing.assert_allclose(result.values, 50, atol=6 * spread + 1e-6)
+    assert np.isnan(result.errors).all() if count == 1 else (result.errors >= 0).all()
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("rate", [-0.0065, 0.004])
+def test_a_hill_above_all_stations(analyse, cells, rate, model, rng):
+    X, heights = rng.random((40, 2)), rng.uniform(0, 600, 40)
+    hill = 2500 * np.exp(-20 * np.sum((cells - 0.5) ** 2, axis=1))
+    result = analyse(X, 15 + rate * heights, cells, heights, hill, "temperature", model=model)
+    np.testing.assert_allclose(result.values, 15 + rate * hill, atol=1e-6)
+    assert result.scores["lapse_rate_per_km"] == pytest.approx(1000 * rate)
+    assert result.listed == []
+
+
+def test_an_inversion_under_normal_air(analyse, network, warmth, rng):
+    def profile(heights):
+        return np.where(heights < 700, 0.008, -0.0065) * (heights - 700)
+
+    (X, y), heights, terrain = network, rng.uniform(0, 2000, 120), np.array([0, 700, 3000.0])
+    result = analyse(X, y + profile(heights), X[[0, 0, 0]], heights, terrain, "temperature")
+    np.testing.assert_allclose(result.values, warmth(X[:1]) + profile(terrain), atol=1)
+
+
+@pytest.mark.parametrize(("kind", "rate"), [("temperature", -0.0065), ("generic", 0)])
+def test_a_flat_network_invents_no_lapse_rate(analyse, network, kind, rate, rng):
+    at, terrain = [[0.5, 0.5]] * 2, np.array([0, 2000.0])
+    low, high = analyse(*network, at, rng.uniform(0, 3, 120), terrain, kind).values
+    assert (high - low) / 2000 == pytest.approx(rate, abs=0.001)

@@ -1,0 +1,55 @@
+"""Stations that open, close and drop out."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+
+@pytest.mark.parametrize("weather", [0, 1])
+@pytest.mark.parametrize("kind", ["temperature", "rain"])
+def test_a_changing_network_leaves_no_trend(analyse, cells, kind, weather, rng):
+    X, years = rng.random((100, 2)), np.arange(30)[:, None]
+    high = X[:, 0] > 0.6
+    anomalies = weather * (rng.normal(size=(30, 1)) + 0.3 * rng.normal(size=(30, 100)))
+    y = 10 - 5 * high + rng.normal(size=100) + anomalies
+    y = np.exp(y / 5) if kind == "rain" else y
+    opened = years >= np.where(high, rng.integers(10, 20, 100), 0)
+    whole, changing = (
+        analyse(X, values, cells[::11], kind=kind).values.mean(axis=1)
+        for values in (y, np.where(opened, y, np.nan))
+    )
+    drift = changing / whole - 1 if kind == "rain" else changing - whole
+    assert abs(drift[:10].mean() - drift[20:].mean()) < (0.02 if kind == "rain" else 0.1)
+
+
+def test_a_missing_report_is_filled_from_its_stations_history(analyse, warmth, rng):
+    """Valley sites are cold in winter, and share cold nights with each other."""
+    X, valley = rng.random((40, 2)), np.arange(40) < 12
+    times = pd.date_range("2020-01-01", periods=240, freq="3D")
+    season = np.cos(2 * np.pi * times.day_of_year.to_numpy() / 365)[:, None]
+    y = warmth(X) + rng.normal(size=(240, 1)) + 0.2 * rng.normal(size=(240, 40))
+    y += valley * (-1 - season + rng.normal(size=(240, 1)))
+    seen = y.copy()
+    seen[100:160, 0] = np.nan
+    result = analyse(X, seen, X[:1], times=times)
+    misses, errors = (result.values[:, 0] - y[:, 0])[100:160], result.errors[100:160, 0]
+    assert np.sqrt(np.mean(misses**2)) < 0.4  # the map alone misses by over 1
+    assert np.mean(np.abs(misses) < 1.645 * errors) > 0.8
+
+
+def test_a_dry_day_is_dry_at_a_missing_gauge(analyse, rng):
+    X = rng.random((30, 2))
+    rain = (rng.gamma(3, 3, (20, 30)) * (np.arange(20) % 2)[:, None]).round(1)
+    rain[rng.random(rain.shape) < 0.2] = np.nan
+    result = analyse(X, rain, X, kind="rain")
+    assert result.values[::2].max() == 0
+    assert result.values[1::2].mean() == pytest.approx(9, rel=0.1)
+
+
+def test_a_series_does_not_depend_on_its_batches(analyse, warmth, cells, monkeypatch, rng):
+    X = rng.random((40, 2))
+    y = warmth(X) + np.where(rng.random((9, 40)) < 0.9, 0.3 * rng.normal(size=(9, 40)), np.nan)
+    together = analyse(X, y)
+    monkeypatch.setattr("nnkit.gridding.batches.BATCH_TIMES", 2)
+    np.testing.assert_array_equal(analyse(X, y).values, together.values)
+    assert np.abs(together.values - warmth(cells)).mean() < 0.35

@@ -1,0 +1,112 @@
+"""The sum over scales, against dense linear algebra and finite differences."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+
+from nnkit.numerics.field.conditionals import Conditionals, table
+from nnkit.numerics.field.hierarchy import Hierarchy
+from nnkit.numerics.field.latent import KEPT_NOISE, denoised
+from nnkit.numerics.field.layout import Frame, Layout
+from nnkit.numerics.field.readings import Readings, rounding_step
+from nnkit.numerics.field.spectrum import SpectrumPosterior, fit_spectrum
+
+AMPLITUDES = 0.4 ** np.arange(9)
+
+
+def covariance(A, B, amplitudes=AMPLITUDES):
+    squares = cdist(A, B, "sqeuclidean")
+    return sum(size * np.exp(-(4**level) * squares) for level, size in enumerate(amplitudes))
+
+
+def ordinary_kriging(K, k):
+    ones = np.ones((len(K), 1))
+    solved = np.linalg.solve(
+        np.block([[K, ones], [ones.T, 0]]), np.vstack([k, ones[: k.shape[1]].T])
+    )
+    return solved[:-1], solved[-1]
+
+
+@given(size=st.integers(1, 700), dims=st.integers(1, 4), count=st.integers(1, 33))
+def test_searches_match_brute_force(size, dims, count):
+    rng = np.random.default_rng(size)
+    hierarchy, _ = Hierarchy.of(rng.random((size, dims)) ** 3)
+    queries, rows = rng.random((9, dims)), rng.integers(size, size=9)
+    squares = cdist(queries, hierarchy.points, "sqeuclidean")
+    own = cdist(hierarchy.points[rows], hierarchy.points, "sqeuclidean")
+    for found, scores in [
+        (hierarchy.nearest(queries, count, 0.2), np.where(squares > 0.04, squares, np.inf)),
+        (hierarchy.around(queries, count), squares / hierarchy.gaps),
+        (hierarchy.earlier(rows, count), np.where(np.arange(size) < rows[:, None], own, np.inf)),
+    ]:
+        scores = np.pad(scores, [(0, 0), (0, count)], constant_values=np.inf)
+        np.testing.assert_allclose(found.scores, np.sort(scores)[:, :count], rtol=1e-6)
+        np.testing.assert_allclose(np.take_along_axis(scores, found.rows, 1), found.scores, 1e-6)
+
+
+@given(count=st.integers(1, 33), padding=st.integers(0, 2), spread=st.sampled_from([0.01, 0.3, 5]))
+def test_conditionals_match_dense_kriging(count, padding, spread):
+    rng = np.random.default_rng(count)
+    X, noise, y = (
+        spread * rng.random((count + 1, 2)),
+        rng.uniform(0.01, 0.1, count),
+        rng.random(count),
+    )
+    rows = np.append(np.arange(count), [-1] * padding).astype(np.intp)[None]
+    terms = Conditionals(table(X[1:], noise, 0.02, y), table(X[:1]), rows, AMPLITUDES[None], 2)
+    for loudness in 3.0, 1.0:
+        k = covariance(X[1:], X[:1])
+        weights, mean = ordinary_kriging(
+            covariance(X[1:], X[1:]) + np.diag(loudness * noise + 0.02), k
+        )
+        variance = AMPLITUDES.sum() - (weights * k).sum() - mean[0]
+        found = np.ravel(terms.ladder(np.array([loudness])))
+        np.testing.assert_allclose(found, [-y @ weights[:, 0], variance], atol=1e-8)
+    np.testing.assert_allclose(terms.weights()[0][0], np.append(weights, [0] * padding), atol=1e-8)
+
+
+def test_the_likelihoods_gradient_matches_finite_differences(rng):
+    X = rng.random((80, 3))
+    frame = Frame.around(X, np.eye(3), np.eye(3)[:, 2:])
+    layout, order = Layout.of(frame(X), 3)
+    readings = Readings.of(layout, np.sin(5 * X[order]).sum(axis=1), rng.uniform(1, 3, 80), 0.1)
+    posterior = SpectrumPosterior([readings], 7, 2)
+    x = posterior.centre + np.append(rng.normal(0, 0.3, 9), [0.9, 0.9, 0.9, 0])
+    changes = [
+        posterior.score(x + step).loss - posterior.score(x - step).loss
+        for step in 1e-5 * np.eye(len(x))
+    ]
+    np.testing.assert_allclose(posterior.score(x).gradient, np.array(changes) / 2e-5, 1e-4, 1e-4)
+
+
+def test_the_spectrum_of_a_simulated_field_is_recovered(rng):
+    X = rng.random((1200, 2))
+    frame = Frame.around(X)
+    layout, _ = Layout.of(frame(X), 2)
+    stretched = layout.places * [2**0.5, 2**-0.5]
+    y = np.linalg.cholesky(covariance(stretched, stretched) + 0.1 * np.eye(1200)) @ rng.normal(
+        size=1200
+    )
+    readings = Readings.of(layout, y)
+    spectrum = fit_spectrum([readings], 2)
+    assert spectrum.noise * readings.scale**2 == pytest.approx(0.1, rel=0.35)
+    assert spectrum.transform[0, 0] / spectrum.transform[1, 1] == pytest.approx(2, rel=0.35)
+
+
+def test_denoising_nears_the_exact_posterior_mean(rng):
+    layout, _ = Layout.of(rng.random((600, 2)) / 3, 2)
+    K, noise = covariance(layout.places, layout.places), rng.uniform(0.05, 0.2, 600)
+    y = np.linalg.cholesky(K + np.diag(noise)) @ rng.normal(size=600)
+    weights, _ = ordinary_kriging(K + np.diag(noise), K + KEPT_NOISE * np.diag(noise))
+    found = denoised(layout, layout.places, y, np.tile(AMPLITUDES, (600, 1)), noise)
+    assert np.std(found - y @ weights) < 0.03 * np.std(y - y @ weights)
+
+
+@pytest.mark.parametrize(
+    ("values", "step"),
+    [([3, 5, 8, 20], 1), ([32, 33.8, 39.2], 1.8), ([0, 15], 0), ([0.1, 2**0.5, np.pi, 7], 0)],
+)
+def test_the_rounding_step_is_found_in_any_unit(values, step):
+    assert rounding_step(np.array(values, float)) == pytest.approx(step)
