@@ -18,5 +18,6 @@ PUBLISHED = (
     "nnkit.numerics.multilevel",
     "nnkit.numerics.lsq",
     "nnkit.numerics.local",
+    "nnkit.numerics.field",
     "nnkit.numerics.trained",
 )

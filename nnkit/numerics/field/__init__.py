@@ -1,1 +1,11 @@
+"""A Gaussian field that is a sum over scales, with a local amplitude and noise.
 
+A model keeps its samples as `Observations`. A `Guide` fits a field to each of their outputs, gives
+the nodes that a network should follow, and gives the standard errors of any predictions.
+"""
+
+from nnkit.numerics.field.anchors import anchor_points
+from nnkit.numerics.field.guide import Guide
+from nnkit.numerics.field.observations import Observations
+
+__all__ = ["Guide", "Observations", "anchor_points"]

@@ -1,0 +1,94 @@
+"""A field for each output of a model: what a network follows, and where its errors come from."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nnkit.numerics.field.anchors import MAP_DIMS, anchor_points
+from nnkit.numerics.field.field import Estimate, Field
+from nnkit.numerics.field.layout import Frame, Layout, Stencil
+from nnkit.numerics.field.observations import Observations
+from nnkit.numerics.field.readings import ABSENT, Readings
+from nnkit.numerics.field.spectrum import fit_spectrum
+from nnkit.numerics.types import Array
+
+UNALIKE = 3.0  # axes whose scales differ by more have other nearest neighbours
+MOST_OUTPUTS = 4  # that decide those scales
+NEGLIGIBLE = 0.1  # noise variance, as a share of the error between samples
+BLOCK = 1 << 16  # targets
+
+
+class Guide:
+    """The fields of some observations, on one layout."""
+
+    def __init__(self, observations: Observations) -> None:
+        self.observations = observations.pooled()
+        points, values = self.observations[:2]
+        self._varying = np.ptp(points, axis=0) > 0
+        self._outputs = np.flatnonzero(np.ptp(values, axis=0) > 0)
+        #: One for each output that varies.
+        self.fields: list[Field] = []
+        if not self._outputs.size:
+            return
+        axes = np.eye(points.shape[1])[:, self._varying]
+        map_axes = axes.shape[1] if axes.shape[1] <= MAP_DIMS else 0
+        series = self._lay_out(axes)
+        spectrum = fit_spectrum(series[:MOST_OUTPUTS], map_axes)
+        if np.linalg.cond(spectrum.transform) > UNALIKE:
+            series = self._lay_out(axes @ spectrum.transform)
+        elif len(series) == 1:
+            self.fields = [Field.fit(series[0], spectrum)]
+        self.fields = self.fields or [Field.fit(one, fit_spectrum([one], map_axes)) for one in series]
+
+    def _lay_out(self, axes: Array) -> list[Readings]:
+        points, values, weights, steps = self.observations
+        assert weights is not None and steps is not None
+        self._frame = Frame.around(points, axes)
+        self._layout, order = Layout.of(self._frame(points), axes.shape[1])
+        shares = 1 / np.maximum(weights[order], 1 / ABSENT)
+        self._order = order
+        return [
+            replace(Readings.of(self._layout, values[order, o], None, steps[o]), shares=shares)
+            for o in self._outputs
+        ]
+
+    def at(self, X: Array) -> Estimate:
+        """The mean and the variance of a new observation, each as (points, outputs)."""
+        mean = np.tile(self.observations.values[0], (len(X), 1))
+        variance = np.zeros_like(mean)
+        for start in range(0, len(X) if self.fields else 0, BLOCK):
+            rows = slice(start, start + BLOCK)
+            stencil = Stencil(self._layout, self._frame(X[rows]))
+            for output, field in zip(self._outputs, self.fields, strict=True):
+                mean[rows, output], variance[rows, output] = field.at(stencil)
+        return Estimate(mean, variance)
+
+    def deviations(self, X: Array, predicted: Array) -> Array:
+        """The standard deviation of a new observation about any model's predictions."""
+        mean, variance = self.at(X)
+        return np.hypot(np.sqrt(variance), predicted - mean)
+
+    @property
+    def leave_one_out(self) -> Estimate:
+        """Each observation from the others."""
+        mean, variance = self.observations.values.copy(), np.zeros(self.observations.values.shape)
+        for output, field in zip(self._outputs, self.fields, strict=True):
+            mean[self._order, output], variance[self._order, output] = field.leave_one_out
+        return Estimate(mean, variance)
+
+    @property
+    def noise(self) -> Array:
+        """Each output's mean noise variance for a typical row; 0 where it is exact."""
+        noise = np.zeros(self.observations.values.shape[1])
+        for output, field in zip(self._outputs, self.fields, strict=True):
+            if np.mean(field.noise / (field.noise + field.others.variance)) > NEGLIGIBLE:
+                noise[output] = np.exp(field.locality.noise).mean() * field.readings.scale**2
+        return noise
+
+    def nodes(self) -> tuple[Array, Array]:
+        """The observations' points and then anchors in the gaps, with values free of noise."""
+        points, values = self.observations[:2]
+        nodes, exact = np.vstack([points, anchor_points(points)]), self.noise == 0
+        means = self.at(nodes).mean
+        means[: len(points), exact] = values[:, exact]
+        return nodes, means

@@ -1,0 +1,109 @@
+"""A model's samples, kept for its field, and pooled where they are far denser than the signal."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from nnkit.errors import InputError
+from nnkit.numerics.field.readings import HEAVIEST, rounding_step
+from nnkit.numerics.spatial.ordering import spatial_order
+from nnkit.numerics.spatial.sites import Sites, merge_groups
+from nnkit.numerics.types import Array, Indices
+
+FEWEST_CELLS = 2000  # fewer would save no time
+# Chance gives neither: one contrast of five standard deviations, nor twice the noise over a stretch.
+LONE, SHARED, STRETCH = 25.0, 2.0, 32
+TIED = 0.05  # of neighbours: with fewer ties, rounding is independent noise, which is learnt
+
+
+class Observations(NamedTuple):
+    """Distinct points with their values, as (points, outputs)."""
+
+    points: Array
+    values: Array
+    #: As multiples of a typical row's, or None if all are that.
+    weights: Array | None = None
+    #: What each output was rounded to. It is None until they are pooled.
+    steps: Array | None = None
+
+    @classmethod
+    def of(cls, sites: Sites) -> Self:
+        """The sites, whose weights count against that of a typical row."""
+        rows = np.bincount(sites.labels, minlength=len(sites.weights))
+        if len(rows) == len(sites.labels) and not np.ptp(sites.weights):
+            return cls(sites.points, sites.values)
+        return cls(sites.points, sites.values, sites.weights / np.median(sites.weights / rows))
+
+    @classmethod
+    def restored(cls, state: dict[str, Any] | None) -> Self:
+        """From `_asdict`, by way of a file that may be old or damaged."""
+        if state is None:
+            raise InputError("this model was saved without what standard errors need: fit again")
+        points, values, weights, steps = found = cls(**state)
+        shapes = [(values, (len(points), values.shape[-1])), (points, (len(values), points.shape[-1]))]
+        shapes += [(weights, (len(points),))] if weights is not None else []
+        shapes += [(steps, values.shape[1:])] if steps is not None else []
+        if any(part.shape != shape or not np.isfinite(part).all() for part, shape in shapes):
+            raise InputError("the model's samples do not fit together")
+        return found
+
+    def pooled(self, in_order: bool = False) -> "Observations":
+        """With neighbours that differ only by noise as one. No sample outweighs many others.
+
+        `in_order` says that the points are in spatial order already.
+        """
+        if self.steps is not None:
+            return self
+        rows = slice(None) if in_order else spatial_order(self.points)
+        points, values = self.points[rows], self.values[rows]
+        weights = np.ones(len(points)) if self.weights is None else self.weights[rows]
+        weights = np.minimum(weights, HEAVIEST * np.median(weights))
+        steps = np.array([_shared_rounding(column) for column in values.T])
+        if len(points) >= 2 * FEWEST_CELLS:
+            cells = _cells(points, values, weights)
+            points, values, weights, _ = merge_groups(points, values, weights, cells)
+        return Observations(points, values, weights, steps)
+
+
+def _shared_rounding(values: Array) -> float:
+    """The rounding step, if neighbours share its error. A polynomial on a lattice has a step too."""
+    ties = np.count_nonzero(values[1:] == values[:-1])
+    return rounding_step(values) if ties > max(TIED * len(values), 1) else 0.0
+
+
+def _cells(points: Array, values: Array, weights: Array) -> Indices:
+    """Labels of runs in spatial order, which double in length while their halves agree.
+
+    The contrasts between halves are Haar's wavelet coefficients, and the finest show the noise.
+    """
+    size, spread = len(points), np.ptp(values, axis=0)
+    means = (values - values[0]) / np.where(spread > 0, spread, 1)
+    starts, whole, length = np.ones(size, bool), np.ones(size, bool), 1
+    contrasts, means, weights = _halved(means, weights)
+    noise = _around(contrasts, STRETCH**2 // 2)
+    while 2 * length * FEWEST_CELLS <= size and whole.any():
+        # A signal shows sooner one level up, so a run is pooled only if that level is quiet.
+        coarser, means, weights = _halved(means, weights)
+        count = 2 * len(coarser)
+        shared = _around(coarser, STRETCH).repeat(2, axis=0)
+        quiet = (contrasts[:count] <= LONE * noise[:count]) & (shared <= SHARED * noise[:count])
+        whole = whole[: 2 * count].reshape(-1, 2).all(axis=1) & quiet.all(axis=1)
+        starts[length::2 * length][:count] = ~whole
+        contrasts, noise, length = coarser, noise[:count:2], 2 * length
+        whole = whole[: 2 * len(contrasts)]
+    return starts.cumsum() - 1
+
+
+def _halved(means: Array, weights: Array) -> tuple[Array, Array, Array]:
+    """For each pair of runs: their squared contrast at unit weight, their mean and their weight."""
+    end = len(means) // 2 * 2
+    totals = weights[:end:2] + weights[1:end:2]
+    share, change = (weights[1:end:2] / totals)[:, None], means[1:end:2] - means[:end:2]
+    return change**2 * share * weights[:end:2, None], means[:end:2] + share * change, totals
+
+
+def _around(contrasts: Array, stretch: int) -> Array:
+    """For each row, the mean over its stretch of rows. The last stretch takes what is left."""
+    starts = np.arange(0, max(len(contrasts) - stretch + 1, 1), stretch)
+    counts = np.diff(starts, append=len(contrasts))
+    return (np.add.reduceat(contrasts, starts) / counts[:, None]).repeat(counts, axis=0)
