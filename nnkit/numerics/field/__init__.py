@@ -4,8 +4,8 @@ A model keeps its samples as `Observations`. A `Guide` fits a field to each of t
 the nodes that a network should follow, and gives the standard errors of any predictions.
 """
 
-from nnkit.numerics.field.anchors import anchor_points
+from nnkit.numerics.field.anchors import MAP_DIMS
 from nnkit.numerics.field.guide import Guide
 from nnkit.numerics.field.observations import Observations
 
-__all__ = ["Guide", "Observations", "anchor_points"]
+__all__ = ["MAP_DIMS", "Guide", "Observations"]

@@ -1,6 +1,7 @@
 """A field for each output of a model: what a network follows, and where its errors come from."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from nnkit.numerics.types import Array
 UNALIKE = 3.0  # axes whose scales differ by more have other nearest neighbours
 MOST_OUTPUTS = 4  # that decide those scales
 NEGLIGIBLE = 0.1  # noise variance, as a share of the error between samples
+RESOLVED = 1e-7  # of the variance between neighbours: the likelihood cannot tell less from none
 BLOCK = 1 << 16  # targets
 
 
@@ -76,14 +78,21 @@ class Guide:
             mean[self._order, output], variance[self._order, output] = field.leave_one_out
         return Estimate(mean, variance)
 
-    @property
+    @cached_property
     def noise(self) -> Array:
         """Each output's mean noise variance for a typical row; 0 where it is exact."""
         noise = np.zeros(self.observations.values.shape[1])
         for output, field in zip(self._outputs, self.fields, strict=True):
-            if np.mean(field.noise / (field.noise + field.others.variance)) > NEGLIGIBLE:
+            if np.mean(field.noise / (field.noise + field.others.variance + RESOLVED)) > NEGLIGIBLE:
                 noise[output] = np.exp(field.locality.noise).mean() * field.readings.scale**2
         return noise
+
+    def bands(self, output: int) -> tuple[Array, Array]:
+        """A varying output's levels: their widths, and the logarithms of signal over noise."""
+        field = self.fields[np.searchsorted(self._outputs, output)]
+        stretch = np.linalg.svd(self._frame.matrix @ field.spectrum.transform, compute_uv=False)
+        widths = 0.5 ** np.arange(len(field.spectrum.amplitudes)) / np.exp(np.log(stretch).mean())
+        return widths, field.spectrum.amplitudes - np.log(field.spectrum.noise + field.readings.floor)
 
     def nodes(self) -> tuple[Array, Array]:
         """The observations' points and then anchors in the gaps, with values free of noise."""

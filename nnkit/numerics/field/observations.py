@@ -35,10 +35,8 @@ class Observations(NamedTuple):
         return cls(sites.points, sites.values, sites.weights / np.median(sites.weights / rows))
 
     @classmethod
-    def restored(cls, state: dict[str, Any] | None) -> Self:
-        """From `_asdict`, by way of a file that may be old or damaged."""
-        if state is None:
-            raise InputError("this model was saved without what standard errors need: fit again")
+    def restored(cls, state: dict[str, Any]) -> Self:
+        """From `_asdict`, by way of a file that may be damaged."""
         points, values, weights, steps = found = cls(**state)
         shapes = [(values, (len(points), values.shape[-1])), (points, (len(values), points.shape[-1]))]
         shapes += [(weights, (len(points),))] if weights is not None else []
@@ -47,6 +45,10 @@ class Observations(NamedTuple):
             raise InputError("the model's samples do not fit together")
         return found
 
+    def take(self, rows: Indices | slice) -> "Observations":
+        weights = None if self.weights is None else self.weights[rows]
+        return Observations(self.points[rows], self.values[rows], weights, self.steps)
+
     def pooled(self, in_order: bool = False) -> "Observations":
         """With neighbours that differ only by noise as one. No sample outweighs many others.
 
@@ -54,9 +56,8 @@ class Observations(NamedTuple):
         """
         if self.steps is not None:
             return self
-        rows = slice(None) if in_order else spatial_order(self.points)
-        points, values = self.points[rows], self.values[rows]
-        weights = np.ones(len(points)) if self.weights is None else self.weights[rows]
+        points, values, weights, _ = self if in_order else self.take(spatial_order(self.points))
+        weights = np.ones(len(points)) if weights is None else weights
         weights = np.minimum(weights, HEAVIEST * np.median(weights))
         steps = np.array([_shared_rounding(column) for column in values.T])
         if len(points) >= 2 * FEWEST_CELLS:

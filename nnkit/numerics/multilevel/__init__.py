@@ -8,7 +8,7 @@ from nnkit.numerics.multilevel.cascade import interpolate
 from nnkit.numerics.multilevel.network import GaussianLevel, GaussianSum, MultilevelFit, stack
 from nnkit.numerics.multilevel.nodes import NodeSet
 from nnkit.numerics.multilevel.noise import is_noise_free
-from nnkit.numerics.multilevel.smoothing import smooth
+from nnkit.numerics.multilevel.smoothing import equivalent_penalty, smooth
 from nnkit.numerics.multilevel.trend import BoundedTrend, fit_trend
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "GaussianSum",
     "MultilevelFit",
     "NodeSet",
+    "equivalent_penalty",
     "fit_trend",
     "interpolate",
     "is_noise_free",

@@ -15,8 +15,11 @@ ROUGH_ORDER, CLEAN_ORDER = 1.2, 2.0
 NOTICEABLE = 0.003  # of the values' spread
 
 
-def is_noise_free(nodes: NodeSet, y: Array, weights: Array, tolerance: float) -> bool:
-    """Whether interpolating predicts held-out nodes better than smoothing, on a few patches."""
+def is_noise_free(nodes: NodeSet, y: Array, weights: Array, tolerance: float, trial: bool = True) -> bool:
+    """Whether interpolating predicts held-out nodes better than smoothing, on a few patches.
+
+    Without a `trial`, only values that are plainly exact and smooth count.
+    """
     if nodes.size < LANES:  # too few to show noise
         return True
     rows = nodes.patches()
@@ -26,7 +29,7 @@ def is_noise_free(nodes: NodeSet, y: Array, weights: Array, tolerance: float) ->
     if within(residual, 100 * limit) or (sample.size >= 200 and min(orders[-2:]) > CLEAN_ORDER):
         return True
     noticeable = np.median(np.abs(residual)) > NOTICEABLE * y.std()
-    if sample.size >= 200 and noticeable and np.mean(orders[-2:]) < ROUGH_ORDER:
+    if not trial or (sample.size >= 200 and noticeable and np.mean(orders[-2:]) < ROUGH_ORDER):
         return False
     fold, errors = held_out_folds(sample.size, LANES), []
     for number in range(fold.max() + 1):

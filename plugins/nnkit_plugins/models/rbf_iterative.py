@@ -8,23 +8,29 @@ import numpy as np
 
 import nnkit
 from nnkit.contracts.validation import require_resolvable
+from nnkit.numerics.field import MAP_DIMS, Guide, Observations
 from nnkit.numerics.multilevel import (
     BoundedTrend,
     GaussianLevel,
     GaussianSum,
     MultilevelFit,
     NodeSet,
+    equivalent_penalty,
     fit_trend,
     interpolate,
     is_noise_free,
     smooth,
     stack,
 )
-from nnkit.numerics.spatial import distance_scales, merged_rows, resolved_sites, spatial_order
+from nnkit.numerics.spatial import distance_scales, merged_rows, rescaled, resolved_sites, spatial_order
 from nnkit.numerics.types import Array, InputScaling
+from nnkit_plugins.models._guided import GuidedModel
 from nnkit_plugins.models._scaling import SCALING_DOC
 
 MAX_PAIRS = 2e10
+TRIAL_FROM = 4096  # nodes: on fewer, fitting the field is as quick as a trial on patches
+
+OutputFits = list[tuple[list[int], MultilevelFit]]
 
 
 class _IterativeSurface(NamedTuple):
@@ -37,7 +43,7 @@ class _IterativeSurface(NamedTuple):
     high: Array
 
 
-class RBFIterative(nnkit.Model):
+class RBFIterative(GuidedModel):
     """Gaussian units on levels from coarse to fine, trained by sweeps in O(N log N) time.
 
     By default it finds the noise level itself. With smoothing=0 it interpolates, and with
@@ -54,7 +60,7 @@ class RBFIterative(nnkit.Model):
 
     smoothing: float | Literal["auto"] = nnkit.param(
         "auto",
-        "The penalty on the finest units' weights: 0 interpolates, and 'auto' cross-validates.",
+        "The penalty on the finest units' weights: 0 interpolates, and 'auto' finds the noise.",
         ge=0,
     )
     hurst: float | None = nnkit.param(
@@ -94,6 +100,13 @@ class RBFIterative(nnkit.Model):
         "trend_limit_": "outputs",
     }
 
+    state_version: ClassVar = 2
+
+    @classmethod
+    def _migrate(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        """Version 1 kept no samples."""
+        return state | {"samples_": None}
+
     def memory_needed(self, samples: int, features: int) -> int:
         return samples * (600 if self.smoothing == 0 else 2000) * min(features, 3) // 2
 
@@ -101,7 +114,10 @@ class RBFIterative(nnkit.Model):
         return {"scaling": "none"}
 
     def _fit(self, X: Array, Y: Array, weights: Array | None) -> None:
-        nodes, Y, weights = self._prepare(X, Y, weights)
+        nodes, samples = self._prepare(X, Y, weights)
+        Y = samples.values
+        weights = np.ones(len(Y)) if samples.weights is None else samples.weights
+        weights = weights / weights.mean()
         trend = fit_trend(nodes.points, Y, weights, linear=self.levels != 1)
         self.trend_origin_, self.trend_offset_, self.trend_slopes_, self.trend_limit_ = trend
         self.tolerance_ = self._tolerance(Y)
@@ -110,16 +126,25 @@ class RBFIterative(nnkit.Model):
         Y = Y - trend(nodes.points)
         outputs = range(self.n_outputs_)
         exact = [o for o in outputs if self._interpolates(nodes, Y[:, o], weights, o)]
-        fits = [([o], self._smooth(nodes, Y[:, o], weights, o)) for o in outputs if o not in exact]
+        noisy = [o for o in outputs if o not in exact]
+        fits: OutputFits = []
+        if noisy and self._follows_field:
+            self._guide = Guide(samples := samples.pooled(in_order=True))
+            fits.append((noisy, self._follow_guide(nodes, trend, noisy)))
+        else:
+            fits += [([o], self._smooth(nodes, Y[:, o], weights, o)) for o in noisy]
         if exact:
             fits.append((exact, self._interpolate(nodes, Y[:, exact], self.tolerance_[exact])))
+        self.samples_ = samples._asdict()
+        if samples.points is nodes.points and exact:  # the last level's centres hold them
+            del self.samples_["points"]
         self._keep(fits)
         self._surface = self._new_surface()  # now, so that predicting changes nothing
         if not self.converged_:
             message = f"{self.max_iter} iterations were too few: raise max_iter, or tol"
             warnings.warn(message, nnkit.FitWarning, stacklevel=4)
 
-    def _prepare(self, X: Array, Y: Array, weights: Array | None) -> tuple[NodeSet, Array, Array]:
+    def _prepare(self, X: Array, Y: Array, weights: Array | None) -> tuple[NodeSet, Observations]:
         """Scaled, distinct nodes in an order of their own, with their values and weights."""
         require_resolvable(X, Y)
         self.scales_ = distance_scales(X, Y, self.scaling)
@@ -127,13 +152,14 @@ class RBFIterative(nnkit.Model):
         sites = resolved_sites(X / self.scales_, Y, weights)
         self.merged_ = merged_rows(sites.labels)
         rows = spatial_order(sites.points)
-        nodes = NodeSet(sites.points[rows])
+        samples = Observations.of(sites).take(rows)
+        nodes = NodeSet(samples.points)
         if nodes.size * min(nodes.size, 100 * 2.5 ** min(nodes.dimension, 30)) > MAX_PAIRS:
             raise nnkit.InputError(
                 f"{nodes.size:,} samples that fill about {nodes.dimension:.0f} dimensions overlap "
                 f"in more than {MAX_PAIRS:.0e} pairs: use fewer, or the model rbf-lsq or mlp"
             )
-        return nodes, sites.values[rows], sites.weights[rows] / sites.weights.mean()
+        return nodes, samples
 
     def _tolerance(self, Y: Array) -> Array:
         """`tol` for each output, but no less than rounding allows."""
@@ -141,15 +167,34 @@ class RBFIterative(nnkit.Model):
         spread = (Y / size).std(axis=0) * size
         return np.maximum(self.tol * np.minimum(spread, 1), 1e-12 * spread + 1e-15 * size)
 
+    @property
+    def _follows_field(self) -> bool:
+        free = self.smoothing == "auto" and self.hurst is None and self.levels is None
+        return free and self.n_features_in_ <= MAP_DIMS
+
     def _interpolates(self, nodes: NodeSet, y: Array, weights: Array, output: int) -> bool:
-        if self.smoothing == "auto":
-            return self.levels != 1 and is_noise_free(nodes, y, weights, self.tolerance_[output])
-        return self.smoothing == 0
+        if self.smoothing != "auto":
+            return self.smoothing == 0
+        trial = nodes.size > TRIAL_FROM or not self._follows_field
+        return self.levels != 1 and is_noise_free(nodes, y, weights, self.tolerance_[output], trial)
 
     def _interpolate(self, nodes: NodeSet, Y: Array, tolerance: Array) -> MultilevelFit:
         fit = interpolate(nodes, Y, tolerance, self.levels, self.q, self.max_iter)
         self.error_bound_ = float(np.abs(fit.residual).sum(axis=0).max() / (1 - self.q))
         return fit
+
+    def _follow_guide(self, nodes: NodeSet, trend: BoundedTrend, outputs: list[int]) -> MultilevelFit:
+        """Interpolate the field, at the samples and at anchors in the gaps between them."""
+        guide = self._guide
+        for output in (o for o in outputs if guide.noise[o]):
+            penalty = equivalent_penalty(nodes, *guide.bands(output))
+            self.smoothing_[output], self.hurst_[output] = penalty
+        points, values = guide.nodes()
+        observed, rows = guide.observations.values, spatial_order(points)
+        noise = (observed - values[: len(observed)])[:, outputs]
+        targets = (values - trend(points))[rows][:, outputs]
+        fit = self._interpolate(NodeSet(points[rows]), targets, self.tolerance_[outputs])
+        return fit._replace(residual=np.vstack([fit.residual, noise]))
 
     def _smooth(self, nodes: NodeSet, y: Array, weights: Array, output: int) -> MultilevelFit:
         smoothing = None if self.smoothing == "auto" else self.smoothing
@@ -158,7 +203,7 @@ class RBFIterative(nnkit.Model):
         )
         return fit
 
-    def _keep(self, fits: list[tuple[list[int], MultilevelFit]]) -> None:
+    def _keep(self, fits: OutputFits) -> None:
         """Join the fits to separate outputs into one network."""
         levels = [
             level.spread_over(outputs, self.n_outputs_)
@@ -194,6 +239,14 @@ class RBFIterative(nnkit.Model):
         network, trend, low, high = self._surface
         X = _scaled(X, low, high, self.scales_)
         return network(X) + trend(X)
+
+    def _field_inputs(self, X: Array) -> Array:
+        return rescaled(X, self.scales_)
+
+    def _observations(self) -> Observations:
+        samples = self._saved_samples()
+        samples.setdefault("points", self.centers_[-len(samples["values"]) :] / self.scales_)
+        return Observations.restored(samples)
 
     def _gradient(self, X: Array) -> Array:
         network, trend, low, high = self._surface
