@@ -109,24 +109,6 @@ class Model(Configurable):
         """Optional: the parameters that repeat this fit, or fit like data, without a search."""
         return {}
 
-    def _prior_params(self) -> dict[str, Any]:
-        """Optional: the parameters that make a search on like data start from this fit's."""
-        return {}
-
-    def _leave_one_out(self) -> tuple[Array, Array] | None:
-        """Optional: each sample minus its prediction from the others, and that one's deviation.
-
-        Both are (samples, outputs). Return None if this fit has no quick way to them.
-        """
-        return None
-
-    def _refit(self, Y: Array) -> bool:
-        """Optional: fit other values at the same samples, with the same settings, in place.
-
-        Return False, and change nothing, if this fit has no quick way to do so.
-        """
-        return False
-
     def memory_needed(self, samples: int, features: int) -> int:
         """Optional: roughly the bytes that `fit` needs. Raises where `fit` would refuse."""
         return 0

@@ -4,11 +4,8 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from nnkit.contracts.model import Model
 from nnkit.errors import PluginError
-from nnkit.numerics.types import Array
 
 
 def map_params(model: Model, axes: int) -> dict[str, Any]:
@@ -24,29 +21,6 @@ def learns_input_scales(model: Model) -> bool:
 def tuned_params(fitted: Model) -> dict[str, Any]:
     """The parameters that spare a fit to like data its search; none if the model cannot say."""
     return _parameters(fitted, "_tuned_params")
-
-
-def prior_params(fitted: Model) -> dict[str, Any]:
-    """The parameters that start a search from this fit's findings; none if it cannot say."""
-    return _parameters(fitted, "_prior_params")
-
-
-def leave_one_out(fitted: Model, samples: int) -> tuple[Array, Array] | None:
-    """The model's own leave-one-out residuals and their deviations, if it has them all."""
-    if (found := _call(fitted, "_leave_one_out")) is None:
-        return None
-    shape = samples, fitted.n_outputs_
-    if [getattr(part, "shape", None) for part in found] != [shape, shape]:
-        raise PluginError(
-            f"{type(fitted).__name__}._leave_one_out must return None, or two arrays of shape "
-            f"{shape}"
-        )
-    return found if np.isfinite(found[0]).all() else None
-
-
-def refit(fitted: Model, Y: Array) -> bool:
-    """Whether the model fitted these values, as (samples, outputs), in place of its own."""
-    return bool(_call(fitted, "_refit", np.ascontiguousarray(Y)))
 
 
 def _call(model: Model, method: str, *arguments: Any) -> Any:

@@ -17,7 +17,6 @@ from nnkit.numerics.types import Array
 from nnkit.testing.common import expect, expect_close, expect_documented
 
 ROUNDING = 1e-5  # allows for float32, and for tails cut off at a tolerance
-NOISE = 0.1  # of `ModelCase.noisy`, whose values span about 3
 RETRAINED = 0.02  # allows for another path to the same fit
 
 
@@ -29,7 +28,6 @@ class ModelCase:
         rng = np.random.default_rng(0)
         self.X, self.queries = rng.random((80, 2)), 0.1 + 0.8 * rng.random((40, 2))
         self.y = self.truth(self.X)
-        self.noisy = self.y if self.classifies else self.y + NOISE * rng.normal(size=len(self.X))
 
     def truth(self, X: Array) -> np.ndarray:
         values = 2 * X[:, 0] - X[:, 1] + 0.1 * np.sin(3 * X[:, 1])
@@ -229,45 +227,6 @@ def tuned_params_repeat(case: ModelCase) -> None:
         expect_close(found, case.outputs(case.fitted), "they give another fit", RETRAINED)
 
 
-def valid_prior_params(case: ModelCase) -> None:
-    """`_prior_params`, if there are any, are the model's own, and it learns like data with them."""
-    if parameters := reuse.prior_params(case.fitted):
-        model = case.changed(parameters).fit(case.X[:60], case.y[:60])
-        case.expect_learnt(model, f"with {parameters} it scores")
-
-
-def leave_one_out_matches(case: ModelCase) -> None:
-    """`_leave_one_out`, if it answers, agrees with fits that leave a sample out."""
-    if not case.fitted.implements("_leave_one_out") or case.classifies:
-        return
-    model = case.new().fit(case.X, case.noisy)
-    if (found := reuse.leave_one_out(model, len(case.X))) is None:
-        return
-    residuals, std = found
-    expect((np.isfinite(std) & (std >= 0)).all(), "a deviation is negative, NaN or infinite")
-    tuned, rows, wanted = reuse.tuned_params(model), np.arange(0, len(case.X), 5), []
-    for row in rows:
-        others = case.changed(tuned).fit(np.delete(case.X, row, 0), np.delete(case.noisy, row))
-        wanted.append(case.noisy[row] - others.predict(case.X[[row]])[0])
-    # Without tuned parameters each of those fits searches anew, so they agree less well.
-    gap = np.median(np.abs(residuals[rows, 0] - wanted)) / np.median(np.abs(wanted))
-    expect(gap <= (0.1 if tuned else 0.5), f"the residuals are typically wrong by {gap:.0%}")
-
-
-def refit_matches(case: ModelCase) -> None:
-    """`_refit` equals a fresh fit with the tuned parameters, or declines and changes nothing."""
-    if not case.fitted.implements("_refit") or case.classifies:
-        return
-    model, other = case.new().fit(case.X, case.noisy), 1 + case.X[:, :1] - case.noisy[:, None]
-    before, tuned = case.outputs(model).copy(), reuse.tuned_params(model)
-    if not reuse.refit(model, other.copy()):
-        expect_close(case.outputs(model), before, "it returned False, but changed", 1e-12)
-        return
-    wanted = case.outputs(case.changed(tuned).fit(case.X, other))
-    expect_close(case.outputs(model), wanted, "it differs from a fresh fit", RETRAINED)
-    _expect_faithful_copies(case, model, "the fit before _refit")
-
-
 def _pickled(case: ModelCase, model: Model) -> Model:
     state: Any = pickle.loads(pickle.dumps(model.__getstate__()))
     blank = case.new()
@@ -303,7 +262,6 @@ MODEL_CHECKS = {
         *(refit_forgets, independent_rows, uses_weights, constant_data, finite_far_away),
         *(grid_matches, gradient_matches, valid_std, valid_probabilities, sparse_input),
         *(pickles, declares_shapes, saves),
-        *(valid_map_params, learns_input_scales, tuned_params_repeat, valid_prior_params),
-        *(leave_one_out_matches, refit_matches),
+        *(valid_map_params, learns_input_scales, tuned_params_repeat),
     ]
 }

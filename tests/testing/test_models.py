@@ -54,18 +54,6 @@ class Plane(nnkit.Model):
     def _tuned_params(self):
         return {"gain": self.gain}
 
-    def _prior_params(self):
-        return {"steps": 2}
-
-    def _leave_one_out(self):
-        basis = np.linalg.qr(np.c_[self.X_, np.ones(len(self.X_))])[0]
-        kept = 1 - np.sum(basis**2, axis=1, keepdims=True)
-        return (self.Y_ - self._predict(self.X_)) / kept, np.ones_like(self.Y_) / np.sqrt(kept)
-
-    def _refit(self, Y):
-        Plane._fit(self, self.X_, Y, None)
-        return True
-
 
 class Nearest(nnkit.Model):
     """The nearest site's mean, with no optional method."""
@@ -107,10 +95,6 @@ def saving_the_first_fit():
     return fit | {"__getstate__": lambda self: first.get(self) or Plane.__getstate__(self)}
 
 
-def left_out(change):
-    return {"_leave_one_out": lambda self: change(*Plane._leave_one_out(self))}
-
-
 MODEL_FAULTS = {
     "documented": {"__doc__": None},
     "keeps_parameters": after_fit(lambda self, X: self.set_params(steps=2)),
@@ -134,18 +118,11 @@ MODEL_FAULTS = {
     "valid_map_params": {"_map_params": lambda self, axes: {"scaling": "none"}},
     "learns_input_scales": {"_fit": Nearest._fit, "_predict": Nearest._predict},
     "tuned_params_repeat": {"_tuned_params": lambda self: {"gain": 0.9}},
-    "valid_prior_params": {"_prior_params": lambda self: {"steps": 0}},
-    "leave_one_out_matches": left_out(lambda residuals, std: (0.8 * residuals, std)),
-    "refit_matches": {"_refit": lambda self, Y: True},
 }
 # The check, a fault that its entry above does not show, and words of the message.
 FURTHER_MODEL_FAULTS = [
     ("refit_forgets", saving_the_first_fit(), "an earlier fit shows in the pickled model"),
     ("valid_map_params", {"_map_params": lambda self, axes: {"gain": 0}}, "it scores"),
-    ("leave_one_out_matches", left_out(lambda residuals, std: (residuals, -std)), "negative"),
-    ("leave_one_out_matches", left_out(lambda residuals, std: (residuals[:, 0], std)), "shape"),
-    ("refit_matches", {"_refit": lambda self, Y: not Plane._refit(self, Y)}, "returned False"),
-    ("refit_matches", saving_the_first_fit(), "before _refit shows in the pickled model"),
 ]
 
 

@@ -7,10 +7,11 @@ import numpy as np
 from nnkit.errors import InputError
 from nnkit.numerics.field.readings import HEAVIEST, rounding_step
 from nnkit.numerics.spatial.ordering import spatial_order
-from nnkit.numerics.spatial.sites import Sites, merge_groups
+from nnkit.numerics.spatial.sites import Sites, merge_groups, resolved_sites
 from nnkit.numerics.types import Array, Indices
 
-FEWEST_CELLS = 2000  # fewer would save no time
+LEAF = 8  # the shortest run that spatial order makes compact
+FEWEST_CELLS = 1000  # fewer would save no time
 # Chance gives neither: one contrast of five standard deviations, nor twice the noise over a stretch.
 LONE, SHARED, STRETCH = 25.0, 2.0, 32
 TIED = 0.05  # of neighbours: with fewer ties, rounding is independent noise, which is learnt
@@ -60,9 +61,10 @@ class Observations(NamedTuple):
         weights = np.ones(len(points)) if weights is None else weights
         weights = np.minimum(weights, HEAVIEST * np.median(weights))
         steps = np.array([_shared_rounding(column) for column in values.T])
-        if len(points) >= 2 * FEWEST_CELLS:
+        if len(points) >= LEAF * FEWEST_CELLS:
             cells = _cells(points, values, weights)
-            points, values, weights, _ = merge_groups(points, values, weights, cells)
+            merged = merge_groups(points, values, weights, cells)
+            points, values, weights, _ = resolved_sites(*merged[:3])  # centroids may coincide
         return Observations(points, values, weights, steps)
 
 
@@ -79,20 +81,25 @@ def _cells(points: Array, values: Array, weights: Array) -> Indices:
     """
     size, spread = len(points), np.ptp(values, axis=0)
     means = (values - values[0]) / np.where(spread > 0, spread, 1)
-    starts, whole, length = np.ones(size, bool), np.ones(size, bool), 1
-    contrasts, means, weights = _halved(means, weights)
-    noise = _around(contrasts, STRETCH**2 // 2)
-    while 2 * length * FEWEST_CELLS <= size and whole.any():
+    whole, noise, peaks = np.ones(size // LEAF, bool), 0.0, 0.0
+    while len(means) > len(whole):  # the order within a leaf is arbitrary
+        contrasts, means, weights = _halved(means, weights)
+        within = contrasts[: len(contrasts) // len(whole) * len(whole)]
+        within = within.reshape(len(whole), -1, values.shape[1])
+        noise, peaks = noise + within.sum(axis=1) / (LEAF - 1), np.maximum(peaks, within.max(axis=1))
+    runs, length = np.ones(size, np.intp), LEAF
+    while length * FEWEST_CELLS <= size and whole.any():
         # A signal shows sooner one level up, so a run is pooled only if that level is quiet.
-        coarser, means, weights = _halved(means, weights)
-        count = 2 * len(coarser)
-        shared = _around(coarser, STRETCH).repeat(2, axis=0)
-        quiet = (contrasts[:count] <= LONE * noise[:count]) & (shared <= SHARED * noise[:count])
-        whole = whole[: 2 * count].reshape(-1, 2).all(axis=1) & quiet.all(axis=1)
-        starts[length::2 * length][:count] = ~whole
-        contrasts, noise, length = coarser, noise[:count:2], 2 * length
-        whole = whole[: 2 * len(contrasts)]
-    return starts.cumsum() - 1
+        contrasts, means, weights = _halved(means, weights)
+        end = 2 * len(contrasts)
+        noise = (noise[:end:2] + noise[1:end:2]) / 2
+        usual = _around(noise, STRETCH)
+        lone = np.maximum(contrasts, np.maximum(peaks[:end:2], peaks[1:end:2])) > LONE * usual
+        loud = lone | (_around(contrasts, STRETCH) > SHARED * usual)
+        whole = whole[:end] & ~loud.any(axis=1).repeat(2)
+        runs[: end * length].reshape(end, length)[whole, 1:] = 0
+        whole, peaks, length = whole[::2] & whole[1::2], contrasts, 2 * length
+    return runs.cumsum() - 1
 
 
 def _halved(means: Array, weights: Array) -> tuple[Array, Array, Array]:

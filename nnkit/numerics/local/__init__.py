@@ -6,5 +6,6 @@ network to those, and `network` blends the patches and adds later samples.
 
 from nnkit.numerics.local.growing import appended
 from nnkit.numerics.local.network import LocalNetwork
+from nnkit.numerics.local.patches import PatchNodes
 
-__all__ = ["LocalNetwork", "appended"]
+__all__ = ["LocalNetwork", "PatchNodes", "appended"]

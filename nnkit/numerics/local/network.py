@@ -32,6 +32,9 @@ NamedArrays = dict[str, np.ndarray]
 
 FILL = 0.85  # of a patch's nodes, the most that may lie in its support; the rest surround it
 REACH = 0.1  # how far beyond the data the surface goes on changing, as a share of their extent
+NEARLY_EXACT, ODD_PATCHES = 1e-5, 0.05
+#: The settings of a patch that follows a field, which has no noise left.
+FOLLOWING = np.vstack([candidates("matern-3/2", "auto", 1e-8), candidates("matern-5/2", "auto", 1e-8)])
 BLOCK_TERMS = 1 << 19
 
 
@@ -65,6 +68,29 @@ class LocalNetwork:
         settings = shortlist(nodes, members, candidates(kernel, width, smoothing))
         patches = fit_patches(nodes, members, settings, value_range)
         return cls(nodes, boxes, patches, members, settings, bounds, value_range)
+
+    def following(self, guide: PatchNodes, anchors: Array, size: int) -> Self:
+        """The network with patches fitted to a guide's nodes, and boxes that suit its anchors too.
+
+        It keeps its own nodes and settings, to which a box returns when it gains a sample.
+        """
+        points, boxes = np.vstack([self.nodes.points, anchors]), OverlappingBoxes.root(self.bounds)
+        count = len(points)
+        everything = RowRuns.packed(np.array([0]), np.arange(count), np.array([count]))
+        leaves = boxes.grow(points, everything, int(FILL * size), _range(points))
+        supports = boxes.supports[leaves[np.argsort(~boxes.links[leaves])]]
+        size = min(size, len(guide.points))
+        followed = choose_members(guide.points, supports, self.bounds, size)
+        settings = shortlist(guide, followed, FOLLOWING)
+        patches = fit_patches(guide, followed, settings, self.value_range)
+        own = choose_members(self.nodes.points, supports, self.bounds, self.members.shape[1])
+        members = own[:, np.arange(size) % own.shape[1]]
+        return replace(self, boxes=boxes, patches=patches, members=members)
+
+    @property
+    def is_noisy(self) -> bool:
+        """Whether more than the odd patch smooths its nodes."""
+        return bool(np.mean(self.patches.kernels[:, 2] > NEARLY_EXACT) > ODD_PATCHES)
 
     @classmethod
     def from_dicts(

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnkit.errors import FitError
+from nnkit.numerics.field.readings import HEAVIEST
 from nnkit.numerics.local.swings import swinging
 from nnkit.numerics.spatial.sites import spread_rows
 from nnkit.numerics.statistics import ceil_div
@@ -154,6 +155,8 @@ def _fit(nodes: PatchNodes, members: Indices, settings: Array) -> tuple[Patches,
     weights = nodes.weights[members]
     typical = np.median(weights, axis=1, keepdims=True) if np.ptp(weights) else weights
     noise = typical / np.maximum(weights, 1e-100 * typical)
+    if np.ptp(settings[:, 1]):  # a few heavy samples must not decide the smoothing
+        noise = np.maximum(noise, 1 / HEAVIEST)
     patches.fit(points, (values - low) / span, noise, settings, widths, scores, solutions)
     scores[~np.isfinite(scores)] = UNSOLVABLE
     best = scores.argmin(axis=1)

@@ -8,6 +8,7 @@ the trend. With a unit on every site, `Kriging` solves for the weights. With few
 from nnkit.numerics.lsq.centers import diameter, kmeans, likeliest_width, width_transform
 from nnkit.numerics.lsq.cholesky import threads_for
 from nnkit.numerics.lsq.condensing import fit_ridge
+from nnkit.numerics.lsq.conjugate import IterativeKriging
 from nnkit.numerics.lsq.descent import lms, train_fully
 from nnkit.numerics.lsq.design import Design, LsqSamples
 from nnkit.numerics.lsq.kriging import Kriging
@@ -18,6 +19,7 @@ from nnkit.numerics.radial import RadialKernel, RadialLayer
 __all__ = [
     "Design",
     "FreeSettings",
+    "IterativeKriging",
     "KernelSettings",
     "Kriging",
     "LsqSamples",

@@ -11,6 +11,7 @@ import nnkit
 from nnkit.contracts.validation import as_finite, require_resolvable
 from nnkit.numerics.lsq import (
     Design,
+    IterativeKriging,
     KernelSettings,
     Kriging,
     LsqSamples,
@@ -22,11 +23,12 @@ from nnkit.numerics.lsq import (
     threads_for,
     train_fully,
 )
-from nnkit.numerics.spatial import distinct_sites, merged_rows, pooled
+from nnkit.numerics.spatial import Sites, distinct_sites, merged_rows, pooled, spatial_order
 from nnkit.numerics.types import Array, Indices
 from nnkit_plugins.models._lsq_parameters import LsqParameters
 
 MARGIN = 0.25  # the default surface levels off this share of the data's extent beyond it
+MOST_ITERATED = 50_000  # centres: each step of conjugate gradients takes their square
 
 
 class LsqNetwork(LsqParameters):
@@ -44,9 +46,12 @@ class LsqNetwork(LsqParameters):
         "noise_std_": "outputs",
     }
 
+    #: Whether conjugate gradients solved for the weights.
+    _iterated = False
+
     def tuned_params(self) -> dict[str, Any]:
         self.check_fitted()
-        if self.penalties_ is None:
+        if self.penalties_ is None or self._iterated:
             return {}
         return {
             "kernel": self.kernel_,
@@ -57,17 +62,24 @@ class LsqNetwork(LsqParameters):
 
     def refit(self, y: Any) -> Self:
         self.check_fitted()
-        samples, sites, Y, weights = self._training
-        if self.classifies or self.penalties_ is None or np.size(y) != Y.size:
+        if self.classifies or self.penalties_ is None:
             raise nnkit.InputError("refit needs regression on all centres, and y shaped as before")
-        Y = as_finite(y, "y").reshape(Y.shape).copy()
-        values = pooled(Y, weights, sites)[0]
+        values = self._replace_values(as_finite(y, "y"))
         level = self._level(values)
         coefficients, self._amplitude = self._kriging.solve(values - level)
         self._keep(coefficients, level)
-        self._training = replace(samples, values=values), sites, Y, weights
-        vars(self).pop("_left_out_cache", None)
         return self
+
+    def _replace_values(self, y: Array) -> Array:
+        """Put these in the place of the training values, and return them merged."""
+        samples, sites, Y, weights = self._training
+        if y.size != Y.size:
+            raise nnkit.InputError("refit needs regression on all centres, and y shaped as before")
+        Y = y.reshape(Y.shape).copy()
+        merged = Sites(samples.points, pooled(Y, weights, sites)[0], samples.weights, sites)
+        self._training = LsqSamples.of(merged, Y, weights), sites, Y, weights
+        vars(self).pop("_left_out_cache", None)
+        return merged.values
 
     @property
     def loo_residuals_(self) -> Array:
@@ -80,11 +92,6 @@ class LsqNetwork(LsqParameters):
         """The standard deviation that the model expects of `loo_residuals_`."""
         _, std = self._left_out()
         return std[:, 0] if self.y_was_flat else std
-
-    @property
-    def _has_samples(self) -> bool:
-        """They are lost in saving and pickling."""
-        return "_training" in vars(self)
 
     def _left_out(self) -> tuple[Array, Array]:
         return self._left_out_cache
@@ -106,6 +113,8 @@ class LsqNetwork(LsqParameters):
             if self._kriges(len(samples.points)):
                 self.centers_, self.widths_ = samples.points, np.full(count, width)
                 coefficients = self._krige(centred)
+            elif self._iterates(self.kernel_, self.smoothness_):
+                coefficients = self._iterate(width, level)
             else:
                 coefficients = self._regress(centred, count, width, rng)
         self._keep(coefficients, level)
@@ -142,6 +151,22 @@ class LsqNetwork(LsqParameters):
         self._kriging = Kriging.with_jitter(self._design, self.smoothing_ / samples.weights)
         self.penalties_: Array | None = self._kriging.noise
         coefficients, self._amplitude = self._kriging.solve(samples.values)
+        return coefficients
+
+    def _iterate(self, width: float, level: Array) -> Array:
+        """Krige with a unit on every sample or, if they are too many, on each small cell."""
+        samples, sites, Y, weights = self._training
+        if (size := len(samples.points)) > MOST_ITERATED:
+            cells = np.empty(size, np.intp)
+            cells[spatial_order(self._stretched(samples.points))] = np.arange(size) * MOST_ITERATED // size
+            points, totals = pooled(samples.points, samples.weights, cells)
+            samples = LsqSamples(points, pooled(samples.values, samples.weights, cells)[0], totals)
+            self._training = samples, cells[sites], Y, weights
+        self.centers_, self.widths_ = samples.points, np.full(len(samples.points), width)
+        self._iterated, self._whitener = True, None
+        self._noise = self.smoothing_ / self._typical_weight
+        self.penalties_ = self.smoothing_ / samples.weights
+        coefficients, self._amplitude = self._kriging.solve(samples.values - level)
         return coefficients
 
     def _regress(
@@ -188,7 +213,13 @@ class LsqNetwork(LsqParameters):
             )
 
     def _predict(self, X: Array) -> Array:
-        return self._design.predict(self._stretched(self._confined(X)), self._coefficients)
+        return self._surface(self._stretched(self._confined(X)))
+
+    def _surface(self, Z: Array) -> Array:
+        return self._design.predict(Z, self._coefficients)
+
+    def _slopes(self, Z: Array) -> Array:
+        return self._design.gradient(Z, self._coefficients)
 
     def _predict_std(self, X: Array) -> tuple[Array, Array]:
         Z = self._stretched(X)
@@ -201,7 +232,7 @@ class LsqNetwork(LsqParameters):
 
     def _gradient(self, X: Array) -> Array:
         inside = self._confined(X)
-        slopes = self._design.gradient(self._stretched(inside), self._coefficients)
+        slopes = self._slopes(self._stretched(inside))
         return slopes @ self.stretch_.T * (inside == X)[:, None]
 
     def _confined(self, X: Array) -> Array:
@@ -221,10 +252,11 @@ class LsqNetwork(LsqParameters):
         return np.vstack([self.weights_, self.trend_])
 
     @cached_property
-    def _kriging(self) -> Kriging:
+    def _kriging(self) -> Kriging | IterativeKriging:
         """Too large to save, and rebuilt if a loaded model is asked for standard errors."""
         assert self.penalties_ is not None
-        return Kriging(self._design, self.penalties_)
+        solver = IterativeKriging if self._iterated else Kriging
+        return solver(self._design, self.penalties_)
 
     @cached_property
     def _training(self) -> tuple[LsqSamples, Indices, Array, Array | None]:

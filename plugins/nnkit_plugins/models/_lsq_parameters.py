@@ -6,6 +6,7 @@ import numpy as np
 
 import nnkit
 from nnkit import Task
+from nnkit.numerics.field import MAP_DIMS
 from nnkit.numerics.lsq import (
     FreeSettings,
     KernelSettings,
@@ -34,7 +35,7 @@ class LsqParameters(nnkit.Model):
     centers: Literal["auto", "all", "kmeans", "farthest"] = nnkit.param(
         "auto",
         f"Where the units go. 'auto' is 'all' for quick training on up to {ALL_UP_TO:,} points "
-        "with no n_centers, and otherwise 'kmeans'.",
+        "with no n_centers, and on more in a rough table; otherwise 'kmeans'.",
     )
     n_centers: int | None = nnkit.param(
         None, "How many centres to place; by default, more for more samples.", ge=1, le=MOST_CENTERS
@@ -121,6 +122,11 @@ class LsqParameters(nnkit.Model):
     def _kriges(self, points: int) -> bool:
         """Whether so many distinct points are fitted directly, with a unit on each."""
         return self.training == "quick" and self._unit_count(points) == points
+
+    def _iterates(self, kernel: str, smoothness: float) -> bool:
+        """Whether a table too large to krige directly is so rough that few centres would blur it."""
+        free = self.changed_params().keys() <= {"scaling", "anisotropy", "random_state"}
+        return free and self.n_features_in_ > MAP_DIMS and kernel == "matern" and smoothness <= 1.5
 
     def _unit_count(self, points: int) -> int:
         """How many units there are for this many distinct points."""

@@ -7,8 +7,10 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 import nnkit
-from nnkit.numerics.local import LocalNetwork, appended
+from nnkit.numerics.field import MAP_DIMS, Guide, Observations
+from nnkit.numerics.local import LocalNetwork, PatchNodes, appended
 from nnkit.numerics.spatial import (
+    Sites,
     distance_scales,
     distinct_sites,
     merge_close,
@@ -17,13 +19,15 @@ from nnkit.numerics.spatial import (
     typical_spacing,
 )
 from nnkit.numerics.types import Array, Indices, InputScaling
+from nnkit_plugins.models._guided import GuidedModel
 from nnkit_plugins.models._scaling import SCALING_DOC
 
 BOX_SIZES = (32, 64, 96, 128)  # by dimension
 CLOSE = 1e-4  # samples closer than this share of the typical spacing are one node
+FEW_OUTPUTS = 3
 
 
-class LocalRBF(nnkit.IncrementalModel):
+class LocalRBF(GuidedModel, nnkit.IncrementalModel):
     """Small RBF networks in the boxes of a k-d tree, blended into one smooth surface.
 
     Examples
@@ -72,6 +76,10 @@ class LocalRBF(nnkit.IncrementalModel):
         self.scales_, self.labels_, self.merge_radius_ = scales, sites.labels, radius
         self.n_nodes_at_fit_ = len(sites.points)
         self._keep(network)
+        # A field for each of many outputs would cost far more than the boxes that they share.
+        on_a_map = self.n_features_in_ <= MAP_DIMS and self.n_outputs_ <= FEW_OUTPUTS
+        if self._is_free and on_a_map and network.is_noisy:
+            self._follow_guide()
         self._warn_of_overshoot()
 
     def _partial_fit(self, X: Array, Y: Array, weights: Array | None, first: bool) -> None:
@@ -114,7 +122,7 @@ class LocalRBF(nnkit.IncrementalModel):
     @property
     def centers_(self) -> Array:
         """The units' centres, as (boxes, units, features)."""
-        return self._network.nodes.points[self.members_] * self.scales_
+        return self._network.patches.centers[..., : self.members_.shape[1]].transpose(0, 2, 1) * self.scales_
 
     @property
     def widths_(self) -> Array:
@@ -126,12 +134,30 @@ class LocalRBF(nnkit.IncrementalModel):
         """The units' weights, as (boxes, units, outputs)."""
         return self._network.patches.weights[..., : self.members_.shape[1]].transpose(0, 2, 1)
 
+    @property
+    def _is_free(self) -> bool:
+        return self.kernel == self.width == self.smoothing == "auto"
+
+    def _follow_guide(self) -> None:
+        guide: Guide = self._guide
+        points, values = guide.nodes()
+        nodes = PatchNodes(points, values, np.ones(len(points)))
+        anchors = points[len(guide.observations.points) :]
+        self._keep(self._network.following(nodes, anchors, self._size()))
+        self._guide = guide
+
+    def _observations(self) -> Observations:
+        return Observations.of(Sites(*self._network.nodes, self.labels_))
+
+    def _field_inputs(self, X: Array) -> Array:
+        return rescaled(X, self.scales_)
+
     def _size(self) -> int:
         automatic = BOX_SIZES[min(self.n_features_in_, len(BOX_SIZES)) - 1]
         return automatic if self.box_size == "auto" else int(self.box_size)
 
     def _warn_of_overshoot(self) -> None:
-        if self.kernel == self.width == self.smoothing == "auto":
+        if self._is_free:
             return
         if (share := self._network.overshoot()) > 0.02:
             message = (
@@ -143,6 +169,7 @@ class LocalRBF(nnkit.IncrementalModel):
     def _keep(self, network: LocalNetwork) -> None:
         self.nodes_, self.boxes_, self.patches_ = network.dicts()
         self.members_ = network.members
+        vars(self).pop("_guide", None)
         self.settings_, self.bounds_ = network.settings, network.bounds
         self.value_range_, self._network = network.value_range, network
 

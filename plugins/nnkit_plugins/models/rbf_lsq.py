@@ -10,12 +10,13 @@ import numpy as np
 import nnkit
 from nnkit.contracts.validation import as_finite
 from nnkit.numerics.types import Array, Indices
+from nnkit_plugins.models._lsq_guided import GuidedLsq
 from nnkit_plugins.models._lsq_network import LsqNetwork
 
 UNALIKE = 10.0  # outputs part where their amplitudes, over their variances, differ by this factor
 
 
-class RbfLsq(LsqNetwork):
+class RbfLsq(GuidedLsq):
     """A least-squares RBF network that tunes itself. With every sample a centre, it is kriging.
 
     Examples
@@ -28,11 +29,14 @@ class RbfLsq(LsqNetwork):
     (array([0.2]), True)
     """
 
-    state_version: ClassVar[int] = 2
+    state_version: ClassVar[int] = 3
 
     @classmethod
     def _migrate(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
-        """In version 1, a model that was fitted twice kept some of its first fit."""
+        """In version 1, a model that was fitted twice kept some of its first fit.
+
+        Before version 3 it kept no samples, and its errors were always its own kernel's.
+        """
         if "centers_" in state:  # the later fit was one network
             stale = {"_groups"}
         else:
@@ -73,21 +77,6 @@ class RbfLsq(LsqNetwork):
             tuned["retune"] = False
         return tuned
 
-    def _prior_params(self) -> dict[str, Any]:
-        return self._tuned_params() | {"retune": True}
-
-    def _leave_one_out(self) -> tuple[Array, Array] | None:
-        try:
-            return self._left_out()
-        except AttributeError:  # the training was not quick, or its samples were not saved
-            return None
-
-    def _refit(self, Y: Array) -> bool:
-        if self.classifies or not (self.tuned_params() and self._has_samples):
-            return False
-        self.refit(Y)
-        return True
-
     def _fit(self, X: Array, Y: Array, weights: Array | None) -> None:
         if groups := self._fit_together(X, Y, weights):
             own = self.get_params()
@@ -103,6 +92,7 @@ class RbfLsq(LsqNetwork):
             self.merged_, self.n_iter_ = trial.merged_, trial.n_iter_
         else:
             vars(self).update(vars(trial))
+            self._check_against_field()
         return groups
 
     def _unalike_groups(self, Y: Array) -> list[Indices]:

@@ -84,9 +84,8 @@ def test_refit_matches_a_fresh_fit(noisy, rng):
     model = lsq().fit(X, first, weights)
     before, fresh = model.loo_residuals_, lsq(**model.tuned_params()).fit(X, second, weights)
     model.refit(second)
-    np.testing.assert_allclose(
-        model.predict(QUERIES, True), fresh.predict(QUERIES, True), atol=1e-8
-    )
+    np.testing.assert_allclose(model.predict(QUERIES), fresh.predict(QUERIES), atol=1e-8)
+    np.testing.assert_allclose(model.noise_std_, fresh.noise_std_)
     np.testing.assert_allclose(model.loo_residuals_, fresh.loo_residuals_, atol=1e-8)
     assert not np.allclose(model.loo_residuals_, before)
 
@@ -335,7 +334,6 @@ class TestOptionalMethods:
     )
     def test_other_settings_conform(self, parameters):
         hooks = "valid_map_params", "learns_input_scales", "tuned_params_repeat"
-        hooks += "valid_prior_params", "leave_one_out_matches", "refit_matches"
         check_model("rbf-lsq", parameters, only=hooks)
 
     def test_a_map_has_at_most_four_axes(self):
@@ -350,22 +348,11 @@ class TestOptionalMethods:
     def test_tuned_parameters_end_the_search_that_a_prior_starts(self, noisy):
         model = lsq().fit(*noisy)
         assert reuse.tuned_params(model) == model.tuned_params()
-        assert reuse.prior_params(model) == model.tuned_params() | {"retune": True}
-        retuned = lsq(**reuse.prior_params(model)).fit(*noisy)
+        retuned = lsq(**model.tuned_params(), retune=True).fit(*noisy)
         assert reuse.tuned_params(retuned) == retuned.tuned_params() | {"retune": False}
 
     def test_leave_one_out_needs_quick_training_and_the_samples(self, noisy, unalike):
         for data in noisy, unalike:
-            model = lsq().fit(*data)
-            wanted = np.reshape([model.loo_residuals_, model.loo_std_], (2, 50, -1))
-            np.testing.assert_array_equal(reuse.leave_one_out(model, 50), wanted)
-            assert reuse.leave_one_out(pickle.loads(pickle.dumps(model)), 50) is None
-        assert reuse.leave_one_out(lsq(training="lms").fit(*noisy), 50) is None
-
-    def test_refit_needs_one_kriging_network_and_the_samples(self, noisy, unalike):
-        X, y = noisy
-        assert reuse.refit(model := lsq().fit(X, y), y[:, None])
-        assert not reuse.refit(pickle.loads(pickle.dumps(model)), y[:, None])
-        assert not reuse.refit(lsq(n_centers=9).fit(X, y), y[:, None])
-        assert not reuse.refit(lsq().fit(*unalike), unalike[1])
-        assert not reuse.refit(lsq(task="classification").fit(X, y > 0), np.c_[y, y])
+            assert (model := lsq().fit(*data)).loo_std_.shape == data[1].shape
+            assert not hasattr(pickle.loads(pickle.dumps(model)), "loo_residuals_")
+        assert not hasattr(lsq(training="lms").fit(*noisy), "loo_residuals_")

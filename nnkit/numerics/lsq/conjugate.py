@@ -1,0 +1,81 @@
+"""Kriging on more sites than a matrix could hold, by conjugate gradients.
+
+The kernel's products are summed afresh at each step. The preconditioner is Vecchia's (1988) sparse
+inverse: each site given its nearest earlier ones, in farthest-point order.
+"""
+
+import numpy as np
+
+from nnkit.numerics.field.hierarchy import Hierarchy, as_matrix
+from nnkit.numerics.lsq.design import Design, tiles
+from nnkit.numerics.types import Array, Indices
+from nnkit.progress import track
+
+NEIGHBORS = 30
+TOLERANCE, MOST_STEPS = 0.03, 60  # the tolerance is a share of the first residual
+JITTER = 1e-10
+
+
+class IterativeKriging:
+    """Stands in for `Kriging`, with a Matern kernel and values whose mean has been taken off."""
+
+    def __init__(self, design: Design, noise: Array) -> None:
+        self.noise, self._design = noise + JITTER, design
+        self._hierarchy, self._order = Hierarchy.of(design.units.centers)
+        rows = self._hierarchy.earlier(slice(None), NEIGHBORS).rows
+        weights, variances = self._conditionals(self._hierarchy.points, rows)
+        weights = np.column_stack([np.ones(len(rows)), -weights])
+        weights /= np.sqrt(variances + self.noise[self._order])[:, None]
+        columns = np.column_stack([self._order, self._order[rows]])
+        self._whitener = as_matrix(weights, columns, len(rows))
+
+    def solve(self, Y: Array) -> tuple[Array, Array]:
+        """The units' weights followed by the trend's, and each output's amplitude."""
+        units, weights, residual = self._design.units, np.zeros_like(Y), Y.copy()
+        direction = self._preconditioned(residual)
+        size = first = _columnwise(residual, direction)
+        for _ in track(range(MOST_STEPS), "Solving", MOST_STEPS):
+            if (size <= TOLERANCE**2 * first).all():
+                break
+            pushed = units.sum(units.centers, direction) + self.noise[:, None] * direction
+            stride = size / (_columnwise(direction, pushed) + 1e-300)
+            weights += stride * direction
+            residual -= stride * pushed
+            guess, before = self._preconditioned(residual), size
+            size = _columnwise(residual, guess)
+            direction = guess + size / (before + 1e-300) * direction
+        return np.vstack([weights, np.zeros(Y.shape[1])]), np.abs(_columnwise(Y, weights)) / len(Y)
+
+    def precisions(self) -> Array:
+        """Roughly, 1 / variance of each site's prediction from the others."""
+        return np.bincount(self._whitener.indices, self._whitener.data**2)
+
+    def variance(self, Z: Array) -> Array:
+        """The variance of the error of the surface at each point, given its nearest sites."""
+        return self._conditionals(Z, self._hierarchy.nearest(Z, NEIGHBORS).rows)[1]
+
+    def _preconditioned(self, residual: Array) -> Array:
+        return np.ascontiguousarray(self._whitener.T @ (self._whitener @ residual))
+
+    def _conditionals(self, Z: Array, rows: Indices) -> tuple[Array, Array]:
+        """Each point's weights on these rows of the hierarchy, and its variance about their sum."""
+        weights, variances = np.empty(rows.shape), np.empty(len(Z))
+        noise, width = self.noise[self._order], self._design.length
+        for part in tiles(len(Z), NEIGHBORS**2):
+            offsets = (self._hierarchy.points[rows[part]] - Z[part, None]).clip(-1e50, 1e50) / width
+            squares, present = np.square(offsets).sum(axis=2), rows[part] >= 0
+            between = squares[:, None] + squares[..., None] - 2 * offsets @ offsets.swapaxes(1, 2)
+            matrix = self._correlation(between) * (present[:, None] & present[..., None])
+            matrix[:, range(NEIGHBORS), range(NEIGHBORS)] = 1 + noise[rows[part]]
+            right = self._correlation(squares) * present
+            weights[part] = np.linalg.solve(matrix, right[..., None])[..., 0]
+            variances[part] = 1 - (weights[part] * right).sum(axis=1)
+        return weights, np.maximum(variances, 0)
+
+    def _correlation(self, squares: Array) -> Array:
+        r, (a, b, c) = np.sqrt(np.maximum(squares, 0)), self._design.units.kernel.polynomial
+        return (a + r * (b + r * c)) * np.exp(-r)
+
+
+def _columnwise(a: Array, b: Array) -> Array:
+    return np.einsum("ij,ij->j", a, b)
