@@ -1,5 +1,6 @@
 """A model's samples, kept for its field, and pooled where they are far denser than the signal."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -50,10 +51,11 @@ class Observations(NamedTuple):
         weights = None if self.weights is None else self.weights[rows]
         return Observations(self.points[rows], self.values[rows], weights, self.steps)
 
-    def pooled(self, in_order: bool = False) -> "Observations":
+    def pooled(self, in_order: bool = False, draft: Callable[[Array], Array] | None = None) -> "Observations":
         """With neighbours that differ only by noise as one. No sample outweighs many others.
 
-        `in_order` says that the points are in spatial order already.
+        `in_order` says that the points are in spatial order already. With a smooth `draft` of
+        the values, only what it leaves is averaged, so slopes need not keep neighbours apart.
         """
         if self.steps is not None:
             return self
@@ -62,9 +64,12 @@ class Observations(NamedTuple):
         weights = np.minimum(weights, HEAVIEST * np.median(weights))
         steps = np.array([_shared_rounding(column) for column in values.T])
         if len(points) >= LEAF * FEWEST_CELLS:
-            cells = _cells(points, values, weights)
-            merged = merge_groups(points, values, weights, cells)
-            points, values, weights, _ = resolved_sites(*merged[:3])  # centroids may coincide
+            rest = values - draft(points) if draft else values
+            cells = _cells(points, rest, weights)
+            if cells[-1] + 1 < len(points):
+                merged = merge_groups(points, rest, weights, cells)
+                points, rest, weights, _ = resolved_sites(*merged[:3])  # centroids may coincide
+                values = rest + draft(points) if draft else rest
         return Observations(points, values, weights, steps)
 
 

@@ -32,7 +32,7 @@ NamedArrays = dict[str, np.ndarray]
 
 FILL = 0.85  # of a patch's nodes, the most that may lie in its support; the rest surround it
 REACH = 0.1  # how far beyond the data the surface goes on changing, as a share of their extent
-NEARLY_EXACT, ODD_PATCHES = 1e-5, 0.05
+NEARLY_EXACT, ODD_PATCHES = 1e-3, 0.05  # shares of a patch's range, and of the patches
 #: The settings of a patch that follows a field, which has no noise left.
 FOLLOWING = np.vstack([candidates("matern-3/2", "auto", 1e-8), candidates("matern-5/2", "auto", 1e-8)])
 BLOCK_TERMS = 1 << 19
@@ -87,10 +87,13 @@ class LocalNetwork:
         members = own[:, np.arange(size) % own.shape[1]]
         return replace(self, boxes=boxes, patches=patches, members=members)
 
-    @property
-    def is_noisy(self) -> bool:
-        """Whether more than the odd patch smooths its nodes."""
-        return bool(np.mean(self.patches.kernels[:, 2] > NEARLY_EXACT) > ODD_PATCHES)
+    def is_exact(self, smooth: bool) -> bool:
+        """Whether all but the odd patch pass through their nodes, and if asked are smooth too."""
+        smoothness, _, smoothing = self.patches.kernels.T
+        weights, levels = self.patches.weights, self.patches.levels
+        misses = smoothing[:, None] * np.abs(weights).max(axis=2)
+        plain = (misses <= NEARLY_EXACT * (levels[..., 2] - levels[..., 1])).all(axis=1)
+        return bool(np.mean(plain & (smoothness > 2) if smooth else plain) > 1 - ODD_PATCHES)
 
     @classmethod
     def from_dicts(

@@ -8,6 +8,7 @@ from nnkit.numerics.multilevel.cascade import interpolate
 from nnkit.numerics.multilevel.network import GaussianLevel, GaussianSum, MultilevelFit, stack
 from nnkit.numerics.multilevel.nodes import NodeSet
 from nnkit.numerics.multilevel.noise import is_noise_free
+from nnkit.numerics.multilevel.prefit import smooth_draft
 from nnkit.numerics.multilevel.smoothing import equivalent_penalty, smooth
 from nnkit.numerics.multilevel.trend import BoundedTrend, fit_trend
 
@@ -22,5 +23,6 @@ __all__ = [
     "interpolate",
     "is_noise_free",
     "smooth",
+    "smooth_draft",
     "stack",
 ]

@@ -3,12 +3,22 @@
 import numpy as np
 
 from nnkit.numerics.multilevel.interpolation import coarse_level
-from nnkit.numerics.multilevel.network import GaussianLevel, values_at
+from nnkit.numerics.multilevel.network import GaussianLevel, GaussianSum, stack, values_at
 from nnkit.numerics.multilevel.nodes import NodeSet
 from nnkit.numerics.types import Array
 
 SMOOTH_ORDER = 2.0  # an error that falls like spacing^order marks such a signal
 GAIN = 0.7  # a level must cut the generalised cross-validation score to this share
+
+
+def smooth_draft(nodes: NodeSet, Y: Array, weights: Array) -> GaussianSum | None:
+    """The `prefit` of every output as one network, unless none has one."""
+    levels = [
+        level.spread_over([output], Y.shape[1])
+        for output, y in enumerate(Y.T)
+        for level in prefit(nodes, y, weights, nodes.level_sizes())[0]
+    ]
+    return GaussianSum(stack(levels), 1e-9 * np.abs(Y).max(axis=0) + 1e-300) if levels else None
 
 
 def prefit(

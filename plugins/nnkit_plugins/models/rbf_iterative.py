@@ -20,6 +20,7 @@ from nnkit.numerics.multilevel import (
     interpolate,
     is_noise_free,
     smooth,
+    smooth_draft,
     stack,
 )
 from nnkit.numerics.spatial import distance_scales, merged_rows, rescaled, resolved_sites, spatial_order
@@ -129,7 +130,10 @@ class RBFIterative(GuidedModel):
         noisy = [o for o in outputs if o not in exact]
         fits: OutputFits = []
         if noisy and self._follows_field:
-            self._guide = Guide(samples := samples.pooled(in_order=True))
+            cells = samples.pooled(in_order=True)
+            if len(cells.points) > 2 * TRIAL_FROM and (draft := smooth_draft(nodes, Y, weights)):
+                cells = samples.pooled(True, lambda points: draft(points) + trend(points))
+            self._guide = Guide(samples := cells)
             fits.append((noisy, self._follow_guide(nodes, trend, noisy)))
         else:
             fits += [([o], self._smooth(nodes, Y[:, o], weights, o)) for o in noisy]
