@@ -79,12 +79,20 @@ class Guide:
         return Estimate(mean, variance)
 
     @cached_property
-    def noise(self) -> Array:
-        """Each output's mean noise variance for a typical row; 0 where it is exact."""
-        noise = np.zeros(self.observations.values.shape[1])
+    def exact(self) -> np.ndarray:
+        """Marks the outputs whose noise is negligible."""
+        exact = np.ones(self.observations.values.shape[1], bool)
         for output, field in zip(self._outputs, self.fields, strict=True):
-            if np.mean(field.noise / (field.noise + field.others.variance + RESOLVED)) > NEGLIGIBLE:
-                noise[output] = np.exp(field.locality.noise).mean() * field.readings.scale**2
+            shares = field.noise / (field.noise + field.others.variance + RESOLVED)
+            exact[output] = shares.mean() <= NEGLIGIBLE
+        return exact
+
+    @property
+    def noise_std(self) -> Array:
+        """Each output's noise in a typical row, over the whole area."""
+        noise = np.zeros(len(self.exact))
+        for output, field in zip(self._outputs, self.fields, strict=True):
+            noise[output] = np.sqrt(np.exp(field.locality.noise).mean()) * field.readings.scale
         return noise
 
     def bands(self, output: int) -> tuple[Array, Array]:
@@ -97,7 +105,7 @@ class Guide:
     def nodes(self) -> tuple[Array, Array]:
         """The observations' points and then anchors in the gaps, with values free of noise."""
         points, values = self.observations[:2]
-        nodes, exact = np.vstack([points, anchor_points(points)]), self.noise == 0
+        nodes, exact = np.vstack([points, anchor_points(points)]), self.exact
         means = self.at(nodes).mean
         means[: len(points), exact] = values[:, exact]
         return nodes, means

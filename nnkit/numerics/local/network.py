@@ -87,13 +87,13 @@ class LocalNetwork:
         members = own[:, np.arange(size) % own.shape[1]]
         return replace(self, boxes=boxes, patches=patches, members=members)
 
-    def is_exact(self, smooth: bool) -> bool:
-        """Whether all but the odd patch pass through their nodes, and if asked are smooth too."""
-        smoothness, _, smoothing = self.patches.kernels.T
+    @property
+    def is_exact(self) -> bool:
+        """Whether all but the odd patch pass through their nodes."""
         weights, levels = self.patches.weights, self.patches.levels
-        misses = smoothing[:, None] * np.abs(weights).max(axis=2)
+        misses = self.patches.kernels[:, 2:] * np.abs(weights).max(axis=2)
         plain = (misses <= NEARLY_EXACT * (levels[..., 2] - levels[..., 1])).all(axis=1)
-        return bool(np.mean(plain & (smoothness > 2) if smooth else plain) > 1 - ODD_PATCHES)
+        return bool(np.mean(plain) > 1 - ODD_PATCHES)
 
     @classmethod
     def from_dicts(

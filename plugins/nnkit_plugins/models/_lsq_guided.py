@@ -1,7 +1,7 @@
 """`rbf-lsq` on a map: one kernel is checked against a field that varies from place to place."""
 
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -27,11 +27,12 @@ NOT_OF_THE_KERNEL = {"scaling", "map_axes", "random_state"}
 class GuidedLsq(GuidedModel, LsqNetwork):
     """It takes its errors from the field, and follows the field where one kernel cannot."""
 
-    samples_: dict[str, Any] | None = None
+    # Annotations would make these parameters.
+    samples_ = cast("dict[str, Any] | None", None)
     #: For each output, to what accuracy the units follow the field; None if they share a kernel.
-    tolerance_: Array | None = None
+    tolerance_ = cast("Array | None", None)
     #: How rows at one point differ, which a field that sees only their mean may miss.
-    _repeat_std: Array | float = 0.0
+    _repeat_std = cast("Array | float", 0.0)
 
     def refit(self, y: Any) -> Self:
         if self.tolerance_ is None:
@@ -96,7 +97,7 @@ class GuidedLsq(GuidedModel, LsqNetwork):
         self.centers_ = units.centers @ np.linalg.inv(self.stretch_) + self.origin_
         self.widths_, self.weights_, self.trend_ = units.widths, units.weights, level[None]
         self.tolerance_, self.penalties_, self._whitener = tolerance, None, None
-        self.noise_std_ = np.sqrt(self._guide.noise)
+        self.noise_std_ = self._guide.noise_std
         for cache in "_design", "_coefficients", "_kriging", "_levels":
             vars(self).pop(cache, None)
 

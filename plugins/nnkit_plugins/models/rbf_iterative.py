@@ -29,7 +29,8 @@ from nnkit_plugins.models._guided import GuidedModel
 from nnkit_plugins.models._scaling import SCALING_DOC
 
 MAX_PAIRS = 2e10
-TRIAL_FROM = 4096  # nodes: on fewer, fitting the field is as quick as a trial on patches
+TRIAL_FROM = 200  # nodes: on fewer, a trial on held-out ones tells less than the field does
+DRAFT_FROM = 8000  # cells: fewer are not worth pooling further
 
 OutputFits = list[tuple[list[int], MultilevelFit]]
 
@@ -131,7 +132,7 @@ class RBFIterative(GuidedModel):
         fits: OutputFits = []
         if noisy and self._follows_field:
             cells = samples.pooled(in_order=True)
-            if len(cells.points) > 2 * TRIAL_FROM and (draft := smooth_draft(nodes, Y, weights)):
+            if len(cells.points) > DRAFT_FROM and (draft := smooth_draft(nodes, Y, weights)):
                 cells = samples.pooled(True, lambda points: draft(points) + trend(points))
             self._guide = Guide(samples := cells)
             fits.append((noisy, self._follow_guide(nodes, trend, noisy)))
@@ -179,7 +180,7 @@ class RBFIterative(GuidedModel):
     def _interpolates(self, nodes: NodeSet, y: Array, weights: Array, output: int) -> bool:
         if self.smoothing != "auto":
             return self.smoothing == 0
-        trial = nodes.size > TRIAL_FROM or not self._follows_field
+        trial = nodes.size >= TRIAL_FROM or not self._follows_field
         return self.levels != 1 and is_noise_free(nodes, y, weights, self.tolerance_[output], trial)
 
     def _interpolate(self, nodes: NodeSet, Y: Array, tolerance: Array) -> MultilevelFit:
@@ -190,7 +191,7 @@ class RBFIterative(GuidedModel):
     def _follow_guide(self, nodes: NodeSet, trend: BoundedTrend, outputs: list[int]) -> MultilevelFit:
         """Interpolate the field, at the samples and at anchors in the gaps between them."""
         guide = self._guide
-        for output in (o for o in outputs if guide.noise[o]):
+        for output in (o for o in outputs if not guide.exact[o]):
             penalty = equivalent_penalty(nodes, *guide.bands(output))
             self.smoothing_[output], self.hurst_[output] = penalty
         points, values = guide.nodes()

@@ -25,7 +25,6 @@ from nnkit_plugins.models._scaling import SCALING_DOC
 BOX_SIZES = (32, 64, 96, 128)  # by dimension
 CLOSE = 1e-4  # samples closer than this share of the typical spacing are one node
 FEW_OUTPUTS = 3
-FEW_NODES = 4096  # a field on so few is quick, and worth having for rough exact data too
 
 
 class LocalRBF(GuidedModel, nnkit.IncrementalModel):
@@ -79,7 +78,7 @@ class LocalRBF(GuidedModel, nnkit.IncrementalModel):
         self._keep(network)
         # A field for each of many outputs would cost far more than the boxes that they share.
         on_a_map = self.n_features_in_ <= MAP_DIMS and self.n_outputs_ <= FEW_OUTPUTS
-        if self._is_free and on_a_map and not network.is_exact(len(sites.points) < FEW_NODES):
+        if self._is_free and on_a_map and not network.is_exact:
             self._follow_guide()
         self._warn_of_overshoot()
 
