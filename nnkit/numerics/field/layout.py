@@ -91,9 +91,11 @@ class Stencil:
     A neighbour fades out before it gives way to another, so that estimates have no seams.
     """
 
-    def __init__(self, layout: Layout, places: Array, beyond: Array | None = None) -> None:
+    def __init__(
+        self, layout: Layout, places: Array, beyond: Array | None = None, count: int = 0
+    ) -> None:
         self.layout, self.places = layout, places
-        count = min(TARGET_NEIGHBOURS, layout.size) + 1
+        count = min(count or TARGET_NEIGHBOURS, layout.size) + 1
         found = layout.hierarchy.around(places[:, : layout.dims], count, beyond)
         self.rows, self._shares = found.inner()
         self._edges = np.minimum(found.scores[:, -1:], 1e300)
