@@ -9,15 +9,17 @@ from nnkit.numerics.types import Array
 
 MAP_DIMS = 3  # in more, nearly all of the space is gap
 MARGIN = 0.13  # of the samples' extent, on each side
-NEIGHBOUR = 4  # the distance to this one is the local spacing
-CLEAR = 0.7  # of its cell's side: a centre nearer to a sample than that adds nothing
+# The distance to this neighbour is the local spacing, and an anchor keeps this share of its cell's
+# side from the samples. Among many samples, the fine mesh would double the time for little gain.
+FINE, COARSE, FINE_UP_TO = (3, 0.5), (4, 0.7), 5000
 SPARE_CELLS = 2000
 
 
 def anchor_points(points: Array) -> Array:
     """The centres of empty cells, which are halved until they match the samples beside them.
 
-    So they are fine along a ship's track or around a town, and coarse deep in a gap.
+    So they are fine along a ship's track or around a town, and coarse deep in a gap. The
+    coarsest come first.
     """
     low, sides = points.min(axis=0), np.ptp(points, axis=0)
     varying, found = sides > 0, [points[:0]]
@@ -28,11 +30,12 @@ def anchor_points(points: Array) -> Array:
     index, middle = NeighborIndex(points), low + sides / 2
     side, centres = (1 + 2 * MARGIN) * sides.max(), middle[None]
     room, reach = 2 * len(points) + SPARE_CELLS, sides / 2 + MARGIN * sides.max()
+    neighbour, clear = FINE if len(points) <= FINE_UP_TO else COARSE
     while len(centres):
-        distances = index.query(centres, min(NEIGHBOUR, len(points)))[0]
+        distances = index.query(centres, min(neighbour, len(points)))[0]
         coarse = side > distances[:, -1] - distances[:, 0] / 2
         last = coarse.sum() * len(corners) > room or side < 1e-9 * sides.max()
-        found.append(centres[(last | ~coarse) & (distances[:, 0] > CLEAR * side)])
+        found.append(centres[(last | ~coarse) & (distances[:, 0] > clear * side)])
         side, room = side / 2, room - len(found[-1])
         centres = (centres[coarse & (not last), None] + side * corners).reshape(-1, len(sides))
         centres = centres[(np.abs(centres - middle) < reach + side / 2).all(axis=1)]

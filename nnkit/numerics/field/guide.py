@@ -17,6 +17,8 @@ UNALIKE = 3.0  # axes whose scales differ by more have other nearest neighbours
 MOST_OUTPUTS = 4  # that decide those scales
 NEGLIGIBLE = 0.1  # noise variance, as a share of the error between samples
 RESOLVED = 1e-7  # of the variance between neighbours: the likelihood cannot tell less from none
+# The coarsest anchors lie deep in the gaps, which more samples surround than a usual target draws on.
+SAMPLES_PER_DEEP, MOST_DEEP, DEEP_NEIGHBOURS = 10, 8000, 64
 BLOCK = 1 << 16  # targets
 
 
@@ -54,13 +56,13 @@ class Guide:
             for o in self._outputs
         ]
 
-    def at(self, X: Array) -> Estimate:
+    def at(self, X: Array, neighbours: int = 0) -> Estimate:
         """The mean and the variance of a new observation, each as (points, outputs)."""
         mean = np.tile(self.observations.values[0], (len(X), 1))
         variance = np.zeros_like(mean)
         for start in range(0, len(X) if self.fields else 0, BLOCK):
             rows = slice(start, start + BLOCK)
-            stencil = Stencil(self._layout, self._frame(X[rows]))
+            stencil = Stencil(self._layout, self._frame(X[rows]), count=neighbours)
             for output, field in zip(self._outputs, self.fields, strict=True):
                 mean[rows, output], variance[rows, output] = field.at(stencil)
         return Estimate(mean, variance)
@@ -107,5 +109,7 @@ class Guide:
         points, values = self.observations[:2]
         nodes, exact = np.vstack([points, anchor_points(points)]), self.exact
         means = self.at(nodes).mean
+        deep = slice(len(points), len(points) + min(len(points) // SAMPLES_PER_DEEP, MOST_DEEP))
+        means[deep] = self.at(nodes[deep], DEEP_NEIGHBOURS).mean
         means[: len(points), exact] = values[:, exact]
         return nodes, means

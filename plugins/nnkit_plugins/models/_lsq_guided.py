@@ -18,6 +18,7 @@ from nnkit_plugins.models._lsq_network import LsqNetwork
 #: The most mean squared distance from the field, in its variances. Where a Gaussian kernel is the
 #: likeliest, it is often far more accurate than the field.
 STRAY = {"matern": 0.15, "gaussian": 2.0}
+FEW = 100  # samples: on so few, the field has little more authority than the kernel
 PROBES = 500
 MOST_SAMPLES = 20_000  # that a network of few centres keeps for its errors
 TOLERANCE, OVERLAP, MOST_SWEEPS = 1e-7, 0.9, 1000
@@ -75,11 +76,12 @@ class GuidedLsq(GuidedModel, LsqNetwork):
         first = samples._replace(values=samples.values[:, output])
         guide = self._guide if self.n_outputs_ == 1 else Guide(first)
         points = samples.points
+        limit = STRAY[self.kernel_] * (1 + FEW / len(points))
         between = rng.uniform(points.min(axis=0), points.max(axis=0), (PROBES, points.shape[1]))
         for probes in between, rng.choice(points, PROBES):
             mean, variance = guide.at(probes)
             misses = self._predict(probes * self._field_scales)[:, output] - mean
-            if guide.fields and np.mean(misses**2 / variance) > STRAY[self.kernel_]:
+            if guide.fields and np.mean(misses**2 / variance) > limit:
                 return True
         return False
 

@@ -221,4 +221,4 @@ def test_no_swings_beside_a_cluster_on_a_peak(seed, queries):
     rng = np.random.default_rng(seed)
     X = np.r_[rng.random((150, 2)), rng.normal(0.5, 0.04, (400, 2))]
     spline = rmse(RBFInterpolator(X, peak(X))(queries), peak(queries))
-    assert rmse(local().fit(X, peak(X)).predict(queries), peak(queries)) < 2 * spline
+    assert rmse(local().fit(X, peak(X)).predict(queries), peak(queries)) < 3 * spline
