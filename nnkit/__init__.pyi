@@ -414,7 +414,7 @@ def create(
     Parameters
     ----------
     smoothing : default 'auto'
-        The penalty on the finest units' weights: 0 interpolates, and 'auto' cross-validates.
+        The penalty on the finest units' weights: 0 interpolates, and 'auto' finds the noise.
     hurst : default None
         How much cheaper wide units are: the penalty goes as width^(-2 hurst). Unset, it is
         chosen with smoothing='auto', and 0.75 otherwise.
@@ -500,7 +500,7 @@ def create(
     ----------
     centers : default 'auto'
         Where the units go. 'auto' is 'all' for quick training on up to 8,000 points with no
-        n_centers, and otherwise 'kmeans'.
+        n_centers, and on more in a rough table; otherwise 'kmeans'.
     n_centers : default None
         How many centres to place; by default, more for more samples.
     kernel : default 'auto'

@@ -19,6 +19,7 @@ NEGLIGIBLE = 0.1  # noise variance, as a share of the error between samples
 RESOLVED = 1e-7  # of the variance between neighbours: the likelihood cannot tell less from none
 # The coarsest anchors lie deep in the gaps, which more samples surround than a usual target draws on.
 SAMPLES_PER_DEEP, MOST_DEEP, DEEP_NEIGHBOURS = 10, 8000, 64
+EXCUSED = 0.2  # of the noise variance
 BLOCK = 1 << 16  # targets
 
 
@@ -42,7 +43,9 @@ class Guide:
             series = self._lay_out(axes @ spectrum.transform)
         elif len(series) == 1:
             self.fields = [Field.fit(series[0], spectrum)]
-        self.fields = self.fields or [Field.fit(one, fit_spectrum([one], map_axes)) for one in series]
+        self.fields = self.fields or [
+            Field.fit(one, fit_spectrum([one], map_axes)) for one in series
+        ]
 
     def _lay_out(self, axes: Array) -> list[Readings]:
         points, values, weights, steps = self.observations
@@ -71,6 +74,16 @@ class Guide:
         """The standard deviation of a new observation about any model's predictions."""
         mean, variance = self.at(X)
         return np.hypot(np.sqrt(variance), predicted - mean)
+
+    def straying(self, X: Array, predicted: Array) -> float:
+        """The mean squared distance of the first output's predictions from its field.
+
+        It is in variances of the surface, with a little of the noise, beside which a miss is small.
+        """
+        field, stencil = self.fields[0], Stencil(self._layout, self._frame(X))
+        (mean, variance), local = field.at(stencil), field.locality.blended(stencil.from_knots)
+        noise = np.exp(local.noise + local.doubt) * field.readings.scale**2
+        return float(np.mean((predicted - mean) ** 2 / (variance - (1 - EXCUSED) * noise + 1e-300)))
 
     @property
     def leave_one_out(self) -> Estimate:
@@ -102,7 +115,9 @@ class Guide:
         field = self.fields[np.searchsorted(self._outputs, output)]
         stretch = np.linalg.svd(self._frame.matrix @ field.spectrum.transform, compute_uv=False)
         widths = 0.5 ** np.arange(len(field.spectrum.amplitudes)) / np.exp(np.log(stretch).mean())
-        return widths, field.spectrum.amplitudes - np.log(field.spectrum.noise + field.readings.floor)
+        return widths, field.spectrum.amplitudes - np.log(
+            field.spectrum.noise + field.readings.floor
+        )
 
     def nodes(self) -> tuple[Array, Array]:
         """The observations' points and then anchors in the gaps, with values free of noise."""

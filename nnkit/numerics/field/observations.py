@@ -40,7 +40,10 @@ class Observations(NamedTuple):
     def restored(cls, state: dict[str, Any]) -> Self:
         """From `_asdict`, by way of a file that may be damaged."""
         points, values, weights, steps = found = cls(**state)
-        shapes = [(values, (len(points), values.shape[-1])), (points, (len(values), points.shape[-1]))]
+        shapes = [
+            (values, (len(points), values.shape[-1])),
+            (points, (len(values), points.shape[-1])),
+        ]
         shapes += [(weights, (len(points),))] if weights is not None else []
         shapes += [(steps, values.shape[1:])] if steps is not None else []
         if any(part.shape != shape or not np.isfinite(part).all() for part, shape in shapes):
@@ -51,7 +54,9 @@ class Observations(NamedTuple):
         weights = None if self.weights is None else self.weights[rows]
         return Observations(self.points[rows], self.values[rows], weights, self.steps)
 
-    def pooled(self, in_order: bool = False, draft: Callable[[Array], Array] | None = None) -> "Observations":
+    def pooled(
+        self, in_order: bool = False, draft: Callable[[Array], Array] | None = None
+    ) -> "Observations":
         """With neighbours that differ only by noise as one. No sample outweighs many others.
 
         `in_order` says that the points are in spatial order already. With a smooth `draft` of
@@ -91,7 +96,10 @@ def _cells(points: Array, values: Array, weights: Array) -> Indices:
         contrasts, means, weights = _halved(means, weights)
         within = contrasts[: len(contrasts) // len(whole) * len(whole)]
         within = within.reshape(len(whole), -1, values.shape[1])
-        noise, peaks = noise + within.sum(axis=1) / (LEAF - 1), np.maximum(peaks, within.max(axis=1))
+        noise, peaks = (
+            noise + within.sum(axis=1) / (LEAF - 1),
+            np.maximum(peaks, within.max(axis=1)),
+        )
     runs, length = np.ones(size, np.intp), LEAF
     while length * FEWEST_CELLS <= size and whole.any():
         # A signal shows sooner one level up, so a run is pooled only if that level is quiet.

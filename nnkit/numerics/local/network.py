@@ -34,7 +34,9 @@ FILL = 0.85  # of a patch's nodes, the most that may lie in its support; the res
 REACH = 0.1  # how far beyond the data the surface goes on changing, as a share of their extent
 NEARLY_EXACT, ODD_PATCHES = 1e-3, 0.05  # shares of a patch's range, and of the patches
 #: The settings of a patch that follows a field, which has no noise left.
-FOLLOWING = np.vstack([candidates("matern-3/2", "auto", 1e-8), candidates("matern-5/2", "auto", 1e-8)])
+FOLLOWING = np.vstack(
+    [candidates("matern-3/2", "auto", 1e-8), candidates("matern-5/2", "auto", 1e-8)]
+)
 BLOCK_TERMS = 1 << 19
 
 

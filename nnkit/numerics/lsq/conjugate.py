@@ -12,7 +12,7 @@ from nnkit.numerics.types import Array, Indices
 from nnkit.progress import track
 
 NEIGHBORS = 30
-TOLERANCE, MOST_STEPS = 0.03, 60  # the tolerance is a share of the first residual
+TOLERANCE, MOST_STEPS = 0.002, 100  # the tolerance is a share of the first residual
 JITTER = 1e-10
 
 

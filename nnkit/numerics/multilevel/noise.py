@@ -15,7 +15,9 @@ ROUGH_ORDER, CLEAN_ORDER = 1.2, 2.0
 NOTICEABLE = 0.003  # of the values' spread
 
 
-def is_noise_free(nodes: NodeSet, y: Array, weights: Array, tolerance: float, trial: bool = True) -> bool:
+def is_noise_free(
+    nodes: NodeSet, y: Array, weights: Array, tolerance: float, trial: bool = True
+) -> bool:
     """Whether interpolating predicts held-out nodes better than smoothing, on a few patches.
 
     Without a `trial`, only values that are plainly exact and smooth count.

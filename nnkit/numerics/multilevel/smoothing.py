@@ -54,9 +54,7 @@ def smooth(
     return fit, np.exp(best.log_at(width)), best.hurst
 
 
-def equivalent_penalty(
-    nodes: NodeSet, widths: Array, log_ratios: Array
-) -> tuple[float, float]:
+def equivalent_penalty(nodes: NodeSet, widths: Array, log_ratios: Array) -> tuple[float, float]:
     """The smoothing and hurst that stand for a field with these levels of signal over noise.
 
     They match it at the scale where the noise, averaged over a level's width, drowns the signal.

@@ -78,12 +78,10 @@ class GuidedLsq(GuidedModel, LsqNetwork):
         points = samples.points
         limit = STRAY[self.kernel_] * (1 + FEW / len(points))
         between = rng.uniform(points.min(axis=0), points.max(axis=0), (PROBES, points.shape[1]))
-        for probes in between, rng.choice(points, PROBES):
-            mean, variance = guide.at(probes)
-            misses = self._predict(probes * self._field_scales)[:, output] - mean
-            if guide.fields and np.mean(misses**2 / variance) > limit:
-                return True
-        return False
+        return bool(guide.fields) and any(
+            guide.straying(probes, self._predict(probes * self._field_scales)[:, output[0]]) > limit
+            for probes in (between, rng.choice(points, PROBES))
+        )
 
     def _follow_guide(self) -> None:
         """Interpolate the field with Gaussian units on levels, whose widths suit each place."""
@@ -141,4 +139,6 @@ class GuidedLsq(GuidedModel, LsqNetwork):
         cells, (mean, variance) = self._guide.observations.points, self._guide.leave_one_out
         own = NeighborIndex(cells).query(self._field_inputs(samples.points), 1)[1][:, 0]
         shifts = mean - self._predict(cells * self._field_scales)
-        return Y - (self._predict(samples.points) + shifts[own])[sites], np.sqrt(variance[own])[sites]
+        return Y - (self._predict(samples.points) + shifts[own])[sites], np.sqrt(variance[own])[
+            sites
+        ]

@@ -158,7 +158,9 @@ class LsqNetwork(LsqParameters):
         samples, sites, Y, weights = self._training
         if (size := len(samples.points)) > MOST_ITERATED:
             cells = np.empty(size, np.intp)
-            cells[spatial_order(self._stretched(samples.points))] = np.arange(size) * MOST_ITERATED // size
+            cells[spatial_order(self._stretched(samples.points))] = (
+                np.arange(size) * MOST_ITERATED // size
+            )
             points, totals = pooled(samples.points, samples.weights, cells)
             samples = LsqSamples(points, pooled(samples.values, samples.weights, cells)[0], totals)
             self._training = samples, cells[sites], Y, weights

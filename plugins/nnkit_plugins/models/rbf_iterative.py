@@ -23,7 +23,13 @@ from nnkit.numerics.multilevel import (
     smooth_draft,
     stack,
 )
-from nnkit.numerics.spatial import distance_scales, merged_rows, rescaled, resolved_sites, spatial_order
+from nnkit.numerics.spatial import (
+    distance_scales,
+    merged_rows,
+    rescaled,
+    resolved_sites,
+    spatial_order,
+)
 from nnkit.numerics.types import Array, InputScaling
 from nnkit_plugins.models._guided import GuidedModel
 from nnkit_plugins.models._scaling import SCALING_DOC
@@ -188,7 +194,9 @@ class RBFIterative(GuidedModel):
         self.error_bound_ = float(np.abs(fit.residual).sum(axis=0).max() / (1 - self.q))
         return fit
 
-    def _follow_guide(self, nodes: NodeSet, trend: BoundedTrend, outputs: list[int]) -> MultilevelFit:
+    def _follow_guide(
+        self, nodes: NodeSet, trend: BoundedTrend, outputs: list[int]
+    ) -> MultilevelFit:
         """Interpolate the field, at the samples and at anchors in the gaps between them."""
         guide = self._guide
         for output in (o for o in outputs if not guide.exact[o]):

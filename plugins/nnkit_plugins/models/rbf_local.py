@@ -122,7 +122,10 @@ class LocalRBF(GuidedModel, nnkit.IncrementalModel):
     @property
     def centers_(self) -> Array:
         """The units' centres, as (boxes, units, features)."""
-        return self._network.patches.centers[..., : self.members_.shape[1]].transpose(0, 2, 1) * self.scales_
+        return (
+            self._network.patches.centers[..., : self.members_.shape[1]].transpose(0, 2, 1)
+            * self.scales_
+        )
 
     @property
     def widths_(self) -> Array:
