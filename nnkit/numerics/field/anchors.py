@@ -12,6 +12,7 @@ MARGIN = 0.13  # of the samples' extent, on each side
 # The distance to this neighbour is the local spacing, and an anchor keeps this share of its cell's
 # side from the samples. Among many samples, the fine mesh would double the time for little gain.
 FINE, COARSE, FINE_UP_TO = (3, 0.5), (4, 0.7), 5000
+NUDGE = 0.02  # of a side: on a lattice, rounding would decide which anchors are nearest
 SPARE_CELLS = 2000
 
 
@@ -31,11 +32,13 @@ def anchor_points(points: Array) -> Array:
     side, centres = (1 + 2 * MARGIN) * sides.max(), middle[None]
     room, reach = 2 * len(points) + SPARE_CELLS, sides / 2 + MARGIN * sides.max()
     neighbour, clear = FINE if len(points) <= FINE_UP_TO else COARSE
+    rng = np.random.default_rng(0)
     while len(centres):
         distances = index.query(centres, min(neighbour, len(points)))[0]
         coarse = side > distances[:, -1] - distances[:, 0] / 2
         last = coarse.sum() * len(corners) > room or side < 1e-9 * sides.max()
-        found.append(centres[(last | ~coarse) & (distances[:, 0] > clear * side)])
+        kept = centres[(last | ~coarse) & (distances[:, 0] > clear * side)]
+        found.append(kept + NUDGE * side * varying * rng.uniform(-1, 1, kept.shape))
         side, room = side / 2, room - len(found[-1])
         centres = (centres[coarse & (not last), None] + side * corners).reshape(-1, len(sides))
         centres = centres[(np.abs(centres - middle) < reach + side / 2).all(axis=1)]

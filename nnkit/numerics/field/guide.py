@@ -8,7 +8,7 @@ import numpy as np
 from nnkit.numerics.field.anchors import MAP_DIMS, anchor_points
 from nnkit.numerics.field.field import Estimate, Field
 from nnkit.numerics.field.layout import Frame, Layout, Stencil
-from nnkit.numerics.field.observations import Observations
+from nnkit.numerics.field.observations import GuideSamples
 from nnkit.numerics.field.readings import ABSENT, Readings
 from nnkit.numerics.field.spectrum import fit_spectrum
 from nnkit.numerics.types import Array
@@ -17,7 +17,7 @@ UNALIKE = 3.0  # axes whose scales differ by more have other nearest neighbours
 MOST_OUTPUTS = 4  # that decide those scales
 NEGLIGIBLE = 0.1  # noise variance, as a share of the error between samples
 RESOLVED = 1e-7  # of the variance between neighbours: the likelihood cannot tell less from none
-# The coarsest anchors lie deep in the gaps, which more samples surround than a usual target draws on.
+# The coarsest anchors lie deep in gaps, amid more samples than a usual target draws on.
 SAMPLES_PER_DEEP, MOST_DEEP, DEEP_NEIGHBOURS = 10, 8000, 64
 EXCUSED = 0.2  # of the noise variance
 BLOCK = 1 << 16  # targets
@@ -26,7 +26,7 @@ BLOCK = 1 << 16  # targets
 class Guide:
     """The fields of some observations, on one layout."""
 
-    def __init__(self, observations: Observations) -> None:
+    def __init__(self, observations: GuideSamples) -> None:
         self.observations = observations.pooled()
         points, values = self.observations[:2]
         self._varying = np.ptp(points, axis=0) > 0
@@ -82,8 +82,9 @@ class Guide:
         """
         field, stencil = self.fields[0], Stencil(self._layout, self._frame(X))
         (mean, variance), local = field.at(stencil), field.locality.blended(stencil.from_knots)
-        noise = np.exp(local.noise + local.doubt) * field.readings.scale**2
-        return float(np.mean((predicted - mean) ** 2 / (variance - (1 - EXCUSED) * noise + 1e-300)))
+        noise = np.exp(local.noise) * field.readings.scale**2
+        allowed = variance / np.exp(local.doubt) - (1 - EXCUSED) * noise
+        return float(np.mean((predicted - mean) ** 2 / (allowed + 1e-300)))
 
     @property
     def leave_one_out(self) -> Estimate:

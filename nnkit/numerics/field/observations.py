@@ -13,12 +13,12 @@ from nnkit.numerics.types import Array, Indices
 
 LEAF = 8  # the shortest run that spatial order makes compact
 FEWEST_CELLS = 1000  # fewer would save no time
-# Chance gives neither: one contrast of five standard deviations, nor twice the noise over a stretch.
+# Chance gives neither one contrast of five deviations, nor twice the noise over a stretch.
 LONE, SHARED, STRETCH = 25.0, 2.0, 32
 TIED = 0.05  # of neighbours: with fewer ties, rounding is independent noise, which is learnt
 
 
-class Observations(NamedTuple):
+class GuideSamples(NamedTuple):
     """Distinct points with their values, as (points, outputs)."""
 
     points: Array
@@ -50,13 +50,13 @@ class Observations(NamedTuple):
             raise InputError("the model's samples do not fit together")
         return found
 
-    def take(self, rows: Indices | slice) -> "Observations":
+    def take(self, rows: Indices | slice) -> "GuideSamples":
         weights = None if self.weights is None else self.weights[rows]
-        return Observations(self.points[rows], self.values[rows], weights, self.steps)
+        return GuideSamples(self.points[rows], self.values[rows], weights, self.steps)
 
     def pooled(
         self, in_order: bool = False, draft: Callable[[Array], Array] | None = None
-    ) -> "Observations":
+    ) -> "GuideSamples":
         """With neighbours that differ only by noise as one. No sample outweighs many others.
 
         `in_order` says that the points are in spatial order already. With a smooth `draft` of
@@ -75,11 +75,11 @@ class Observations(NamedTuple):
                 merged = merge_groups(points, rest, weights, cells)
                 points, rest, weights, _ = resolved_sites(*merged[:3])  # centroids may coincide
                 values = rest + draft(points) if draft else rest
-        return Observations(points, values, weights, steps)
+        return GuideSamples(points, values, weights, steps)
 
 
 def _shared_rounding(values: Array) -> float:
-    """The rounding step, if neighbours share its error. A polynomial on a lattice has a step too."""
+    """The rounding step, if neighbours share its error. Polynomials on lattices have one too."""
     ties = np.count_nonzero(values[1:] == values[:-1])
     return rounding_step(values) if ties > max(TIED * len(values), 1) else 0.0
 
@@ -87,19 +87,19 @@ def _shared_rounding(values: Array) -> float:
 def _cells(points: Array, values: Array, weights: Array) -> Indices:
     """Labels of runs in spatial order, which double in length while their halves agree.
 
-    The contrasts between halves are Haar's wavelet coefficients, and the finest show the noise.
+    The contrasts between halves are Haar's wavelet coefficients. Those between nearest
+    neighbours show the noise.
     """
     size, spread = len(points), np.ptp(values, axis=0)
     means = (values - values[0]) / np.where(spread > 0, spread, 1)
-    whole, noise, peaks = np.ones(size // LEAF, bool), 0.0, 0.0
+    whole, noise = np.ones(size // LEAF, bool), _nearest_contrasts(points, means, weights)
+    inner, peaks = np.zeros((2, *noise.shape))
     while len(means) > len(whole):  # the order within a leaf is arbitrary
         contrasts, means, weights = _halved(means, weights)
         within = contrasts[: len(contrasts) // len(whole) * len(whole)]
         within = within.reshape(len(whole), -1, values.shape[1])
-        noise, peaks = (
-            noise + within.sum(axis=1) / (LEAF - 1),
-            np.maximum(peaks, within.max(axis=1)),
-        )
+        inner, peaks = inner + within.sum(axis=1) / (LEAF - 1), np.maximum(peaks, within.max(axis=1))
+    whole &= (_around(inner, STRETCH) <= SHARED * _around(noise, STRETCH)).all(axis=1)
     runs, length = np.ones(size, np.intp), LEAF
     while length * FEWEST_CELLS <= size and whole.any():
         # A signal shows sooner one level up, so a run is pooled only if that level is quiet.
@@ -113,6 +113,19 @@ def _cells(points: Array, values: Array, weights: Array) -> Indices:
         runs[: end * length].reshape(end, length)[whole, 1:] = 0
         whole, peaks, length = whole[::2] & whole[1::2], contrasts, 2 * length
     return runs.cumsum() - 1
+
+
+def _nearest_contrasts(points: Array, values: Array, weights: Array) -> Array:
+    """For each leaf, the mean squared contrast of its samples with their nearest in it."""
+    leaves = points[: len(points) // LEAF * LEAF].reshape(-1, LEAF, points.shape[1])
+    leaves, places = leaves.T.copy(), np.arange(LEAF)
+    starts, total = LEAF * np.arange(leaves.shape[2]), np.zeros((leaves.shape[2], values.shape[1]))
+    for place in places[::2]:  # half of them are enough
+        squares = np.square(leaves - leaves[:, place, None]).sum(axis=0)
+        squares[place] = np.inf
+        one, other = starts + place, starts + squares.argmin(axis=0)
+        total += (values[one] - values[other]) ** 2 / (1 / weights[one] + 1 / weights[other])[:, None]
+    return total / len(places[::2])
 
 
 def _halved(means: Array, weights: Array) -> tuple[Array, Array, Array]:

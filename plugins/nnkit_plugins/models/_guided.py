@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 import nnkit
-from nnkit.numerics.field import Guide, Observations
+from nnkit.numerics.field import Guide, GuideSamples
 from nnkit.numerics.types import Array
 
 
@@ -18,8 +18,8 @@ class GuidedModel(nnkit.Model):
         """X in the coordinates of the observations."""
         raise NotImplementedError
 
-    def _observations(self) -> Observations:
-        return Observations.restored(self._saved_samples())
+    def _observations(self) -> GuideSamples:
+        return GuideSamples.restored(self._saved_samples())
 
     def _saved_samples(self) -> dict[str, Any]:
         if (samples := getattr(self, "samples_", None)) is None:

@@ -7,7 +7,7 @@ import numpy as np
 
 import nnkit
 from nnkit.contracts.validation import as_finite
-from nnkit.numerics.field import MAP_DIMS, Guide, Observations
+from nnkit.numerics.field import MAP_DIMS, Guide, GuideSamples
 from nnkit.numerics.lsq import KernelSettings, RadialKernel
 from nnkit.numerics.multilevel import GaussianLevel, GaussianSum, NodeSet, interpolate, stack
 from nnkit.numerics.spatial import NeighborIndex, Sites, axis_scales, rescaled, spatial_order
@@ -60,7 +60,7 @@ class GuidedLsq(GuidedModel, LsqNetwork):
         if self.classifies or self.n_features_in_ > MAP_DIMS or (stated and self._whitener is None):
             return
         (points, values, weights), labels = self._training[:2]
-        samples = Observations.of(Sites(points, values, weights, labels))
+        samples = GuideSamples.of(Sites(points, values, weights, labels))
         if not self._is_free:
             samples = samples.take(slice(None, None, len(points) // (MOST_SAMPLES + 1) + 1))
         self.samples_ = samples._asdict()
@@ -70,7 +70,7 @@ class GuidedLsq(GuidedModel, LsqNetwork):
             vars(self).pop(cache, None)
 
     def _strays(self) -> bool:
-        """Whether it is far from the field, at the samples or between. One output stands for all."""
+        """Whether it is far from the field, at the samples or between, in one output."""
         samples, rng = self._observations(), np.random.default_rng(0)
         output = [int(np.argmax(np.ptp(samples.values, axis=0) > 0))]
         first = samples._replace(values=samples.values[:, output])
@@ -113,7 +113,7 @@ class GuidedLsq(GuidedModel, LsqNetwork):
         samples = super()._observations()
         return axis_scales(samples.points, samples.values, self.scaling)
 
-    def _observations(self) -> Observations:
+    def _observations(self) -> GuideSamples:
         samples = super()._observations()
         return samples._replace(points=self._field_inputs(samples.points))
 

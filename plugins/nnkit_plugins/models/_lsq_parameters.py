@@ -124,7 +124,7 @@ class LsqParameters(nnkit.Model):
         return self.training == "quick" and self._unit_count(points) == points
 
     def _iterates(self, kernel: str, smoothness: float) -> bool:
-        """Whether a table too large to krige directly is so rough that few centres would blur it."""
+        """Whether a table too large to krige directly is too rough for few centres."""
         free = self.changed_params().keys() <= {"scaling", "anisotropy", "random_state"}
         return free and self.n_features_in_ > MAP_DIMS and kernel == "matern" and smoothness <= 1.5
 

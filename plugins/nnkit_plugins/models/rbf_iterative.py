@@ -8,7 +8,7 @@ import numpy as np
 
 import nnkit
 from nnkit.contracts.validation import require_resolvable
-from nnkit.numerics.field import MAP_DIMS, Guide, Observations
+from nnkit.numerics.field import MAP_DIMS, Guide, GuideSamples
 from nnkit.numerics.multilevel import (
     BoundedTrend,
     GaussianLevel,
@@ -137,10 +137,10 @@ class RBFIterative(GuidedModel):
         noisy = [o for o in outputs if o not in exact]
         fits: OutputFits = []
         if noisy and self._follows_field:
-            cells = samples.pooled(in_order=True)
-            if len(cells.points) > DRAFT_FROM and (draft := smooth_draft(nodes, Y, weights)):
-                cells = samples.pooled(True, lambda points: draft(points) + trend(points))
-            self._guide = Guide(samples := cells)
+            kept = samples.pooled(in_order=True)
+            if len(kept.points) > DRAFT_FROM and (draft := smooth_draft(nodes, Y, weights)):
+                kept = samples.pooled(True, lambda points: draft(points) + trend(points))
+            self._guide = Guide(samples := kept)
             fits.append((noisy, self._follow_guide(nodes, trend, noisy)))
         else:
             fits += [([o], self._smooth(nodes, Y[:, o], weights, o)) for o in noisy]
@@ -155,7 +155,7 @@ class RBFIterative(GuidedModel):
             message = f"{self.max_iter} iterations were too few: raise max_iter, or tol"
             warnings.warn(message, nnkit.FitWarning, stacklevel=4)
 
-    def _prepare(self, X: Array, Y: Array, weights: Array | None) -> tuple[NodeSet, Observations]:
+    def _prepare(self, X: Array, Y: Array, weights: Array | None) -> tuple[NodeSet, GuideSamples]:
         """Scaled, distinct nodes in an order of their own, with their values and weights."""
         require_resolvable(X, Y)
         self.scales_ = distance_scales(X, Y, self.scaling)
@@ -163,7 +163,7 @@ class RBFIterative(GuidedModel):
         sites = resolved_sites(X / self.scales_, Y, weights)
         self.merged_ = merged_rows(sites.labels)
         rows = spatial_order(sites.points)
-        samples = Observations.of(sites).take(rows)
+        samples = GuideSamples.of(sites).take(rows)
         nodes = NodeSet(samples.points)
         if nodes.size * min(nodes.size, 100 * 2.5 ** min(nodes.dimension, 30)) > MAX_PAIRS:
             raise nnkit.InputError(
@@ -256,10 +256,10 @@ class RBFIterative(GuidedModel):
     def _field_inputs(self, X: Array) -> Array:
         return rescaled(X, self.scales_)
 
-    def _observations(self) -> Observations:
+    def _observations(self) -> GuideSamples:
         samples = self._saved_samples()
         samples.setdefault("points", self.centers_[-len(samples["values"]) :] / self.scales_)
-        return Observations.restored(samples)
+        return GuideSamples.restored(samples)
 
     def _gradient(self, X: Array) -> Array:
         network, trend, low, high = self._surface

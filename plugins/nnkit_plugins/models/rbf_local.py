@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 import nnkit
-from nnkit.numerics.field import MAP_DIMS, Guide, Observations
+from nnkit.numerics.field import MAP_DIMS, Guide, GuideSamples
 from nnkit.numerics.local import LocalNetwork, PatchNodes, appended
 from nnkit.numerics.spatial import (
     Sites,
@@ -149,8 +149,8 @@ class LocalRBF(GuidedModel, nnkit.IncrementalModel):
         self._keep(self._network.following(nodes, anchors, self._size()))
         self._guide = guide
 
-    def _observations(self) -> Observations:
-        return Observations.of(Sites(*self._network.nodes, self.labels_))
+    def _observations(self) -> GuideSamples:
+        return GuideSamples.of(Sites(*self._network.nodes, self.labels_))
 
     def _field_inputs(self, X: Array) -> Array:
         return rescaled(X, self.scales_)
