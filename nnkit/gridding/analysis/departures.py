@@ -17,7 +17,6 @@ from nnkit.gridding.kinds import Kind
 from nnkit.gridding.stations.history import Reports, Timeline
 from nnkit.numerics.field.field import left_out
 from nnkit.numerics.field.spectrum import Spectrum
-from nnkit.numerics.field.knobs import P
 from nnkit.numerics.types import Array
 
 ODD = 6.0  # deviations: the tails of real residuals reach about so far

@@ -13,7 +13,6 @@ from nnkit.gridding.kinds import HeightLaw
 from nnkit.numerics.field.censoring import uncensored
 from nnkit.numerics.field.field import Field
 from nnkit.numerics.field.knobs import P
-from nnkit.numerics.field.locality import Locality, fit_locality
 from nnkit.numerics.field.readings import Readings
 from nnkit.numerics.field.spectrum import Spectrum, fit_spectrum
 from nnkit.numerics.types import Array
@@ -58,7 +57,7 @@ class Levelled:
         readings = self.with_stand_ins(spectrum).readings
         if (below := np.isfinite(self.limits)).any():
             # Only where few are limits do the readings show the field's local amplitude.
-            clear = ~below * np.mean(~below[self.roster.neighbours], axis=1) ** P("cp",4)
+            clear = ~below * np.mean(~below[self.roster.neighbours], axis=1) ** P("cp", 4)
             readings = [replace(readings[0], evidence=readings[0].evidence * clear)]
         return [Field.fit(one, spectrum, cautious=cautious) for one in readings]
 

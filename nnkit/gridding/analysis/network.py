@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from nnkit.gridding.space import Places, nearest
+from nnkit.numerics.field.knobs import P
 from nnkit.numerics.field.layout import Frame, Layout
 from nnkit.numerics.statistics import evenly
-from nnkit.numerics.field.knobs import P
 from nnkit.numerics.types import Array, Indices
 
 CLIMB = 300.0  # metres that count as the gap between stations, until the model learns better
@@ -53,7 +53,7 @@ class StationNetwork:
             return cls(places, Frame.around(positions))
         some = positions[evenly(len(positions), SAMPLED)]
         gap = nearest(positions, some, 2)[0][:, -1].mean()
-        axes = np.diag([*np.ones(positions.shape[1]), gap / P("climb",CLIMB)])
+        axes = np.diag([*np.ones(positions.shape[1]), gap / P("climb", CLIMB)])
         return cls(places, Frame.around(np.column_stack([positions, heights]), axes, axes[:, -1:]))
 
     @property

@@ -30,7 +30,7 @@ class ValueScale:
     def of(cls, kind: Kind, timeline: Timeline) -> Self:
         values = np.concatenate([reports.values[:, 0] for reports in timeline if reports])
         wet = values[values > 0]
-        trace = P("trace",TRACE) * float(np.median(wet)) if wet.size else np.inf
+        trace = P("trace", TRACE) * float(np.median(wet)) if wet.size else np.inf
         return cls(kind.skewed, rounding_step(values), trace)
 
     def forward(self, values: Array) -> Array:

@@ -113,7 +113,10 @@ class Surface:
         added, squares = stencil.shepard @ likely, stencil.shepard @ (likely * excess)
         spread = np.maximum(squares - added**2, 0).mean(axis=1, keepdims=True)
         believed = self.moment.reports[verdicts.chances > 0]
-        low, high = np.minimum(smooth.mean, believed.min(0)), np.maximum(smooth.mean, believed.max(0))
+        low, high = (
+            np.minimum(smooth.mean, believed.min(0)),
+            np.maximum(smooth.mean, believed.max(0)),
+        )
         return Estimate((smooth.mean + added).clip(low, high), smooth.variance + spread)
 
     def with_sites(self, estimate: Estimate, stencil: Stencil) -> Estimate:

@@ -56,6 +56,8 @@ def _likeliest(z: Array, below: np.ndarray, evidence: Array) -> tuple[float, flo
     scaled = (z - SHIFTS[:, None]) * np.exp(-GROWTHS)[..., None]
     score = np.einsum("gsi,i->gs", log_ndtr(scaled[..., below]), evidence[below])
     exact = scaled[..., ~below] ** 2 / 2 + GROWTHS[..., None]
-    score -= np.einsum("gsi,i->gs", exact, evidence[~below]) + (GROWTHS**2 * P("gp",4) + SHIFTS**2) / 2
+    score -= (
+        np.einsum("gsi,i->gs", exact, evidence[~below]) + (GROWTHS**2 * P("gp", 4) + SHIFTS**2) / 2
+    )
     chances = softmax(score)
     return float(np.exp(np.sum(chances * GROWTHS))), float(np.sum(chances * SHIFTS))

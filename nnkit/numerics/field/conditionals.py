@@ -48,7 +48,9 @@ class Conditionals(NamedTuple):
         self._run(lambda native, part: native.derivatives(axes, out[part]))
         return out[..., 0], out[..., 1]
 
-    def weights(self, fading: Array | None = None, roughness: float = 0.0, loudness: float = 1.0) -> tuple[Array, Array]:
+    def weights(
+        self, fading: Array | None = None, roughness: float = 0.0, loudness: float = 1.0
+    ) -> tuple[Array, Array]:
         """The neighbours' weights, and the variance of each target about their weighted sum.
 
         A neighbour's noise gains `fading` times (itself + `roughness` times its variogram). The

@@ -57,7 +57,11 @@ class Field:
     @classmethod
     def fit(cls, readings: Readings, spectrum: Spectrum, cautious: bool = True) -> Self:
         """From two readings or more. If `cautious`, variances allow for doubt in the settings."""
-        layout, values, locality = readings.layout, readings.values, fit_locality(readings, spectrum)
+        layout, values, locality = (
+            readings.layout,
+            readings.values,
+            fit_locality(readings, spectrum),
+        )
         flattery = np.log1p(P("few", FEW) / max(readings.evidence.sum(), 1))
         locality = locality._replace(doubt=cautious * (P("infl", 1) * locality.doubt + flattery))
         local, places = locality.blended(layout.from_knots), spectrum.stretch(layout.places)
@@ -69,7 +73,9 @@ class Field:
         noise = np.maximum(noise, (NOISE_FREEDOM * noise + squares) / (NOISE_FREEDOM + 1))
         clean = denoised(layout, places, values, amplitudes, noise)
         others = left_out(layout, places, values, amplitudes, noise)
-        return cls(readings, spectrum, locality, noise, table(places, KEPT_NOISE * noise, 0, clean), others)
+        return cls(
+            readings, spectrum, locality, noise, table(places, KEPT_NOISE * noise, 0, clean), others
+        )
 
     def at(self, stencil: Stencil, doubts: Array | None = None) -> Estimate:
         """`doubts` are the variances of any samples that are guesses, in the original units."""
@@ -96,7 +102,7 @@ class Field:
         terms = Conditionals(samples, targets, stencil.rows, np.exp(local.amplitudes), dims)
         weights, variances = terms.weights(stencil.fading, FADING_ROUGHNESS, loudness)
         mean = np.einsum("ij,ij->i", weights, samples[:, -1][stencil.rows])
-        beyond, doubt = mean - mean.clip(*self._range), P("lim",VENTURE)**2 * variances
+        beyond, doubt = mean - mean.clip(*self._range), P("lim", VENTURE) ** 2 * variances
         mean -= beyond * doubt / (doubt + beyond**2 + 1e-300)
         return self._restored(mean, variances, local), weights
 

@@ -10,7 +10,7 @@ from nnkit.numerics.field.field import Estimate, Field
 from nnkit.numerics.field.layout import Frame, Layout, Stencil
 from nnkit.numerics.field.observations import GuideSamples
 from nnkit.numerics.field.readings import ABSENT, Readings
-from nnkit.numerics.field.spectrum import fit_spectrum
+from nnkit.numerics.field.spectrum import Spectrum, fit_spectrum
 from nnkit.numerics.types import Array
 
 UNALIKE = 3.0  # axes whose scales differ by more have other nearest neighbours
@@ -20,6 +20,7 @@ RESOLVED = 1e-7  # of the variance between neighbours: the likelihood cannot tel
 # The coarsest anchors lie deep in gaps, amid more samples than a usual target draws on.
 SAMPLES_PER_DEEP, MOST_DEEP, DEEP_NEIGHBOURS = 10, 8000, 64
 EXCUSED = 0.2  # of the noise variance
+TOO_QUIET = 0.5  # neighbours that differ by this share of the noise show a signal in it
 BLOCK = 1 << 16  # targets
 
 
@@ -42,9 +43,9 @@ class Guide:
         if np.linalg.cond(spectrum.transform) > UNALIKE:
             series = self._lay_out(axes @ spectrum.transform)
         elif len(series) == 1:
-            self.fields = [Field.fit(series[0], spectrum)]
+            self.fields = [_field(series[0], spectrum, map_axes)]
         self.fields = self.fields or [
-            Field.fit(one, fit_spectrum([one], map_axes)) for one in series
+            _field(one, fit_spectrum([one], map_axes), map_axes) for one in series
         ]
 
     def _lay_out(self, axes: Array) -> list[Readings]:
@@ -75,7 +76,7 @@ class Guide:
         mean, variance = self.at(X)
         return np.hypot(np.sqrt(variance), predicted - mean)
 
-    def straying(self, X: Array, predicted: Array) -> float:
+    def straying(self, X: Array, predicted: Array, least_noise: float = 0.0) -> float:
         """The mean squared distance of the first output's predictions from its field.
 
         It is in variances of the surface, with a little of the noise, beside which a miss is small.
@@ -83,7 +84,7 @@ class Guide:
         field, stencil = self.fields[0], Stencil(self._layout, self._frame(X))
         (mean, variance), local = field.at(stencil), field.locality.blended(stencil.from_knots)
         noise = np.exp(local.noise) * field.readings.scale**2
-        allowed = variance / np.exp(local.doubt) - (1 - EXCUSED) * noise
+        allowed = variance / np.exp(local.doubt) - noise + EXCUSED * np.maximum(noise, least_noise)
         return float(np.mean((predicted - mean) ** 2 / (allowed + 1e-300)))
 
     @property
@@ -129,3 +130,16 @@ class Guide:
         means[deep] = self.at(nodes[deep], DEEP_NEIGHBOURS).mean
         means[: len(points), exact] = values[:, exact]
         return nodes, means
+
+
+def _field(readings: Readings, spectrum: Spectrum, map_axes: int) -> Field:
+    """A search that starts from a power law may take fine ripples for noise. Then it starts again,
+    with that variance at every scale.
+    """
+    values, shares, nearest = readings.values, readings.shares, readings.layout.others.rows[:, 0]
+    contrasts = (values - values[nearest]) ** 2 / (shares + shares[nearest])
+    if contrasts.mean() < TOO_QUIET * spectrum.noise:
+        variables, levels = spectrum.variables.copy(), len(spectrum.amplitudes)
+        variables[:levels] = np.maximum(spectrum.amplitudes, np.log(spectrum.noise / levels))
+        spectrum = fit_spectrum([readings], map_axes, spectrum._replace(variables=variables))
+    return Field.fit(readings, spectrum)

@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from nnkit.numerics.field.knobs import P
 from nnkit.numerics.spatial.ordering import FarthestPoints, spatial_order
 from nnkit.numerics.threads import map_blocks
-from nnkit.numerics.field.knobs import P
 from nnkit.numerics.types import Array, Indices
 from nnkit_ext.boxes import BoxTree
 from nnkit_ext.prominent import Search
@@ -60,7 +60,7 @@ class Hierarchy:
 
     def earlier(self, rows: Indices | slice, count: int) -> Neighbours:
         """For each of these samples, the nearest of those before it, by squared distance."""
-        return self._search(self.points[rows], count, False, self.gaps[rows]**P("g",1), -1.0)
+        return self._search(self.points[rows], count, False, self.gaps[rows] ** P("g", 1), -1.0)
 
     def nearest(
         self, queries: Array, count: int, beyond: Array | float | None = None
@@ -96,4 +96,4 @@ class Hierarchy:
         """Each eightfold generation has branches of its own, in which gaps are alike."""
         edges = [0, *(8**power for power in range(2, 10) if 8**power < self.size), self.size]
         labels = np.concatenate([a + spatial_order(self.points[a:b]) for a, b in pairwise(edges)])
-        return BoxTree(self.points[labels], self.gaps[labels]**P("g",1)), labels
+        return BoxTree(self.points[labels], self.gaps[labels] ** P("g", 1)), labels

@@ -40,9 +40,13 @@ class Locality(NamedTuple):
     doubt: Array
 
     def blended(self, matrix: csr_array) -> "Locality":
-        if p := P("pw",.5):
-            q = P("qw",p)
-            return Locality(np.log(matrix @ np.exp(p*self.amplitudes))/p, np.log(matrix @ np.exp(q*self.noise))/q, matrix @ self.doubt)
+        if p := P("pw", 0.5):
+            q = P("qw", p)
+            return Locality(
+                np.log(matrix @ np.exp(p * self.amplitudes)) / p,
+                np.log(matrix @ np.exp(q * self.noise)) / q,
+                matrix @ self.doubt,
+            )
         return Locality(*(matrix @ part for part in self))
 
     @classmethod

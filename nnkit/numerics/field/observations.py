@@ -98,7 +98,10 @@ def _cells(points: Array, values: Array, weights: Array) -> Indices:
         contrasts, means, weights = _halved(means, weights)
         within = contrasts[: len(contrasts) // len(whole) * len(whole)]
         within = within.reshape(len(whole), -1, values.shape[1])
-        inner, peaks = inner + within.sum(axis=1) / (LEAF - 1), np.maximum(peaks, within.max(axis=1))
+        inner, peaks = (
+            inner + within.sum(axis=1) / (LEAF - 1),
+            np.maximum(peaks, within.max(axis=1)),
+        )
     whole &= (_around(inner, STRETCH) <= SHARED * _around(noise, STRETCH)).all(axis=1)
     runs, length = np.ones(size, np.intp), LEAF
     while length * FEWEST_CELLS <= size and whole.any():
@@ -124,7 +127,9 @@ def _nearest_contrasts(points: Array, values: Array, weights: Array) -> Array:
         squares = np.square(leaves - leaves[:, place, None]).sum(axis=0)
         squares[place] = np.inf
         one, other = starts + place, starts + squares.argmin(axis=0)
-        total += (values[one] - values[other]) ** 2 / (1 / weights[one] + 1 / weights[other])[:, None]
+        total += (values[one] - values[other]) ** 2 / (1 / weights[one] + 1 / weights[other])[
+            :, None
+        ]
     return total / len(places[::2])
 
 

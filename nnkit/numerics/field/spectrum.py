@@ -101,11 +101,11 @@ class SpectrumPosterior:
             P("map", ON_MAP) * np.sqrt(1 + (a == b)) if a < map_axes else P("other", OTHER_AXIS)
             for a, b in pairs
         ]
-        slopes = [P("slope",SLOPE)] * (self._terms - levels)
+        slopes = [P("slope", SLOPE)] * (self._terms - levels)
         self._precision = np.diag(np.array([np.inf] * levels + [*slopes, NOISE, *metric]) ** -2.0)
         self._flatness = np.zeros(len(self._precision))
         self._flatness[self._terms + 1 :] = [(a < map_axes) * (1 + (a != b)) for a, b in pairs]
-        self._flatness /= 2 * np.log(P("flat",FLATTEST)) ** 2
+        self._flatness /= 2 * np.log(P("flat", FLATTEST)) ** 2
         falls = np.diff(np.eye(levels), axis=0)
         for changes, spread in (falls, P("fall", FALL)), (np.diff(falls, axis=0), P("bend", BEND)):
             self._precision[:levels, :levels] += changes.T @ changes / spread**2

@@ -15,9 +15,9 @@ from nnkit.numerics.types import Array
 from nnkit_plugins.models._guided import GuidedModel
 from nnkit_plugins.models._lsq_network import LsqNetwork
 
-#: The most mean squared distance from the field, in its variances. Where a Gaussian kernel is the
-#: likeliest, it is often far more accurate than the field.
-STRAY = {"matern": 0.15, "gaussian": 2.0}
+#: The most mean squared distance from the field, in its variances; and the most for a network
+#: whose leave-one-out variance is under this share of the field's, as on smooth, exact data.
+STRAY, STRAY_IF_BETTER, BETTER = 0.15, 2.0, 0.5
 FEW = 100  # samples: on so few, the field has little more authority than the kernel
 PROBES = 500
 MOST_SAMPLES = 20_000  # that a network of few centres keeps for its errors
@@ -72,16 +72,30 @@ class GuidedLsq(GuidedModel, LsqNetwork):
     def _strays(self) -> bool:
         """Whether it is far from the field, at the samples or between, in one output."""
         samples, rng = self._observations(), np.random.default_rng(0)
-        output = [int(np.argmax(np.ptp(samples.values, axis=0) > 0))]
-        first = samples._replace(values=samples.values[:, output])
-        guide = self._guide if self.n_outputs_ == 1 else Guide(first)
-        points = samples.points
-        limit = STRAY[self.kernel_] * (1 + FEW / len(points))
+        points, output = samples.points, int(np.argmax(np.ptp(samples.values, axis=0) > 0))
+        first = samples._replace(values=samples.values[:, [output]])
+        if not (guide := self._guide if self.n_outputs_ == 1 else Guide(first)).fields:
+            return False
         between = rng.uniform(points.min(axis=0), points.max(axis=0), (PROBES, points.shape[1]))
-        return bool(guide.fields) and any(
-            guide.straying(probes, self._predict(probes * self._field_scales)[:, output[0]]) > limit
-            for probes in (between, rng.choice(points, PROBES))
+        # At a sample, the two may differ by as much as either takes for noise.
+        distance = max(
+            guide.straying(probes, self._predict(probes * self._field_scales)[:, output], noise)
+            for probes, noise in [
+                (between, 0),
+                (rng.choice(points, PROBES), self.noise_std_[output] ** 2),
+            ]
+        ) / (1 + FEW / len(points))
+        if not STRAY < distance <= STRAY_IF_BETTER:
+            return distance > STRAY
+        return not self._misfit(output) < BETTER * np.mean(
+            (guide.leave_one_out.mean - guide.observations.values) ** 2
         )
+
+    def _misfit(self, output: int) -> float:
+        """The mean squared leave-one-out error; with few centres, the noise is near it."""
+        if self.penalties_ is None:
+            return float(self.noise_std_[output] ** 2)
+        return float(np.mean(LsqNetwork._left_out(self)[0][:, output] ** 2))
 
     def _follow_guide(self) -> None:
         """Interpolate the field with Gaussian units on levels, whose widths suit each place."""
@@ -98,7 +112,7 @@ class GuidedLsq(GuidedModel, LsqNetwork):
         self.widths_, self.weights_, self.trend_ = units.widths, units.weights, level[None]
         self.tolerance_, self.penalties_, self._whitener = tolerance, None, None
         self.noise_std_ = self._guide.noise_std
-        for cache in "_design", "_coefficients", "_kriging", "_levels":
+        for cache in "_design", "_coefficients", "_kriging", "_levels", "_left_out_cache":
             vars(self).pop(cache, None)
 
     @cached_property
