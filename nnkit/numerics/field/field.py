@@ -8,7 +8,6 @@ import numpy as np
 
 from nnkit.numerics.field.conditionals import Conditionals, table
 from nnkit.numerics.field.hierarchy import as_matrix
-from nnkit.numerics.field.knobs import P
 from nnkit.numerics.field.latent import KEPT_NOISE, denoised
 from nnkit.numerics.field.layout import Layout, Stencil
 from nnkit.numerics.field.locality import Locality, fit_locality
@@ -62,8 +61,8 @@ class Field:
             readings.values,
             fit_locality(readings, spectrum),
         )
-        flattery = np.log1p(P("few", FEW) / max(readings.evidence.sum(), 1))
-        locality = locality._replace(doubt=cautious * (P("infl", 1) * locality.doubt + flattery))
+        flattery = np.log1p(FEW / max(readings.evidence.sum(), 1))
+        locality = locality._replace(doubt=cautious * (locality.doubt + flattery))
         local, places = locality.blended(layout.from_knots), spectrum.stretch(layout.places)
         amplitudes = np.exp(local.amplitudes)
         noise = np.maximum(np.exp(local.noise) * readings.shares, readings.floor) + readings.known
@@ -102,7 +101,7 @@ class Field:
         terms = Conditionals(samples, targets, stencil.rows, np.exp(local.amplitudes), dims)
         weights, variances = terms.weights(stencil.fading, FADING_ROUGHNESS, loudness)
         mean = np.einsum("ij,ij->i", weights, samples[:, -1][stencil.rows])
-        beyond, doubt = mean - mean.clip(*self._range), P("lim", VENTURE) ** 2 * variances
+        beyond, doubt = mean - mean.clip(*self._range), VENTURE**2 * variances
         mean -= beyond * doubt / (doubt + beyond**2 + 1e-300)
         return self._restored(mean, variances, local), weights
 
