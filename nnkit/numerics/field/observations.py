@@ -40,7 +40,7 @@ class GuideSamples(NamedTuple):
     def restored(cls, state: dict[str, Any]) -> Self:
         """From `_asdict`, by way of a file that may be damaged."""
         points, values, weights, steps = found = cls(**state)
-        shapes = [
+        shapes: list[tuple[Array, tuple[int, ...]]] = [
             (values, (len(points), values.shape[-1])),
             (points, (len(values), points.shape[-1])),
         ]

@@ -48,7 +48,7 @@ class IterativeKriging:
 
     def precisions(self) -> Array:
         """Roughly, 1 / variance of each site's prediction from the others."""
-        return np.bincount(self._whitener.indices, self._whitener.data**2)
+        return np.asarray(self._whitener.power(2).sum(axis=0))
 
     def variance(self, Z: Array) -> Array:
         """The variance of the error of the surface at each point, given its nearest sites."""

@@ -81,7 +81,7 @@ def test_leave_one_out_matches_refitting(kernel, noisy):
 def test_refit_matches_a_fresh_fit(noisy, rng):
     X, weights = np.vstack([noisy[0], noisy[0][:3]]), rng.uniform(0.5, 2, 53)
     first, second = wave(X) + 0.1 * rng.normal(size=(2, 53))
-    model = lsq().fit(X, first, weights)
+    model = lsq(centers="all").fit(X, first, weights)
     before, fresh = model.loo_residuals_, lsq(**model.tuned_params()).fit(X, second, weights)
     model.refit(second)
     np.testing.assert_allclose(model.predict(QUERIES), fresh.predict(QUERIES), atol=1e-8)
