@@ -7,7 +7,7 @@ ones; `is_noise_free` tells which they are. A `GaussianSum` evaluates the levels
 from nnkit.numerics.multilevel.cascade import interpolate
 from nnkit.numerics.multilevel.network import GaussianLevel, GaussianSum, MultilevelFit, stack
 from nnkit.numerics.multilevel.nodes import NodeSet
-from nnkit.numerics.multilevel.noise import is_noise_free
+from nnkit.numerics.multilevel.noise import is_noise_free, is_smooth_across_gaps
 from nnkit.numerics.multilevel.prefit import smooth_draft
 from nnkit.numerics.multilevel.smoothing import equivalent_penalty, smooth
 from nnkit.numerics.multilevel.trend import BoundedTrend, fit_trend
@@ -22,6 +22,7 @@ __all__ = [
     "fit_trend",
     "interpolate",
     "is_noise_free",
+    "is_smooth_across_gaps",
     "smooth",
     "smooth_draft",
     "stack",

@@ -89,6 +89,10 @@ class NodeSet:
                 steps.append(size)
         return [size for size in steps if size not in sizes]
 
+    def count_apart(self, distance: float, most: int) -> int:
+        """How many well-spread nodes, up to `most`, lie farther apart than this."""
+        return int(np.count_nonzero(self._sampler.gaps(most) > distance))
+
     def subset(self, size: int) -> Indices:
         """The rows of `size` well-spread nodes, in their own spatial order."""
         if size == self.size:

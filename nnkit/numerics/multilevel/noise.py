@@ -8,11 +8,14 @@ from nnkit.numerics.multilevel.network import FLOOR, values_at
 from nnkit.numerics.multilevel.nodes import NodeSet
 from nnkit.numerics.multilevel.ridge import LANES, held_out_folds
 from nnkit.numerics.multilevel.smoothing import SmoothingOptions, fit_in_stages
+from nnkit.numerics.spatial.neighbors import NeighborIndex
 from nnkit.numerics.types import Array
 
 # Noise keeps the error from falling like spacing^order. Between these orders, a trial decides.
 ROUGH_ORDER, CLEAN_ORDER = 1.2, 2.0
 NOTICEABLE = 0.003  # of the values' spread
+PROBES, MOST_SPREAD = 256, 4096
+UNRESOLVED = 0.05  # of the values' spread
 
 
 def is_noise_free(
@@ -42,3 +45,22 @@ def is_noise_free(
         errors.append(np.sqrt(weights[held]) * np.abs(y[held] - guess))
     _, smoothed = fit_in_stages(sample, y, weights, SmoothingOptions())
     return bool(np.concatenate(errors).mean() < smoothed.held_out_error)
+
+
+def is_smooth_across_gaps(nodes: NodeSet, y: Array, tolerance: float) -> bool:
+    """Whether nodes as far apart as the gaps are wide predict each other well.
+
+    Any field looks smooth within a dense cluster, or along a track.
+    """
+    points = nodes.points
+    if nodes.dims > max(nodes.dimension + 0.5, 2):  # off a surface, all is gap
+        return True
+    low, high = np.transpose([(column.min(), column.max()) for column in points.T])
+    probes = np.random.default_rng(0).uniform(low, high, (PROBES, nodes.dims))
+    count = nodes.count_apart(np.median(NeighborIndex(points).query(probes, 1)[0]), MOST_SPREAD)
+    if not LANES < count < min(nodes.size / 2, MOST_SPREAD):
+        return True
+    rows = nodes.subset(count)
+    sparse, residual = NodeSet(points[rows]), y[rows, None]
+    Cascade(sparse, residual, np.array([tolerance]), sparse.level_sizes()[:-1])
+    return bool(residual.std() <= UNRESOLVED * max(y.std(), y[rows].std()))

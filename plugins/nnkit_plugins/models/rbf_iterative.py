@@ -19,6 +19,7 @@ from nnkit.numerics.multilevel import (
     fit_trend,
     interpolate,
     is_noise_free,
+    is_smooth_across_gaps,
     smooth,
     smooth_draft,
     stack,
@@ -187,7 +188,10 @@ class RBFIterative(GuidedModel):
         if self.smoothing != "auto":
             return self.smoothing == 0
         trial = nodes.size >= TRIAL_FROM or not self._follows_field
-        return self.levels != 1 and is_noise_free(nodes, y, weights, self.tolerance_[output], trial)
+        tolerance = self.tolerance_[output]
+        if self.levels == 1 or not is_noise_free(nodes, y, weights, tolerance, trial):
+            return False
+        return not self._follows_field or is_smooth_across_gaps(nodes, y, tolerance)
 
     def _interpolate(self, nodes: NodeSet, Y: Array, tolerance: Array) -> MultilevelFit:
         fit = interpolate(nodes, Y, tolerance, self.levels, self.q, self.max_iter)

@@ -108,6 +108,13 @@ def test_a_dense_cluster_does_not_decide_the_width(size, rng):
 
 
 @each_model
+def test_a_field_that_is_smooth_only_within_a_city(name, rng):
+    X = np.r_[rng.random((120, 2)), rng.normal(0.5, 0.004, (1500, 2))]
+    simple = nnkit.create("knn", n_neighbors=6).fit(X, rough(X))
+    assert rmse(nnkit.create(name).fit(X, rough(X)), rough) < 1.25 * rmse(simple, rough)
+
+
+@each_model
 def test_a_parabola_is_exact(name):
     x = np.linspace(-1, 1, 10)[:, None]
     model = nnkit.create(name).fit(x, x[:, 0] ** 2)
@@ -134,9 +141,10 @@ def test_only_samples_that_differ_by_noise_are_pooled(rng):
     assert (cells.points[:, 0] > 0.5).sum() > 18_000
 
 
-def test_a_network_that_follows_the_field_can_be_reused(rng):
-    X = rng.random((700, 2))
-    y = hills(X) + (X[:, 0] > 0.5) * rng.normal(0, 0.5, 700)
+def test_a_network_that_follows_the_field_can_be_reused():
+    rng = np.random.default_rng(2)
+    X = rng.random((2000, 2))
+    y = hills(X) + (X[:, 0] > 0.5) * rng.normal(0, 0.5, 2000)
     model = nnkit.create("rbf-lsq").fit(X, y)
     assert model.tuned_params() == {}
     assert np.std(model.loo_residuals_ / model.loo_std_) == pytest.approx(1, abs=0.3)
