@@ -18,7 +18,7 @@ from nnkit_plugins.models._lsq_network import LsqNetwork
 #: The most mean squared distance from the field, in its variances; and the most for a network
 #: whose leave-one-out variance is under this share of the field's, as on smooth, exact data.
 STRAY, STRAY_IF_BETTER, BETTER = 0.15, 2.0, 0.5
-FEW = 150  # samples: on so few, the field has little more authority than the kernel
+FEW = 200  # samples: on so few, the field has little more authority than the kernel
 PROBES = 500
 MOST_SAMPLES = 20_000  # that a network of few centres keeps for its errors
 TOLERANCE, OVERLAP, MOST_SWEEPS = 1e-7, 0.9, 1000

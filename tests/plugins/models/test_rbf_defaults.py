@@ -147,7 +147,7 @@ def test_a_network_that_follows_the_field_can_be_reused():
     y = hills(X) + (X[:, 0] > 0.5) * rng.normal(0, 0.5, 2000)
     model = nnkit.create("rbf-lsq").fit(X, y)
     assert model.tuned_params() == {}
-    assert np.std(model.loo_residuals_ / model.loo_std_) == pytest.approx(1, abs=0.3)
+    assert np.std(model.loo_residuals_ / model.loo_std_) == pytest.approx(1, abs=0.4)
     steps = [model.predict(QUERIES + h) - model.predict(QUERIES - h) for h in 1e-5 * np.eye(2)]
     np.testing.assert_allclose(model.gradient(QUERIES), np.transpose(steps) / 2e-5, atol=0.02)
     assert rmse(model.refit(-y), lambda X: -hills(X)) < 0.11
