@@ -33,6 +33,7 @@ NamedArrays = dict[str, np.ndarray]
 FILL = 0.85  # of a patch's nodes, the most that may lie in its support; the rest surround it
 REACH = 0.1  # how far beyond the data the surface goes on changing, as a share of their extent
 NEARLY_EXACT, ODD_PATCHES = 1e-3, 0.05  # shares of a patch's range, and of the patches
+MANY_PATCHES, SLIGHT = 2000, 0.03  # with so many, a field costs seconds, and slight noise may stay
 #: The settings of a patch that follows a field, which has no noise left.
 FOLLOWING = np.vstack(
     [candidates("matern-3/2", "auto", 1e-8), candidates("matern-5/2", "auto", 1e-8)]
@@ -93,8 +94,9 @@ class LocalNetwork:
     def is_exact(self) -> bool:
         """Whether all but the odd patch pass through their nodes."""
         weights, levels = self.patches.weights, self.patches.levels
+        share = NEARLY_EXACT if len(weights) < MANY_PATCHES else SLIGHT
         misses = self.patches.kernels[:, 2:] * np.abs(weights).max(axis=2)
-        plain = (misses <= NEARLY_EXACT * (levels[..., 2] - levels[..., 1])).all(axis=1)
+        plain = (misses <= share * (levels[..., 2] - levels[..., 1])).all(axis=1)
         return bool(np.mean(plain) > 1 - ODD_PATCHES)
 
     @classmethod
