@@ -1,0 +1,145 @@
+"""A field for each output of a model: what a network follows, and where its errors come from."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from nnkit.numerics.field.anchors import MAP_DIMS, anchor_points
+from nnkit.numerics.field.field import Estimate, Field
+from nnkit.numerics.field.layout import Frame, Layout, Stencil
+from nnkit.numerics.field.observations import GuideSamples
+from nnkit.numerics.field.readings import ABSENT, Readings
+from nnkit.numerics.field.spectrum import Spectrum, fit_spectrum
+from nnkit.numerics.types import Array
+
+UNALIKE = 3.0  # axes whose scales differ by more have other nearest neighbours
+MOST_OUTPUTS = 4  # that decide those scales
+NEGLIGIBLE = 0.1  # noise variance, as a share of the error between samples
+RESOLVED = 1e-7  # of the variance between neighbours: the likelihood cannot tell less from none
+# The coarsest anchors lie deep in gaps, amid more samples than a usual target draws on.
+SAMPLES_PER_DEEP, MOST_DEEP, DEEP_NEIGHBOURS = 10, 8000, 64
+EXCUSED = 0.2  # of the noise variance
+TOO_QUIET = 0.5  # neighbours that differ by this share of the noise show a signal in it
+BLOCK = 1 << 16  # targets
+
+
+class Guide:
+    """The fields of some observations, on one layout."""
+
+    def __init__(self, observations: GuideSamples) -> None:
+        self.observations = observations.pooled()
+        points, values = self.observations[:2]
+        self._varying = np.ptp(points, axis=0) > 0
+        self._outputs = np.flatnonzero(np.ptp(values, axis=0) > 0)
+        #: One for each output that varies.
+        self.fields: list[Field] = []
+        if not self._outputs.size:
+            return
+        axes = np.eye(points.shape[1])[:, self._varying]
+        map_axes = axes.shape[1] if axes.shape[1] <= MAP_DIMS else 0
+        series = self._lay_out(axes)
+        spectrum = fit_spectrum(series[:MOST_OUTPUTS], map_axes)
+        if np.linalg.cond(spectrum.transform) > UNALIKE:
+            series = self._lay_out(axes @ spectrum.transform)
+        elif len(series) == 1:
+            self.fields = [_field(series[0], spectrum, map_axes)]
+        self.fields = self.fields or [
+            _field(one, fit_spectrum([one], map_axes), map_axes) for one in series
+        ]
+
+    def _lay_out(self, axes: Array) -> list[Readings]:
+        points, values, weights, steps = self.observations
+        assert weights is not None and steps is not None
+        self._frame = Frame.around(points, axes)
+        self._layout, order = Layout.of(self._frame(points), axes.shape[1])
+        shares = 1 / np.maximum(weights[order], 1 / ABSENT)
+        self._order = order
+        return [
+            replace(Readings.of(self._layout, values[order, o], None, steps[o]), shares=shares)
+            for o in self._outputs
+        ]
+
+    def at(self, X: Array, neighbours: int = 0) -> Estimate:
+        """The mean and the variance of a new observation, each as (points, outputs)."""
+        mean = np.tile(self.observations.values[0], (len(X), 1))
+        variance = np.zeros_like(mean)
+        for start in range(0, len(X) if self.fields else 0, BLOCK):
+            rows = slice(start, start + BLOCK)
+            stencil = Stencil(self._layout, self._frame(X[rows]), count=neighbours)
+            for output, field in zip(self._outputs, self.fields, strict=True):
+                mean[rows, output], variance[rows, output] = field.at(stencil)
+        return Estimate(mean, variance)
+
+    def deviations(self, X: Array, predicted: Array) -> Array:
+        """The standard deviation of a new observation about any model's predictions."""
+        mean, variance = self.at(X)
+        return np.hypot(np.sqrt(variance), predicted - mean)
+
+    def straying(self, X: Array, predicted: Array, least_noise: float = 0.0) -> float:
+        """The mean squared distance of the first output's predictions from its field.
+
+        It is in variances of the surface, with a little of the noise, beside which a miss is small.
+        """
+        field, stencil = self.fields[0], Stencil(self._layout, self._frame(X))
+        (mean, variance), local = field.at(stencil), field.locality.blended(stencil.from_knots)
+        noise = np.exp(local.noise) * field.readings.scale**2
+        allowed = variance / np.exp(local.doubt) - noise + EXCUSED * np.maximum(noise, least_noise)
+        return float(np.mean((predicted - mean) ** 2 / (allowed + 1e-300)))
+
+    @property
+    def leave_one_out(self) -> Estimate:
+        """Each observation from the others."""
+        mean, variance = self.observations.values.copy(), np.zeros(self.observations.values.shape)
+        for output, field in zip(self._outputs, self.fields, strict=True):
+            mean[self._order, output], variance[self._order, output] = field.leave_one_out
+        return Estimate(mean, variance)
+
+    @cached_property
+    def exact(self) -> np.ndarray:
+        """Marks the outputs whose noise is negligible."""
+        exact = np.ones(self.observations.values.shape[1], bool)
+        for output, field in zip(self._outputs, self.fields, strict=True):
+            shares = field.noise / (field.noise + field.others.variance + RESOLVED)
+            exact[output] = shares.mean() <= NEGLIGIBLE
+        return exact
+
+    @property
+    def noise_std(self) -> Array:
+        """Each output's noise in a typical row, over the whole area."""
+        noise = np.zeros(len(self.exact))
+        for output, field in zip(self._outputs, self.fields, strict=True):
+            noise[output] = np.sqrt(np.exp(field.locality.noise).mean()) * field.readings.scale
+        return noise
+
+    def bands(self, output: int) -> tuple[Array, Array]:
+        """A varying output's levels: their widths, and the logarithms of signal over noise."""
+        field = self.fields[np.searchsorted(self._outputs, output)]
+        stretch = np.linalg.svd(self._frame.matrix @ field.spectrum.transform, compute_uv=False)
+        widths = 0.5 ** np.arange(len(field.spectrum.amplitudes)) / np.exp(np.log(stretch).mean())
+        return widths, field.spectrum.amplitudes - np.log(
+            field.spectrum.noise + field.readings.floor
+        )
+
+    def nodes(self) -> tuple[Array, Array]:
+        """The observations' points and then anchors in the gaps, with values free of noise."""
+        points, values = self.observations[:2]
+        nodes, exact = np.vstack([points, anchor_points(points)]), self.exact
+        means = self.at(nodes).mean
+        deep = slice(len(points), len(points) + min(len(points) // SAMPLES_PER_DEEP, MOST_DEEP))
+        means[deep] = self.at(nodes[deep], DEEP_NEIGHBOURS).mean
+        means[: len(points), exact] = values[:, exact]
+        return nodes, means
+
+
+def _field(readings: Readings, spectrum: Spectrum, map_axes: int) -> Field:
+    """A search that starts from a power law may take fine ripples for noise. Then it starts again,
+    with that variance at every scale.
+    """
+    values, shares, nearest = readings.values, readings.shares, readings.layout.others.rows[:, 0]
+    contrasts = (values - values[nearest]) ** 2 / (shares + shares[nearest])
+    if contrasts.mean() < TOO_QUIET * spectrum.noise:
+        variables, levels = spectrum.variables.copy(), len(spectrum.amplitudes)
+        variables[:levels] = np.maximum(spectrum.amplitudes, np.log(spectrum.noise / levels))
+        spectrum = fit_spectrum([readings], map_axes, spectrum._replace(variables=variables))
+    return Field.fit(readings, spectrum)
