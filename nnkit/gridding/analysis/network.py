@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from nnkit.gridding.space import Places, nearest
-from nnkit.numerics.field.layout import Frame, Layout
+from nnkit.numerics.field.layout import Frame, Layout, Stencil
 from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Array, Indices
 
@@ -32,6 +32,13 @@ class Roster:
     def neighbours(self) -> Indices:
         """The nearest others on the map, whatever their height, nearest first."""
         return nearest(self.places.positions, self.places.positions, NEIGHBOURS + 1)[1][:, 1:]
+
+    @cached_property
+    def halfway(self) -> tuple[Indices, Stencil]:
+        """Pairs of adjacent stations, and the stencil of the points halfway between them."""
+        rows = np.arange(self.layout.size)[evenly(self.layout.size, SAMPLED)]
+        ends = np.column_stack([rows, self.neighbours[rows, :RING][:, -1]])
+        return ends, Stencil(self.layout, self.layout.places[ends].mean(axis=1))
 
     def rising(self, values: np.ndarray) -> np.ndarray:
         """Values in this roster's order, put in that of the stations' numbers."""

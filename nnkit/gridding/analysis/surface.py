@@ -18,8 +18,9 @@ from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.types import Array
 
 SITE = 0.1  # of the distance to the nearest station: how far a site's own effect reaches
+BY_CHANCE = 0.3  # so much of a total may be missed by chance, and is left alone
 MOST_GAIN = 2.0  # beyond that, the total rests on a gauge or two
-DRY, WET = 0.001, 0.004  # shares of wet gauges nearby, between which an amount fades in
+PRESENT = 0.004  # of the weight of the gauges around: with fewer wet ones, an amount fades to zero
 SURE = 0.2  # of the difference between neighbours: a guess so close is half as good as a report
 
 
@@ -67,28 +68,32 @@ class Surface:
         )
         return replace(surface, gain=surface._conserving()) if scale.rooted else surface
 
-    def _conserving(self) -> float:
-        """The gain at which the amounts, each estimated from the others, have the right total."""
-        moment, rows = self.moment, self.moment.used
-        total = np.sum((moment.values[:, 0] ** 2 / (1 + moment.below))[rows])
-        expected = (self.scale.moments(self.leave_one_out).mean * self.presence())[rows].sum()
-        return float(np.sqrt(total / expected).clip(1 / MOST_GAIN, MOST_GAIN)) if expected else 1.0
-
     @property
     def roster(self) -> Roster:
         return self.levelled.roster
 
-    def presence(self, stencil: Stencil | None = None) -> Array | float:
-        """1, or less where nearly all the stations around measured none of an amount.
+    def _conserving(self) -> float:
+        """The gain at which the amounts halfway between stations have the stations' total."""
+        moment, (ends, stencil), heights = (
+            self.moment,
+            self.roster.halfway,
+            self.roster.places.elevation,
+        )
+        amounts, rows = moment.values[:, 0] ** 2 / (1 + moment.below), moment.used[ends].all(axis=1)
+        smooth = self.smooth(stencil, None if heights is None else heights[ends].mean(axis=1))
+        drawn = (self.scale.moments(smooth).mean * self.presence(stencil))[rows].sum()
+        if not (drawn and (total := amounts[ends[rows]].sum() / 2)):
+            return 1.0
+        excess = np.log(total / drawn)
+        return float(min(np.exp(excess**3 / (excess**2 + BY_CHANCE**2) / 2), MOST_GAIN))
 
-        Without a stencil, it is at each station, going by the others.
-        """
+    def presence(self, stencil: Stencil | None) -> Array | float:
+        """1, or less where next to none of the stations around measured any of an amount."""
         moment = self.moment
         values = np.where(moment.verdicts.chances > 0, moment.reports[:, 0], moment.values[:, 0])
-        if not self.scale.rooted or (some := np.nan_to_num(values) > 0).all():
+        if stencil is None or not self.scale.rooted or (some := np.nan_to_num(values) > 0).all():
             return 1.0
-        mean = self.roster.layout.shepard if stencil is None else stencil.shepard
-        return ((mean @ some - DRY) / (WET - DRY)).clip(0, 1)[:, None]
+        return (2 * (stencil.shepard @ some) / PRESENT - 1).clip(0, 1)[:, None]
 
     def smooth(self, stencil: Stencil, heights: Array | None) -> Estimate:
         """The profile and the sum over scales."""

@@ -109,6 +109,11 @@ class Field:
         mean -= beyond * doubt / (doubt + beyond**2 + 1e-300)
         return self._restored(mean, variances, local), weights
 
+    @property
+    def flattery(self) -> float:
+        """What variances are multiplied by, because the settings were fitted to the readings."""
+        return 1 + FEW / self.readings.layout.size
+
     @cached_property
     def _range(self) -> tuple[float, float]:
         values = self.readings.values[self.readings.known < ABSENT]
@@ -116,5 +121,5 @@ class Field:
 
     def _restored(self, mean: Array, variance: Array, local: Locality) -> Estimate:
         level, scale = self.readings.level, self.readings.scale
-        variance = (variance + local.noise) * (1 + FEW / self.readings.layout.size)
+        variance = (variance + local.noise) * self.flattery
         return Estimate(level + scale * mean, scale**2 * variance)

@@ -66,11 +66,6 @@ class Layout:
         return self.hierarchy.nearest(self.hierarchy.points, self._at_most(TERM_NEIGHBOURS), 0.0)
 
     @cached_property
-    def shepard(self) -> csr_array:
-        """The matrix of an inverse-distance mean at each sample, from the others."""
-        return Stencil(self, self.places, np.zeros(self.size)).shepard
-
-    @cached_property
     def pools(self) -> csr_array:
         """How much each sample counts towards each knot's settings."""
         rows, shares = self.hierarchy.around(self.knots.points, POOLED_TERMS + 1).inner()

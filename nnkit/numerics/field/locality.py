@@ -28,6 +28,7 @@ MATCHED_AT = 30  # the shapes vary alike over the gap of this sample
 # The first guess at the prior counts as so many independent knots. It leans to the rough shape,
 # which is the safer one where the samples cannot tell.
 GUESSED_KNOTS, ROUGH_LOG_ODDS = 6.0, 1.0
+HIGHEST = 0.3  # of the values' variance, for any one level
 ROUNDS, MOST_KNOTS, BLOCK = 20, 2000, 2048
 
 
@@ -54,6 +55,11 @@ def fit_locality(readings: Readings, spectrum: Spectrum) -> Locality:
     guess[len(LOUDNESS) :] += ROUGH_LOG_ODDS
     guess[usual * np.exp(noise) < 0.75 * readings.floor] = -np.inf
 
+    # A sharp feature among dense samples must not swell the wide levels, which carry it far.
+    highest = np.maximum(
+        np.exp(spectrum.amplitudes), HIGHEST * readings.values[: layout.knots.size].var()
+    )
+
     def posterior(knots: slice, prior: Array) -> Array:
         score = misfits[knots, :, None] * (np.exp(-SIZES) / -2) + prior
         score -= (volumes[knots, :, None] + counts[knots, None, None] * SIZES) / 2
@@ -67,7 +73,9 @@ def fit_locality(readings: Readings, spectrum: Spectrum) -> Locality:
         size = sizes @ SIZES
         # The best linear estimate under a mixture of covariances uses their arithmetic mean.
         mixed = kinds @ np.exp(amplitudes) * np.exp(size[:, None])
-        return mixed, np.maximum(usual * np.exp(kinds @ loudness + size), readings.floor)
+        return np.minimum(mixed, highest), np.maximum(
+            usual * np.exp(kinds @ loudness + size), readings.floor
+        )
 
     with one_blas_thread():
         trial = posterior(evenly(len(counts), MOST_KNOTS), guess)

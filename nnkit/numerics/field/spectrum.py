@@ -14,18 +14,19 @@ from nnkit.numerics.field.conditionals import Conditionals, table
 from nnkit.numerics.field.layout import TERM_NEIGHBOURS, Layout
 from nnkit.numerics.field.readings import Readings
 from nnkit.numerics.optimize import newton_step
-from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Array, Indices
 
 MOST_LEVELS = 28
 TERMS_PER_OCTAVE = 600  # of spacing: more would let a city outvote a country
+FEWEST_TERMS = 30  # that an octave counts as, however small its area
+AMPLE = 1 / 3  # of the area: an octave with so much counts in full
 FREEDOM = 10  # of the terms' Student t, which bounds the pull of a stray value
 # The priors' standard deviations, all of logarithms. From level to level the variance falls by
 # about 1, which is a power law, and the fall itself changes slowly.
 BEND, FALL, OVERALL, NOISE = 1.0, 3.0, 2.0, 6.0
 ON_MAP, OTHER_AXIS, SLOPE = 0.7, 2.5, 3.0
 FLATTEST = 3.0  # roughly, the most that the axes of a map's ellipse differ by
-LEAST_FALL, STRICT = 0.7, 0.2
+LEAST_FALL, STRICT = 0.7, 0.2  # of the three finest levels, and how closely that binds
 USUAL_NOISE = 0.01  # of the values' variance
 MOST_STEPS, LONGEST_STEP, ENOUGH = 60, 4.0, 0.2
 MOST_AXES = 50  # beyond that, they share one scale
@@ -116,7 +117,9 @@ class SpectrumPosterior:
         """The likelihood's terms, and a table of just the samples that they involve."""
         tables, rows, evidence, offset = [], [], [], 0
         for one in series:
-            terms = _terms(one, max(TERMS_PER_OCTAVE * min(len(series), 4) // len(series), 1))
+            terms, weights = _terms(
+                one, max(TERMS_PER_OCTAVE * min(len(series), 4) // len(series), 1)
+            )
             found = one.layout.hierarchy.earlier(terms, TERM_NEIGHBOURS).rows
             used, local = np.unique(np.column_stack([terms, found]), return_inverse=True)
             local = (
@@ -127,7 +130,7 @@ class SpectrumPosterior:
             known = one.known[used] + one.floor
             tables.append(table(one.layout.places[used], one.shares[used], known, one.values[used]))
             rows.append(np.where(used[local] < 0, -1, local + offset))
-            evidence.append(one.evidence[terms])
+            evidence.append(weights)
             offset += len(used)
         self._table, self._rows = np.vstack(tables), np.vstack(rows)
         self._evidence = np.concatenate(evidence)
@@ -169,9 +172,18 @@ class SpectrumPosterior:
         return SpectrumScore(float(loss), gradient + 4 * wall * flatness * slope, curvature)
 
 
-def _terms(readings: Readings, most: int) -> Indices:
-    """At most so many samples from each octave of gaps. The first sample has no term."""
-    rows = np.flatnonzero(readings.evidence[1:]) + 1
+def _terms(readings: Readings, most: int) -> tuple[Indices, Array]:
+    """At most so many samples from each octave of gaps, and their weights.
+
+    An octave counts by the share of the area in which samples lie so close, as on a map.
+    """
+    rows = np.flatnonzero(readings.evidence[1:]) + 1  # the first sample has no term
     octaves = np.floor(np.log2(readings.layout.hierarchy.gaps[rows]))
-    parts = np.split(rows, np.flatnonzero(np.diff(octaves)) + 1)
-    return np.concatenate([part[evenly(len(part), most)] for part in parts])
+    _, first, labels, counts = np.unique(-octaves, True, True, True)
+    areas = counts * 4.0 ** octaves[first]
+    strides = -(-counts // most)
+    shares = np.maximum(areas / AMPLE / areas.max(initial=0), FEWEST_TERMS * strides / counts).clip(
+        max=1
+    )
+    kept = (np.arange(len(rows)) - first[labels]) % strides[labels] == 0
+    return rows[kept], (shares[labels] * readings.evidence[rows])[kept]
