@@ -11,7 +11,7 @@ from nnkit.gridding.analysis.network import Roster
 from nnkit.gridding.analysis.scales import ValueScale
 from nnkit.gridding.kinds import HeightLaw
 from nnkit.numerics.field.censoring import uncensored
-from nnkit.numerics.field.field import Field
+from nnkit.numerics.field.field import RandomField
 from nnkit.numerics.field.readings import Readings
 from nnkit.numerics.field.spectrum import Spectrum, fit_spectrum
 from nnkit.numerics.types import Array
@@ -52,13 +52,13 @@ class Levelled:
     def varies(self) -> bool:
         return any(one.values.any() for one in self.readings)
 
-    def fields(self, spectrum: Spectrum) -> list[Field]:
+    def fields(self, spectrum: Spectrum) -> list[RandomField]:
         readings = self.with_stand_ins(spectrum).readings
         if (below := np.isfinite(self.limits)).any():
             # Only where few are limits do the readings show the field's local amplitude.
             clear = ~below * np.mean(~below[self.roster.neighbours], axis=1)
             readings = [replace(readings[0], evidence=readings[0].evidence * clear)]
-        return [Field.fit(one, spectrum) for one in readings]
+        return [RandomField.fit(one, spectrum) for one in readings]
 
     def with_stand_ins(self, spectrum: Spectrum) -> Self:
         if np.isnan(self.limits).all() or not self.varies:

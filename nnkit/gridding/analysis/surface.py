@@ -12,7 +12,7 @@ from nnkit.gridding.analysis.scales import ValueScale
 from nnkit.gridding.analysis.series import Moment
 from nnkit.gridding.analysis.verdicts import LIKELY
 from nnkit.gridding.kinds import Kind
-from nnkit.numerics.field.field import Estimate, Field
+from nnkit.numerics.field.field import Estimate, RandomField
 from nnkit.numerics.field.layout import Stencil
 from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.types import Array
@@ -47,7 +47,7 @@ class Surface:
     #: In the roster's order.
     moment: Moment
     levelled: Levelled
-    fields: list[Field]
+    fields: list[RandomField]
     kind: Kind
     scale: ValueScale
     #: What estimates are multiplied by.

@@ -45,7 +45,7 @@ def left_out(
 
 
 @dataclass(frozen=True)
-class Field:
+class RandomField:
     """Its estimates are in the readings' original units; the rest is in their standard ones."""
 
     readings: Readings

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from nnkit.numerics.field.anchors import MAP_DIMS, anchor_points
-from nnkit.numerics.field.field import Estimate, Field
+from nnkit.numerics.field.field import Estimate, RandomField
 from nnkit.numerics.field.layout import Frame, Layout, Stencil
 from nnkit.numerics.field.observations import GuideSamples
 from nnkit.numerics.field.readings import ABSENT, Readings
@@ -33,7 +33,7 @@ class Guide:
         self._varying = np.ptp(points, axis=0) > 0
         self._outputs = np.flatnonzero(np.ptp(values, axis=0) > 0)
         #: One for each output that varies.
-        self.fields: list[Field] = []
+        self.fields: list[RandomField] = []
         if not self._outputs.size:
             return
         axes = np.eye(points.shape[1])[:, self._varying]
@@ -132,7 +132,7 @@ class Guide:
         return nodes, means
 
 
-def _field(readings: Readings, spectrum: Spectrum, map_axes: int) -> Field:
+def _field(readings: Readings, spectrum: Spectrum, map_axes: int) -> RandomField:
     """A search that starts from a power law may take fine ripples for noise. Then it starts again,
     with that variance at every scale.
     """
@@ -142,4 +142,4 @@ def _field(readings: Readings, spectrum: Spectrum, map_axes: int) -> Field:
         variables, levels = spectrum.variables.copy(), len(spectrum.amplitudes)
         variables[:levels] = np.maximum(spectrum.amplitudes, np.log(spectrum.noise / levels))
         spectrum = fit_spectrum([readings], map_axes, spectrum._replace(variables=variables))
-    return Field.fit(readings, spectrum)
+    return RandomField.fit(readings, spectrum)
