@@ -42,7 +42,7 @@ def test_a_models_own_parameters_are_left_alone(stations, rng):
 
 @pytest.mark.parametrize(
     ("method", "result"),
-    [("_map_params", {"absent": 1}), ("_tuned_params", None), ("_leave_one_out", (0, 0))],
+    [("_map_params", {"absent": 1}), ("_tuned_params", None)],
 )
 def test_a_faulty_optional_method_is_named(stations, method, result):
     mean_model(**{method: lambda *_: result})
@@ -78,15 +78,12 @@ def test_the_writer_registered_last_takes_an_extension(stations, extension):
         assert Path(f"map.{extension}").read_text() == name
 
 
-@pytest.mark.parametrize("method", ["_map_params", "_tuned_params", "_leave_one_out", "_refit"])
+@pytest.mark.parametrize("method", ["_map_params", "_tuned_params"])
 def test_a_helper_with_a_reserved_name_is_named_and_still_fits(hours, method):
     mean_model(**{method: lambda self, X, Y: None})
-    model = nnkit.create("mean").fit(np.eye(3), [1, 2, 3])
+    nnkit.create("mean").fit(np.eye(3), [1, 2, 3])
     with pytest.raises(nnkit.PluginError, match=f"Mean.{method} cannot be called as.*rename it"):
-        if method == "_refit":
-            reuse.refit(model, np.ones((3, 1)))
-        else:
-            nnkit.grid(hours, value="value", model="mean", resolution=1)
+        nnkit.grid(hours, value="value", model="mean", resolution=1)
 
 
 def test_an_attribute_with_a_reserved_name_is_named():

@@ -20,8 +20,8 @@ from nnkit.gridding.analysis.surface import Surface, level
 from nnkit.gridding.analysis.verdicts import Verdicts
 from nnkit.gridding.kinds import Kind
 from nnkit.gridding.space import Places
-from nnkit.numerics.field.layout import Stencil
 from nnkit.numerics.field.spectrum import Spectrum
+from nnkit.numerics.field.stencil import Stencil
 from nnkit.numerics.spatial.sites import spread_rows
 from nnkit.numerics.statistics import ceil_div
 from nnkit.numerics.threads import map_blocks

@@ -17,7 +17,8 @@ from nnkit.gridding.analysis.surface import Surface
 from nnkit.gridding.kinds import Bounds
 from nnkit.gridding.space import Places
 from nnkit.numerics.field.field import Estimate
-from nnkit.numerics.field.layout import Layout, Stencil
+from nnkit.numerics.field.layout import Layout
+from nnkit.numerics.field.stencil import Stencil
 from nnkit.numerics.types import Array, Indices
 
 

@@ -56,7 +56,7 @@ class Levelled:
         readings = self.with_stand_ins(spectrum).readings
         if (below := np.isfinite(self.limits)).any():
             # Only where few are limits do the readings show the field's local amplitude.
-            clear = ~below * np.mean(~below[self.roster.neighbours], axis=1)
+            clear = ~below * np.mean(~below[self.roster.neighbours], axis=1) ** 4
             readings = [replace(readings[0], evidence=readings[0].evidence * clear)]
         return [RandomField.fit(one, spectrum) for one in readings]
 

@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from nnkit.gridding.space import Places, nearest
-from nnkit.numerics.field.layout import Frame, Layout, Stencil
+from nnkit.numerics.field.layout import Frame, Layout
+from nnkit.numerics.field.stencil import Stencil
 from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Array, Indices
 

@@ -13,8 +13,8 @@ from nnkit.gridding.analysis.series import Moment
 from nnkit.gridding.analysis.verdicts import LIKELY
 from nnkit.gridding.kinds import Kind
 from nnkit.numerics.field.field import Estimate, RandomField
-from nnkit.numerics.field.layout import Stencil
 from nnkit.numerics.field.spectrum import Spectrum
+from nnkit.numerics.field.stencil import Stencil
 from nnkit.numerics.types import Array
 
 SITE = 0.1  # of the distance to the nearest station: how far a site's own effect reaches

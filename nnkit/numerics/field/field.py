@@ -9,10 +9,11 @@ import numpy as np
 from nnkit.numerics.field.conditionals import Conditionals, table
 from nnkit.numerics.field.hierarchy import as_matrix
 from nnkit.numerics.field.latent import KEPT_NOISE, denoised
-from nnkit.numerics.field.layout import Layout, Stencil
+from nnkit.numerics.field.layout import Layout
 from nnkit.numerics.field.locality import Locality, fit_locality
 from nnkit.numerics.field.readings import ABSENT, Readings
 from nnkit.numerics.field.spectrum import Spectrum
+from nnkit.numerics.field.stencil import Stencil
 from nnkit.numerics.types import Array, Indices
 
 NOISE_FREEDOM = 30  # of its Student t: a reading far from the others counts as noisier
@@ -82,16 +83,13 @@ class RandomField:
 
     def at(self, stencil: Stencil, doubts: Array | None = None) -> Estimate:
         """`doubts` are the variances of any samples that are guesses, in the original units."""
-        estimate, weights = self._krige(self.samples, stencil, 1 / KEPT_NOISE)
-        if doubts is None:
-            return estimate
-        added = as_matrix(weights**2, stencil.rows, len(doubts)) @ doubts
-        return estimate._replace(variance=estimate.variance + added)
+        doubts = None if doubts is None else doubts / self.readings.scale**2
+        return self._krige(self.samples, stencil, 1 / KEPT_NOISE, doubts)
 
     def held_out(self, stencil: Stencil) -> Estimate:
         """From the readings themselves, so that no sample outside the stencil has a say."""
         samples = table(self.samples[:, :-3], self.noise, 0, self.readings.values)
-        return self._krige(samples, stencil, 1.0)[0]
+        return self._krige(samples, stencil, 1.0, None)
 
     @property
     def leave_one_out(self) -> Estimate:
@@ -99,15 +97,21 @@ class RandomField:
         local = self.locality.blended(self.readings.layout.from_knots)
         return self._restored(*self.others, local)
 
-    def _krige(self, samples: Array, stencil: Stencil, loudness: float) -> tuple[Estimate, Array]:
+    def _krige(
+        self, samples: Array, stencil: Stencil, loudness: float, doubts: Array | None
+    ) -> Estimate:
         local, dims = self.locality.blended(stencil.from_knots), stencil.layout.dims
         targets = table(self.spectrum.stretch(stencil.places))
-        terms = Conditionals(samples, targets, stencil.rows, local.amplitudes, dims)
-        weights, variances = terms.weights(stencil.fading, FADING_ROUGHNESS, loudness)
-        mean = np.einsum("ij,ij->i", weights, samples[:, -1][stencil.rows])
+        mean, variances = np.empty((2, len(targets)))
+        for some, rows, fading in stencil.draws:
+            terms = Conditionals(samples, targets[some], rows, local.amplitudes[some], dims)
+            weights, variances[some] = terms.weights(fading, FADING_ROUGHNESS, loudness)
+            mean[some] = np.einsum("ij,ij->i", weights, samples[:, -1][rows])
+            if doubts is not None:
+                variances[some] += as_matrix(weights**2, rows, len(doubts)) @ doubts
         beyond, doubt = mean - mean.clip(*self._range), VENTURE**2 * variances
         mean -= beyond * doubt / (doubt + beyond**2 + 1e-300)
-        return self._restored(mean, variances, local), weights
+        return self._restored(mean, variances, local)
 
     @property
     def flattery(self) -> float:

@@ -7,18 +7,17 @@ import numpy as np
 
 from nnkit.numerics.field.anchors import MAP_DIMS, anchor_points
 from nnkit.numerics.field.field import Estimate, RandomField
-from nnkit.numerics.field.layout import Frame, Layout, Stencil
+from nnkit.numerics.field.layout import Frame, Layout
 from nnkit.numerics.field.observations import GuideSamples
 from nnkit.numerics.field.readings import ABSENT, Readings
 from nnkit.numerics.field.spectrum import Spectrum, fit_spectrum
+from nnkit.numerics.field.stencil import Stencil
 from nnkit.numerics.types import Array
 
 UNALIKE = 3.0  # axes whose scales differ by more have other nearest neighbours
 MOST_OUTPUTS = 4  # that decide those scales
 NEGLIGIBLE = 0.1  # noise variance, as a share of the error between samples
 RESOLVED = 1e-7  # of the variance between neighbours: the likelihood cannot tell less from none
-# The coarsest anchors lie deep in gaps, amid more samples than a usual target draws on.
-SAMPLES_PER_DEEP, MOST_DEEP, DEEP_NEIGHBOURS = 10, 8000, 64
 EXCUSED = 0.2  # of the noise variance
 TOO_QUIET = 0.5  # neighbours that differ by this share of the noise show a signal in it
 BLOCK = 1 << 16  # targets
@@ -60,13 +59,13 @@ class Guide:
             for o in self._outputs
         ]
 
-    def at(self, X: Array, neighbours: int = 0) -> Estimate:
+    def at(self, X: Array) -> Estimate:
         """The mean and the variance of a new observation, each as (points, outputs)."""
         mean = np.tile(self.observations.values[0], (len(X), 1))
         variance = np.zeros_like(mean)
         for start in range(0, len(X) if self.fields else 0, BLOCK):
             rows = slice(start, start + BLOCK)
-            stencil = Stencil(self._layout, self._frame(X[rows]), count=neighbours)
+            stencil = Stencil(self._layout, self._frame(X[rows]))
             for output, field in zip(self._outputs, self.fields, strict=True):
                 mean[rows, output], variance[rows, output] = field.at(stencil)
         return Estimate(mean, variance)
@@ -126,8 +125,6 @@ class Guide:
         points, values = self.observations[:2]
         nodes, exact = np.vstack([points, anchor_points(points)]), self.exact
         means = self.at(nodes).mean
-        deep = slice(len(points), len(points) + min(len(points) // SAMPLES_PER_DEEP, MOST_DEEP))
-        means[deep] = self.at(nodes[deep], DEEP_NEIGHBOURS).mean
         means[: len(points), exact] = values[:, exact]
         return nodes, means
 

@@ -22,13 +22,19 @@ class Neighbours(NamedTuple):
     rows: Indices
     scores: Array
 
-    def inner(self) -> tuple[Indices, Array]:
-        """All but the last, and their scores as shares of its score. Padding has a share of 1.
+    @property
+    def edges(self) -> Array:
+        """The last one's score, made finite and positive."""
+        return self.scores[:, -1].clip(1e-280, 1e280)
+
+    def inner(self, edges: Array | None = None) -> tuple[Indices, Array]:
+        """All but the last, and their scores as shares of the edges. Padding has a share of 1.
 
         Whatever vanishes at a share of 1 varies continuously with the query.
         """
-        scores, edge = self.scores[:, :-1], np.minimum(self.scores[:, -1:], 1e300)
-        return np.ascontiguousarray(self.rows[:, :-1]), np.minimum(scores / (edge + 1e-280), 1)
+        edges = self.edges if edges is None else edges
+        shares = np.minimum(self.scores[:, :-1] / edges[:, None], 1)
+        return np.ascontiguousarray(self.rows[:, :-1]), shares
 
 
 def as_matrix(weights: Array, rows: Indices, size: int) -> csr_array:

@@ -11,8 +11,6 @@ from nnkit.numerics.types import Array, Indices
 
 TERM_NEIGHBOURS, PRIOR_NEIGHBOURS, TARGET_NEIGHBOURS = 16, 24, 32
 SAMPLES_PER_KNOT, FEWEST_KNOTS, KNOTS_PER_TARGET = 4, 40, 4
-POOLED_TERMS = 32
-FADES_FROM = 0.6  # of the farthest neighbour's score
 FARTHEST = 1e50
 
 
@@ -68,8 +66,17 @@ class Layout:
     @cached_property
     def pools(self) -> csr_array:
         """How much each sample counts towards each knot's settings."""
-        rows, shares = self.hierarchy.around(self.knots.points, POOLED_TERMS + 1).inner()
+        rows, shares = self._around_knots.inner()
         return as_matrix((1 - shares) ** 2, rows, self.size)
+
+    @cached_property
+    def reaches(self) -> Array:
+        """At each knot, the logarithm of the score at which its neighbours end."""
+        return np.log(self._around_knots.edges)
+
+    @cached_property
+    def _around_knots(self) -> Neighbours:
+        return self.hierarchy.around(self.knots.points, TARGET_NEIGHBOURS + 1)
 
     @cached_property
     def from_knots(self) -> csr_array:
@@ -83,44 +90,3 @@ class Layout:
 
     def _at_most(self, neighbours: int) -> int:
         return max(min(neighbours, self.size - 1), 1)
-
-
-class Stencil:
-    """The samples that some targets draw on, or those `beyond` a distance from each target.
-
-    A neighbour fades out before it gives way to another, so that estimates have no seams.
-    """
-
-    def __init__(
-        self, layout: Layout, places: Array, beyond: Array | None = None, count: int = 0
-    ) -> None:
-        self.layout, self.places = layout, places
-        count = min(count or TARGET_NEIGHBOURS, layout.size) + 1
-        found = layout.hierarchy.around(places[:, : layout.dims], count, beyond)
-        self.rows, self._shares = found.inner()
-        self._edges = np.minimum(found.scores[:, -1:], 1e300)
-        self.fading = (np.maximum(self._shares - FADES_FROM, 0) / (1.000001 - self._shares)) ** 2
-        self.from_knots = layout.blend_knots(places)
-
-    @cached_property
-    def squares(self) -> Array:
-        """The squared distance to each neighbour."""
-        return self._shares * self._edges * self.layout.hierarchy.gaps[self.rows]
-
-    @cached_property
-    def nearest(self) -> tuple[Indices, Array]:
-        """The nearest of each target's neighbours, and the squared distance to it."""
-        places = (
-            np.arange(len(self.rows)),
-            np.where(self.rows < 0, np.inf, self.squares).argmin(axis=1),
-        )
-        return self.rows[places], self.squares[places]
-
-    @cached_property
-    def shepard(self) -> csr_array:
-        """The matrix of an inverse-distance mean (Shepard, 1968), which is exact at the samples."""
-        squares = np.where(self.rows < 0, np.inf, self.squares + 1e-40)
-        nearness = squares.min(axis=1, keepdims=True) / squares
-        # By the cube of the distance: the square would reach too far on a map.
-        weights = (1.000001 - self._shares) ** 2 * nearness * np.sqrt(nearness)
-        return as_matrix(weights / weights.sum(axis=1, keepdims=True), self.rows, self.layout.size)

@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 
 from nnkit.numerics.blas import one_blas_thread
 from nnkit.numerics.field.conditionals import Conditionals, table
-from nnkit.numerics.field.layout import POOLED_TERMS, TERM_NEIGHBOURS
+from nnkit.numerics.field.layout import TARGET_NEIGHBOURS, TERM_NEIGHBOURS
 from nnkit.numerics.field.readings import Readings
 from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.statistics import evenly
@@ -79,7 +79,7 @@ def fit_locality(readings: Readings, spectrum: Spectrum) -> Locality:
 
     with one_blas_thread():
         trial = posterior(evenly(len(counts), MOST_KNOTS), guess)
-        prior = guess + _learnt_odds(trial, guess, readings.evidence.sum() / POOLED_TERMS)
+        prior = guess + _learnt_odds(trial, guess, readings.evidence.sum() / TARGET_NEIGHBOURS)
         parts = map_blocks(settle, layout.knots.size, BLOCK)
     return Locality(*map(np.concatenate, zip(*parts, strict=True)))
 

@@ -18,15 +18,14 @@ from nnkit.numerics.types import Array, Indices
 
 MOST_LEVELS = 28
 TERMS_PER_OCTAVE = 600  # of spacing: more would let a city outvote a country
-FEWEST_TERMS = 30  # that an octave counts as, however small its area
+FEWEST_TERMS = 100  # that an octave counts as, however small its area
 AMPLE = 1 / 3  # of the area: an octave with so much counts in full
-FREEDOM = 10  # of the terms' Student t, which bounds the pull of a stray value
+FREEDOM = 6  # of the terms' Student t, which bounds the pull of a stray value
 # The priors' standard deviations, all of logarithms. From level to level the variance falls by
 # about 1, which is a power law, and the fall itself changes slowly.
 BEND, FALL, OVERALL, NOISE = 1.0, 3.0, 2.0, 6.0
 ON_MAP, OTHER_AXIS, SLOPE = 0.7, 2.5, 3.0
 FLATTEST = 3.0  # roughly, the most that the axes of a map's ellipse differ by
-LEAST_FALL, STRICT = 0.7, 0.2  # of the three finest levels, and how closely that binds
 USUAL_NOISE = 0.01  # of the values' variance
 MOST_STEPS, LONGEST_STEP, ENOUGH = 60, 4.0, 0.2
 MOST_AXES = 50  # beyond that, they share one scale
@@ -105,7 +104,6 @@ class SpectrumPosterior:
         self._flatness[self._terms + 1 :] = [(a < map_axes) * (1 + (a != b)) for a, b in pairs]
         self._flatness /= 2 * np.log(FLATTEST) ** 2
         falls = np.diff(np.eye(levels), axis=0)
-        self._finest = np.pad(falls[-3:], [(0, 0), (0, len(self._precision) - levels)])
         for changes, spread in (falls, FALL), (np.diff(falls, axis=0), BEND):
             self._precision[:levels, :levels] += changes.T @ changes / spread**2
         self._precision[2, 2] += OVERALL**-2  # the level that is half as wide as the samples
@@ -162,12 +160,6 @@ class SpectrumPosterior:
         curvature = (by_log.T * counts) @ by_log / 2 + (by_z.T * trust) @ by_z + self._precision
         curvature += wall * (12 * np.outer(slope, slope) + 8 * flatness * np.diag(self._flatness))
         gradient = (counts - trust * z**2) @ by_log / 2 + (trust * z) @ by_z + pull
-        # The finest levels look like noise. Unless they go on falling, they would take its place.
-        rises = self._finest @ x + LEAST_FALL
-        rising, rises = self._finest[rises > 0], rises[rises > 0]
-        gradient += rises @ rising / STRICT**2
-        curvature += rising.T @ rising / STRICT**2
-        loss += rises @ rises / STRICT**2
         loss = (loss + pull @ (x - self.centre)) / 2 + wall * flatness**2
         return SpectrumScore(float(loss), gradient + 4 * wall * flatness * slope, curvature)
 
