@@ -26,7 +26,9 @@ typedef struct {
 
 enum { RUN = 8 }; /* pairs in flight, to hide latency */
 #define EACH_PAIR(p) _Pragma("GCC unroll 8") for (int p = 0; p < RUN; p++)
-#define JITTER 1e-11 /* of the diagonal, so that rounding cannot break the factorisation */
+/* Added to the diagonal, so that rounding cannot break the factorisation. */
+#define JITTER 2e-11   /* of the variogram */
+#define ROUNDING 3e-14 /* of the first neighbour's noise, which may be vast */
 #define LOOPS "conditionals.h"
 #include "each_level.h"
 #else
@@ -89,7 +91,8 @@ KERNEL void AT(condition)(const Systems *s, double loudness) {
         const vec *gaps = variogram + i * (i - 1) / 2;
         vec *row = a + (i - 1) * stride, own = (to_first[i] = gaps[0]) + shared;
         for (ptrdiff_t j = 1; j < i; j++) row[j - 1] = own + to_first[j] - gaps[j];
-        row[i - 1] = (own + gaps[0]) * (1 + JITTER) + loudness * noise[i] + known[i] + 1e-200;
+        row[i - 1] = (2 + JITTER) * gaps[0] + (1 + ROUNDING) * shared + 1e-200;
+        row[i - 1] += loudness * noise[i] + known[i];
         if (i < size) row[i - 1] += fading[i] * to_target[i];
         a[size * stride + i - 1] = y[i] - y[0];
     }

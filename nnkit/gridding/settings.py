@@ -129,7 +129,7 @@ class GridSettings(BaseModel):
         None, "Blank what is farther from a report: km on the sphere, else the grid's units.", gt=0
     )
 
-    model: str | None = _setting(None, "The model plugin; by default, chosen from the data.")
+    model: str | None = _setting(None, "The model plugin; by default, the analysis's own.")
     parameters: dict[str, Any] = _setting({}, "Parameters for that model.")
     quantiles: Probabilities = _setting(
         [], "Probabilities, such as 0.9, at which to give quantiles of a new observation."

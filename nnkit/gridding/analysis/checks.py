@@ -47,18 +47,17 @@ def hold_out(
 
 def folds(layout: Layout, held: HeldOut, times: int) -> Iterator[tuple[Indices, np.ndarray]]:
     """Checks whose surroundings can be left out together, and the samples that remain."""
-    points, waiting = (
-        layout.hierarchy.points,
-        iter(np.random.default_rng(0).permutation(len(held.rows))),
-    )
+    points = layout.hierarchy.points
+    waiting = list(np.random.default_rng(0).permutation(len(held.rows)))
     for _ in range(ceil_div(FOLDS, times)):
         remaining, checks = np.ones(layout.size, bool), list[int]()
-        for check in waiting:
+        while waiting:
+            check = waiting[-1]
             offsets = points - points[held.rows[check]]
             fewer = remaining & (np.einsum("ij,ij->i", offsets, offsets) > held.radii[check] ** 2)
             if checks and (fewer.mean() < 1 - 1 / FOLDS or len(checks) > CHECKS / FOLDS):
                 break
             remaining = fewer
-            checks.append(check)
+            checks.append(waiting.pop())
         if checks:
             yield np.array(checks), remaining

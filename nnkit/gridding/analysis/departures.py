@@ -88,7 +88,7 @@ class Comparison:
         # A report that equals its neighbours, as in fog or a dry spell, says nothing of the spread.
         self._telling = (values != np.median(values[roster.neighbours], axis=1)).any(axis=1)
         spread = np.subtract(*np.quantile(rest, [0.75, 0.25], axis=0)).max()
-        self._least = max(NEGLIGIBLE * spread, _resolution(values, scale) / 2)
+        self._least = max(NEGLIGIBLE * spread, scale.step_among(values) / 2)
         self._least += 1e-9 * np.ptp(values)
         residuals = rest - np.median(rest[roster.neighbours], axis=1)
         self._aside = self._compared(residuals, np.ones(len(values))).sizes > ODD
@@ -182,14 +182,6 @@ class Comparison:
         """The zero lets a single departure among equal reports stand out."""
         telling = np.sort(np.append(sizes[self._telling], 0))
         return MEDIAN_TO_DEVIATION * float(telling[(len(telling) - 1) // 2])
-
-
-def _resolution(values: Array, scale: ValueScale) -> float:
-    """The rounding step. Two values are too few to show one, so it is their last decimal place."""
-    if scale.step or len(distinct := np.unique(scale.backward(values))) > 2:
-        return scale.step_among(values)
-    decimals = next((n for n in range(6) if np.allclose(distinct.round(n), distinct, 1e-9, 0)), 99)
-    return ValueScale(scale.rooted, 10.0**-decimals).step_among(values)
 
 
 def _lengths(vectors: Array) -> Array:

@@ -109,6 +109,9 @@ class Drawing:
         if best is not None:
             variances = variances + (values - scale.moments(best).mean) ** 2
             estimate = Estimate(estimate.mean, estimate.variance + (estimate.mean - best.mean) ** 2)
+        if scale.rooted:  # doubt alone does not lift an estimate above every report
+            largest = np.nanmax(self.surface.moment.values[self.surface.moment.used])
+            values = np.minimum(values, np.maximum(estimate.mean, largest) ** 2)
         values = (values * self.surface.presence(stencil)).clip(*self.bounds)
         return Drawn(
             values, np.sqrt(variances), scale.quantiles(estimate, levels).clip(*self.bounds)
@@ -131,7 +134,7 @@ class Drawing:
             return self._compared(held.rows, own, None, stencil)
         theirs, (method, fitted, *_) = np.full(own.mean.shape, np.nan), self.plugin
         for checks, remaining in folds(self.layout, held, times):
-            if (remaining := remaining & surface.moment.used).any():
+            if (remaining := remaining & surface.moment.verdicts.fitted).any():
                 model = _fit(method, surface, remaining, fitted)
                 theirs[checks] = _predict(method, model, surface, places.take(held.rows[checks]))
         return self._compared(held.rows, own._replace(mean=theirs), own, stencil)

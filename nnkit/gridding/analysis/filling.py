@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from nnkit.gridding.space import nearest
 from nnkit.numerics.blas import one_blas_thread
+from nnkit.numerics.spatial.neighbors import NeighborIndex
 from nnkit.numerics.spatial.ordering import spatial_order
 from nnkit.numerics.statistics import ceil_div
 from nnkit.numerics.types import Array
@@ -46,13 +46,15 @@ def cycles(times: pd.Index | None, count: int) -> Array:
 def hindcast(places: Array, values: Array, terms: Array, ratios: bool) -> Hindcast:
     """From values as (times, stations), NaN where missing. Each station has two reports or more."""
     result, order = Hindcast(*np.empty((2, *values.shape))), spatial_order(places)
+    index = NeighborIndex(places)
     groups = 1 if len(places) <= 2 * GROUP else ceil_div(len(places), GROUP)
     with one_blas_thread():
         for own in np.array_split(order, groups):
-            distances = nearest(places[own], places)[0][:, 0]
-            distances[own] = -1
-            members = np.argsort(distances, kind="stable")[: 2 * GROUP]
+            around = index.query(places[own].mean(axis=0, keepdims=True), 2 * GROUP)[1][0]
+            members = np.append(own, np.setdiff1d(around[around >= 0], own))
             found = _hindcast_group(places[members], values[:, members], terms, ratios)
+            # Where the whole group is silent, its history has nothing to go on.
+            found.variances[np.isnan(values[:, members]).all(axis=1)] = np.nan
             for whole, part in zip(result, found, strict=True):
                 whole[:, members[: len(own)]] = part[:, : len(own)]
     return result
@@ -61,8 +63,9 @@ def hindcast(places: Array, values: Array, terms: Array, ratios: bool) -> Hindca
 def _hindcast_group(places: Array, values: Array, terms: Array, ratios: bool) -> Hindcast:
     seen = np.isfinite(values)
     factors, common = _two_way(np.where(seen, values, 0), seen, ratios)
-    if ratios:  # wetter times vary more
-        sizes, means = np.sqrt(common)[:, None] * factors, common[:, None] * factors
+    if ratios:  # wetter times vary more, and a few dry gauges do not prove a dry day
+        wetness = common + common.mean() / np.maximum(seen.sum(axis=1), 1) ** 2
+        sizes, means = np.sqrt(wetness)[:, None] * factors, common[:, None] * factors
         terms = terms[:, :0]
     else:
         sizes, means = np.ones(values.shape), common[:, None] + factors
@@ -70,7 +73,7 @@ def _hindcast_group(places: Array, values: Array, terms: Array, ratios: bool) ->
     unit = np.sqrt(np.sum(anomalies**2) / seen.sum())
     if not unit > 1e-9 * np.abs(means).max():
         return Hindcast(means, np.zeros(values.shape))
-    informative = (seen & (sizes > 0)).sum(axis=1) > 1
+    informative = (seen & ((means > 0) | (not ratios))).sum(axis=1) > 1
     guesses, variances = _conditional(places, anomalies / unit, seen, terms, informative)
     guesses += _persistence(anomalies / unit - guesses, seen)
     # Each station's offset was fitted to its own reports.
@@ -99,10 +102,9 @@ def _conditional(
 ) -> tuple[Array, Array]:
     """Each anomaly's mean and variance, given the others that were seen at its time."""
     patterns, numbers = np.unique(~seen, axis=0, return_inverse=True)
-    gaps = [
-        (np.flatnonzero(numbers.ravel() == n), np.flatnonzero(one))
-        for n, one in enumerate(patterns)
-    ]
+    numbers = numbers.ravel()
+    alike = np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1])
+    gaps = list(zip(alike, map(np.flatnonzero, patterns), strict=True))
     count, stations = informative.sum(), len(places)
     covariance = prior = _by_distance(places, anomalies, seen & informative[:, None])
     means, variances = np.zeros((2, *anomalies.shape))

@@ -40,7 +40,8 @@ class Profile(NamedTuple):
         if heights is None:
             return self(None)
         ends = heights.clip(*self.tested), heights.clip(self.lowest, self.highest), heights
-        return UNTESTED * np.abs(np.diff([self(end) for end in ends], axis=0)).sum(axis=0)
+        change = np.abs(np.diff([self(end) for end in ends], axis=0)).sum(axis=0)
+        return UNTESTED * np.maximum(change, np.abs((heights - ends[0]) * self.mean_rate)[:, None])
 
     @property
     def mean_rate(self) -> float:

@@ -12,7 +12,7 @@ from nnkit.numerics.field.stencil import Stencil
 from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Array, Indices
 
-CLIMB = 150.0  # metres that count as the gap between stations, until the model learns better
+CLIMB = 100.0  # metres that count as the gap between stations, until the model learns better
 RING = 6  # the stations that surround one on a map
 NEIGHBOURS = 2 * RING
 SAMPLED = 5000  # stations, which tell what is typical of all

@@ -30,7 +30,7 @@ class ValueScale:
         values = np.concatenate([reports.values[:, 0] for reports in timeline if reports])
         wet = values[values > 0]
         trace = TRACE * float(np.median(wet)) if wet.size else np.inf
-        return cls(kind.skewed, rounding_step(values), trace)
+        return cls(kind.skewed, _resolution(values), trace)
 
     def forward(self, values: Array) -> Array:
         return np.sqrt(np.maximum(values, 0)) if self.rooted else values
@@ -65,4 +65,17 @@ class ValueScale:
         """With a last axis for the levels."""
         normal = np.array([NormalDist().inv_cdf(level) for level in levels])
         mean, variance = (part[..., None] for part in estimate)
-        return self.backward(mean + np.sqrt(variance) * normal)
+        found = self.backward(mean + np.sqrt(variance) * normal)
+        return found * (found > self.trace * 1e-9) if self.rooted else found
+
+
+def _resolution(values: Array) -> float:
+    """The rounding step. Two values are too few to show one, so it is their last decimal place."""
+    if len(distinct := np.unique(values)) > 2:
+        return rounding_step(distinct)
+    steps = (
+        step
+        for step in 0.1 ** np.arange(6)
+        if np.allclose(np.round(distinct / step), distinct / step, 0, 1e-6)
+    )
+    return float(next(steps, 0))

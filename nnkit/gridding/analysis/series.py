@@ -90,18 +90,17 @@ class CompletedSeries:
         ]
         if misses and missed > TOLERATED * np.mean(misses):
             return unused
-        # Where no station with a history reported, the histories have nothing to go on.
-        variances[np.isnan(values).all(axis=(1, 2))] = np.nan
+        if scale.rooted:  # a guess that is small beside its own error says that it was dry
+            guesses[guesses < np.sqrt(variances) / 2] = 0
         return cls(timeline, scale, verdicts, regulars, guesses, variances.mean(axis=2))
 
     def moment(self, step: int) -> Moment:
         reports = self.timeline[step]
         assert reports is not None
-        stations = np.union1d(reports.stations, self.regulars)
-        made, regular = (
-            np.searchsorted(stations, reports.stations),
-            np.searchsorted(stations, self.regulars),
-        )
+        guessed = np.isfinite(self.variances[step])
+        stations = np.union1d(reports.stations, self.regulars[guessed])
+        made = np.searchsorted(stations, reports.stations)
+        regular = np.searchsorted(stations, self.regulars[guessed])
 
         def spread(rows: Indices, values: np.ndarray, blank: float) -> np.ndarray:
             whole = np.full((len(stations), *values.shape[1:]), blank, values.dtype)
@@ -114,6 +113,6 @@ class CompletedSeries:
             spread(made, self.scale.forward(reports.values), np.nan),
             spread(made, below, False),
             Verdicts(*(spread(made, part, 0) for part in self.verdicts[step])),
-            spread(regular, self.guesses[step], np.nan),
-            spread(regular, self.variances[step], np.nan),
+            spread(regular, self.guesses[step, guessed], np.nan),
+            spread(regular, self.variances[step, guessed], np.nan),
         )

@@ -17,26 +17,29 @@ from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.field.stencil import Stencil
 from nnkit.numerics.types import Array
 
-SITE = 0.1  # of the distance to the nearest station: how far a site's own effect reaches
-BY_CHANCE = 0.3  # so much of a total may be missed by chance, and is left alone
+SITE = 0.2  # of the distance to the nearest station: how far a site's own effect reaches
+BY_CHANCE = 0.15  # so much of a total may be missed by chance, and is left alone
 MOST_GAIN = 2.0  # beyond that, the total rests on a gauge or two
-PRESENT = 0.004  # of the weight of the gauges around: with fewer wet ones, an amount fades to zero
+PRESENT = 0.04  # of the weight of the gauges around: with fewer wet ones, an amount fades to zero
 SURE = 0.2  # of the difference between neighbours: a guess so close is half as good as a report
 
 
 def level(roster: Roster, moment: Moment, kind: Kind, scale: ValueScale) -> Levelled:
     """`moment` is in the roster's order."""
     values, filled, below = moment.values, moment.filled, moment.below & moment.verdicts.fitted
-    if scale.rooted:  # a guess that is no more than its own error says that it was dry
-        values[filled & (values[:, 0] < np.sqrt(moment.variances) / 2)] = 0
+    if scale.rooted:
         below = below | (values[:, 0] == 0)
     levelled = Levelled.of(roster, values, moment.used, scale, kind.height, below)
-    # Guesses are smoother than reports, so they teach little about the amplitudes.
-    doubts = np.where(filled, moment.variances, 0)
-    readings = [
-        replace(one, evidence=one.evidence / (1 + doubts / (SURE * one.scale) ** 2))
-        for one in levelled.readings
-    ]
+    # Guesses are smoother than reports, so they teach little about the amplitudes. They weigh as
+    # much as reports, or the map would jump, unless they are as unsure as neighbours are unalike.
+    readings = []
+    for one in levelled.readings:
+        doubts = np.where(filled, moment.variances, 0) / one.scale**2
+        known, evidence = (
+            one.known + doubts**2 / (1 + doubts),
+            one.evidence / (1 + doubts / SURE**2),
+        )
+        readings.append(replace(one, known=known, evidence=evidence))
     return replace(levelled, readings=readings)
 
 
@@ -58,6 +61,8 @@ class Surface:
         cls, roster: Roster, moment: Moment, kind: Kind, scale: ValueScale, spectrum: Spectrum
     ) -> Self:
         moment = moment.take(roster.order)
+        if moment.below[moment.used].all():  # each is anywhere from zero to its limit
+            scale = replace(scale, step=float(np.nanmax(scale.backward(moment.reports))))
         levelled = level(roster, moment, kind, scale)
         surface = cls(
             moment,
@@ -102,11 +107,14 @@ class Surface:
         return self._joined(found, heights)
 
     def held_out(self, stencil: Stencil, heights: Array | None) -> Estimate:
-        return self._joined([field.held_out(stencil) for field in self.fields], heights)
+        """Guesses have no say, because they drew on the report that is held out."""
+        return self._joined(
+            [field.held_out(stencil, self.moment.filled) for field in self.fields], heights
+        )
 
     @cached_property
     def leave_one_out(self) -> Estimate:
-        found = [field.leave_one_out for field in self.fields]
+        found = [field.leave_one_out(self.moment.filled) for field in self.fields]
         return self._joined(found, self.roster.places.elevation)
 
     def _joined(self, components: list[Estimate], heights: Array | None) -> Estimate:
@@ -160,7 +168,7 @@ class Surface:
         """NaN for a station of whose site nothing is known."""
         moment, (chances, _, extreme) = self.moment, self.moment.verdicts
         if self.kind.traces:  # a gauge catches what falls there, and has no noise
-            mean = np.where((chances >= LIKELY)[:, None], moment.reports, np.nan)
+            mean = np.where(((chances >= LIKELY) & ~moment.below)[:, None], moment.reports, np.nan)
             return Estimate(mean, np.zeros(mean.shape))
         if np.isnan(moment.variances).all():
             return None
@@ -169,6 +177,6 @@ class Surface:
             [one.others.variance / (one.others.variance + one.noise) for one in self.fields]
         )
         mean = moment.guesses + followed * (moment.values - moment.guesses)
-        mean[(extreme & (chances > 0)) | np.isnan(moment.variances)] = np.nan
+        mean[(extreme & (chances > 0)) | np.isnan(moment.variances) | moment.below] = np.nan
         floor = self.fields[0].readings.floor * self.fields[0].readings.scale ** 2
         return Estimate(mean, np.broadcast_to(moment.variances[:, None] + floor, mean.shape))

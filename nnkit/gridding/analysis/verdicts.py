@@ -47,47 +47,50 @@ class Verdicts(NamedTuple):
 def judge(survey: Survey, others: Sequence[Survey]) -> dict[int, Verdicts]:
     """For each time that has reports. `others` are other variables, from the same stations."""
     stations = len(survey.network.places.positions)
-    notable, reported, largest = np.zeros(stations), np.zeros(stations), 0.0
+    logs, reported, largest = np.zeros(stations), np.zeros(stations), 0.0
     for step, departures in survey.departures.items():
         reports, sizes = _reports(survey, step), departures.sizes
-        notable[reports.stations] += sizes > NOTABLE
+        logs[reports.stations] += np.log(np.maximum(sizes, 1))
         reported[reports.stations] += 1
         largest = reports.values[sizes <= ODD].max(initial=largest)
-    lasting = notable > np.maximum(reported / 2, 2)
+    habits = np.exp(logs / np.maximum(reported, 1))
     return {
-        step: _verdicts(survey, step, others, lasting[reports.stations], largest)
+        step: _verdicts(survey, step, others, habits[reports.stations], largest)
         for step, reports in enumerate(survey.timeline)
         if reports
     }
 
 
 def _verdicts(
-    survey: Survey, step: int, others: Sequence[Survey], lasting: np.ndarray, largest: float
+    survey: Survey, step: int, others: Sequence[Survey], habits: Array, largest: float
 ) -> Verdicts:
+    """`habits` are how far the stations usually depart; `largest` is of all ordinary reports."""
     reports, departures = _reports(survey, step), survey.departures.get(step)
     verdicts = Verdicts.ordinary(len(reports.stations))
     if departures is None or not (odd := np.flatnonzero(departures.sizes > ODD)).size:
         return verdicts
     slipped = _slipped(survey, reports.values, departures)
     chances = ((GROSS - departures.sizes[odd]) / (GROSS - ODD)).clip(0, 1)
-    wrong, plausible = slipped[odd], _echoed(survey, step, odd, others)
+    wrong = slipped[odd]
+    # A station that always departs does not vouch for itself.
+    plausible = _echoed(survey, step, odd, others) & (
+        (habits[odd] < ODD) | (len(survey.departures) <= 2)
+    )
     if survey.scale.rooted:  # showers, plumes and gusts defy their neighbours
         plausible |= departures.residuals[odd, 0] > 0
-        usual = max(np.delete(reports.values, odd).max(), SLIGHT * _step(survey, reports))
+        usual = max(np.delete(reports.values, odd).max(), SLIGHT * survey.scale.step)
         widespread = _clear_of_zero(survey, reports.values, departures)[odd]
         absurd = usual * np.where(widespread, ABSURD_IF_WIDESPREAD, ABSURD)
         wrong |= reports.values[odd, 0] > np.maximum(absurd, largest)
     chances[plausible] = LIKELY
-    # A station that always departs has an offset of its own: a real one or not, nobody can tell.
-    chances[offset := lasting[odd] & ~wrong] = 0.5
     chances[wrong] = 0
     positions = survey.network.places.positions[reports.stations]
     around = nearest(positions, positions[odd], NEIGHBOURS + 1)[1][:, 1:]
     together = _chance_of_weather(survey, step, odd, around, slipped)
     verdicts.chances[odd] = np.maximum(chances, together)
-    verdicts.fitted[odd] = offset | (together == 1)
+    verdicts.fitted[odd] = together == 1
     verdicts.extreme[around[together == 1, :RING]] = True  # the storm's flanks are no noise either
-    verdicts.extreme[odd] = ~offset
+    verdicts.extreme[odd] = True
     return verdicts
 
 
@@ -158,11 +161,6 @@ def _slipped(survey: Survey, values: Array, departures: Departures) -> np.ndarra
 def _clear_of_zero(survey: Survey, values: Array, departures: Departures) -> np.ndarray:
     expected = survey.scale.forward(values) - departures.residuals
     return np.linalg.norm(expected, axis=1) > ODD * departures.deviations
-
-
-def _step(survey: Survey, reports: Reports) -> float:
-    """The rounding step; infinite if the amounts are too few to tell what is ordinary."""
-    return survey.scale.step or (0.0 if len(np.unique(reports.values)) > 2 else np.inf)
 
 
 def _reports(survey: Survey, step: int) -> Reports:

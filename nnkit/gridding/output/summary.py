@@ -74,6 +74,7 @@ def _list_suspects(variable: VariableSummary, only_listed: bool, findings: Findi
     suspect = variable.weights < 1
     values, weights = variable.values[suspect], variable.weights[suspect]
     expected = values - variable.residuals[suspect]
+    expected[np.abs(expected) < 1e-12 * np.abs(values)] = 0  # the subtraction's rounding
     if values.shape[1] > 1:  # of a wind, the speed is listed
         values, expected = (np.linalg.norm(v, axis=1)[:, None] for v in (values, expected))
     rows = variable.reports[suspect].assign(value=values[:, 0])

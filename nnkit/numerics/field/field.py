@@ -82,20 +82,23 @@ class RandomField:
         )
 
     def at(self, stencil: Stencil, doubts: Array | None = None) -> Estimate:
-        """`doubts` are the variances of any samples that are guesses, in the original units."""
+        """`doubts` are the variances, in the original units, of guesses that may err together."""
         doubts = None if doubts is None else doubts / self.readings.scale**2
         return self._krige(self.samples, stencil, 1 / KEPT_NOISE, doubts)
 
-    def held_out(self, stencil: Stencil) -> Estimate:
+    def held_out(self, stencil: Stencil, ignored: np.ndarray) -> Estimate:
         """From the readings themselves, so that no sample outside the stencil has a say."""
-        samples = table(self.samples[:, :-3], self.noise, 0, self.readings.values)
+        samples = table(self.samples[:, :-3], self.noise, ABSENT * ignored, self.readings.values)
         return self._krige(samples, stencil, 1.0, None)
 
-    @property
-    def leave_one_out(self) -> Estimate:
-        """Each reading, from the others."""
-        local = self.locality.blended(self.readings.layout.from_knots)
-        return self._restored(*self.others, local)
+    def leave_one_out(self, ignored: np.ndarray | None = None) -> Estimate:
+        """Each reading, from the others that are not ignored."""
+        layout, others = self.readings.layout, self.others
+        local = self.locality.blended(layout.from_knots)
+        if ignored is not None and ignored.any():
+            places, noise = self.samples[:, :-3], self.noise + ABSENT * ignored
+            others = left_out(layout, places, self.readings.values, local.amplitudes, noise)
+        return self._restored(*others, local)
 
     def _krige(
         self, samples: Array, stencil: Stencil, loudness: float, doubts: Array | None
@@ -108,7 +111,7 @@ class RandomField:
             weights, variances[some] = terms.weights(fading, FADING_ROUGHNESS, loudness)
             mean[some] = np.einsum("ij,ij->i", weights, samples[:, -1][rows])
             if doubts is not None:
-                variances[some] += as_matrix(weights**2, rows, len(doubts)) @ doubts
+                variances[some] += (as_matrix(weights, rows, len(doubts)) @ np.sqrt(doubts)) ** 2
         beyond, doubt = mean - mean.clip(*self._range), VENTURE**2 * variances
         mean -= beyond * doubt / (doubt + beyond**2 + 1e-300)
         return self._restored(mean, variances, local)

@@ -55,7 +55,7 @@ class Guide:
         shares = 1 / np.maximum(weights[order], 1 / ABSENT)
         self._order = order
         return [
-            replace(Readings.of(self._layout, values[order, o], None, steps[o]), shares=shares)
+            replace(Readings.of(self._layout, values[order, o], steps[o]), shares=shares)
             for o in self._outputs
         ]
 
@@ -91,7 +91,7 @@ class Guide:
         """Each observation from the others."""
         mean, variance = self.observations.values.copy(), np.zeros(self.observations.values.shape)
         for output, field in zip(self._outputs, self.fields, strict=True):
-            mean[self._order, output], variance[self._order, output] = field.leave_one_out
+            mean[self._order, output], variance[self._order, output] = field.leave_one_out()
         return Estimate(mean, variance)
 
     @cached_property

@@ -43,9 +43,7 @@ class Readings:
     scale: float
 
     @classmethod
-    def of(
-        cls, layout: Layout, values: Array, weights: Array | None = None, step: float = 0.0
-    ) -> Self:
+    def of(cls, layout: Layout, values: Array, step: float = 0.0) -> Self:
         """`step` is what the values were rounded to."""
         level = float(np.median(values))
         size = float(np.abs(values - level).max()) or step or EXACT * abs(level) or 1e-100
@@ -55,10 +53,8 @@ class Readings:
         changes = values[rows] - values[layout.hierarchy.earlier(rows, 1).rows[:, 0]]
         spread = max(float(np.sqrt(np.sum(changes**2) / max(len(rows), 1))), values.std() / 100)
         scale, ones = size * (spread or 1.0), np.ones(layout.size)
-        shares = ones if weights is None else (np.median(weights) / weights)
         floor = (step / scale) ** 2 / 12 + EXACT
-        shares = shares.clip(1 / HEAVIEST, ABSENT)
-        return cls(layout, values / (spread or 1.0), shares, 0 * ones, floor, ones, level, scale)
+        return cls(layout, values / (spread or 1.0), ones, 0 * ones, floor, ones, level, scale)
 
     def without(self, absent: np.ndarray) -> Self:
         """These readings, with no say for some."""

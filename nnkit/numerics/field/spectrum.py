@@ -21,6 +21,9 @@ TERMS_PER_OCTAVE = 600  # of spacing: more would let a city outvote a country
 FEWEST_TERMS = 100  # that an octave counts as, however small its area
 AMPLE = 1 / 3  # of the area: an octave with so much counts in full
 FREEDOM = 6  # of the terms' Student t, which bounds the pull of a stray value
+T_SCALE = 0.78  # the squared scale of the t that best fits a standard normal
+# The prior leans to more noise (Chung and others, 2013), or few samples would often deny any.
+NOISE_LEAN = 1.0
 # The priors' standard deviations, all of logarithms. From level to level the variance falls by
 # about 1, which is a power law, and the fall itself changes slowly.
 BEND, FALL, OVERALL, NOISE = 1.0, 3.0, 2.0, 6.0
@@ -76,7 +79,10 @@ def fit_spectrum(
                 x, now, reach = x + step, trial, min(2 * reach, LONGEST_STEP)
             else:
                 reach = float(np.abs(step).max()) / 3
-    return posterior.spectrum(x)
+    found = posterior.spectrum(x)
+    return found._replace(
+        amplitudes=found.amplitudes - np.log(T_SCALE), noise=found.noise / T_SCALE
+    )
 
 
 def _level_count(layout: Layout) -> int:
@@ -110,6 +116,7 @@ class SpectrumPosterior:
         size = np.log(np.mean([np.var(one.values) for one in series]) or 1.0)
         usual = [0.5 - np.arange(levels), np.full(len(slopes) + 1, np.log(USUAL_NOISE))]
         self.centre = np.concatenate([np.concatenate(usual) + size, np.zeros(len(pairs))])
+        self._lean = NOISE_LEAN * (np.arange(len(self.centre)) == self._terms)
 
     def _gather(self, series: Sequence[Readings]) -> None:
         """The likelihood's terms, and a table of just the samples that they involve."""
@@ -159,8 +166,8 @@ class SpectrumPosterior:
         wall, slope = counts.sum() * flatness**2 / 100, 2 * self._flatness * x
         curvature = (by_log.T * counts) @ by_log / 2 + (by_z.T * trust) @ by_z + self._precision
         curvature += wall * (12 * np.outer(slope, slope) + 8 * flatness * np.diag(self._flatness))
-        gradient = (counts - trust * z**2) @ by_log / 2 + (trust * z) @ by_z + pull
-        loss = (loss + pull @ (x - self.centre)) / 2 + wall * flatness**2
+        gradient = (counts - trust * z**2) @ by_log / 2 + (trust * z) @ by_z + pull - self._lean
+        loss = (loss + pull @ (x - self.centre)) / 2 + wall * flatness**2 - self._lean @ x
         return SpectrumScore(float(loss), gradient + 4 * wall * flatness * slope, curvature)
 
 

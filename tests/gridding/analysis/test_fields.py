@@ -148,3 +148,16 @@ def test_a_flat_network_invents_no_lapse_rate(analyse, network, kind, rate, rng)
     at, terrain = [[0.5, 0.5]] * 2, np.array([0, 2000.0])
     low, high = analyse(*network, at, rng.uniform(0, 3, 120), terrain, kind).values
     assert (high - low) / 2000 == pytest.approx(rate, abs=0.001)
+
+
+def test_a_lattice_without_close_pairs_still_allows_for_noise(analyse):
+    def shares(seed):
+        rng, X = np.random.default_rng(seed), np.indices((6, 6)).reshape(2, -1).T * 1.0
+        X = np.vstack([X, rng.uniform(0, 5, (300, 2))])
+        y = 3 * np.sin(X[:, 0]) + 2 * np.cos(1.3 * X[:, 1]) + rng.normal(0, 0.3, len(X))
+        result = analyse(X[:36], y[:36], X[36:])
+        return np.mean(np.abs(result.values - y[36:]) < 1.645 * result.errors)
+
+    covered = [shares(seed) for seed in range(12)]
+    assert min(covered) > 0.65
+    assert np.mean(covered) > 0.82

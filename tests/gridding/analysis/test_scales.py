@@ -70,3 +70,13 @@ def test_a_generic_field_stops_where_its_reports_pile_up(analyse, rng):
     cloud = (50 + 300 * np.sin(6 * X[:, 0] + 2 * X[:, 1])).clip(0, 100)
     values = analyse(X, cloud).values
     assert (values.min(), values.max()) == (0, 100)
+
+
+def test_two_gauges_do_not_give_more_than_either(analyse, cells):
+    assert analyse(cells[[400, 900]], [0, 12.0], kind="rain").values.max() < 13
+
+
+@pytest.mark.parametrize(("written", "least"), [("<0.5", 0.1), ("12", 0.25)])
+def test_equal_reports_keep_the_error_of_their_rounding(analyse, network, written, least):
+    result = analyse(network[0], np.full(120, written), kind="concentration")
+    assert least < result.errors.min() < result.errors.max() < 1

@@ -53,3 +53,32 @@ def test_a_series_does_not_depend_on_its_batches(analyse, warmth, cells, monkeyp
     monkeypatch.setattr("nnkit.gridding.batches.BATCH_TIMES", 2)
     np.testing.assert_array_equal(analyse(X, y).values, together.values)
     assert np.abs(together.values - warmth(cells)).mean() < 0.35
+
+
+@pytest.mark.parametrize("kind", ["temperature", "rain"])
+def test_a_silent_region_is_not_filled_with_its_climate(analyse, kind, rng):
+    X, y = rng.random((600, 2)), (10 + rng.normal(size=(8, 600))).round(1)
+    y[4] += 16
+    y[4, X[:, 0] < 0.6] = np.nan
+    assert analyse(X, y, [[0.3, 0.5]], kind=kind, max_distance=9).values[4, 0] > 23
+
+
+def test_one_dry_gauge_does_not_prove_a_dry_day(analyse, rng):
+    X, rain = rng.random((30, 2)), rng.gamma(2, 8, (20, 30)).round(1)
+    rain[5] = np.append(0, np.full(29, np.nan))
+    assert np.median(analyse(X, rain, X[1:], kind="rain", max_distance=9).errors[5]) > 1
+
+
+def test_guesses_do_not_flatter_the_printed_error(analyse, warmth, rng):
+    X = rng.random((340, 2))
+    y = warmth(X) + rng.normal(size=(40, 340))
+    result = analyse(X[:40], np.where(rng.random((40, 40)) < 0.5, y[:, :40], np.nan), X[40:])
+    real = np.sqrt(np.nanmean((result.values - y[:, 40:]) ** 2))
+    assert result.scores["cross_validated_rmse"] > 0.93 * real
+
+
+def test_a_station_that_is_always_wrong_is_rejected(analyse, warmth, rng):
+    X = rng.random((30, 2))
+    result = analyse(X, warmth(X) + 0.3 * rng.normal(size=(20, 30)) + 20 * (np.arange(30) == 3), X)
+    assert result.rejected == [3] * 20
+    assert np.abs(result.values - warmth(X)).max() < 2

@@ -71,7 +71,7 @@ def test_the_likelihoods_gradient_matches_finite_differences(rng):
     X = rng.random((80, 3))
     frame = Frame.around(X, np.eye(3), np.eye(3)[:, 2:])
     layout, order = Layout.of(frame(X), 3)
-    readings = Readings.of(layout, np.sin(5 * X[order]).sum(axis=1), rng.uniform(1, 3, 80), 0.1)
+    readings = Readings.of(layout, np.sin(5 * X[order]).sum(axis=1), 0.1)
     posterior = SpectrumPosterior([readings], 7, 2)
     x = posterior.centre + np.append(rng.normal(0, 0.3, 9), [0.9, 0.9, 0.9, 0])
     changes = [
