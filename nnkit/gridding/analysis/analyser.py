@@ -85,6 +85,8 @@ class Analyser:
         # Without terrain, heights serve only to tell a mountain from an error.
         if targets.elevation is None and network.places.elevation is not None:
             network, start = StationNetwork.of(network.places.without_heights()), None
+        elif start is not None and network.height_scale:
+            network, start = network.stretched(start), None
         listed, obeyed = {}, {}
         for step, reports in enumerate(survey.timeline):
             if reports:

@@ -15,7 +15,7 @@ from nnkit.numerics.statistics import ceil_div
 from nnkit.numerics.types import Array, Indices
 
 CHECKS = 2000  # over all times: they give a coverage to within a percent
-FEWEST_AT_A_TIME = 32
+FEWEST_AT_A_TIME = 32  # fewer would save no time
 FOLDS = 5  # a model plugin is refitted without this share of the stations, so often over all times
 
 

@@ -17,7 +17,7 @@ from nnkit.numerics.statistics import ceil_div
 from nnkit.numerics.types import Array
 
 GROUP = 64  # stations that are filled together, with as many again around them
-ROUNDS = 5
+ROUNDS = 5  # of expectation and maximisation; more change the guesses little
 TIMES_PER_TERM = 8  # that a cycle needs, lest it fit the weather of the few
 NUGGET = 0.05  # of the variogram's mean: the least that the distance model leaves to each station
 

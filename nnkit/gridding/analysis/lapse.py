@@ -10,7 +10,7 @@ from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Array
 
 HANDFUL = 10  # with half as many stations, their misfit counts as a degree at least
-FEWEST_IN_A_LAYER = 8
+FEWEST_IN_A_LAYER = 8  # fewer stations would make a layer of their own sites
 LAYER_GAIN = 0.75  # a second layer must cut the misfit to this share
 UNTESTED = 0.3  # the relative error of a lapse rate at heights without stations
 

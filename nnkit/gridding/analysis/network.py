@@ -8,11 +8,12 @@ import numpy as np
 
 from nnkit.gridding.space import Places, nearest
 from nnkit.numerics.field.layout import Frame, Layout
+from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.field.stencil import Stencil
 from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Array, Indices
 
-CLIMB = 100.0  # metres that count as the gap between stations, until the model learns better
+CLIMB = 300.0  # metres that count as the gap between stations, until the model learns better
 RING = 6  # the stations that surround one on a map
 NEIGHBOURS = 2 * RING
 SAMPLED = 5000  # stations, which tell what is typical of all
@@ -63,6 +64,14 @@ class StationNetwork:
         gap = nearest(positions, some, 2)[0][:, -1].mean()
         axes = np.diag([*np.ones(positions.shape[1]), gap / CLIMB])
         return cls(places, Frame.around(np.column_stack([positions, heights]), axes, axes[:, -1:]))
+
+    def stretched(self, spectrum: Spectrum) -> Self:
+        """With height counting for what the spectrum found, in the search for neighbours too."""
+        axis, matrix = self.map_axes, self.frame.matrix.copy()
+        across = np.linalg.det(spectrum.transform[:axis, :axis]) ** (1 / axis)
+        matrix[axis, axis] *= spectrum.transform[axis, axis] / across
+        inputs = np.column_stack([self.places.positions, self.places.elevation])
+        return type(self)(self.places, Frame.around(inputs, *np.hsplit(matrix, [axis + 1])))
 
     @property
     def map_axes(self) -> int:

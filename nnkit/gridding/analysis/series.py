@@ -13,9 +13,7 @@ from nnkit.gridding.analysis.verdicts import Verdicts
 from nnkit.gridding.stations.history import Timeline
 from nnkit.numerics.types import Array, Indices
 
-REGULAR = (
-    0.05  # of the times: filling in rarer stations, such as ships, would cost more than all else
-)
+REGULAR = 0.05  # of the times: filling in rarer stations, such as ships, would cost too much
 TOLERATED = 2.0  # times the map's squared error: histories that miss by more are not used
 
 

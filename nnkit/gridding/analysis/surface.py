@@ -121,6 +121,8 @@ class Surface:
         """The components of a vector share one variance, so that no axis is special."""
         profile = self.levelled.profile
         mean, variance = (np.column_stack(parts) for parts in zip(*components, strict=True))
+        if self.scale.rooted:  # a margin in the variance would add to the amount
+            variance /= self.fields[0].flattery
         variance = (variance + profile.error(heights) ** 2).mean(axis=1, keepdims=True)
         variance = self.gain**2 * variance.repeat(mean.shape[1], axis=1)
         return Estimate(self.gain * (mean + profile(heights)), variance)

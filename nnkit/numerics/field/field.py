@@ -18,7 +18,7 @@ from nnkit.numerics.types import Array, Indices
 
 NOISE_FREEDOM = 30  # of its Student t: a reading far from the others counts as noisier
 FADING_ROUGHNESS = 0.01  # of the variogram: more would cost a smooth field its precision
-FEW = 12  # settings tuned to so many samples hide half of the error variance
+FEW = 16  # settings tuned to so many samples hide half of the error variance
 VENTURE = 3.0  # deviations: an estimate so far outside the readings' range is drawn halfway back
 
 
