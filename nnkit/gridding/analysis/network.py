@@ -70,6 +70,7 @@ class StationNetwork:
         axis, matrix = self.map_axes, self.frame.matrix.copy()
         across = np.linalg.det(spectrum.transform[:axis, :axis]) ** (1 / axis)
         matrix[axis, axis] *= spectrum.transform[axis, axis] / across
+        assert self.places.elevation is not None
         inputs = np.column_stack([self.places.positions, self.places.elevation])
         return type(self)(self.places, Frame.around(inputs, *np.hsplit(matrix, [axis + 1])))
 
