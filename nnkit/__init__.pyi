@@ -155,7 +155,7 @@ def grid(
     max_distance : default None
         Blank what is farther from a report: km on the sphere, else the grid's units.
     model : default None
-        The model plugin; by default, chosen from the data.
+        The model plugin; by default, the analysis's own.
     parameters : default {}
         Parameters for that model.
     quantiles : default []

@@ -16,7 +16,7 @@ from nnkit.numerics.field.readings import Readings
 from nnkit.numerics.field.spectrum import Spectrum, fit_spectrum
 from nnkit.numerics.types import Array
 
-POOLED_TIMES, POOLED_REPORTS = 150, 20_000  # more of either changes the spectrum little
+POOLED_TIMES, POOLED_REPORTS = 240, 20_000  # more of either changes the spectrum little
 CENSORED_ROUNDS = 2  # of fitting the spectrum and the stand-ins for upper limits in turn
 
 

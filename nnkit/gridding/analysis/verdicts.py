@@ -22,7 +22,7 @@ SYSTEMS = 1.0  # how many extremes that several stations see to expect on a map
 LIKELY = 0.95  # the chance of an extreme that cannot be confirmed, but is what weather does
 SLIPS = (10.0, 100.0, 1000.0, 0.1, 0.01, 0.001, -1.0)
 # An amount is absurd at so many times the largest other: where it falls all around, and in showers.
-ABSURD_IF_WIDESPREAD, ABSURD = 10.0, 40.0
+ABSURD_IF_WIDESPREAD, ABSURD = 15.0, 40.0
 SLIGHT = 30  # rounding steps: drizzle sets no limit on a shower
 
 

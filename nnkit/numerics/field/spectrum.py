@@ -20,6 +20,7 @@ MOST_LEVELS = 28
 TERMS_PER_OCTAVE = 600  # of spacing: more would let a city outvote a country
 FEWEST_TERMS = 100  # that an octave counts as, however small its area
 AMPLE = 1 / 3  # of the area: an octave with so much counts in full
+MAPS = 4  # the most that a series counts as, since its times share their stations
 FREEDOM = 6  # of the terms' Student t, which bounds the pull of a stray value
 T_SCALE = 0.78  # the squared scale of the t that best fits a standard normal
 # The prior leans to more noise (Chung and others, 2013), or few samples would often deny any.
@@ -121,10 +122,9 @@ class SpectrumPosterior:
     def _gather(self, series: Sequence[Readings]) -> None:
         """The likelihood's terms, and a table of just the samples that they involve."""
         tables, rows, evidence, offset = [], [], [], 0
-        for one in series:
-            terms, weights = _terms(
-                one, max(TERMS_PER_OCTAVE * min(len(series), 4) // len(series), 1)
-            )
+        most = max(TERMS_PER_OCTAVE * min(len(series), MAPS) // len(series), 1)
+        for number, one in enumerate(series):
+            terms, weights = _terms(one, most, number)
             found = one.layout.hierarchy.earlier(terms, TERM_NEIGHBOURS).rows
             used, local = np.unique(np.column_stack([terms, found]), return_inverse=True)
             local = (
@@ -171,8 +171,8 @@ class SpectrumPosterior:
         return SpectrumScore(float(loss), gradient + 4 * wall * flatness * slope, curvature)
 
 
-def _terms(readings: Readings, most: int) -> tuple[Indices, Array]:
-    """At most so many samples from each octave of gaps, and their weights.
+def _terms(readings: Readings, most: int, turn: int) -> tuple[Indices, Array]:
+    """At most so many samples from each octave of gaps, and their weights. Times take turns.
 
     An octave counts by the share of the area in which samples lie so close, as on a map.
     """
@@ -184,5 +184,5 @@ def _terms(readings: Readings, most: int) -> tuple[Indices, Array]:
     shares = np.maximum(areas / AMPLE / areas.max(initial=0), FEWEST_TERMS * strides / counts).clip(
         max=1
     )
-    kept = (np.arange(len(rows)) - first[labels]) % strides[labels] == 0
+    kept = (np.arange(len(rows)) - first[labels] + turn) % strides[labels] == 0
     return rows[kept], (shares[labels] * readings.evidence[rows])[kept]
