@@ -41,7 +41,8 @@ class Profile(NamedTuple):
             return self(None)
         ends = heights.clip(*self.tested), heights.clip(self.lowest, self.highest), heights
         change = np.abs(np.diff([self(end) for end in ends], axis=0)).sum(axis=0)
-        return UNTESTED * np.maximum(change, np.abs((heights - ends[0]) * self.mean_rate)[:, None])
+        ignored = np.abs((heights - ends[0]) * self.mean_rate)[:, None]  # where it levels off
+        return UNTESTED * np.where(change > 0, change, ignored)
 
     @property
     def mean_rate(self) -> float:

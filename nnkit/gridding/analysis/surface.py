@@ -20,7 +20,7 @@ from nnkit.numerics.types import Array
 SITE = 0.2  # of the distance to the nearest station: how far a site's own effect reaches
 BY_CHANCE = 0.15  # so much of a total may be missed by chance, and is left alone
 MOST_GAIN = 2.0  # beyond that, the total rests on a gauge or two
-PRESENT = 0.02  # of the weight of the gauges around: with fewer wet ones, an amount fades to zero
+PRESENT = 0.04  # of the weight of the gauges around: with fewer wet ones, an amount fades to zero
 SURE = 0.2  # of the difference between neighbours: a guess so close is half as good as a report
 
 
