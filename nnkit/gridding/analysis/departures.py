@@ -110,11 +110,16 @@ class Comparison:
             sizes = found.sizes
             # An error spoils its neighbours' residuals too, but by less than its own.
             worst = sizes >= np.where(aside, 0, sizes)[roster.neighbours].max(axis=1)
-            if np.array_equal(aside, aside := (sizes > ODD) & (aside | worst)):
+            # So a peak that would be odd elsewhere on the map is judged without its own effect.
+            plain = _lengths(residuals) / shapes
+            peaks = (plain >= plain[roster.neighbours].max(axis=1)) & (
+                plain > ODD * self._typical(plain)
+            )
+            if np.array_equal(aside, aside := (sizes > ODD) & (aside | worst) | peaks):
                 break
             levelled = self._levelled(aside)
         odd = roster.rising(np.arange(len(sizes)))[roster.rising(sizes) > ODD]
-        ring = self._ring(odd, levelled, spectrum, self._typical(_lengths(residuals) / shapes))
+        ring = self._ring(odd, levelled, spectrum, self._typical(plain))
         return Departures(*map(roster.rising, found)), ring
 
     def _ring(

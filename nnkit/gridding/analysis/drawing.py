@@ -62,6 +62,9 @@ class Drawing:
         if method is None:
             return cls(surface, bounds, None)
         model = _fit(method, surface, surface.moment.used)
+        if surface.scale.rooted:
+            halfway = _predict(method, model, surface, surface.roster.halfway[1])
+            surface = surface.conserving(halfway / surface.gain)
         extremes = surface.roster.places.take(np.flatnonzero(surface.moment.verdicts.extreme))
         fields = (_predict(method, model, surface, places) for places in (targets, extremes))
         return cls(surface, bounds, PluginFit(method, model, *fields))

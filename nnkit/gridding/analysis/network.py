@@ -36,11 +36,15 @@ class Roster:
         return nearest(self.places.positions, self.places.positions, NEIGHBOURS + 1)[1][:, 1:]
 
     @cached_property
-    def halfway(self) -> tuple[Indices, Stencil]:
-        """Pairs of adjacent stations, and the stencil of the points halfway between them."""
+    def halfway(self) -> tuple[Indices, Places, Stencil]:
+        """Pairs of adjacent stations, the places halfway between them, and their stencil."""
         rows = np.arange(self.layout.size)[evenly(self.layout.size, SAMPLED)]
         ends = np.column_stack([rows, self.neighbours[rows, :RING][:, -1]])
-        return ends, Stencil(self.layout, self.layout.places[ends].mean(axis=1))
+        heights = (
+            None if self.places.elevation is None else self.places.elevation[ends].mean(axis=1)
+        )
+        places = Places(self.places.positions[ends].mean(axis=1), heights)
+        return ends, places, Stencil(self.layout, self.layout.places[ends].mean(axis=1))
 
     def rising(self, values: np.ndarray) -> np.ndarray:
         """Values in this roster's order, put in that of the stations' numbers."""

@@ -71,26 +71,32 @@ class Surface:
             kind,
             scale,
         )
-        return replace(surface, gain=surface._conserving()) if scale.rooted else surface
+        return surface.conserving() if scale.rooted else surface
 
     @property
     def roster(self) -> Roster:
         return self.levelled.roster
 
-    def _conserving(self) -> float:
-        """The gain at which the amounts halfway between stations have the stations' total."""
-        moment, (ends, stencil), heights = (
+    def conserving(self, halfway: Array | None = None) -> Self:
+        """With the gain at which the amounts halfway between stations have the stations' total.
+
+        `halfway` is the mean there before any gain, if it is not this surface's own.
+        """
+        moment, plain, (ends, places, stencil) = (
             self.moment,
+            replace(self, gain=1.0),
             self.roster.halfway,
-            self.roster.places.elevation,
         )
-        amounts, rows = moment.values[:, 0] ** 2 / (1 + moment.below), moment.used[ends].all(axis=1)
-        smooth = self.smooth(stencil, None if heights is None else heights[ends].mean(axis=1))
+        amounts = moment.values[:, 0] ** 2 / (1 + moment.below)
+        rows, smooth = moment.used[ends].all(axis=1), plain.smooth(stencil, places.elevation)
+        smooth = smooth if halfway is None else smooth._replace(mean=halfway)
         drawn = (self.scale.moments(smooth).mean * self.presence(stencil))[rows].sum()
         if not (drawn and (total := amounts[ends[rows]].sum() / 2)):
-            return 1.0
+            return plain
         excess = np.log(total / drawn)
-        return float(min(np.exp(excess**3 / (excess**2 + BY_CHANCE**2) / 2), MOST_GAIN))
+        return replace(
+            self, gain=min(np.exp(excess**3 / (excess**2 + BY_CHANCE**2) / 2), MOST_GAIN)
+        )
 
     def presence(self, stencil: Stencil | None) -> Array | float:
         """1, or less where next to none of the stations around measured any of an amount."""

@@ -25,7 +25,7 @@ def test_three_wet_gauges(analyse, cells, model, rng):
     at_gauges, field = np.split(result.values, [60])
     np.testing.assert_allclose(at_gauges, rain, atol=1e-6)
     assert np.mean(field == 0) > 0.25
-    assert 0.6 < field.mean() / rain[KDTree(X).query(cells)[1]].mean() < (2 if model else 1.4)
+    assert 0.6 < field.mean() / rain[KDTree(X).query(cells)[1]].mean() < 1.6
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -72,6 +72,15 @@ def test_a_vortex_that_a_second_station_sees_is_kept(analyse, seed, count):
     assert result.rejected == []
 
 
+def test_a_hurricane_does_not_hide_behind_its_own_effect(analyse, rng):
+    X = np.vstack([[[0.53, 0.5], [0.5, 0.465], [0.43, 0.56]], rng.random((140, 2))])
+    depth = 65 * (1 - np.exp(-((0.03 / np.linalg.norm(X - [0.52, 0.497], axis=1)) ** 1.3)))
+    y = 1010 - depth + 0.3 * rng.normal(size=143)
+    np.testing.assert_allclose(
+        analyse(X, y, X[:3], kind="sea_level_pressure").values, y[:3], atol=2
+    )
+
+
 @pytest.mark.parametrize(("factor", "offset"), [(1, 0), (1.8, 32), (10, 0)])
 def test_a_sea_breeze_is_kept_in_any_unit(analyse, factor, offset, rng):
     coast = np.column_stack([np.zeros(8), np.linspace(0.05, 0.95, 8)])
