@@ -39,6 +39,11 @@ class Moment(NamedTuple):
         return ~self.verdicts.fitted & np.isfinite(self.variances)
 
     @property
+    def doubts(self) -> Array:
+        """The variance of each guess that stands in for a report; 0 for the rest."""
+        return np.where(self.filled, self.variances, 0)
+
+    @property
     def used(self) -> np.ndarray:
         return self.verdicts.fitted | self.filled
 

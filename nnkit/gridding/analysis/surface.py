@@ -26,7 +26,7 @@ SURE = 0.2  # of the difference between neighbours: a guess so close is half as 
 
 def level(roster: Roster, moment: Moment, kind: Kind, scale: ValueScale) -> Levelled:
     """`moment` is in the roster's order."""
-    values, filled, below = moment.values, moment.filled, moment.below & moment.verdicts.fitted
+    values, below = moment.values, moment.below & moment.verdicts.fitted
     if scale.rooted:
         below = below | (values[:, 0] == 0)
     levelled = Levelled.of(roster, values, moment.used, scale, kind.height, below)
@@ -34,7 +34,7 @@ def level(roster: Roster, moment: Moment, kind: Kind, scale: ValueScale) -> Leve
     # much as reports, or the map would jump, unless they are as unsure as neighbours are unalike.
     readings = []
     for one in levelled.readings:
-        doubts = np.where(filled, moment.variances, 0) / one.scale**2
+        doubts = moment.doubts / one.scale**2
         known, evidence = (
             one.known + doubts**2 / (1 + doubts),
             one.evidence / (1 + doubts / SURE**2),
@@ -64,13 +64,7 @@ class Surface:
         if moment.below[moment.used].all():  # each is anywhere from zero to its limit
             scale = replace(scale, step=float(np.nanmax(scale.backward(moment.reports))))
         levelled = level(roster, moment, kind, scale)
-        surface = cls(
-            moment,
-            levelled,
-            levelled.fields(spectrum),
-            kind,
-            scale,
-        )
+        surface = cls(moment, levelled, levelled.fields(spectrum), kind, scale)
         return surface.conserving() if scale.rooted else surface
 
     @property
@@ -100,17 +94,23 @@ class Surface:
 
     def presence(self, stencil: Stencil | None) -> Array | float:
         """1, or less where next to none of the stations around measured any of an amount."""
+        if stencil is None or not self.scale.rooted or self._wet.all():
+            return 1.0
+        return (2 * (stencil.shepard @ self._wet) / PRESENT - 1).clip(0, 1)[:, None]
+
+    @cached_property
+    def _wet(self) -> np.ndarray:
         moment = self.moment
         values = np.where(moment.verdicts.chances > 0, moment.reports[:, 0], moment.values[:, 0])
-        if stencil is None or not self.scale.rooted or (some := np.nan_to_num(values) > 0).all():
-            return 1.0
-        return (2 * (stencil.shepard @ some) / PRESENT - 1).clip(0, 1)[:, None]
+        return values > 0
 
     def smooth(self, stencil: Stencil, heights: Array | None) -> Estimate:
         """The profile and the sum over scales."""
-        doubts = np.where(self.moment.filled, self.moment.variances, 0)
-        found = [field.at(stencil, doubts if doubts.any() else None) for field in self.fields]
-        return self._joined(found, heights)
+        return self._joined([field.at(stencil, self._doubts) for field in self.fields], heights)
+
+    @cached_property
+    def _doubts(self) -> Array | None:
+        return self.moment.doubts if self.moment.doubts.any() else None
 
     def held_out(self, stencil: Stencil, heights: Array | None) -> Estimate:
         """Guesses have no say, because they drew on the report that is held out."""
