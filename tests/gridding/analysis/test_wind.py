@@ -40,7 +40,7 @@ def test_scores_and_errors_are_those_of_one_component(rng):
     table = {"lon": lon, "lat": lat, "u": rng.normal(5, 1, 400), "v": rng.normal(0, 1, 400)}
     result = nnkit.grid(table, value="u,v", resolution=0.5)
     assert result["u"].cross_validated_rmse == pytest.approx(1, abs=0.1)
-    assert result["u"].coverage_90 == pytest.approx(0.9, abs=0.08)
+    assert result["u"].coverage_90 == pytest.approx(0.9, abs=0.05)
     assert result["v_standard_error"].mean() == pytest.approx(1, abs=0.15)
 
 
