@@ -65,6 +65,7 @@ def grid(
     time: str | Sequence[str] = [],
     time_step: str | None = None,
     day_first: bool | None = None,
+    where: Mapping[str, Any] = {},
     columns: str | Sequence[str] = [],
     missing: str | Sequence[str] = [],
     reader: str | None = None,
@@ -132,6 +133,8 @@ def grid(
         Round times to this, such as 1h, or 'none'; by default, only if they are staggered.
     day_first : default None
         Whether 01/02/2024 is in February, if in doubt.
+    where : default {}
+        Use only the rows with this value in this column, or with one of these values.
     columns : default []
         Names for the file's columns, if it has none.
     missing : default []

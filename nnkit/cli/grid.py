@@ -15,7 +15,7 @@ SINGULARS = {"quantiles": "quantile"}  # an option takes one item, and is repeat
 SHARED = ("file", "reader", "reader_options", "missing", "parameters")  # spelt as in `nnkit fit`
 COLUMNS = ("value", "direction", "lon", "lat", "x", "y", "elevation", "station", "time")
 METAVARS = {"region": "W E S N", **dict.fromkeys(COLUMNS, "COLUMN")}
-METAVARS |= {"quantiles": "PROBABILITY", "trust": "STATION"}
+METAVARS |= {"quantiles": "PROBABILITY", "trust": "STATION", "where": "COLUMN=VALUE"}
 
 
 class SettingsCommand(click.Command):
@@ -57,12 +57,24 @@ def _option(name: str, field: Any) -> click.Option:
         return click.Option([f"{flag}/--no-{flag[2:]}"], default=None, help=field.description)
     return click.Option(
         [name, SHORT_FLAGS[name], flag] if name in SHORT_FLAGS else [name, flag],
-        multiple=get_origin(hint) is list,
+        multiple=get_origin(hint) is list or name == "where",
+        callback=_conditions if name == "where" else None,
         nargs=4 if name == "region" else 1,
         required=name in ("value", "output"),
         metavar=METAVARS.get(name, "FILE" if "Path" in str(hint) else name.split("_")[-1].upper()),
         help=field.description,
     )
+
+
+def _conditions(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> Any:
+    """A column that is repeated may have any of its values."""
+    conditions: dict[str, list[str]] = {}
+    for pair in pairs:
+        column, equals, value = pair.partition("=")
+        if not (column and equals):
+            raise click.BadParameter(f"write COLUMN=VALUE, not {pair!r}")
+        conditions.setdefault(column.strip(), []).append(value)
+    return conditions
 
 
 @click.command(cls=SettingsCommand)

@@ -41,6 +41,8 @@ def _as_option(options: dict[str, click.Option], setting: Setting) -> str:
         if value is False:
             return option.secondary_opts[0]
         flag = max(option.opts, key=len)
+        if isinstance(value, dict):
+            return " ".join(f"{flag} {shlex.quote(f'{k}={v}')}" for k, v in value.items())
         return flag if value is None or value is True else f"{flag} {shlex.quote(str(value))}"
     if of is None:
         return name if value is None else f"{name} {value}"

@@ -40,6 +40,13 @@ def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
+def _as_cells(value: Any) -> list[str]:
+    """One value or several, of any type, as a table would write them."""
+    several = isinstance(value, list | tuple | set) or bool(getattr(value, "ndim", 0))
+    values = value if several else [value]
+    return ["" if item is None else str(item) for item in values]
+
+
 def _rising(values: list[float]) -> list[float]:
     return sorted(set(values))
 
@@ -62,6 +69,11 @@ def _one_or_more(item: Any) -> BeforeValidator:
 
 Names = Annotated[list[str], _one_or_more(str)]
 Ids = Annotated[list[str], _one_or_more(str | int)]
+Wanted = Annotated[
+    list[str],
+    Field(min_length=1),
+    BeforeValidator(_as_cells, json_schema_input_type=str | float | bool | list[str | float]),
+]
 Probability = Annotated[float, Field(gt=0, lt=1)]
 Probabilities = Annotated[list[Probability], _one_or_more(Probability), AfterValidator(_rising)]
 KindNames = Annotated[list[KindName], _one_or_more(KindName)]
@@ -110,6 +122,9 @@ class GridSettings(BaseModel):
         None, "Round times to this, such as 1h, or 'none'; by default, only if they are staggered."
     )
     day_first: bool | None = _setting(None, "Whether 01/02/2024 is in February, if in doubt.")
+    where: dict[str, Wanted] = _setting(
+        {}, "Use only the rows with this value in this column, or with one of these values."
+    )
     columns: Names = _setting([], "Names for the file's columns, if it has none.")
     missing: Names = _setting([], "Markers that stand for a missing value, such as -999.")
     reader: str | None = _setting(None, "The file's reader plugin; by default, by extension.")

@@ -27,6 +27,10 @@ USUAL_NAMES = {
     "day": "day dy tag jour",
     "hour": "hour hr hh stunde",
     "minute": "minute",
+    "parameter": "parameter parametername variable variablename element datatype measurand "
+    "pollutant characteristicname parametre parametro messgroesse thongso yeuto",
+    "value": "value datavalue val wert messwert valeur valor result resultmeasurevalue giatri",
+    "units": "unit units unitofmeasure unitsofmeasure uom einheit unite unidad donvi",
 }
 WORD = re.compile(r"[^\W_]+")
 IDENTIFIER = re.compile(r"(.*[_ -])?(id|station|code|wmo)", re.I)

@@ -35,6 +35,7 @@ EXPORTED: dict[str, Callable[[Any], bool]] = {
     "path": lambda value: isinstance(value, str),
     "units": _is_text_by_column,
     "subheadings": _is_text_by_column,
+    "kinds": _is_text_by_column,
     "decimal": lambda value: isinstance(value, str) and value in cells.OTHER_MARK,
     "day_first": lambda value: isinstance(value, bool),
 }
@@ -63,6 +64,8 @@ class Table:
     repeated
         The names that several columns had in what `of` was given. The frame has the first column
         of each name, and `column` refuses it.
+    kinds
+        By column, the kind of variable that gridding takes it for, such as {"RH": "rain"}.
     """
 
     frame: pd.DataFrame
@@ -73,6 +76,7 @@ class Table:
     day_first: bool | None = None
     missing: Markers = field(default_factory=Markers)
     repeated: tuple[str, ...] = ()
+    kinds: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, given: Any, name: str = "the table") -> Self:
@@ -127,16 +131,20 @@ class Table:
 
         `loosely`, it may also leave out the column's units, accents and punctuation.
         """
+        if len(found := self.matching(name, loosely)) == 1:
+            return found[0]
+        owner = self.path or "the table"
+        raise InputError(f"{owner} has no column {name!r}. {suggestion(name, self.names)}")
+
+    def matching(self, name: Hashable, loosely: bool = True) -> list[str]:
+        """The columns that `find` could take a name for."""
         if (wanted := str(name)) in self.frame.columns:
-            return wanted
+            return [wanted]
         folded = wanted.strip().casefold()
         found = [column for column in self.names if column.strip().casefold() == folded]
         if loosely and not found:
             found = [column for column in self.names if abbreviates(wanted, column)]
-        if len(found) == 1:
-            return found[0]
-        owner = self.path or "the table"
-        raise InputError(f"{owner} has no column {name!r}. {suggestion(name, self.names)}")
+        return found
 
     def check_distinct(self, names: Iterable[str]) -> None:
         """Refuse any of these names that several columns had."""

@@ -8,7 +8,9 @@ from typing import Any
 from nnkit.errors import InputError
 from nnkit.gridding.inputs.locations import Located, locate
 from nnkit.gridding.inputs.rasters import Raster, open_raster
+from nnkit.gridding.inputs.selection import as_one_parameter, by_parameter, rows_where
 from nnkit.gridding.inputs.tables import open_other_table, open_table
+from nnkit.gridding.inputs.wide import by_station
 from nnkit.gridding.settings import GridSettings
 from nnkit.tables import Markers, Table
 from nnkit.tables.roles import Roles
@@ -53,15 +55,27 @@ def open_inputs(settings: GridSettings, given: Mapping[str, Any]) -> Iterator[Gr
         opened = open_raster(given[setting], setting, settings.planar, locate_cells)
         return files.enter_context(opened)
 
-    reports = _open_reports(given["file"], settings, missing)
+    table = rows_where(_open_reports(given["file"], settings, missing), settings.where)
+    reports, listed = with_roles(table, strict=True), other_table("stations", strict=True)
     with ExitStack() as files:
         yield GridInputs(
-            with_roles(reports, strict=True),
-            other_table("stations", strict=True),
+            _with_value_columns(reports, listed, settings),
+            listed,
             other_table("at", strict=False),
             raster("template"),
             raster("terrain"),
         )
+
+
+def _with_value_columns(reports: Roles, listed: Roles | None, settings: GridSettings) -> Roles:
+    """With a row for each report and a column for each value, however the table was laid out."""
+    table = reports.table
+    values = table.split_names([*settings.value, *filter(None, [settings.direction])])
+    if found := [name for value in values for name in table.matching(value)]:
+        return replace(reports, table=as_one_parameter(table, found))
+    if (spread := by_parameter(reports, values)) is not table:
+        return replace(reports, table=spread)
+    return replace(reports, table=by_station(reports, listed, values))
 
 
 def _open_reports(given: Any, settings: GridSettings, missing: Markers) -> Table:

@@ -93,7 +93,8 @@ def _refuse_hidden_keys(roles: Roles, rows: pd.DataFrame, used: list[str]) -> No
             raise InputError(
                 f"{table.path}: each place has several rows{when}, which column {name!r} tells ",
                 *("apart. Is it time? Name it with ", Setting("time")),
-                ". If it names variables, give each a column. To average the rows, give ",
+                *(". To choose among them, give ", Setting("where", {name: str(labels[0])})),
+                ". To average the rows, give ",
                 Setting("time", ",".join(roles.time) or DECLINED),
             )
 

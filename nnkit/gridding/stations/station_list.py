@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from nnkit.errors import InputError, Setting, listing, near_miss
+from nnkit.gridding.inputs.ids import loosely, match
 from nnkit.gridding.inputs.locations import Located, locate
 from nnkit.gridding.inputs.tables import announce
 from nnkit.gridding.stations.findings import Findings
 from nnkit.tables.roles import Roles
 
-ACCENTS = "\u0300-\u036f"  # the combining marks
 SUGGESTED_IDS = 20  # a suggestion compares an id with the whole list
 
 
@@ -24,7 +24,7 @@ def look_up(observed: Roles, listed: Roles, crs: str | None, findings: Findings)
     places = places.set_axis(listed.table.texts(theirs).fillna("")).drop("", errors="ignore")
     places = _one_place_each(places)
     codes, ids = pd.factorize(observed.table.texts(ours).fillna(""))
-    matches = _match(ids, places.index)
+    matches = match(ids, places.index)
     if matches.isna().all():
         raise InputError(
             f"no {ours} in {observed.table.path} ({listing(ids, 3)}) matches a {theirs} in "
@@ -61,11 +61,11 @@ def trusted_rows(observed: Roles, listed: Roles | None, trust: Sequence[str]) ->
         )
     ids, wanted = observed.table.texts(column), pd.Index(trust, dtype=object)
     known = pd.Index(ids.dropna().unique())
-    matches = _match(wanted, known)
+    matches = match(wanted, known)
     unknown = wanted[matches.isna()]
     if listed:
         silent = pd.Index(listed.table.texts(_id_columns(observed, listed)[1]).dropna().unique())
-        unknown = unknown[_match(unknown, silent).isna()]
+        unknown = unknown[match(unknown, silent).isna()]
     if len(unknown):
         hint = near_miss(unknown[0], known) or f"Its ids are {listing(known, 5)}."
         problem = f" names no station in column {column!r} of {observed.table.path}. {hint}"
@@ -86,10 +86,10 @@ def _id_columns(observed: Roles, listed: Roles) -> tuple[str, str]:
             Setting("station"),
             setting="stations",
         )
-    ids = _loosely(pd.Index(observed.table.texts(ours).dropna().unique()))
+    ids = loosely(pd.Index(observed.table.texts(ours).dropna().unique()))
 
     def matched(name: str) -> int:
-        return ids.isin(_loosely(pd.Index(listed.table.texts(name)))).sum()
+        return ids.isin(loosely(pd.Index(listed.table.texts(name)))).sum()
 
     return ours, max(candidates, key=matched)
 
@@ -100,15 +100,3 @@ def _one_place_each(places: pd.DataFrame) -> pd.DataFrame:
     places.loc[spots > 1, "problem"] = "the station list gives it more than one place"
     usable_first = places.iloc[np.argsort(places["problem"].to_numpy() != "", kind="stable")]
     return usable_first[~usable_first.index.duplicated()]
-
-
-def _match(ids: pd.Index, listed: pd.Index) -> pd.Index:
-    """For each id, the listed one that is equal or else the only one that is spelt alike."""
-    alike = pd.Series(listed, index=_loosely(listed), dtype=object)
-    alike = alike[~alike.index.duplicated(keep=False)]
-    return pd.Index(np.where(ids.isin(listed), ids, alike.reindex(_loosely(ids))), dtype=object)
-
-
-def _loosely(ids: pd.Index) -> pd.Index:
-    letters = ids.astype(str).str.normalize("NFKD").str.casefold()
-    return letters.str.replace(f"[\\s{ACCENTS}]", "", regex=True).str.lstrip("0")

@@ -139,7 +139,8 @@ def _partner(table: Table, column: str, direction: str | None) -> tuple[str, ...
 def _kind_by_name(table: Table, columns: tuple[str, ...], direction: str | None) -> Kind:
     if _is_wind(columns):
         return WIND
-    kind = implied_kind(columns[0], _plausible(table, columns[0]))
+    declared = KINDS.get(table.kinds.get(columns[0], ""))
+    kind = declared or implied_kind(columns[0], _plausible(table, columns[0]))
     return WIND if direction and kind in (GENERIC, SPEED, AMOUNT) else kind
 
 
