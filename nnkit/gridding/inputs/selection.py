@@ -86,8 +86,7 @@ def as_one_parameter(table: Table, values: Sequence[str]) -> Table:
     for label in usual_for("parameter", table.names)[:1]:
         if len(found := table.texts(label).dropna().unique()) > 1:
             raise InputError(
-                f"{table.path}: column {label!r} tells apart {listing(found)}. "
-                "Choose one with ",
+                f"{table.path}: column {label!r} tells apart {listing(found)}. Choose one with ",
                 *(Setting("where", {label: found[0]}), ", or by its name: "),
                 Setting("value", found[0]),
             )
