@@ -177,8 +177,8 @@ def grid(
     Returns
     -------
     xarray.Dataset
-        Each variable and its standard error. With a netCDF `output` it is that file, opened
-        lazily, so that a cube never has to fit in memory.
+        Each variable and its standard error. With a netCDF or Zarr `output` it is that,
+        opened lazily, so that a cube never has to fit in memory.
 
     Examples
     --------

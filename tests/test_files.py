@@ -2,11 +2,13 @@ import errno
 import os
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import nnkit
-from nnkit.files import atomic_write, protect_inputs
+from nnkit.files import atomic_write, claim, protect_inputs
 
 
 @pytest.fixture
@@ -47,6 +49,9 @@ def test_a_kill_leaves_the_earlier_file(earlier):
     )
     assert subprocess.call([sys.executable, "-c", script, earlier]) == 9
     assert earlier.read_text() == "earlier"
+    with atomic_write(earlier) as scratch:
+        scratch.write_text("later")
+    assert list(earlier.parent.iterdir()) == [earlier]
 
 
 def test_a_folder_is_not_replaced(tmp_path):
@@ -59,3 +64,39 @@ def test_an_input_is_protected_under_any_name(earlier, tmp_path):
     protect_inputs([tmp_path / "new.csv"], [earlier])
     with pytest.raises(nnkit.InputError, match="also an input"):
         protect_inputs([tmp_path / "alias.csv"], [earlier])
+
+
+def test_a_write_protected_file_is_not_replaced(earlier):
+    earlier.chmod(0o444)
+    with pytest.raises(nnkit.InputError, match="write-protected"), atomic_write(earlier):
+        pass
+    assert [path.read_text() for path in earlier.parent.iterdir()] == ["earlier"]
+
+
+def test_a_folder_comes_back_after_a_kill_between_its_two_renames(tmp_path):
+    (folder := tmp_path / "out.zarr").mkdir()
+    (folder / "mark").write_text("earlier")
+    script = (
+        "import os, sys, nnkit.files\n"
+        "rename = os.replace\n"
+        "os.replace = lambda *paths: (rename(*paths), os._exit(9))\n"
+        "with nnkit.files.atomic_write(sys.argv[1], ['mark']) as scratch:\n"
+        "    scratch.mkdir()"
+    )
+    assert subprocess.call([sys.executable, "-c", script, folder]) == 9
+    with claim(folder):
+        assert (folder / "mark").read_text() == "earlier"
+    assert list(tmp_path.iterdir()) == [folder]
+
+
+def test_writers_of_one_file_take_turns(earlier, caplog):
+    def add_a_letter(_):
+        with atomic_write(earlier) as scratch:
+            text = earlier.read_text()
+            time.sleep(0.02)
+            scratch.write_text(text + "!")
+
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(add_a_letter, range(8)))
+    assert [path.read_text() for path in earlier.parent.iterdir()] == ["earlier" + 8 * "!"]
+    assert "Waiting for another run" in caplog.text

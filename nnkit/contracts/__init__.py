@@ -5,6 +5,7 @@ PUBLISHED = (
     "nnkit",
     "nnkit.errors",
     "nnkit.progress",
+    "nnkit.files",
     "nnkit.reader",
     "nnkit.pages",
     "nnkit.tables",

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 if TYPE_CHECKING:
     from numpy import ndarray
@@ -20,6 +21,10 @@ class Writer:
     if all of that succeeds.
     """
 
+    #: For a format that is a folder: files, one of which an earlier output has at its top. No other
+    #: folder is replaced.
+    folder_marks: ClassVar[tuple[str, ...]] = ()
+
     def __init__(self, path: Path, header: Header) -> None:
         self.path, self.header = path, header
 
@@ -32,6 +37,14 @@ class Writer:
 
         Blank cells are NaN. A result without a time axis comes as one time.
         """
+
+    def remote_write(self) -> Callable[[int, ndarray], None] | None:
+        """Optional: a function that is called in place of `write`, by the worker that has values.
+
+        It is pickled. Several processes call it at once, in any order, and again for the same times
+        if one dies.
+        """
+        return None
 
     def finish(self, summary: Summary) -> None:
         """Take what is known only at the end: scores, findings and one time's map."""
@@ -50,4 +63,9 @@ class Writer:
     @classmethod
     def reopens(cls) -> bool:
         """Whether the class has its own `reopen`."""
-        return any("reopen" in vars(base) for base in cls.__mro__ if base is not Writer)
+        return cls.implements("reopen")
+
+    @classmethod
+    def implements(cls, method: str) -> bool:
+        """Whether the class has its own version of an optional method."""
+        return any(method in vars(base) for base in cls.__mro__ if base is not Writer)

@@ -34,8 +34,8 @@ def grid(table: Any = None, /, **settings: Any) -> Dataset:
     Returns
     -------
     xarray.Dataset
-        Each variable and its standard error. With a netCDF `output` it is that file, opened
-        lazily, so that a cube never has to fit in memory.
+        Each variable and its standard error. With a netCDF or Zarr `output` it is that,
+        opened lazily, so that a cube never has to fit in memory.
 
     Examples
     --------

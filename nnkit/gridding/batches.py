@@ -1,15 +1,12 @@
-"""Runs the analyses, a batch of times at once, here or on workers."""
+"""Analyses a batch of times at once."""
 
-import time
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import chain
 from operator import add
 
 import numpy as np
 
-from nnkit import progress, workers
 from nnkit.gridding.analysis.analyser import Analyser, Analysis, Checks
 from nnkit.gridding.analysis.wind import WindAnalyser
 from nnkit.gridding.output.layers import VariableLayers, layer_values, layers_of
@@ -19,13 +16,10 @@ from nnkit.gridding.stations.history import Timeline
 from nnkit.gridding.stations.order import Ordering
 from nnkit.gridding.stations.variables import Variable
 from nnkit.gridding.targets.coverage import Coverage
-from nnkit.numerics.threads import thread_count
 from nnkit.numerics.types import Indices
 
 BATCH_TIMES = 32
 BATCH_VALUES = 2_000_000  # over all layers; it bounds the memory, however many times there are
-SECONDS_PER_JOB = 5.0  # of work, to repay starting a process
-MOST_JOBS = 8  # by default: more would outrun the one process that writes
 
 
 @dataclass(frozen=True)
@@ -39,6 +33,14 @@ class Batch:
     analyses: list[list[Analysis]]
     #: For each variable, what the checks of those analyses add up to.
     sums: list[CheckSums]
+    #: Whether its worker has written it. The values then have no targets, unless they are wanted.
+    written: bool = False
+
+    def shaped(self, map_shape: tuple[int, ...]) -> np.ndarray:
+        """The values as the writers take them, and share them."""
+        values = self.values.reshape(*self.values.shape[:2], *map_shape)
+        values.flags.writeable = False
+        return values
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,13 @@ class BatchMaker:
     @property
     def layer_counts(self) -> list[int]:
         return [len(layers.all) for layers in self.layers]
+
+    @property
+    def tasks(self) -> list[range]:
+        """The numbers of the times in each batch."""
+        size = BATCH_VALUES // (sum(self.layer_counts) * len(self.coverage.distance))
+        size, steps = min(max(size, 1), BATCH_TIMES), range(len(self.timelines[0]))
+        return [steps[start : start + size] for start in steps[::size]]
 
     def __call__(self, steps: range) -> Batch:
         counts = self.layer_counts
@@ -101,18 +110,6 @@ def _without_fields(analysis: Analysis) -> Analysis:
     return replace(analysis, values=none, errors=none, quantiles=none, checks=Checks(none, none))
 
 
-def batches(
-    make: BatchMaker, jobs: int | None, scheduler: str | None
-) -> Generator[Batch, None, None]:
-    """Every time's results, in order."""
-    size = BATCH_VALUES // (sum(make.layer_counts) * len(make.coverage.distance))
-    size, steps = min(max(size, 1), BATCH_TIMES), range(len(make.timelines[0]))
-    starts = steps[::size]
-    tasks = (steps[start : start + size] for start in starts)
-    with closing(_shared_out(make, tasks, len(starts), jobs, scheduler)) as done:
-        yield from progress.track(done, "Gridding", len(starts)) if len(starts) > 1 else done
-
-
 def at_own_times(done: Iterable[Batch], slices: Indices) -> Batch:
     """All the batches as one time, in which each target has its value at its own slice."""
     parts: list[list[list[Analysis]]] = []
@@ -126,20 +123,3 @@ def at_own_times(done: Iterable[Batch], slices: Indices) -> Batch:
         parts.append(batch.analyses)
         sums = list(map(add, sums, batch.sums))
     return Batch(0, gathered, [list(chain(*each)) for each in zip(*parts, strict=True)], sums)
-
-
-def _shared_out(
-    make: BatchMaker,
-    tasks: Iterator[range],
-    count: int,
-    jobs: int | None,
-    scheduler: str | None,
-) -> Generator[Batch, None, None]:
-    """Unless the user says where to work, the first batch shows whether processes would pay."""
-    if not jobs and not scheduler:
-        started = time.monotonic()
-        yield make(next(tasks))
-        seconds_left = (time.monotonic() - started) * (count - 1)
-        jobs = min(int(seconds_left / SECONDS_PER_JOB), thread_count(), count - 1, MOST_JOBS)
-    with workers.start(jobs or 1, scheduler) as pool:
-        yield from pool.map(make, tasks)

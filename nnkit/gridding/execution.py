@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Generator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import add
 from pathlib import Path
 
@@ -15,7 +15,8 @@ from nnkit.contracts.writer import Writer
 from nnkit.gridding.analysis.analyser import Analysis
 from nnkit.gridding.analysis.assembly import analysers
 from nnkit.gridding.analysis.options import AnalysisOptions
-from nnkit.gridding.batches import Batch, BatchMaker, at_own_times, batches
+from nnkit.gridding.batches import Batch, BatchMaker, at_own_times
+from nnkit.gridding.delivery import Delivery
 from nnkit.gridding.output import files, summary
 from nnkit.gridding.output.scores import CheckSums
 from nnkit.gridding.settings import GridSettings
@@ -55,15 +56,24 @@ class GridJob:
                 stack.enter_context(files.opened(path, writer, self.header))
                 for path, writer in self.writers.items()
             ]
-            for batch in stack.enter_context(closing(self._batches())):
+            remote = {one.path: write for one in writers if (write := one.remote_write())}
+            local = [w.write for w in writers if w.implements("write") and w.path not in remote]
+            delivery = Delivery(
+                self._batch_maker(),
+                remote,
+                self.header.map_shape,
+                None if local or out is not None else self.drawn,
+            )
+            for batch in stack.enter_context(closing(self._batches(delivery))):
                 for kept, new in zip(analyses, batch.analyses, strict=True):
                     kept.extend(new)
                 sums = list(map(add, sums, batch.sums))
+                if not batch.values.size:
+                    continue
                 start, times = batch.start, batch.values.shape[1]
-                values = batch.values.reshape(-1, times, *self.header.map_shape)
-                values.flags.writeable = False  # the writers share it
-                for writer in writers:
-                    writer.write(start, values)
+                values = batch.shaped(self.header.map_shape)
+                for write in local if batch.written else [*local, *remote.values()]:
+                    write(start, values)
                 if out is not None:
                     out[:, start : start + times] = values
                 if start <= self.drawn < start + times:
@@ -78,7 +88,7 @@ class GridJob:
             log.info("Wrote %s", path)
         return result
 
-    def _batches(self) -> Generator[Batch, None, None]:
+    def _batch_maker(self) -> BatchMaker:
         settings, histories = self.settings, self.observations.histories
         timelines = [history.by_time(self.observations.slices) for history in histories]
         variables = [history.variable for history in histories]
@@ -90,7 +100,7 @@ class GridJob:
             self.observations.trusted,
             tuple(settings.quantiles),
         )
-        make = BatchMaker(
+        return BatchMaker(
             variables,
             timelines,
             analysers(variables, timelines, times, *places, self.space, options),
@@ -101,11 +111,13 @@ class GridJob:
             self.space,
             self.header.dtype,
         )
-        with closing(batches(make, settings.jobs, settings.scheduler)) as done:
-            if isinstance(self.targets, Points) and self.targets.slices is not None:
-                yield at_own_times(done, self.targets.slices)
-            else:
-                yield from done
+
+    def _batches(self, delivery: Delivery) -> Generator[Batch, None, None]:
+        slices = self.targets.slices if isinstance(self.targets, Points) else None
+        if slices is not None:  # nothing can be written until every time is done
+            delivery = replace(delivery, writes={})
+        with closing(delivery.batches(self.settings.jobs, self.settings.scheduler)) as done:
+            yield from done if slices is None else [at_own_times(done, slices)]
 
     def _summary(
         self, analyses: list[list[Analysis]], sums: list[CheckSums], snapshot: np.ndarray

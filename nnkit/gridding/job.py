@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,6 @@ import numpy as np
 from nnkit import host
 from nnkit.contracts.gridded import Summary
 from nnkit.errors import InputError, Setting, blame
-from nnkit.files import protect_inputs
 from nnkit.gridding.execution import GridJob
 from nnkit.gridding.inputs.opening import GridInputs, open_inputs
 from nnkit.gridding.output import files, summary
@@ -46,9 +44,9 @@ def prepare(settings: GridSettings, objects: Mapping[str, Any] | None = None) ->
     given = paths | dict(objects or {})
     with blame("output"):
         writers = files.writers_for(settings.output)
-        _check_outputs(settings.output, settings.inputs)
+        files.check_paths(settings.output, writers, settings.inputs)
     with blame("findings"):
-        _check_outputs(settings.outputs, settings.inputs)
+        files.check_paths(settings.outputs, writers, settings.inputs)
     _check_targets(given, settings.region, settings.resolution)
     _check_model(settings.model, settings.parameters)
     findings = Findings()
@@ -74,12 +72,6 @@ def prepare(settings: GridSettings, objects: Mapping[str, Any] | None = None) ->
     return GridJob(
         settings, space, observations, network, targets, coverage, found, header, writers, drawn
     )
-
-
-def _check_outputs(outputs: list[Path], inputs: list[Path]) -> None:
-    if len({path.resolve() for path in outputs}) < len(outputs):
-        raise InputError("two outputs have the same name")
-    protect_inputs(outputs, inputs)
 
 
 def _check_targets(given: Collection[str], region: Region | None, resolution: float | None) -> None:

@@ -2,18 +2,20 @@
 
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 
 from nnkit.contracts.gridded import Header, Summary
 from nnkit.contracts.writer import Writer
 from nnkit.errors import InputError
+from nnkit.files import claim
 from nnkit.gridding import GridSettings, job
 from nnkit.gridding.output import files, memory
 from nnkit.testing.common import expect
@@ -49,19 +51,23 @@ class WriterCase:
     @contextmanager
     def written(self, result: SampleResult) -> Iterator[Path]:
         """The file, written one time at once."""
-        with TemporaryDirectory(suffix=" é") as folder:
+        with TemporaryDirectory(suffix=" é") as folder, ExitStack() as stack:
             path = Path(folder, f"result{self.suffix}")
+            stack.enter_context(claim(path))  # which keeps whatever is written beside the file
             with files.opened(path, self.writer, result.header) as writer:
-                for start in range(result.values.shape[1]):
+                steps, remote = range(result.values.shape[1]), writer.remote_write()
+                write = cloudpickle.loads(cloudpickle.dumps(remote)) if remote else writer.write
+                for start in reversed(steps) if remote else steps:
                     values = result.values[:, start : start + 1]
                     values.flags.writeable = False
-                    writer.write(start, values)
+                    write(start, values)
                 writer.finish(result.summary)
             yield path
 
     def contents(self, result: SampleResult) -> bytes:
         with self.written(result) as path:
-            return path.read_bytes()
+            parts = sorted(path.rglob("*")) if path.is_dir() else [path]
+            return b"".join(part.read_bytes() for part in parts if part.is_file())
 
 
 def _sample_results() -> Iterator[SampleResult]:
@@ -115,8 +121,8 @@ def _changed(result: SampleResult, change: Callable[[np.ndarray], np.ndarray]) -
 def leaves_one_file(case: WriterCase) -> None:
     """It writes to `path`, and nothing beside it."""
     for result in case.accepted[:1]:
-        with case.written(result) as path:
-            others = [other.name for other in path.parent.iterdir() if other != path]
+        with case.written(result) as path, claim(path) as beside:
+            others = [other.name for other in beside.iterdir()]
             expect(not others, f"it also wrote {others}")
 
 

@@ -1,7 +1,8 @@
 """Finds the writer plugin for each output file, and opens it so that nothing is lost."""
 
 import math
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from nnkit import host
 from nnkit.contracts.gridded import Header
 from nnkit.contracts.writer import Writer
 from nnkit.errors import InputError, PluginError
-from nnkit.files import atomic_write
+from nnkit.files import atomic_write, check_replaceable, protect_inputs
 
 MAX_VALUES = 20_000_000_000
 
@@ -30,6 +31,22 @@ def _plugin_for(path: Path) -> host.Plugin:
     return found[0]
 
 
+def check_paths(
+    outputs: Sequence[Path], writers: Mapping[Path, type[Writer]], inputs: Sequence[Path]
+) -> None:
+    """Refuse outputs that would destroy an input, one another or something else."""
+    resolved = {path.resolve() for path in outputs}
+    if len(resolved) < len(outputs):
+        raise InputError("two outputs have the same name")
+    protect_inputs(outputs, inputs)
+    for path in outputs:
+        if re.fullmatch(r"\w{2,}:", path.parts[0]):
+            raise InputError(f"the output {path} is a URL: write to a disk, and then upload")
+        if resolved.intersection(path.resolve().parents):
+            raise InputError(f"the output {path} lies inside another")
+        check_replaceable(path, writers[path].folder_marks if path in writers else ())
+
+
 def check_size(header: Header) -> None:
     if (size := len(header.layers) * math.prod(header.shape)) > MAX_VALUES:
         raise InputError(
@@ -41,7 +58,7 @@ def check_size(header: Header) -> None:
 @contextmanager
 def opened(path: Path, writer: type[Writer], header: Header) -> Iterator[Writer]:
     """A writer whose file appears under its name only once it is whole."""
-    with atomic_write(path) as scratch:
+    with atomic_write(path, writer.folder_marks) as scratch:
         with closing(writer(scratch, header)) as instance:
             yield instance
         if not scratch.exists():

@@ -9,10 +9,8 @@ import netCDF4
 import numpy as np
 
 import nnkit
-from nnkit.contracts.gridded import Field, Header, Summary
-
-EPOCH = np.datetime64("1970-01-01")
-TIME_ATTRIBUTES = {"units": f"seconds since {EPOCH} 00:00:00", "calendar": "proleptic_gregorian"}
+from nnkit.contracts.gridded import Header, Summary
+from nnkit_plugins.writers._cubes import Slots, StoredVariable, check_names, stored_variables
 
 
 @contextmanager
@@ -27,57 +25,42 @@ def _as_os_errors() -> Iterator[None]:
 class NetcdfWriter(nnkit.Writer):
     """CF-1.8 netCDF, with the scores, the findings and the settings as attributes."""
 
+    @classmethod
+    def check(cls, header: Header) -> None:
+        check_names(header)
+
     @_as_os_errors()
     def __init__(self, path: Path, header: Header) -> None:
         super().__init__(path, header)
+        self.slots = Slots.of(header)
         with ExitStack() as on_failure:
             self.file = on_failure.enter_context(netCDF4.Dataset(path, "w"))
-            self._write_header()
-            #: Each layer's variable, and its index along any axis before time.
-            self.layers: list[tuple[Any, tuple[int, ...]]] = []
-            for name, parts in header.arrays.items():
-                dims = (*parts[0].position, *header.dims)
-                variable = self._create(name, header.dtype, dims, parts[0].attributes, np.nan)
-                indices = [(i,) for i in range(len(parts))] if parts[0].part_of else [()]
-                self.layers += [(variable, index) for index in indices]
+            for name, size in zip(header.dims, header.shape, strict=True):
+                self.file.createDimension(name, size)
+            for stored in stored_variables(header):
+                self._create(stored)
             on_failure.pop_all()
 
-    def _write_header(self) -> None:
-        for name, size in zip(self.header.dims, self.header.shape, strict=True):
-            self.file.createDimension(name, size)
-        for name, field in self.header.coordinates.items():
-            if field.dims[0] not in self.file.dimensions:
-                self.file.createDimension(field.dims[0], len(field.values))
-            if field.values.dtype.kind == "M":
-                seconds = (field.values - EPOCH) / np.timedelta64(1, "s")
-                field = Field(field.dims, seconds, field.attributes | TIME_ATTRIBUTES)
-            self._create(name, np.float64, field.dims, field.attributes, None)[:] = field.values
-        for name, field in self.header.fixed.items():
-            fill = np.nan if field.dims else None
-            variable = self._create(name, field.values.dtype, field.dims, field.attributes, fill)
-            variable[...] = field.values
-
-    def _create(
-        self, name: str, dtype: Any, dims: tuple[str, ...], attributes: dict, fill: float | None
-    ) -> Any:
+    def _create(self, stored: StoredVariable) -> None:
+        dims = tuple(stored.sizes)
+        for name in dims:
+            if name not in self.file.dimensions:
+                self.file.createDimension(name, stored.sizes[name])
         # One chunk a time, so that each is compressed once and a map is read at once.
         chunks = (*(1 for _ in dims[:-2]), *self.header.map_shape)
         cube = {"compression": "zlib", "complevel": 1, "chunksizes": chunks, "chunk_cache": 1}
         options: dict[str, Any] = cube if len(dims) > 2 and "point" not in dims else {}
-        variable = self.file.createVariable(name, dtype, dims, fill_value=fill, **options)
-        variable.setncatts(attributes)
-        if "point" in dims and fill is not None:
-            variable.coordinates = " ".join(self.header.axis_names)
+        variable = self.file.createVariable(
+            stored.name, stored.dtype, dims, fill_value=stored.fill, **options
+        )
+        variable.setncatts(stored.attributes)
         variable.set_auto_maskandscale(False)
-        return variable
+        if stored.values is not None:
+            variable[...] = stored.values
 
     @_as_os_errors()
     def write(self, start: int, values: np.ndarray) -> None:
-        for (variable, index), block in zip(self.layers, values, strict=True):
-            if self.header.times is None:
-                variable[*index, :] = block[0]
-            else:
-                variable[*index, start : start + len(block)] = block
+        self.slots.fill(self.file, start, values)
 
     @_as_os_errors()
     def finish(self, summary: Summary) -> None:

@@ -8,4 +8,6 @@ from nnkit.testing import check_writer
 def test_conformance(name):
     if name == "geotiff":
         pytest.importorskip("rasterio")
+    if name == "zarr":
+        pytest.importorskip("zarr")
     check_writer(name)

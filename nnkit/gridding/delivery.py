@@ -1,0 +1,57 @@
+"""Shares the batches out among workers, which write their own where they can."""
+
+import os
+import time
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from nnkit import progress, workers
+from nnkit.gridding.batches import Batch, BatchMaker
+from nnkit.numerics.threads import thread_count
+
+SECONDS_PER_JOB = 5.0  # of work, to repay starting a process
+MOST_JOBS = 8  # by default: more would outrun the one process that writes
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """A worker's task: to make a batch and, if it can reach the scratch files, to write it."""
+
+    make: BatchMaker
+    #: The writers' `remote_write`s, by their scratch paths.
+    writes: dict[Path, Callable[[int, np.ndarray], None]]
+    map_shape: tuple[int, ...]
+    #: The one time whose values must be sent back though they are written, or None for all.
+    wanted: int | None
+
+    def __call__(self, steps: range) -> Batch:
+        batch = self.make(steps)
+        if not (self.writes and all(os.access(path, os.W_OK) for path in self.writes)):
+            return batch
+        for write in self.writes.values():
+            write(batch.start, batch.shaped(self.map_shape))
+        sent = self.wanted is None or self.wanted in steps
+        values = batch.values if sent else batch.values[..., :0].copy()
+        return replace(batch, values=values, written=True)
+
+    def batches(self, jobs: int | None, scheduler: str | None) -> Generator[Batch, None, None]:
+        """Every time's results, in order."""
+        tasks = self.make.tasks
+        with closing(self._shared_out(tasks, jobs, scheduler)) as done:
+            yield from progress.track(done, "Gridding", len(tasks)) if len(tasks) > 1 else done
+
+    def _shared_out(
+        self, tasks: list[range], jobs: int | None, scheduler: str | None
+    ) -> Generator[Batch, None, None]:
+        """Unless the user says where to work, the first batch shows whether processes would pay."""
+        if not jobs and not scheduler:
+            started, (first, *tasks) = time.monotonic(), tasks
+            yield self(first)
+            seconds_left = (time.monotonic() - started) * len(tasks)
+            jobs = min(int(seconds_left / SECONDS_PER_JOB), thread_count(), len(tasks), MOST_JOBS)
+        with workers.start(jobs or 1, scheduler) as pool:
+            yield from pool.map(self, tasks)
