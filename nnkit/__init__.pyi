@@ -71,6 +71,13 @@ def grid(
     reader: str | None = None,
     reader_options: Mapping[str, Any] = {},
     at: Any = None,
+    areas: Any = None,
+    area_name: str | None = None,
+    mask: Any = None,
+    outlines: Any = None,
+    areas_layer: str | None = None,
+    mask_layer: str | None = None,
+    outlines_layer: str | None = None,
     region: Sequence[float] | None = None,
     resolution: float | None = None,
     template: Any = None,
@@ -89,7 +96,8 @@ def grid(
     """Grid a table of station reports, or estimate them at given points.
 
     `stations` and `at` may be DataFrames as well as paths, and `terrain` and `template` xarray
-    objects. Wherever a list is taken, one item will do.
+    objects. `areas`, `mask` and `outlines` may be GeoDataFrames, GeoJSON mappings or anything with
+    `__geo_interface__`. Wherever a list is taken, one item will do.
 
     Parameters
     ----------
@@ -145,10 +153,24 @@ def grid(
         Options for that reader.
     at : default None
         A table of points to estimate, in place of a grid.
+    areas : default None
+        Polygons whose means to give, in place of a grid: GeoJSON, GeoPackage or shapefile.
+    area_name : default None
+        The column that names the areas.
+    mask : default None
+        Polygons to fill to their edge; all else is blank.
+    outlines : default None
+        Polygons to draw on maps, such as provinces.
+    areas_layer : default None
+        The layer of the areas, if their file has several.
+    mask_layer : default None
+        The same for the mask.
+    outlines_layer : default None
+        The same for the outlines.
     region : default None
         West, east, south and north; by default, the stations and a margin.
     resolution : default None
-        The cell size, in the grid's units.
+        The cell size, in the grid's units; with areas, the spacing of their samples.
     template : default None
         A netCDF or GeoTIFF file whose grid to copy.
     terrain : default None

@@ -57,8 +57,8 @@ def check(config: Path, **options: Any) -> None:
     for line in job.plan.summary():
         click.echo(line)
     work = [f"{len(job.plan.trials):,} trials"] if job.plan.trials else []
-    if job.grid:
-        work.append("a grid")
+    if job.grids:
+        work.append("a grid" if len(job.grids) == 1 else f"{len(job.grids):,} gridding jobs")
     click.echo(f"{config} is ready to run: {' and '.join(work)}.")
 
 

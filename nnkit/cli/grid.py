@@ -14,7 +14,7 @@ SHORT_FLAGS = {"output": "-o", "jobs": "-j"}
 SINGULARS = {"quantiles": "quantile"}  # an option takes one item, and is repeated
 SHARED = ("file", "reader", "reader_options", "missing", "parameters")  # spelt as in `nnkit fit`
 COLUMNS = ("value", "direction", "lon", "lat", "x", "y", "elevation", "station", "time")
-METAVARS = {"region": "W E S N", **dict.fromkeys(COLUMNS, "COLUMN")}
+METAVARS = {"region": "W E S N", **dict.fromkeys((*COLUMNS, "area_name"), "COLUMN")}
 METAVARS |= {"quantiles": "PROBABILITY", "trust": "STATION", "where": "COLUMN=VALUE"}
 
 

@@ -47,10 +47,12 @@ class Header:
     description: str
     #: The settings that decide the result, as JSON values.
     settings: dict[str, Any]
-    #: The centres of a grid's columns and rows, which may fall; or each point's coordinates.
+    #: The centres of a grid's columns and rows, which may fall; or each point's coordinates;
+    #: or those of a point inside each area.
     x: Array
     y: Array
-    #: The user's rows if values are wanted at points, and None for a grid.
+    #: The user's rows if values are wanted at points; of areas, their names as the column
+    #: `area`; and None for a grid.
     points: pd.DataFrame | None
     #: Whether x and y are longitude and latitude.
     geographic: bool
@@ -64,6 +66,12 @@ class Header:
     coordinates: dict[str, Field]
     fixed: dict[str, Field]
     attributes: dict[str, str]
+    #: A polygon is a list of closed rings, each (vertices, 2) in x and y: shells run anticlockwise,
+    #: and holes clockwise. These are each area, if means are wanted; the mask, outside which all is
+    #: blank; and the rings of any other polygons that a map should show.
+    areas: list[list[Array]] | None = None
+    mask: list[Array] | None = None
+    outlines: list[Array] = field(default_factory=list)
 
     @property
     def is_grid(self) -> bool:
@@ -75,7 +83,7 @@ class Header:
 
     @property
     def map_shape(self) -> tuple[int, ...]:
-        """Of one layer at one time: (y, x), or (points,)."""
+        """Of one layer at one time: (y, x), (points,) or (areas,)."""
         return self.fixed["distance"].values.shape
 
     @property

@@ -36,7 +36,7 @@ class Job:
     study: Study
     plan: Plan
     folder: Path
-    grid: GridSettings | None
+    grids: list[GridSettings]
     jobs: int
     scheduler: str | None
 
@@ -67,8 +67,9 @@ class Job:
         return replace(results, open_store=partial(store.opened, self.folder.resolve()))
 
     def make_grid(self) -> pd.DataFrame | None:
-        """Run the grid section, if there is one, and give a row of scores for each variable."""
-        return grid_section.run(self.grid) if self.grid else None
+        """Run the gridding jobs, if any, and give a row of scores for each variable of each."""
+        scores = [grid_section.run(grid) for grid in self.grids]
+        return pd.concat(scores, ignore_index=True) if scores else None
 
 
 def prepare(
@@ -90,12 +91,15 @@ def prepare(
         files = [file for case in plan.cases for file in case.files]
         with problems.at("output"):
             folder.check_folder(results_folder, config_file + files)
-    if grid := study.config.grid:
-        grid = grid_section.resolved(grid, study.folder, output, jobs, scheduler)
+    grids = {
+        place: grid_section.resolved(grid, study.folder, output, jobs, scheduler)
+        for place, grid in study.grids.items()
+    }
+    if grids:
         files = [path_from(study.folder, data.file) for data in study.config.data if data.file]
-        grid_section.check(grid, config_file + files, problems, check_grid or bool(plan.trials))
+        grid_section.check(grids, config_file + files, problems, check_grid or bool(plan.trials))
     problems.raise_any()
-    return Job(study, plan, results_folder, grid, jobs, scheduler)
+    return Job(study, plan, results_folder, list(grids.values()), jobs, scheduler)
 
 
 def _run_missing(
@@ -181,7 +185,7 @@ def run(
     DataFrame
         A row for each trial, with the status "failed" for one that failed. `attrs["folder"]` is
         the folder, for `nnkit.load_results`. A config with only a `grid` section gives a row of
-        scores for each variable.
+        scores for each variable of each job.
 
     Config keys
     -----------

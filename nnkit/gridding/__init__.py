@@ -24,7 +24,8 @@ def grid(table: Any = None, /, **settings: Any) -> Dataset:
     """Grid a table of station reports, or estimate them at given points.
 
     `stations` and `at` may be DataFrames as well as paths, and `terrain` and `template` xarray
-    objects. Wherever a list is taken, one item will do.
+    objects. `areas`, `mask` and `outlines` may be GeoDataFrames, GeoJSON mappings or anything with
+    `__geo_interface__`. Wherever a list is taken, one item will do.
 
     Parameters
     ----------

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
 from operator import add
 
@@ -68,9 +69,16 @@ class BatchMaker:
     @property
     def tasks(self) -> list[range]:
         """The numbers of the times in each batch."""
-        size = BATCH_VALUES // (sum(self.layer_counts) * len(self.coverage.distance))
+        places = max(len(self.coverage.distance), len(self.coverage.places.positions))
+        size = BATCH_VALUES // (sum(self.layer_counts) * places)
         size, steps = min(max(size, 1), BATCH_TIMES), range(len(self.timelines[0]))
         return [steps[start : start + size] for start in steps[::size]]
+
+    @cached_property
+    def stations(self) -> list[Indices]:
+        """For each variable, those that ever report it."""
+        reported = ([reports.stations for reports in one if reports] for one in self.timelines)
+        return [np.unique(np.concatenate(stations)) for stations in reported]
 
     def __call__(self, steps: range) -> Batch:
         counts = self.layer_counts
@@ -87,14 +95,13 @@ class BatchMaker:
         analyses = self.analysers[number].analyse(list(observed)) if observed else []
         filled, too_far = self.coverage.filled, {}
         for (step, reports), analysis in zip(observed.items(), analyses, strict=True):
-            now = out[:, step - steps.start]
+            now, analysis = out[:, step - steps.start], _of_areas(analysis, self.coverage)
             for layer, values in zip(now, layer_values(variable, analysis), strict=True):
                 layer[filled] = values
-            if (key := reports.stations.tobytes()) not in too_far:
-                too_far[key] = self.coverage.out_of_reach(
-                    self.network, reports.stations, self.space
-                )
-            now[:, filled[too_far[key]]] = np.nan
+            stations = reports.stations if self.coverage.strict else self.stations[number]
+            if (key := stations.tobytes()) not in too_far:
+                too_far[key] = self.coverage.out_of_reach(self.network, stations, self.space)
+            now[:, too_far[key]] = np.nan
         sums = sum((CheckSums.of(analysis.checks) for analysis in analyses), CheckSums())
         return [_without_fields(analysis) for analysis in analyses], sums
 
@@ -103,6 +110,17 @@ class BatchMaker:
             for level in self.layers[moved].levels:
                 values, limit = parts[moved][level], parts[fixed][level]
                 np.copyto(values, limit, where=values > limit if lower else values < limit)
+
+
+def _of_areas(analysis: Analysis, coverage: Coverage) -> Analysis:
+    """With each area's means in place of its samples, if the targets are areas."""
+    if (means := coverage.means) is None:
+        return analysis
+    values, errors, quantiles = (
+        (means @ part.reshape(len(part), -1)).reshape(means.shape[0], *part.shape[1:])
+        for part in (analysis.values, analysis.errors, analysis.quantiles)
+    )
+    return replace(analysis, values=values, errors=errors, quantiles=quantiles)
 
 
 def _without_fields(analysis: Analysis) -> Analysis:

@@ -23,6 +23,7 @@ from nnkit.gridding.settings import GridSettings
 from nnkit.gridding.space import Places, Space
 from nnkit.gridding.stations.observations import Observations
 from nnkit.gridding.stations.order import orderings
+from nnkit.gridding.targets.areas import Areas
 from nnkit.gridding.targets.coverage import Coverage
 from nnkit.gridding.targets.shapes import Grid, Points
 from nnkit.tables import write_csv
@@ -38,7 +39,7 @@ class GridJob:
     space: Space
     observations: Observations
     network: Places
-    targets: Grid | Points
+    targets: Grid | Points | Areas
     coverage: Coverage
     #: What was found in reading.
     findings: tuple[pd.DataFrame, ...]

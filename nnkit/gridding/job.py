@@ -13,7 +13,7 @@ from nnkit.errors import InputError, Setting, blame
 from nnkit.gridding.execution import GridJob
 from nnkit.gridding.inputs.opening import GridInputs, open_inputs
 from nnkit.gridding.output import files, summary
-from nnkit.gridding.output.header import make_header
+from nnkit.gridding.output.header import make_header, with_polygons
 from nnkit.gridding.settings import INPUTS, GridSettings
 from nnkit.gridding.space import Places, Space
 from nnkit.gridding.stations.findings import Findings
@@ -22,6 +22,8 @@ from nnkit.gridding.stations.levels import with_height_law
 from nnkit.gridding.stations.observations import Observations, observe
 from nnkit.gridding.stations.rows import near_region, place_rows
 from nnkit.gridding.stations.variables import choose_variables
+from nnkit.gridding.targets.area_coverage import cover_areas
+from nnkit.gridding.targets.areas import Areas
 from nnkit.gridding.targets.coverage import cover
 from nnkit.gridding.targets.extent import Region, checked_region, grid_axes
 from nnkit.gridding.targets.shapes import Grid, Points, read_points
@@ -52,16 +54,22 @@ def prepare(settings: GridSettings, objects: Mapping[str, Any] | None = None) ->
     findings = Findings()
     with open_inputs(settings, given) as inputs:
         observations, space = _observations(inputs, settings, findings)
+        polygons = {name: one.moved_to(space) for name, one in inputs.polygons.items()}
         targets = _targets(inputs, settings, observations, space)
         heights = station_heights(observations.sites, space, inputs.terrain, findings)
         network = Places(space.positions(*observations.sites[["x", "y"]].to_numpy().T), heights)
-        coverage = cover(targets, network, space, inputs.terrain, settings.max_distance)
+        around = network, space, inputs.terrain, settings.max_distance
+        if isinstance(targets, Areas):
+            coverage = cover_areas(targets, observations.sites, *around)
+        else:
+            coverage = cover(targets, *around, polygons.get("mask"))
     histories = [with_height_law(history, network) for history in observations.histories]
     observations = replace(observations, histories=histories)
     variables, times = [history.variable for history in histories], observations.times
     header = make_header(
         variables, times, network, targets, coverage, space, settings.quantiles, settings.portable()
     )
+    header = with_polygons(header, targets, polygons)
     with blame("output"):
         files.check_size(header)
         for writer in writers.values():
@@ -77,8 +85,10 @@ def prepare(settings: GridSettings, objects: Mapping[str, Any] | None = None) ->
 def _check_targets(given: Collection[str], region: Region | None, resolution: float | None) -> None:
     if "file" not in given:
         raise InputError("give the file of observations")
-    ways = [name for name in ("at", "template") if name in given]
-    if region or resolution:
+    ways = [name for name in ("at", "areas", "template") if name in given]
+    if "areas" in given and "mask" in given:
+        ways.append("mask")
+    if region or (resolution and "areas" not in given):
         ways.append("region" if region else "resolution")
     if len(ways) > 1:
         either = Setting(ways[0]), " or ", Setting(ways[1])
@@ -113,6 +123,8 @@ def _observations(
     if template and (template.space.on_earth or (placed.space.geographic and not settings.crs)):
         space = template.space
     extent: tuple[Array, Array] | None = (template.x, template.y) if template else None
+    if not template and (shapes := inputs.polygons.get("areas") or inputs.polygons.get("mask")):
+        extent = shapes.moved_to(space).extent
     if settings.region:
         edges = np.array(checked_region(settings.region, space))
         extent = edges[:2], edges[2:]
@@ -123,11 +135,14 @@ def _observations(
 
 def _targets(
     inputs: GridInputs, settings: GridSettings, observations: Observations, space: Space
-) -> Grid | Points:
+) -> Grid | Points | Areas:
+    if areas := inputs.polygons.get("areas"):
+        return Areas(areas.moved_to(space).by_name(settings.area_name), space, settings.resolution)
     if inputs.points:
         roles = replace(inputs.points, values=settings.value)
         return read_points(roles, space, settings.crs, observations.times, observations.step)
     if inputs.template:
         return Grid.like(inputs.template)
     x, y = observations.sites[["x", "y"]].to_numpy().T
-    return Grid(*grid_axes(x, y, space, settings.region, settings.resolution))
+    extent = mask.moved_to(space).extent if (mask := inputs.polygons.get("mask")) else None
+    return Grid(*grid_axes(x, y, space, settings.region, settings.resolution, extent))

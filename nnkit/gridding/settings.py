@@ -24,7 +24,8 @@ else:
     KindName = Literal[tuple(KINDS)]
 #: What quality control does with a report that it takes for an error.
 Screening = Literal["reject", "list", "off"]
-INPUTS = ("file", "stations", "at", "template", "terrain")
+POLYGONS = ("areas", "mask", "outlines")
+INPUTS = ("file", "stations", "at", "template", "terrain", *POLYGONS)
 PLUGIN_SETTINGS = {"reader": "reader_options", "model": "parameters"}
 
 
@@ -131,10 +132,21 @@ class GridSettings(BaseModel):
     reader_options: dict[str, Any] = _setting({}, "Options for that reader.")
 
     at: File | None = _setting(None, "A table of points to estimate, in place of a grid.")
+    areas: File | None = _setting(
+        None, "Polygons whose means to give, in place of a grid: GeoJSON, GeoPackage or shapefile."
+    )
+    area_name: str | None = _setting(None, "The column that names the areas.")
+    mask: File | None = _setting(None, "Polygons to fill to their edge; all else is blank.")
+    outlines: File | None = _setting(None, "Polygons to draw on maps, such as provinces.")
+    areas_layer: str | None = _setting(None, "The layer of the areas, if their file has several.")
+    mask_layer: str | None = _setting(None, "The same for the mask.")
+    outlines_layer: str | None = _setting(None, "The same for the outlines.")
     region: tuple[float, float, float, float] | None = _setting(
         None, "West, east, south and north; by default, the stations and a margin."
     )
-    resolution: float | None = _setting(None, "The cell size, in the grid's units.", gt=0)
+    resolution: float | None = _setting(
+        None, "The cell size, in the grid's units; with areas, the spacing of their samples.", gt=0
+    )
     template: File | None = _setting(None, "A netCDF or GeoTIFF file whose grid to copy.")
     terrain: File | None = _setting(None, "Elevations on a grid: netCDF, GeoTIFF or a table.")
     crs: str | None = _setting(

@@ -1,5 +1,6 @@
-"""What `nnkit init` writes: two configs, and the synthetic weather of an island."""
+"""What `nnkit init` writes: some configs, and the synthetic weather of an island."""
 
+import json
 from collections.abc import Callable
 from functools import partial
 from importlib.resources import files
@@ -18,6 +19,13 @@ CENTRE = -30.0, 45.0  # open sea
 HALF_WIDTH, HALF_HEIGHT = 4.0, 2.2  # degrees
 STATIONS = 240
 LAPSE_RATE = -0.0065
+DISTRICTS = {
+    "North": (-0.1, 0.5),
+    "East": (0.6, 0.1),
+    "South": (0.15, -0.5),
+    "West": (-0.55, -0.1),
+    "Highlands": (0.05, -0.05),
+}
 
 
 def write_starter(folder: Path) -> list[Path]:
@@ -27,7 +35,9 @@ def write_starter(folder: Path) -> list[Path]:
         "stations.csv": partial(write_csv, stations),
         "hourly.csv": partial(write_csv, synthetic_hours(stations)),
         "terrain.nc": _write_terrain,
+        "districts.geojson": _write_districts,
         "grid.yaml": _copy_config,
+        "areas.yaml": _copy_config,
         "study.yaml": _copy_config,
     }
     if existing := [name for name in writers if (folder / name).exists()]:
@@ -109,6 +119,29 @@ def _write_terrain(path: Path) -> None:
     )
     with atomic_write(path) as scratch:
         terrain.to_netcdf(scratch, encoding={axis: {"_FillValue": None} for axis in terrain.coords})
+
+
+def _write_districts(path: Path) -> None:
+    """The land, divided among the nearest of a few towns."""
+    import shapely
+    from contourpy import contour_generator
+
+    u, v = np.linspace(-1.2, 1.2, 481), np.linspace(-1.2, 1.2, 265)
+    coasts = contour_generator(u, v, _relief(u, v[:, None])).lines(0.5)
+    land = shapely.union_all([shapely.Polygon(ring).buffer(0) for ring in coasts if len(ring) > 20])
+    towns = shapely.multipoints(list(DISTRICTS.values()))
+    shares = shapely.voronoi_polygons(towns, extend_to=land, ordered=True).geoms
+    districts = shapely.transform(
+        shapely.intersection(list(shares), land),
+        lambda places: np.round(places * (HALF_WIDTH, HALF_HEIGHT) + CENTRE, 4),
+    )
+    features = [
+        {"type": "Feature", "properties": {"name": name}, "geometry": shape.__geo_interface__}
+        for name, shape in zip(DISTRICTS, districts, strict=True)
+    ]
+    whole = {"type": "FeatureCollection", "name": "synthetic districts", "features": features}
+    with atomic_write(path) as scratch:
+        scratch.write_text(json.dumps(whole), encoding="utf-8")
 
 
 def _copy_config(path: Path) -> None:

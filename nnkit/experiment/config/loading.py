@@ -32,7 +32,6 @@ SUBSECTIONS: dict[Any, type[BaseModel]] = {
     "split": Split,
     "series": SeriesSection,
     "test": SourceSection,
-    "grid": GridSettings,
 }
 EXAMPLES: dict[str | int, str] = {
     "data": "{file: mine.csv, target: y}",
@@ -52,6 +51,8 @@ class Study:
     data_names: dict[int, str]
     models: dict[int, ModelSection]
     model_names: dict[int, str]
+    #: The gridding jobs with their defaults, by their places in the config.
+    grids: dict[KeyPath, GridSettings]
 
     @property
     def folder(self) -> Path:
@@ -91,19 +92,37 @@ def load(config: ConfigLike, overrides: Mapping[str, Any] | None = None) -> tupl
     data, models = (listed(raw.pop(key) or []) for key in ("data", "models"))
     if bool(data) != bool(models) or not (data or raw.get("grid")):
         problems.add((), "a config needs both `data` and `models`, or a `grid` section")
+    grids = _grids(raw.pop("grid", None), raw.get("grid_defaults"), problems)
     top = _section(Config, raw, (), problems) or Config()
     sound_data = _sections(DataSection, data, "data", problems)
     sound_models = _sections(ModelSection, list(map(_model_section, models)), "models", problems)
     lists = {"data": list(sound_data.values()), "models": list(sound_models.values())}
+    grid = grids.get(("grid",)) or list(grids.values()) or None
     study = Study(
-        config=top.model_copy(update=lists),
+        config=top.model_copy(update={**lists, "grid": grid, "grid_defaults": None}),
         path=path,
         data=sound_data,
         data_names=naming.data_names(sound_data, problems),
         models=sound_models,
         model_names=naming.model_names(sound_models, problems),
+        grids=grids,
     )
     return study, problems
+
+
+def _grids(written: Any, defaults: Any, problems: Problems) -> dict[KeyPath, GridSettings]:
+    """A job's key with nothing after it takes that default away."""
+    jobs: dict[KeyPath, Any] = {} if written is None else {("grid",): written}
+    if isinstance(written, list):
+        jobs = {("grid", number): job for number, job in enumerate(written)}
+    if defaults and not jobs:
+        problems.add(("grid_defaults",), "there is no `grid` section to take them")
+    for place, job in jobs.items():
+        if isinstance(job, dict) and isinstance(defaults, dict):
+            jobs[place] = defaults | job
+            problems.moved |= {(*place, k): ("grid_defaults", k) for k in defaults if k not in job}
+    checked = {place: _section(GridSettings, job, place, problems) for place, job in jobs.items()}
+    return {place: job for place, job in checked.items() if job is not None}
 
 
 def _model_section(item: Any) -> Any:

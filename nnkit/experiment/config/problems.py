@@ -19,6 +19,8 @@ class Problems:
         self.overridden: list[KeyPath] = []
         #: Places that take their value from a top-level key, each with what to say of the taker.
         self.inherited: dict[KeyPath, str] = {}
+        #: Places whose values are written elsewhere in the config, and where.
+        self.moved: dict[KeyPath, KeyPath] = {}
         self.found: dict[str, int] = {}  # each message once, with its line
 
     def line(self, place: KeyPath) -> int | None:
@@ -32,6 +34,9 @@ class Problems:
         """Note a problem with the value at this place."""
         if place in self.inherited:
             place, message = place[-1:], self.inherited[place] + message
+        for taker, written in self.moved.items():
+            if place[: len(taker)] == taker:
+                place = (*written, *place[len(taker) :])
         path = ".".join(map(str, place))
         if any(place[: len(changed)] == changed for changed in self.overridden):
             self.found[f"override of {path}: {message}"] = 0

@@ -38,6 +38,9 @@ def config_schema() -> dict[str, Any]:
         definitions[section].setdefault("allOf", []).extend(
             _rule(plugin, naming_key, parameters_key, properties) for plugin in plugins[kind]
         )
+    grid = definitions["GridSettings"]
+    del grid["required"]  # any key may be among the defaults
+    schema["properties"]["grid_defaults"]["anyOf"][0] = {"$ref": "#/$defs/GridSettings"}
     entry = {"anyOf": [_names("model"), {"$ref": "#/$defs/ModelSection"}]}
     schema["properties"]["models"]["anyOf"] = [entry, {"type": "array", "items": entry}]
     return schema

@@ -179,7 +179,7 @@ ModelSetting = Annotated[ModelSection, _or_just("model", ModelSection)]
 
 
 class Config(Section):
-    """An nnkit config: a comparison of models, a gridding job, or both."""
+    """An nnkit config: a comparison of models, gridding jobs, or both."""
 
     name: Text | None = _key(None, "The title; by default, the config's file name.")
     data: Annotated[list[DataSection], _shorthand(listed, DataSection | list[DataSection])] = _key(
@@ -195,4 +195,9 @@ class Config(Section):
     metric: MetricSetting | None = _key(None, "What ranks and tunes; by default rmse or accuracy.")
     output: Text | None = _key(None, "The results folder; by default results/CONFIG.")
     report: bool = _key(True, "Write report.html.")
-    grid: GridSettings | None = _key(None, "A gridding job, as `nnkit grid` runs it.")
+    grid: GridSettings | list[GridSettings] | None = _key(
+        None, "A gridding job, as `nnkit grid` runs it, or a list of them."
+    )
+    grid_defaults: dict[str, Any] | None = _key(
+        None, "Settings that every gridding job has, unless it gives its own."
+    )

@@ -1,9 +1,11 @@
 """Opens every input that the settings name."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nnkit.errors import InputError
 from nnkit.gridding.inputs.locations import Located, locate
@@ -11,9 +13,12 @@ from nnkit.gridding.inputs.rasters import Raster, open_raster
 from nnkit.gridding.inputs.selection import as_one_parameter, by_parameter, rows_where
 from nnkit.gridding.inputs.tables import open_other_table, open_table
 from nnkit.gridding.inputs.wide import by_station
-from nnkit.gridding.settings import GridSettings
+from nnkit.gridding.settings import POLYGONS, GridSettings
 from nnkit.tables import Markers, Table
 from nnkit.tables.roles import Roles
+
+if TYPE_CHECKING:
+    from nnkit.gridding.inputs.polygons import Polygons
 
 NAMED_ROLES = ("lon", "lat", "x", "y", "elevation", "station")
 
@@ -27,6 +32,8 @@ class GridInputs:
     points: Roles | None
     template: Raster | None
     terrain: Raster | None
+    #: By the names of the settings that gave them.
+    polygons: dict[str, Polygons]
 
 
 @contextmanager
@@ -64,6 +71,11 @@ def open_inputs(settings: GridSettings, given: Mapping[str, Any]) -> Iterator[Gr
             other_table("at", strict=False),
             raster("template"),
             raster("terrain"),
+            {
+                name: _open_polygons(given[name], name, settings)
+                for name in POLYGONS
+                if name in given
+            },
         )
 
 
@@ -76,6 +88,12 @@ def _with_value_columns(reports: Roles, listed: Roles | None, settings: GridSett
     if (spread := by_parameter(reports, values)) is not table:
         return replace(reports, table=spread)
     return replace(reports, table=by_station(reports, listed, values))
+
+
+def _open_polygons(given: Any, setting: str, settings: GridSettings) -> Polygons:
+    from nnkit.gridding.inputs.polygons import open_polygons  # only now is shapely imported
+
+    return open_polygons(given, setting, getattr(settings, f"{setting}_layer"))
 
 
 def _open_reports(given: Any, settings: GridSettings, missing: Markers) -> Table:

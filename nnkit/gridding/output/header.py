@@ -1,10 +1,12 @@
 """Describes a result by the CF conventions, for every writer alike."""
 
+from __future__ import annotations
+
 import json
 import math
 from dataclasses import replace
 from pathlib import PurePath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -15,9 +17,13 @@ from nnkit.errors import InputError, Setting, listing
 from nnkit.gridding.output.layers import layers_of
 from nnkit.gridding.space import LON_LAT, Places, Space
 from nnkit.gridding.stations.variables import Variable
+from nnkit.gridding.targets.areas import Areas
 from nnkit.gridding.targets.coverage import Coverage
 from nnkit.gridding.targets.shapes import Grid, Points
 from nnkit.tables import time_text
+
+if TYPE_CHECKING:
+    from nnkit.gridding.inputs.polygons import Polygons
 
 HISTORY = "Analysed by nnkit. Repeat it with nnkit.grid(**json.loads(nnkit_settings))."
 WGS84 = {
@@ -31,7 +37,7 @@ def make_header(
     variables: list[Variable],
     times: pd.Index | None,
     network: Places,
-    targets: Grid | Points,
+    targets: Grid | Points | Areas,
     coverage: Coverage,
     space: Space,
     quantiles: list[float],
@@ -49,7 +55,8 @@ def make_header(
             raise InputError(Setting("quantiles"), problem, setting="quantiles")
         attributes = {"long_name": "probability of a lower observation", "units": "1"}
         coordinates["quantile"] = Field(("quantile",), np.array(quantiles), attributes)
-    names = [*(layer.name for layer in layers), *stacks, *coordinates]
+    fixed = _fixed_fields(targets, coverage, space)
+    names = [*(layer.name for layer in layers), *stacks, *coordinates, *fixed]
     if repeated := [name for name in dict.fromkeys(names) if names.count(name) > 1]:
         problem = f"two layers would be named {listing(repeated)}: grid them separately"
         raise InputError(problem, setting="value")
@@ -62,13 +69,13 @@ def make_header(
         settings=settings,
         x=targets.x,
         y=targets.y,
-        points=targets.table if isinstance(targets, Points) else None,
+        points=None if isinstance(targets, Grid) else targets.table,
         geographic=space.geographic,
         crs=LON_LAT if space.geographic else space.crs and space.crs.to_wkt(),
         times=times,
         layers=[replace(layer, attributes=layer.attributes | _links(space)) for layer in layers],
         coordinates=coordinates,
-        fixed=_fixed_fields(targets, coverage, space),
+        fixed=fixed,
         attributes={
             "Conventions": "CF-1.8",
             "title": title,
@@ -79,38 +86,73 @@ def make_header(
     )
 
 
+def with_polygons(
+    header: Header, targets: Grid | Points | Areas, polygons: dict[str, Polygons]
+) -> Header:
+    """`polygons` go by the names of their settings."""
+    if isinstance(targets, Areas):
+        header = replace(header, areas=targets.polygons.rings())
+    if mask := polygons.get("mask"):
+        header = replace(header, mask=mask.merged().rings()[0])
+    drawn = (one for name, one in polygons.items() if name != "areas")
+    return replace(header, outlines=[r for one in drawn for rings in one.rings() for r in rings])
+
+
 def _description(
     times: pd.Index | None,
     network: Places,
-    targets: Grid | Points,
+    targets: Grid | Points | Areas,
     coverage: Coverage,
     space: Space,
 ) -> str:
     size = " by ".join(f"{length:,}" for length in targets.shape[::-1])
     text = f"{len(network.positions):,} stations onto {size} {targets.noun}"
+    text = text.removesuffix("s") if size == "1" else text
     if times is not None and len(times) > 1:
         first, last = time_text(times)[[0, -1]]
         text += f", at {len(times):,} times from {first} to {last}"
-    if math.isfinite(coverage.reach):
-        text += f". Anything farther than {space.describe(coverage.reach)} from a report is blank"
+    if blanking := _blanking(coverage, space):
+        text += f". {blanking.removesuffix('.')}"
     if network.elevation is not None and coverage.elevation is None:
         text += ". No terrain was given, so values follow the stations' heights"
     return f"{text}."
 
 
-def _coordinates(times: pd.Index | None, targets: Grid | Points, space: Space) -> dict[str, Field]:
+def _blanking(coverage: Coverage, space: Space) -> str:
+    if math.isinf(coverage.reach):
+        return ""
+    far = (
+        f"over {space.describe(coverage.reach)} from a {'report' if coverage.strict else 'station'}"
+    )
+    if coverage.means is None:
+        return f"Values are blank {far}."
+    return f"An area is blank if {'most' if coverage.strict else 'all'} of it is {far}."
+
+
+def _coordinates(
+    times: pd.Index | None, targets: Grid | Points | Areas, space: Space
+) -> dict[str, Field]:
     found = {}
     if times is not None:
         dated = isinstance(times, pd.DatetimeIndex)
         attributes = {"standard_name": "time", "axis": "T"} if dated else {"long_name": "time step"}
         found["time"] = Field(("time",), times.to_numpy(), attributes)
+    if isinstance(targets, Areas):
+        names = targets.table["area"].to_numpy(object)
+        found["area"] = Field(("area",), names, {"long_name": "name of the area"})
     for name, values, axis in zip(space.axis_names, (targets.x, targets.y), "XY", strict=True):
         attributes = _axis_attributes(name, space.distance_units)
         if isinstance(targets, Grid):
             found[name] = Field((name,), values, {**attributes, "axis": axis})
         else:
-            found[name] = Field(("point",), values, attributes)
+            found[name] = Field(_dims(targets, space), values, attributes)
     return found
+
+
+def _dims(targets: Grid | Points | Areas, space: Space) -> tuple[str, ...]:
+    if isinstance(targets, Grid):
+        return space.axis_names[::-1]
+    return ("area",) if isinstance(targets, Areas) else ("point",)
 
 
 def _axis_attributes(name: str, units: str) -> dict[str, str]:
@@ -121,26 +163,30 @@ def _axis_attributes(name: str, units: str) -> dict[str, str]:
     return {"long_name": name, **(projected if units else {})}
 
 
-def _fixed_fields(targets: Grid | Points, coverage: Coverage, space: Space) -> dict[str, Field]:
-    dims = space.axis_names[::-1] if isinstance(targets, Grid) else ("point",)
+def _fixed_fields(
+    targets: Grid | Points | Areas, coverage: Coverage, space: Space
+) -> dict[str, Field]:
+    dims = _dims(targets, space)
 
     def field(values: np.ndarray, **attributes: str) -> Field:
         stated = {key: text for key, text in attributes.items() if text}
         return Field(dims, values.astype(np.float32).reshape(targets.shape), stated | _links(space))
 
-    blanking = f"Values are blank over {space.describe(coverage.reach)} from a report."
     found = {
         "distance": field(
             coverage.distance,
             long_name="distance to the nearest station",
             units=space.distance_units,
-            comment=blanking if math.isfinite(coverage.reach) else "",
+            comment=_blanking(coverage, space),
         )
     }
     if coverage.elevation is not None:
         found["terrain"] = field(
             coverage.elevation, long_name="elevation", standard_name="surface_altitude", units="m"
         )
+    if isinstance(targets, Areas):
+        units = "km2" if space.on_earth else ""
+        found["area_size"] = field(targets.sizes, long_name="size of the area", units=units)
     if space.on_earth:
         found["crs"] = Field((), np.int32(0), WGS84 if space.geographic else space.crs.to_cf())
     return found

@@ -1,1 +1,1 @@
-"""Step 3: the cells or points at which values are wanted."""
+"""Step 3: the cells, points or areas at which values are wanted."""

@@ -1,8 +1,11 @@
 """Which targets get a value, how high they lie, and how far each is from a station."""
 
+from __future__ import annotations
+
 import logging
 import math
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,30 +16,53 @@ from nnkit.gridding.targets.extent import default_reach
 from nnkit.gridding.targets.shapes import Grid, Points
 from nnkit.numerics.types import Array, Indices
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+    from nnkit.gridding.inputs.polygons import Polygons
+
 log = logging.getLogger("nnkit")
+NO_TERRAIN = "Without %s, values follow the stations' heights, not the ground between."
+MOST_OFF_TERRAIN = 0.25  # the share of a polygon that may take the nearest known height
 
 
 @dataclass(frozen=True)
 class Coverage:
-    #: For every target, the distance to the nearest station, and the elevation used.
+    #: For every target, the distance to the nearest station, and the elevation used. Of an area,
+    #: these are means.
     distance: Array
     elevation: Array | None
-    #: How far from a report a target is still filled.
+    #: How far from a station a target is still filled, and whether the user chose that. If so, only
+    #: the stations that report at a time count for it.
     reach: float
-    #: The targets that are analysed: their numbers, their places and each one's nearest station.
+    strict: bool
+    #: The numbers of the targets that get values.
     filled: Indices
+    #: The places that are analysed, and each one's nearest station. Without `means`, they are the
+    #: filled targets.
     places: Places
     nearest_station: Indices
+    #: (filled areas, places): the weights of each area's mean. Each row sums to 1.
+    means: csr_array | None = None
 
     def out_of_reach(self, network: Places, reporting: Indices, space: Space) -> Indices:
-        """Which analysed places are out of reach when only these stations report."""
+        """The numbers of the filled targets that are out of reach of just these stations."""
         silent = np.ones(len(network.positions), dtype=bool)
         silent[reporting] = False
         if math.isinf(self.reach) or not silent.any():
             return np.empty(0, dtype=np.intp)
-        deserted = np.flatnonzero(silent[self.nearest_station])
-        straight = nearest(network.positions[reporting], self.places.positions[deserted])[0][:, 0]
-        return deserted[space.distance(straight) > self.reach]
+        near = ~silent[self.nearest_station]
+        asked = ~near if self.means is None else np.ones_like(near)  # an area may be partly far
+        straight = nearest(network.positions[reporting], self.places.positions[asked])[0][:, 0]
+        near[asked] = space.distance(straight) <= self.reach
+        return self.filled[
+            ~(near if self.means is None else reached(self.means @ near, self.strict))
+        ]
+
+
+def reached(shares: Array, strict: bool) -> np.ndarray:
+    """Which areas get a mean, given the share of each that is within reach."""
+    return shares >= 0.5 if strict else shares > 0
 
 
 def cover(
@@ -44,16 +70,22 @@ def cover(
     network: Places,
     space: Space,
     terrain: Raster | None,
-    reach: float | None,
+    max_distance: float | None,
+    mask: Polygons | None = None,
 ) -> Coverage:
     positions, placed = targets.positions(space)
     straight, found = nearest(network.positions, positions)
     distance, closest = np.where(placed, space.distance(straight[:, 0]), np.nan), found[:, 0]
-    if isinstance(targets, Grid):
-        reach = reach or default_reach(network.positions, targets.cell_size(space), space)
-    reach = reach or math.inf
-    within = _within_reach(distance, reach, space, targets.noun)
+    reach = max_distance or math.inf
+    if isinstance(targets, Grid) and not (max_distance or mask):
+        reach = default_reach(network.positions, targets.cell_size(space), space)
+    within = _inside(mask, targets) if mask else np.ones(len(distance), bool)
+    if mask and not max_distance:
+        _check_near(mask, distance[within], network, space)
+    within[within] = _within_reach(distance[within], reach, space, targets.noun)
     elevation = _elevations(targets, network, closest, space, terrain)
+    if mask and elevation is not None and np.isnan(elevation[within]).mean() <= MOST_OFF_TERRAIN:
+        elevation[within] = patched(elevation[within], positions[within], network)
     filled = np.flatnonzero(within if elevation is None else within & np.isfinite(elevation))
     if terrain and not len(filled):
         problem = f"{terrain.name} covers no part of the grid that is near a station"
@@ -63,7 +95,25 @@ def cover(
     places = Places(positions[filled], None if elevation is None else elevation[filled])
     if isinstance(targets, Grid) and not space.geographic:
         places = replace(places, axes=(targets.x, targets.y), cells=targets.transposed(filled))
-    return Coverage(distance, elevation, reach, filled, places, closest[filled])
+    return Coverage(distance, elevation, reach, bool(max_distance), filled, places, closest[filled])
+
+
+def _inside(mask: Polygons, targets: Grid | Points) -> np.ndarray:
+    if not (inside := mask.holds(*targets.coordinates())).any():
+        problem = f"none of the {targets.noun} is inside {mask.source}: check its place and size"
+        raise InputError(problem, setting="mask")
+    return inside
+
+
+def _check_near(mask: Polygons, distance: Array, network: Places, space: Space) -> None:
+    """A mask that no station is near is likely in the wrong place, as with x and y swapped."""
+    if (distance > (reach := default_reach(network.positions, 0, space))).all():
+        raise InputError(
+            f"all of {mask.source} is over {space.describe(reach)} from a station: check its "
+            "coordinates and projection, or ",
+            Setting("max_distance"),
+            setting="mask",
+        )
 
 
 def _within_reach(distance: Array, reach: float, space: Space, noun: str) -> np.ndarray:
@@ -90,18 +140,31 @@ def _elevations(
             log.info("The stations have no elevations, so those of the points are not used.")
         return None
     if own is None and terrain is None:
-        message = "Without %s, values follow the stations' heights, not the ground between."
-        log.info(message, Setting("terrain"))
+        log.info(NO_TERRAIN, Setting("terrain"))
         return None
     x, y = targets.coordinates()
     heights, fallback = np.full(len(x), np.nan) if own is None else own, network.elevation[closest]
     if terrain:
-        # The sea floor counts as sea level. Land lies below it only as far as a station shows.
-        ground = np.maximum(terrain.sample(x, y, space), np.minimum(fallback, 0))
-        heights = np.where(np.isnan(heights), ground, heights)
+        heights = np.where(np.isnan(heights), ground(terrain, x, y, space, fallback), heights)
     if isinstance(targets, Points) and (unknown := np.isnan(heights) & np.isfinite(x + y)).any():
         log.warning(
             "Points without an elevation take the nearest station's: %d of them.", unknown.sum()
         )
         return np.where(unknown, fallback, heights)
+    return heights
+
+
+def ground(terrain: Raster, x: Array, y: Array, space: Space, nearest_station: Array) -> Array:
+    """The sea floor counts as sea level. Land lies below it only as far as a station shows."""
+    return np.maximum(terrain.sample(x, y, space), np.minimum(nearest_station, 0))
+
+
+def patched(heights: Array, positions: Array, network: Places) -> Array:
+    """With the nearest known height, the terrain's or a station's, in each gap."""
+    assert network.elevation is not None
+    heights, gaps = heights.copy(), np.isnan(heights)
+    if gaps.any():
+        known = np.concatenate([positions[~gaps], network.positions])
+        found = nearest(known, positions[gaps])[1][:, 0]
+        heights[gaps] = np.concatenate([heights[~gaps], network.elevation])[found]
     return heights

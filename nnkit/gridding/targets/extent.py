@@ -19,10 +19,20 @@ NEARLY_POLAR = 70  # degrees of latitude
 
 
 def grid_axes(
-    x: Array, y: Array, space: Space, region: Region | None, resolution: float | None
+    x: Array,
+    y: Array,
+    space: Space,
+    region: Region | None,
+    resolution: float | None,
+    extent: tuple[Array, Array] | None = None,
 ) -> tuple[Array, Array]:
-    """Rising cell centres over the region or, on multiples of the resolution, the stations."""
+    """Rising cell centres over the region or, on multiples of the resolution, the stations.
+
+    Without a region, an `extent` of west and east, and south and north, takes the stations' place.
+    """
     west, east, south, north = checked_region(region, space) if region else _around(x, y, space)
+    if extent and not region:
+        (west, east), (south, north) = extent
     cells = np.clip(2 * math.sqrt(len(x)), FEWEST_CELLS, MOST_CELLS)
     step = resolution or _round_down(max(east - west, north - south) / cells)
     if (size := ((east - west) / step + 1) * ((north - south) / step + 1)) > MAX_CELLS:

@@ -42,7 +42,7 @@ def stored_variables(header: Header) -> Iterator[StoredVariable]:
         name: str, dims: tuple[str, ...], dtype: Any, attributes: dict, values: Any = None
     ) -> StoredVariable:
         fill = np.nan if dims and name not in header.coordinates else None
-        if "point" in dims and fill is not None:
+        if not header.is_grid and fill is not None:
             attributes = attributes | {"coordinates": " ".join(header.axis_names)}
         return StoredVariable(name, {d: sizes[d] for d in dims}, dtype, attributes, fill, values)
 
@@ -50,7 +50,7 @@ def stored_variables(header: Header) -> Iterator[StoredVariable]:
         if values.dtype.kind == "M":
             values = (values - EPOCH) / np.timedelta64(1, "s")
             attributes = attributes | TIME_ATTRIBUTES
-        yield stored(name, dims, np.float64, attributes, values)
+        yield stored(name, dims, str if values.dtype == object else np.float64, attributes, values)
     for name, (dims, values, attributes) in header.fixed.items():
         yield stored(name, dims, values.dtype, attributes, values)
     for name, (first, *_) in header.arrays.items():

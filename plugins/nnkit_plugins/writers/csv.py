@@ -1,4 +1,4 @@
-"""A row for each point or cell, and each time."""
+"""A row for each point, area or cell, and each time."""
 
 import math
 from pathlib import Path
@@ -15,7 +15,7 @@ MAX_ROWS = 100_000_000
 
 
 class CsvWriter(nnkit.Writer):
-    """CSV: the user's points with their values, or a row for each cell that is not blank."""
+    """CSV: the user's points or areas with their values, or each cell that is not blank."""
 
     @classmethod
     def check(cls, header: Header) -> None:

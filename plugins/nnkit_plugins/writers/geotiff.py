@@ -25,7 +25,7 @@ class GeotiffWriter(nnkit.Writer):
     def check(cls, header: Header) -> None:
         require("rasterio", "geo")
         if not header.is_grid:
-            raise nnkit.InputError("a GeoTIFF holds a grid: write points to .csv or .nc")
+            raise nnkit.InputError("a GeoTIFF holds a grid: write points or areas to .csv or .nc")
         for steps in map(np.diff, (header.x, header.y)):
             if not np.allclose(steps, steps.mean(), rtol=0.01, atol=0):
                 raise nnkit.InputError("a GeoTIFF needs evenly spaced cells, unlike the template's")

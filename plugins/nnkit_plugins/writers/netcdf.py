@@ -49,7 +49,7 @@ class NetcdfWriter(nnkit.Writer):
         # One chunk a time, so that each is compressed once and a map is read at once.
         chunks = (*(1 for _ in dims[:-2]), *self.header.map_shape)
         cube = {"compression": "zlib", "complevel": 1, "chunksizes": chunks, "chunk_cache": 1}
-        options: dict[str, Any] = cube if len(dims) > 2 and "point" not in dims else {}
+        options: dict[str, Any] = cube if len(dims) > 2 and self.header.is_grid else {}
         variable = self.file.createVariable(
             stored.name, stored.dtype, dims, fill_value=stored.fill, **options
         )
