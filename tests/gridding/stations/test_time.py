@@ -26,7 +26,9 @@ def test_an_hour_with_one_report_or_none(hours):
     result = cube(hours)["value"]
     filled = (result[1] - result[0]).to_numpy()  # from the other stations' histories
     np.testing.assert_allclose(filled[np.isfinite(filled)], 1, atol=0.05)
-    assert 0 < result[1].count() < result[0].count() / 2  # only near the one station
+    assert result[1].count() == result[0].count()
+    near = nnkit.grid(hours, value="value", resolution=0.5, max_distance=150)["value"]
+    assert 0 < near[1].count() < near[0].count() / 2  # only near the one station
     assert result[2].count() == 0
     assert result[3].count() == result[0].count()
 
