@@ -63,7 +63,12 @@ def grid(
     elevation: str | None = None,
     station: str | None = None,
     time: str | Sequence[str] = [],
+    time_format: str | None = None,
+    time_zone: str | None = None,
     time_step: str | None = None,
+    aggregate: Literal['mean', 'sum', 'min', 'max'] | Sequence[Literal['mean', 'sum', 'min', 'max']] = [],
+    day_start: str | None = None,
+    period_ending: bool | None = None,
     day_first: bool | None = None,
     where: Mapping[str, Any] = {},
     columns: str | Sequence[str] = [],
@@ -137,8 +142,18 @@ def grid(
         The column of station ids, or 'none'.
     time : default []
         The column of time, its parts (year, month, ...), or 'none'.
+    time_format : default None
+        How times are written: '%d/%m/%Y %H:%M', 'unix', 'spreadsheet', 'hours since DATE'.
+    time_zone : default None
+        The zone of times that state none, and of a step's days, such as Asia/Bangkok.
     time_step : default None
-        Round times to this, such as 1h, or 'none'; by default, only if they are staggered.
+        Combine reports over this, such as 3h, 1D or 1month; or 'none' to keep exact times.
+    aggregate : default []
+        How a step combines each value: mean, sum, min or max. By default, as its name implies.
+    day_start : default None
+        When a step's day starts, such as 09:00.
+    period_ending : default None
+        Whether a report covers the interval up to its time, so that 00:00 ends a day.
     day_first : default None
         Whether 01/02/2024 is in February, if in doubt.
     where : default {}

@@ -21,7 +21,7 @@ from nnkit.gridding.stations.heights import station_heights
 from nnkit.gridding.stations.levels import with_height_law
 from nnkit.gridding.stations.observations import Observations, observe
 from nnkit.gridding.stations.rows import near_region, place_rows
-from nnkit.gridding.stations.variables import choose_variables
+from nnkit.gridding.stations.variables import choose_variables, with_aggregates
 from nnkit.gridding.targets.area_coverage import cover_areas
 from nnkit.gridding.targets.areas import Areas
 from nnkit.gridding.targets.coverage import cover
@@ -115,6 +115,7 @@ def _observations(
     variables = choose_variables(
         table, settings.value, settings.kind, settings.units, settings.direction
     )
+    variables = with_aggregates(variables, settings.aggregate)
     roles = replace(inputs.reports, values=[name for one in variables for name in one.columns])
     placed = place_rows(roles, inputs.station_list, settings.crs, settings.trust, findings)
     log.info("Gridding %s.", ", ".join(map(str, variables)))
@@ -129,8 +130,7 @@ def _observations(
         edges = np.array(checked_region(settings.region, space))
         extent = edges[:2], edges[2:]
     placed = near_region(placed, space, extent, findings)
-    step, screen = settings.time_step, settings.screening
-    return observe(roles, variables, placed, step, screen, findings), space
+    return observe(roles, variables, placed, settings, findings), space
 
 
 def _targets(

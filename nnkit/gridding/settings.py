@@ -78,6 +78,8 @@ Wanted = Annotated[
 Probability = Annotated[float, Field(gt=0, lt=1)]
 Probabilities = Annotated[list[Probability], _one_or_more(Probability), AfterValidator(_rising)]
 KindNames = Annotated[list[KindName], _one_or_more(KindName)]
+Aggregate = Literal["mean", "sum", "min", "max"]
+Aggregates = Annotated[list[Aggregate], _one_or_more(Aggregate)]
 File = Annotated[Path, AfterValidator(_expanded)]
 Files = Annotated[list[File], _one_or_more(Path)]
 
@@ -119,8 +121,22 @@ class GridSettings(BaseModel):
     elevation: str | None = _setting(None, "The column of elevation in metres, or 'none'.")
     station: str | None = _setting(None, "The column of station ids, or 'none'.")
     time: Names = _setting([], "The column of time, its parts (year, month, ...), or 'none'.")
+    time_format: str | None = _setting(
+        None, "How times are written: '%d/%m/%Y %H:%M', 'unix', 'spreadsheet', 'hours since DATE'."
+    )
+    time_zone: str | None = _setting(
+        None, "The zone of times that state none, and of a step's days, such as Asia/Bangkok."
+    )
     time_step: str | None = _setting(
-        None, "Round times to this, such as 1h, or 'none'; by default, only if they are staggered."
+        None, "Combine reports over this, such as 3h, 1D or 1month; or 'none' to keep exact times."
+    )
+    aggregate: Aggregates = _setting(
+        [],
+        "How a step combines each value: mean, sum, min or max. By default, as its name implies.",
+    )
+    day_start: str | None = _setting(None, "When a step's day starts, such as 09:00.")
+    period_ending: bool | None = _setting(
+        None, "Whether a report covers the interval up to its time, so that 00:00 ends a day."
     )
     day_first: bool | None = _setting(None, "Whether 01/02/2024 is in February, if in doubt.")
     where: dict[str, Wanted] = _setting(

@@ -1,5 +1,6 @@
 """Decides what each column is for. Every command asks here, so they all agree."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from nnkit.errors import InputError, blame
-from nnkit.tables.clock import PARTS
-from nnkit.tables.names import plain, usual_for
+from nnkit.tables.clock import PARTS, is_day_of_year
+from nnkit.tables.names import plain, usual_for, words
 from nnkit.tables.table import Table
+from nnkit.tables.times import looks_like_time
 
 DECLINED = "none"  # in place of a column's name: no column has this role
 FOLD = "fold"
@@ -20,6 +22,12 @@ TRAINING, TESTING = ("train", "training"), ("test", "testing")
 SUBSETS = (*TRAINING, *TESTING, "val", "valid", "validation", "dev")
 COUNTER_NAMES = ("", "id", "index", "row", "rowid", "rownames", "unnamed0")
 VAGUE_NAMES = ("no", "column1")  # these may be measurements, so they must count up by one
+DATED = re.compile("date|time|datum|valid|fecha|ngay|yymmdd|^dt$|^ts$")
+#: Such a date is of the station or the record, and not of the report.
+OF_STATION = re.compile(
+    "start|begin|end|from|to$|first|last|open|clos|install|updat|creat|modif|birth"
+)
+DIGITS = re.compile(r"(1[89]|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d\d){0,3}")
 #: "alti" is a height at Meteo-France and an altimeter setting at airports, in inHg or hPa.
 ALTIMETER_SETTINGS = ((27, 32), (940, 1070))
 
@@ -58,7 +66,8 @@ class Roles:
     def usual(self, role: str) -> str | None:
         """The column whose name and values suit the role, whatever the user has named."""
         names = usual_for(role, self._free)
-        return next((name for name in names if not self._is_altimeter_setting(name)), None)
+        suited = (n for n in names if not (self._is_altimeter_setting(n) or self._is_row_id(n)))
+        return next(suited, None)
 
     @cached_property
     def coordinates(self) -> Coordinates | None:
@@ -79,8 +88,14 @@ class Roles:
         if named and all(named):
             return list(filter(None, named))
         usual = [self.usual(part) for part in PARTS]
-        parts = list(filter(None, takewhile(bool, usual)))
         whole, clock = self.usual("time"), self.usual("clock")
+        if not usual[0] and all(worded := [self._worded(part) for part in PARTS[:2]]):
+            usual = [*worded, *map(self._worded, PARTS[2:])]
+        parts = list(filter(None, takewhile(bool, usual)))
+        if len(parts) == 1 and (days := [*filter(is_day_of_year, self._free)]):
+            return [*parts, days[0], *filter(None, takewhile(bool, [clock or usual[3], usual[4]]))]
+        if whole == clock and len(parts) < 3 and (dated := self._dated(whole)):
+            whole = dated
         if not whole:
             if len(parts) == 3 and clock:
                 return [*parts, clock]
@@ -115,6 +130,29 @@ class Roles:
     def _free(self) -> list[str]:
         return [name for name in self.table.names if name not in self.values]
 
+    def _worded(self, part: str) -> str | None:
+        """The only column with this part of a date as a word of its name, as in "LOCAL_YEAR"."""
+        found = [name for name in self._free if part in words(name)]
+        return found[0] if len(found) == 1 and not OF_STATION.search(plain(found[0])) else None
+
+    def _dated(self, usual: str | None) -> str | None:
+        """The only column of dates that is named so, as "LOCAL_DATE", unless `usual` has them."""
+        frame = self.table.frame
+        names = [name for name in self._free if DATED.search(plain(name))]
+        found = [n for n in names if not OF_STATION.search(plain(n)) and holds_dates(frame[n])]
+        if len(found) > 1:  # as in "datetime_utc" beside "datetime_local"
+            found = [name for name in found if re.search("utc|gmt", name, re.I)]
+        if len(found) != 1 or (usual and not _holds_clocks(self.table, usual)):
+            return None
+        return found[0]
+
+    def _is_row_id(self, name: str) -> bool:
+        """Whether an "id" differs on every row, while the places come again and again."""
+        frame = self.table.frame
+        if plain(name) != "id" or not self.coordinates or not frame[name].is_unique:
+            return False
+        return frame.duplicated(list(self.coordinates[:2])).mean() >= 0.5
+
     def _find(self, name: str, setting: str) -> str | None:
         try:
             with blame(setting):
@@ -132,6 +170,18 @@ class Roles:
         values = pd.Series(self.table.measurements(name)).dropna()
         values = values[values > 0]  # without markers such as -999
         return any(values.between(*span).mean() > 0.9 for span in ALTIMETER_SETTINGS)
+
+
+def holds_dates(column: pd.Series) -> bool:
+    """Whether a column starts with dates, typed, written or as digits such as 20240131."""
+    sample = column.iloc[:1000].dropna().iloc[:5]
+    texts = [str(value).removesuffix(".0") for value in sample]
+    return bool(texts) and all(looks_like_time(text) or DIGITS.fullmatch(text) for text in texts)
+
+
+def _holds_clocks(table: Table, name: str) -> bool:
+    sample = table.frame[name].iloc[:1000].dropna().astype(str)
+    return bool(sample.str.fullmatch(r"\d\d?:\d\d.*|[0-2]?\d{1,3}").all())
 
 
 def only_train(subsets: pd.Index) -> np.ndarray:

@@ -15,13 +15,16 @@ from nnkit.tables import cells
 from nnkit.tables.angles import parse_angles
 from nnkit.tables.markers import Markers
 from nnkit.tables.names import abbreviates, units_in
-from nnkit.tables.times import parse_times
+from nnkit.tables.times import stamps_of
+from nnkit.tables.times.local import in_utc
+from nnkit.tables.times.stamps import TIME_FORMAT, Stamps, TimeCells
 
 MISSING = Setting("missing", of="reader")
+TIME_OPTIONS = ("day_first", "time_format", "time_zone")
 #: What does the work of a reader's option, once the table has been read.
 BY_HAND = {
     "missing": "replace the marker with NaN",
-    "day_first": "convert the column with `nnkit.tables.as_times`",
+    **dict.fromkeys(TIME_OPTIONS, "convert the column with `nnkit.tables.as_times`"),
 }
 
 
@@ -38,6 +41,8 @@ EXPORTED: dict[str, Callable[[Any], bool]] = {
     "kinds": _is_text_by_column,
     "decimal": lambda value: isinstance(value, str) and value in cells.OTHER_MARK,
     "day_first": lambda value: isinstance(value, bool),
+    "time_format": lambda value: isinstance(value, str),
+    "time_zone": lambda value: isinstance(value, str),
 }
 
 
@@ -66,6 +71,9 @@ class Table:
         of each name, and `column` refuses it.
     kinds
         By column, the kind of variable that gridding takes it for, such as {"RH": "rain"}.
+    time_format, time_zone
+        How its times are written, and the zone of those that state none, if the user has said. A
+        reader that knows a column's zone gives it as the subheading, such as {"time": "UTC"}.
     """
 
     frame: pd.DataFrame
@@ -77,6 +85,8 @@ class Table:
     missing: Markers = field(default_factory=Markers)
     repeated: tuple[str, ...] = ()
     kinds: Mapping[str, str] = field(default_factory=dict)
+    time_format: str | None = None
+    time_zone: str | None = None
 
     @classmethod
     def of(cls, given: Any, name: str = "the table") -> Self:
@@ -220,7 +230,17 @@ class Table:
 
     def times(self, name: str) -> pd.DatetimeIndex:
         """A column as UTC times without a zone, and NaT where one is missing."""
-        return parse_times(self.column(name), self.day_first, self.where)
+        if isinstance(stamps := self.stamps(name), Stamps):
+            return in_utc(stamps, self, [name])
+        row = np.isfinite(stamps).argmax()
+        problem = f"{self.where(row)}: {stamps[row]:g} in column {name!r} is no date: see "
+        raise InputError(problem, TIME_FORMAT)
+
+    def stamps(self, name: str) -> Stamps | Array:
+        """A column's times as they are written, or its numbers if they count steps."""
+        stated = self.units.get(name) or self.subheadings.get(name, "")
+        form = self.time_format or (stated if " since " in stated else None)
+        return stamps_of(TimeCells.of(self.column(name), self.where), self.day_first, form)
 
     def _parsed(self, column: pd.Series) -> Array:
         if pd.api.types.is_numeric_dtype(column.dtype):
@@ -264,18 +284,27 @@ def _read_call(option: Setting) -> str:
     return f"`nnkit.read(..., {option.name}={'...' if option.value is None else option.value})`"
 
 
-def as_times(column: pd.Series, day_first: bool | None = None) -> pd.Series:
+def as_times(
+    column: pd.Series,
+    day_first: bool | None = None,
+    time_format: str | None = None,
+    time_zone: str | None = None,
+) -> pd.Series:
     """A column as UTC times without a zone, and NaT where one is missing.
 
-    Times that name no zone are taken as UTC. Dates with dots have the day first.
+    Dates with dots have the day first. Each option defaults to the reader's option of that name.
 
     Parameters
     ----------
     column
         Dates as people write them.
     day_first
-        Whether 01/02/2024 is in February. Without it, or the reader's option of that name, some
-        date in the column must settle that.
+        Whether 01/02/2024 is in February. Without it, some date in the column must settle that.
+    time_format
+        A pattern such as "%d%m%Y", a count such as "hours since 2024-01-31", "unix" or
+        "spreadsheet".
+    time_zone
+        The zone of times that state none, such as "Asia/Bangkok". By default it is UTC.
 
     Examples
     --------
@@ -285,8 +314,10 @@ def as_times(column: pd.Series, day_first: bool | None = None) -> pd.Series:
     Timestamp('2024-02-01 18:00:00')
     """
     table = Table.of(column, name="")
-    day_first = table.day_first if day_first is None else day_first
-    return pd.Series(parse_times(column, day_first, table.where), column.index, name=column.name)
+    given = zip(TIME_OPTIONS, (day_first, time_format, time_zone), strict=True)
+    options: dict[str, Any] = {name: value for name, value in given if value is not None}
+    times = replace(table, **options).times(table.names[0])
+    return pd.Series(times, column.index, name=column.name)
 
 
 def _is_stray(text: cells.Cells) -> np.ndarray:

@@ -16,6 +16,7 @@ from nnkit.gridding.inputs.wide import by_station
 from nnkit.gridding.settings import POLYGONS, GridSettings
 from nnkit.tables import Markers, Table
 from nnkit.tables.roles import Roles
+from nnkit.tables.table import TIME_OPTIONS
 
 if TYPE_CHECKING:
     from nnkit.gridding.inputs.polygons import Polygons
@@ -42,14 +43,15 @@ def open_inputs(settings: GridSettings, given: Mapping[str, Any]) -> Iterator[Gr
     missing, named = Markers.of(settings.missing), settings.model_dump(include={*NAMED_ROLES})
 
     def with_roles(table: Table, strict: bool) -> Roles:
-        if settings.day_first is not None:
-            table = replace(table, day_first=settings.day_first)
+        table = replace(table, **settings.model_dump(include={*TIME_OPTIONS}, exclude_none=True))
         return Roles(table, (), named, settings.time, settings.planar, strict)
 
     def other_table(setting: str, strict: bool) -> Roles | None:
         if setting not in given:
             return None
-        return with_roles(open_other_table(given[setting], setting, missing), strict)
+        roles = with_roles(open_other_table(given[setting], setting, missing), strict)
+        # A list of stations has dates of its own kind, unlike the points.
+        return replace(roles, table=replace(roles.table, time_format=None)) if strict else roles
 
     def raster(setting: str) -> Raster | None:
         def locate_cells(cells: Any) -> Located:

@@ -3,7 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from nnkit.gridding.settings import Screening
 from nnkit.gridding.space import nearest
+from nnkit.gridding.stations.findings import Findings
+from nnkit.gridding.stations.history import History
 from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Array, Indices
 
@@ -14,11 +17,57 @@ MISPLACED_SHARE, MISPLACED_REPORTS = 0.2, 3
 STEADY_GAP, SIGN_TEST = 2.0, 3.0
 
 
-def disagreement(slices: Indices, sites: Indices, values: Array, positions: Array) -> Array:
-    """Each report's gap from the one at its site and time that suits the neighbours best.
+def without_contradicted(
+    found: list[History], positions: Array, mode: Screening, findings: Findings
+) -> list[History]:
+    """Of the reports that share a place and a time, drop those that the others contradict.
+
+    In the mode "list" they stay, unless they would be averaged with a trusted one.
+    """
+    if mode == "off":
+        return found
+    gaps = [_disagreement(history, positions) for history in found]
+    misplaced = [
+        pair
+        for history, gap in zip(found, gaps, strict=True)
+        if gap.any() and "station" in history.rows
+        for pair in _misplaced(history.rows, gap)
+    ]
+    return [
+        _without(history, gap > TOLERANCE, misplaced, mode == "reject", findings)
+        for history, gap in zip(found, gaps, strict=True)
+    ]
+
+
+def _without(
+    history: History, wrong: np.ndarray, misplaced: list, drop: bool, findings: Findings
+) -> History:
+    rows, name, elsewhere = history.rows, history.variable.name, np.zeros_like(wrong)
+    if not (misplaced or wrong.any()):
+        return history
+    outranked = rows.groupby(["slice", "site"])["trusted"].transform("any").to_numpy()
+    if misplaced:
+        elsewhere = pd.MultiIndex.from_frame(rows[["site", "station"]]).isin(misplaced)
+        # The station that belongs there cannot be wrong for disagreeing with it.
+        wrong = wrong & ~rows["site"].isin([site for site, _ in misplaced]).to_numpy()
+    leaves = outranked | drop
+    for action, chosen in ("dropped", leaves), ("suspect", ~leaves):
+        reason = "has another station's coordinates, and does not match its neighbours there"
+        findings.add_stations(action, reason, rows[elsewhere & chosen], variable=name)
+        chosen = chosen & wrong
+        reasons = np.where(outranked[chosen], "is trusted", "matches the neighbours far better")
+        reason = np.char.add("another report at this place ", reasons)
+        findings.add(action, reason, rows[chosen], variable=name, value=history.values[chosen, 0])
+    return history.where(~(leaves & (wrong | elsewhere)))
+
+
+def _disagreement(history: History, positions: Array) -> Array:
+    """Each report's gap from the trusted one at its site and time, or else the likeliest one.
 
     Gaps are multiples of how much a station then usually differs from its neighbours.
     """
+    slices, sites, trusted = (history.rows[key].to_numpy() for key in ("slice", "site", "trusted"))
+    values = history.values[:, :2]
     gaps = np.zeros(len(sites))
     keys = slices * len(positions) + sites
     if (shared := pd.Index(keys).duplicated(keep=False)).any():
@@ -27,11 +76,14 @@ def disagreement(slices: Indices, sites: Indices, values: Array, positions: Arra
         rows_at = pd.Series(slices).groupby(slices).indices
         for number in np.unique(slices[shared]):
             rows = rows_at[number]
-            gaps[rows[shared[rows]]] = _judge(sites[rows], values[rows], shared[rows], positions)
-    return gaps
+            reports = sites[rows], values[rows], trusted[rows]
+            gaps[rows[shared[rows]]] = _judge(*reports, shared[rows], positions)
+    return gaps * ~trusted
 
 
-def _judge(sites: Indices, values: Array, disputed: np.ndarray, positions: Array) -> Array:
+def _judge(
+    sites: Indices, values: Array, trusted: np.ndarray, disputed: np.ndarray, positions: Array
+) -> Array:
     undisputed, first = np.unique(sites[~disputed], return_index=True)
     if len(undisputed) < 3:
         return np.zeros(disputed.sum())
@@ -42,7 +94,7 @@ def _judge(sites: Indices, values: Array, disputed: np.ndarray, positions: Array
 
     sites, values = sites[disputed], values[disputed]
     expected = np.median(others[nearest(places, positions[sites], NEIGHBOURS)[1]], axis=1)
-    order = np.lexsort((*values.T, _size(values - expected), sites))
+    order = np.lexsort((*values.T, _size(values - expected), ~trusted[disputed], sites))
     best = order[np.searchsorted(sites[order], sites)]
     # Where most neighbours agree exactly, as on a dry day, they say nothing about wet gauges.
     return _size(values - values[best]) / (usual or np.ptp(others) or np.inf)
@@ -52,7 +104,7 @@ def _size(differences: Array) -> Array:
     return np.linalg.norm(differences, axis=1)
 
 
-def misplaced(reports: pd.DataFrame, gaps: Array) -> pd.MultiIndex:
+def _misplaced(reports: pd.DataFrame, gaps: Array) -> pd.MultiIndex:
     """(site, station) of each station that, time after time, suits a shared site the worse.
 
     It is either often contradicted or, by a sign test over a long series, steadily further from

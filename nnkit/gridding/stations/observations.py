@@ -5,18 +5,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from nnkit.errors import InputError, Setting
-from nnkit.gridding.settings import Screening
+from nnkit.errors import InputError
+from nnkit.gridding.settings import GridSettings
 from nnkit.gridding.space import Space
-from nnkit.gridding.stations import colocated, schedule
+from nnkit.gridding.stations.colocated import without_contradicted
 from nnkit.gridding.stations.findings import Findings
 from nnkit.gridding.stations.history import History
 from nnkit.gridding.stations.rows import PlacedRows
 from nnkit.gridding.stations.screening import Screen
-from nnkit.gridding.stations.totals import with_totals
+from nnkit.gridding.stations.time import schedule
+from nnkit.gridding.stations.time.aggregation import Aggregator
+from nnkit.gridding.stations.time.keys import refuse_hidden_keys
+from nnkit.gridding.stations.time.steps import Step, rounded
 from nnkit.gridding.stations.variables import Variable
 from nnkit.numerics.types import Array
-from nnkit.tables.roles import DECLINED, Roles
+from nnkit.tables.roles import Roles
 
 
 @dataclass(frozen=True)
@@ -27,48 +30,96 @@ class Observations:
     sites: pd.DataFrame
     times: pd.Index | None
     histories: list[History]
-    #: What the times were rounded to, such as "1h".
-    step: str | None
+    #: What the times were rounded to.
+    step: Step | None
     #: Whether each site has a station that the user trusts.
     trusted: np.ndarray
+    #: How `time_step` combined each history, as CF's `cell_methods` say it: "mean", "sum",
+    #: "minimum", "maximum", or "point" where it only rounded the times. Empty without it.
+    time_methods: tuple[str, ...] = ()
 
     @property
     def slices(self) -> int:
         return 1 if self.times is None else len(self.times)
+
+    @property
+    def time_bounds(self) -> np.ndarray | None:
+        """(times, 2): when each period starts and ends, in UTC, if any reports were combined."""
+        if self.step is None or set(self.time_methods) <= {"point"}:
+            return None
+        return np.column_stack(self.step.bounds(self.times))
 
 
 def observe(
     roles: Roles,
     variables: list[Variable],
     placed: PlacedRows,
-    time_step: str | None,
-    screening: Screening,
+    settings: GridSettings,
     findings: Findings,
 ) -> Observations:
     """Screen the values, and leave one report to a site and time."""
     sites, positions = _sites(placed.rows, placed.space)
-    rows, times, step = placed.rows.assign(site=sites, slice=0), None, None
+    rows, mode = placed.rows.assign(site=sites, slice=0), settings.screening
     if not roles.named_time:
-        _refuse_hidden_keys(roles, rows, placed.columns)
-    if "time" in rows:
-        stamps, named = pd.Index(rows["time"]), bool(roles.named_time)
-        rows["slice"], times, step = schedule.assign_slices(stamps, sites, named, time_step)
-    screen, found = Screen(roles.table, rows, positions, screening, findings), []
-    for variable in variables:
-        values, below = screen.read(variable)
-        if not (usable := np.isfinite(values).all(axis=1)).any():
-            problem = f"{roles.table.path} has no usable value of {variable.name}"
-            raise InputError(problem, setting="value")
-        found.append(History(variable, rows, values, below).where(usable))
-    if times is not None and step and time_step:
-        found, times = with_totals(found, times, step, findings)
-    if screening != "off":
-        found = _without_contradicted(found, positions, screening == "reject", findings)
+        refuse_hidden_keys(roles, rows, placed.columns)
+    step, methods = schedule.users_step(settings, variables, rows), tuple[str, ...]()
+    rows, times, gathering = _sliced(rows, settings, findings)
+    mapped = (
+        rows.assign(slice=pd.factorize(step.periods(pd.Index(rows["time"])))[0]) if step else rows
+    )
+    screen = Screen(roles.table, mapped, positions, mode, findings)
+    found = [_history(screen, variable, rows) for variable in variables]
+    found = without_contradicted(found, positions, mode, findings)
+    if step:
+        ending = placed.ending if settings.period_ending is None else settings.period_ending
+        aggregate = Aggregator(step, placed.dates, ending, findings)
+        found, times, methods = _over_periods(found, rows, aggregate)
+        found = without_contradicted(found, positions, mode, findings)
     reporting = np.concatenate([history.rows.index for history in found])
     table = _site_table(rows[rows.index.isin(reporting)])
     histories = [_merged(history, table.index, findings) for history in found]
     trusted = table.index.isin(rows["site"][rows["trusted"]])
-    return Observations(table.reset_index(drop=True), times, histories, step, trusted)
+    table = table.reset_index(drop=True)
+    return Observations(table, times, histories, step or gathering, trusted, methods)
+
+
+def _sliced(
+    rows: pd.DataFrame, settings: GridSettings, findings: Findings
+) -> tuple[pd.DataFrame, pd.Index | None, Step | None]:
+    """The rows with their `slice`, each slice's time, and the step that gathered staggered ones."""
+    if "time" not in rows:
+        return rows, None, None
+    if not (settings.time or settings.time_step):
+        together = schedule.snapshot(rows, findings)
+        if together is not None:
+            return together, None, None
+    step = None if settings.time_step else schedule.gathering_step(rows)
+    slices, times = pd.factorize(rounded(pd.Index(rows["time"]), step), sort=True)
+    return rows.assign(slice=slices), times, step
+
+
+def _history(screen: Screen, variable: Variable, rows: pd.DataFrame) -> History:
+    values, below = screen.read(variable)
+    if not (usable := np.isfinite(values).all(axis=1)).any():
+        problem = f"{screen.table.path} has no usable value of {variable.name}"
+        raise InputError(problem, setting="value")
+    return History(variable, rows, values, below).where(usable)
+
+
+def _over_periods(
+    found: list[History], rows: pd.DataFrame, aggregate: Aggregator
+) -> tuple[list[History], pd.Index, tuple[str, ...]]:
+    """The histories with a `slice` for each period, the periods, and how each was combined."""
+    results = list(map(aggregate, found))
+    periods = pd.DatetimeIndex(np.concatenate([one.periods for one in results]))
+    empty = ~rows.index.isin(np.concatenate([history.rows.index for history in found]))
+    times = periods.append(aggregate.periods(pd.DatetimeIndex(rows["time"][empty])))
+    times = times.unique().sort_values()
+    histories = [
+        replace(history, rows=history.rows.assign(slice=times.get_indexer(history.rows["period"])))
+        for history, _, _ in results
+    ]
+    return histories, times, tuple(one.method for one in results)
 
 
 def _sites(rows: pd.DataFrame, space: Space) -> tuple[np.ndarray, Array]:
@@ -78,61 +129,6 @@ def _sites(rows: pd.DataFrame, space: Space) -> tuple[np.ndarray, Array]:
         x = np.where(np.abs(y) == 90, 0, np.round(x % 360, 9) % 360)
     numbers, places = pd.factorize(x + 1j * y, sort=True)
     return numbers, space.positions(places.real, places.imag)
-
-
-def _refuse_hidden_keys(roles: Roles, rows: pd.DataFrame, used: list[str]) -> None:
-    """Averaging over hours or variables in a column that went unrecognised would be wrong."""
-    keys, table = rows[rows.columns.intersection(["site", "time"])], roles.table
-    if rows["site"].nunique() == 1 or keys.duplicated().mean() < 1 / 3:
-        return
-    for name in table.frame.columns.difference([*roles.values, *used]):
-        labels = table.frame[name].to_numpy()[rows.index]
-        repeated = keys.assign(label=labels).duplicated().mean()
-        if len(pd.unique(labels)) <= len(rows) / 2 and repeated < 0.01:
-            when = " at a time" if "time" in rows else ""
-            raise InputError(
-                f"{table.path}: each place has several rows{when}, which column {name!r} tells ",
-                *("apart. Is it time? Name it with ", Setting("time")),
-                *(". To choose among them, give ", Setting("where", {name: str(labels[0])})),
-                ". To average the rows, give ",
-                Setting("time", ",".join(roles.time) or DECLINED),
-            )
-
-
-def _without_contradicted(
-    found: list[History], positions: Array, drop: bool, findings: Findings
-) -> list[History]:
-    """Of the reports that share a place and a time, drop those that the neighbours contradict.
-
-    Unless `drop`, they are only listed.
-    """
-    gaps = [
-        colocated.disagreement(
-            one.rows["slice"].to_numpy(), one.rows["site"].to_numpy(), one.values[:, :2], positions
-        )
-        * ~one.rows["trusted"].to_numpy()
-        for one in found
-    ]
-    misplaced = [
-        pair
-        for history, gap in zip(found, gaps, strict=True)
-        if gap.any() and "station" in history.rows
-        for pair in colocated.misplaced(history.rows, gap)
-    ]
-    kept, action = [], "dropped" if drop else "suspect"
-    for history, gap in zip(found, gaps, strict=True):
-        wrong = gap > colocated.TOLERANCE
-        rows, name, elsewhere = history.rows, history.variable.name, np.zeros_like(wrong)
-        if misplaced:
-            elsewhere = pd.MultiIndex.from_frame(rows[["site", "station"]]).isin(misplaced)
-            reason = "has another station's coordinates, and does not match its neighbours there"
-            findings.add_stations(action, reason, rows[elsewhere], variable=name)
-            # The station that belongs there cannot be wrong for disagreeing with it.
-            wrong = wrong & ~rows["site"].isin([site for site, _ in misplaced]).to_numpy()
-        reason = "another report at this place matches the neighbours far better"
-        findings.add(action, reason, rows[wrong], variable=name, value=history.values[wrong, 0])
-        kept.append(history.where(~wrong & ~elsewhere) if drop else history)
-    return kept
 
 
 def _site_table(rows: pd.DataFrame) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from nnkit.gridding.space import Space, nearest
 from nnkit.gridding.stations import station_list
 from nnkit.gridding.stations.findings import Findings
 from nnkit.numerics.types import Array
-from nnkit.tables.clock import row_times
+from nnkit.tables.clock import RowTimes, read_times
 from nnkit.tables.roles import Roles
 
 
@@ -26,6 +26,9 @@ class PlacedRows:
     space: Space
     #: The table's columns that these came from.
     columns: list[str]
+    #: Whether the times are dates alone, and whether each ends the interval that it stands for.
+    dates: bool = False
+    ending: bool = False
 
 
 def place_rows(
@@ -46,11 +49,20 @@ def place_rows(
     findings.add_stations("dropped", problem[unplaced].astype(str), rows[unplaced])
     if unplaced.all():
         raise InputError(f"{table.path} has no row with a usable place: {problem.iloc[0]}")
-    if reports.time and (times := row_times(table, reports.time)).notna().any():
+    times, dates, ending = _times(reports, rows)
+    if times.notna().any():
         rows["time"] = times
         findings.add("dropped", "no time", rows[times.isna() & ~unplaced])
         unplaced |= times.isna()
-    return PlacedRows(rows[~unplaced], space, [*chosen.values(), *reports.time])
+    return PlacedRows(rows[~unplaced], space, [*chosen.values(), *reports.time], dates, ending)
+
+
+def _times(reports: Roles, rows: pd.DataFrame) -> RowTimes:
+    if not reports.time:
+        return RowTimes(pd.Index([]))
+    return read_times(
+        reports.table, reports.time, rows[rows.columns.intersection(["x", "y", "station"])]
+    )
 
 
 def near_region(

@@ -13,9 +13,17 @@ from nnkit.gridding.kinds import AMOUNT, GENERIC, KINDS, SPEED, WIND, Kind, impl
 from nnkit.gridding.wind import are_components, is_direction, is_speed
 from nnkit.tables import Table
 from nnkit.tables.markers import looks_like_marker
+from nnkit.tables.names import words
 
 #: What in a name or in units marks a rate, such as "rain_rate" or "mm/h".
 RATE = re.compile(r"rate(?![a-z])|intensit|/|[a-z]\^?-1\b|(\b|_)per(\b|_)|mm_?hr?\b", re.I)
+QUANTITY = r"(t|air|temp[a-z]*|tas|td|t2m|rh|hum[a-z]*|p|pres[a-z]*|w|ws|wind|f|v|u)?"
+EXTREMES = {
+    "min": rf"\b{QUANTITY}min(i|im(um|ale?|a))?{QUANTITY}(\b|\d)"
+    r"|^(tnk?|un)\b|\blow(est)? temp|\bmn2t",
+    "max": rf"\b{QUANTITY}max(i|im(um|ale?|a))?{QUANTITY}(\b|\d)"
+    r"|^(txk?|ux|fx[xy1-9]?)\b|\bhigh(est)? temp|\bmx2t|(?<!au)gust|rafale|\bpeak\b",
+}
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,8 @@ class Variable:
     units: str | None = None
     #: The columns are speed and direction, or direction alone, which counts as a speed of 1.
     polar: bool = False
+    #: How a time step combines a station's reports: "mean", "sum", "min" or "max".
+    aggregate: str = "mean"
 
     @property
     def name(self) -> str:
@@ -80,6 +90,28 @@ def choose_variables(
             setting="direction",
         )
     return variables
+
+
+def with_aggregates(variables: list[Variable], given: Sequence[str]) -> list[Variable]:
+    """With the `aggregate` that the user gives, or else that each one's name and kind imply."""
+    chosen = []
+    for variable, how in zip(variables, _one_each(given, len(variables), "aggregate"), strict=True):
+        if how == "sum" and variable.kind.vector:
+            raise InputError(f"winds have no sum, and {variable.name} is one", setting="aggregate")
+        implied = _extreme(variable) or ("sum" if variable.accumulates else "mean")
+        chosen.append(replace(variable, aggregate=how or implied))
+    return chosen
+
+
+def _extreme(variable: Variable) -> str | None:
+    """The `aggregate`, if the name is of an extreme: "tmin", "TX", "Max Temp" or "gust"."""
+    name = " ".join(words(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", variable.columns[0])))
+    name = re.sub(r"\b\d+ ?min\b", "", name)  # as in "rain_10min"
+    # Beside an amount, such as sunshine, "min" is minutes.
+    for how in ("max",) if variable.kind.traces else ("max", "min"):
+        if re.search(EXTREMES[how], name):
+            return how
+    return None
 
 
 def _column_groups(table: Table, values: Sequence[str], kinds: list[Kind]) -> list[tuple[str, ...]]:

@@ -12,10 +12,10 @@ from nnkit.gridding.inputs.locations import locate
 from nnkit.gridding.inputs.rasters import Raster
 from nnkit.gridding.inputs.tables import announce
 from nnkit.gridding.space import Space
-from nnkit.gridding.stations.schedule import rounded
+from nnkit.gridding.stations.time.steps import Step, rounded
 from nnkit.gridding.targets.extent import MAX_CELLS
 from nnkit.numerics.types import Array, Indices
-from nnkit.tables.clock import row_times
+from nnkit.tables.clock import read_times
 from nnkit.tables.roles import Roles
 
 
@@ -81,7 +81,7 @@ class Points:
 
 
 def read_points(
-    roles: Roles, space: Space, crs: str | None, times: pd.Index | None, step: str | None
+    roles: Roles, space: Space, crs: str | None, times: pd.Index | None, step: Step | None
 ) -> Points:
     """A table's rows as points in this space. The reports have these `times`, rounded to `step`."""
     table = roles.table
@@ -96,9 +96,9 @@ def read_points(
     return Points(table.frame, x, y, elevation, _slices(roles, times, step) if timed else None)
 
 
-def _slices(roles: Roles, times: pd.Index, step: str | None) -> Indices:
-    wanted = row_times(roles.table, roles.time)
-    slices = times.get_indexer(rounded(wanted, step))
+def _slices(roles: Roles, times: pd.Index, step: Step | None) -> Indices:
+    wanted, dates, _ = read_times(roles.table, roles.time)
+    slices = times.get_indexer(rounded(wanted, step, dates))
     if (slices < 0).all():
         problem = f"{roles.table.path}: none of its times, such as {wanted[0]}, was observed"
         raise InputError(problem, setting="at")

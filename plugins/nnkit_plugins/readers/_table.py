@@ -26,6 +26,17 @@ class TableReader(nnkit.Reader):
     day_first: bool | None = param(
         None, "Whether 01/02/2024 is in February, where no date in the column settles it."
     )
+    time_format: str | None = param(
+        None, "How times are written: '%d/%m/%Y %H:%M', 'unix', 'spreadsheet', 'hours since DATE'."
+    )
+    time_zone: str | None = param(
+        None, "The zone of times that state none, such as 'Asia/Bangkok'. By default, UTC."
+    )
+
+    @property
+    def time_options(self) -> dict[str, Any]:
+        """What a `Table` is told of its times."""
+        return {name: getattr(self, name) for name in ("day_first", "time_format", "time_zone")}
 
     @property
     def markers(self) -> Markers:
@@ -36,7 +47,7 @@ class TableReader(nnkit.Reader):
         frame.columns = self.names_for(list(frame.columns))
         for name in frame.columns if self.markers.texts else ():
             frame[name] = self.markers.removed_from(frame[name])
-        return Table(frame, day_first=self.day_first, **known)
+        return Table(frame, **self.time_options, **known)
 
     def names_for(self, found: Sequence[Any]) -> list[str]:
         """The user's names or the file's, made unique and not empty."""

@@ -1,0 +1,1 @@
+"""From the times of the reports to the times that are mapped."""

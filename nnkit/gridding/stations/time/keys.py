@@ -1,0 +1,39 @@
+"""Refuses to average rows that an unrecognised column tells apart, such as a day or a variable."""
+
+from collections.abc import Collection
+
+import pandas as pd
+
+from nnkit.errors import InputError, Setting
+from nnkit.tables.roles import DECLINED, Roles, holds_dates
+
+
+def refuse_hidden_keys(roles: Roles, rows: pd.DataFrame, used: Collection[str]) -> None:
+    """`rows` have a `site` and perhaps a `time`, which came from the `used` columns."""
+    keys, table = rows[rows.columns.intersection(["site", "time"])], roles.table
+    if not (repeats := keys.duplicated()).any():
+        return
+    often = rows["site"].nunique() > 1 and repeats.mean() >= 1 / 3
+    for name in table.frame.columns.difference([*roles.values, *used]):
+        labels = table.frame[name].iloc[rows.index].set_axis(rows.index)
+        days = "time" not in rows and _are_days(labels, rows)
+        if days or (often and _tell_apart(labels, keys)):
+            when = " at a time" if "time" in rows else ""
+            raise InputError(
+                f"{table.path}: {'each' if often else 'a'} place has several rows{when}, which ",
+                *(f"column {name!r} tells apart. Is it time? Name it with ", Setting("time")),
+                *(". To choose among them, give ", Setting("where", {name: str(labels.iloc[0])})),
+                ". To average the rows, give ",
+                Setting("time", ",".join(roles.time) or DECLINED),
+            )
+
+
+def _tell_apart(labels: pd.Series, keys: pd.DataFrame) -> bool:
+    few = labels.nunique(dropna=False) <= len(keys) / 2
+    return few and keys.assign(label=labels).duplicated().mean() < 0.01
+
+
+def _are_days(labels: pd.Series, rows: pd.DataFrame) -> bool:
+    """Whether they are dates, of which some station has several."""
+    stations = [rows[name] for name in rows.columns.intersection(["site", "station"])]
+    return holds_dates(labels) and labels.groupby(stations, dropna=False).nunique().max() > 1
