@@ -71,9 +71,11 @@ class Table:
         of each name, and `column` refuses it.
     kinds
         By column, the kind of variable that gridding takes it for, such as {"RH": "rain"}.
-    time_format, time_zone
-        How its times are written, and the zone of those that state none, if the user has said. A
-        reader that knows a column's zone gives it as the subheading, such as {"time": "UTC"}.
+    time_format
+        How its times are written, if the user has said.
+    time_zone
+        The zone of the times that state none, if the user has said. A reader that knows a column's
+        zone gives it as the subheading, such as {"time": "UTC"}.
     """
 
     frame: pd.DataFrame

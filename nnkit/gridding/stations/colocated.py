@@ -20,7 +20,7 @@ STEADY_GAP, SIGN_TEST = 2.0, 3.0
 def without_contradicted(
     found: list[History], positions: Array, mode: Screening, findings: Findings
 ) -> list[History]:
-    """Of the reports that share a place and a time, drop those that the others contradict.
+    """Of the reports that share a place and a time, drop those that the neighbours contradict.
 
     In the mode "list" they stay, unless they would be averaged with a trusted one.
     """
@@ -55,14 +55,13 @@ def _without(
         reason = "has another station's coordinates, and does not match its neighbours there"
         findings.add_stations(action, reason, rows[elsewhere & chosen], variable=name)
         chosen = chosen & wrong
-        reasons = np.where(outranked[chosen], "is trusted", "matches the neighbours far better")
-        reason = np.char.add("another report at this place ", reasons)
+        reason = "another report at this place matches the neighbours far better"
         findings.add(action, reason, rows[chosen], variable=name, value=history.values[chosen, 0])
     return history.where(~(leaves & (wrong | elsewhere)))
 
 
 def _disagreement(history: History, positions: Array) -> Array:
-    """Each report's gap from the trusted one at its site and time, or else the likeliest one.
+    """Each report's gap from the one at its site and time that suits the neighbours best.
 
     Gaps are multiples of how much a station then usually differs from its neighbours.
     """
@@ -76,14 +75,11 @@ def _disagreement(history: History, positions: Array) -> Array:
         rows_at = pd.Series(slices).groupby(slices).indices
         for number in np.unique(slices[shared]):
             rows = rows_at[number]
-            reports = sites[rows], values[rows], trusted[rows]
-            gaps[rows[shared[rows]]] = _judge(*reports, shared[rows], positions)
+            gaps[rows[shared[rows]]] = _judge(sites[rows], values[rows], shared[rows], positions)
     return gaps * ~trusted
 
 
-def _judge(
-    sites: Indices, values: Array, trusted: np.ndarray, disputed: np.ndarray, positions: Array
-) -> Array:
+def _judge(sites: Indices, values: Array, disputed: np.ndarray, positions: Array) -> Array:
     undisputed, first = np.unique(sites[~disputed], return_index=True)
     if len(undisputed) < 3:
         return np.zeros(disputed.sum())
@@ -94,7 +90,7 @@ def _judge(
 
     sites, values = sites[disputed], values[disputed]
     expected = np.median(others[nearest(places, positions[sites], NEIGHBOURS)[1]], axis=1)
-    order = np.lexsort((*values.T, _size(values - expected), ~trusted[disputed], sites))
+    order = np.lexsort((*values.T, _size(values - expected), sites))
     best = order[np.searchsorted(sites[order], sites)]
     # Where most neighbours agree exactly, as on a dry day, they say nothing about wet gauges.
     return _size(values - values[best]) / (usual or np.ptp(others) or np.inf)

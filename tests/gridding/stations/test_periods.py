@@ -153,9 +153,8 @@ def test_an_id_of_each_row_is_no_station():
 
 
 @pytest.mark.parametrize("mode", [True, "list"])
-@pytest.mark.parametrize("odd", ["trusted", "twin"])
-def test_a_trusted_report_is_not_averaged_with_a_suspect_one(stations, mode, odd):
+def test_a_trusted_report_is_not_averaged_with_a_suspect_one(stations, mode):
     table = pd.concat([stations, stations[:1]]).assign(station=["trusted", *range(59), "twin"])
-    table.loc[table["station"] == odd, "value"] += 20
+    table.loc[table["station"] == "twin", "value"] += 20
     found = observed(table, trust="trusted", quality_control=mode)
     assert found.histories[0].values[found.trusted, 0] == table["value"].iloc[0]

@@ -91,7 +91,7 @@ class Aggregator:
     ) -> tuple[History, np.ndarray]:
         """Each gauge's total for each period, and whether its reports cover that period whole."""
         means, name = history.averaged(groups)[0], history.variable.name
-        needed, values = expected, np.bincount(groups, history.values[:, 0])[:, None]
+        needed, values = expected, np.bincount(groups, history.values[:, 0]).astype(float)[:, None]
         if stated := STATED_HOURS.search(name):  # such reports may overlap, or leave hours out
             spans = np.maximum(means.rows["seconds"].to_numpy() / 3600 / int(stated[0]), 1)
             multiple = np.where(expected > 1, spans, 1)
