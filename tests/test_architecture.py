@@ -21,7 +21,7 @@ ORDERS = {
     "nnkit": "errors progress files reader pages numerics tables contracts host workers fitting "
     "gridding testing experiment cli",
     "nnkit.gridding": "wind kinds settings space inputs stations targets analysis output batches "
-    "delivery execution job starter",
+    "running execution job starter",
     "nnkit.experiment": "config data trials results grid_section runner",
 }
 

@@ -20,6 +20,8 @@ from nnkit.gridding.targets.coverage import Coverage
 from nnkit.numerics.types import Indices
 
 BATCH_TIMES = 32
+# A batch is what a kill loses and what a worker takes, so slow times come fewer at once.
+REFITTED_TIMES, BATCH_REPORTS = 8, 200_000
 BATCH_VALUES = 2_000_000  # over all layers; it bounds the memory, however many times there are
 
 
@@ -57,6 +59,8 @@ class BatchMaker:
     coverage: Coverage
     space: Space
     dtype: type
+    #: Whether a model plugin is fitted at each time.
+    refits: bool
 
     @property
     def layers(self) -> list[VariableLayers]:
@@ -70,8 +74,12 @@ class BatchMaker:
     def tasks(self) -> list[range]:
         """The numbers of the times in each batch."""
         places = max(len(self.coverage.distance), len(self.coverage.places.positions))
-        size = BATCH_VALUES // (sum(self.layer_counts) * places)
-        size, steps = min(max(size, 1), BATCH_TIMES), range(len(self.timelines[0]))
+        size = min(
+            BATCH_VALUES // (sum(self.layer_counts) * places),
+            BATCH_REPORTS // len(self.network.positions),
+            REFITTED_TIMES if self.refits else BATCH_TIMES,
+        )
+        size, steps = max(size, 1), range(len(self.timelines[0]))
         return [steps[start : start + size] for start in steps[::size]]
 
     @cached_property

@@ -16,9 +16,10 @@ from nnkit.gridding.analysis.analyser import Analysis
 from nnkit.gridding.analysis.assembly import analysers
 from nnkit.gridding.analysis.options import AnalysisOptions
 from nnkit.gridding.batches import Batch, BatchMaker, at_own_times
-from nnkit.gridding.delivery import Delivery
 from nnkit.gridding.output import files, summary
 from nnkit.gridding.output.scores import CheckSums
+from nnkit.gridding.running.checkpoints import Checkpoints
+from nnkit.gridding.running.delivery import Delivery
 from nnkit.gridding.settings import GridSettings
 from nnkit.gridding.space import Places, Space
 from nnkit.gridding.stations.observations import Observations
@@ -50,22 +51,40 @@ class GridJob:
 
     def run(self, out: np.ndarray | None = None) -> Summary:
         """Write the outputs and, if it is given, fill `out`: (layers, times, *map_shape)."""
-        analyses: list[list[Analysis]] = [[] for _ in self.observations.histories]
-        sums = [CheckSums() for _ in analyses]
         with ExitStack() as stack:
+            claimed = stack.enter_context(files.claimed(self.settings.outputs))
+            make, checkpoints = self._batch_maker(), None
+            if claimed and len(make.tasks) > 1:
+                checkpoints = stack.enter_context(Checkpoints.opened(claimed, make, self.settings))
             writers = [
                 stack.enter_context(files.opened(path, writer, self.header))
                 for path, writer in self.writers.items()
             ]
-            remote = {one.path: write for one in writers if (write := one.remote_write())}
-            local = [w.write for w in writers if w.implements("write") and w.path not in remote]
-            delivery = Delivery(
-                self._batch_maker(),
-                remote,
-                self.header.map_shape,
-                None if local or out is not None else self.drawn,
-            )
-            for batch in stack.enter_context(closing(self._batches(delivery))):
+            result = self._stream(make, checkpoints, writers, out)
+            summary.announce(result)
+            for writer in writers:
+                writer.finish(result)
+            if self.settings.findings:
+                write_csv(result.findings, self.settings.findings)
+        for path in self.settings.outputs:
+            log.info("Wrote %s", path)
+        return result
+
+    def _stream(
+        self,
+        make: BatchMaker,
+        checkpoints: Checkpoints | None,
+        writers: list[Writer],
+        out: np.ndarray | None,
+    ) -> Summary:
+        remote = {one.path: write for one in writers if (write := one.remote_write())}
+        local = [one.write for one in writers if one.implements("write") and one.path not in remote]
+        wanted = None if local or out is not None else self.drawn
+        delivery = Delivery(make, remote, self.header.map_shape, wanted, checkpoints)
+        analyses: list[list[Analysis]] = [[] for _ in self.observations.histories]
+        sums = [CheckSums() for _ in analyses]
+        with closing(self._batches(delivery)) as batches:
+            for batch in batches:
                 for kept, new in zip(analyses, batch.analyses, strict=True):
                     kept.extend(new)
                 sums = list(map(add, sums, batch.sums))
@@ -79,15 +98,7 @@ class GridJob:
                     out[:, start : start + times] = values
                 if start <= self.drawn < start + times:
                     snapshot = values[:, self.drawn - start].copy()
-            result = self._summary(analyses, sums, snapshot)
-            summary.announce(result)
-            for writer in writers:
-                writer.finish(result)
-        if self.settings.findings:
-            write_csv(result.findings, self.settings.findings)
-        for path in self.settings.outputs:
-            log.info("Wrote %s", path)
-        return result
+        return self._summary(analyses, sums, snapshot)
 
     def _batch_maker(self) -> BatchMaker:
         settings, histories = self.settings, self.observations.histories
@@ -111,6 +122,7 @@ class GridJob:
             self.coverage,
             self.space,
             self.header.dtype,
+            refits=bool(settings.model),
         )
 
     def _batches(self, delivery: Delivery) -> Generator[Batch, None, None]:

@@ -13,6 +13,7 @@ from nnkit.errors import FitError
 
 T = TypeVar("T")
 R = TypeVar("R")
+WATCH_SECONDS = 1.0  # between looks at how many workers there are
 
 
 class Pool:
@@ -41,7 +42,7 @@ class Pool:
             if not flying:
                 return
             wanted = list(islice(flying, 1 if ordered else None))
-            for future in wait(wanted, return_when=FIRST_COMPLETED).done:
+            for future in wait(wanted, WATCH_SECONDS, FIRST_COMPLETED).done:
                 item = flying.pop(future)
                 if not isinstance(future.exception(), self.crash):
                     yield future.result()

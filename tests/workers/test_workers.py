@@ -117,3 +117,33 @@ def test_a_worker_that_was_quietly_replaced_gets_its_function_again():
 
     with workers.start(jobs=2) as pool:
         assert list(pool.map(forget, range(8))) == [-item for item in range(8)]
+
+
+@pytest.mark.parametrize(
+    ("lost", "problem"), [("scheduler", "lost the Dask scheduler"), ("worker", "no workers left")]
+)
+def test_the_loss_of_a_cluster_is_named(lost, problem, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(workers.cluster, "REJOIN_SECONDS", 0.2)
+    monkeypatch.setattr(workers.cluster, "CONNECT_SECONDS", 1)
+    monkeypatch.setitem(
+        pytest.importorskip("dask.config").config["distributed"]["comm"]["timeouts"],
+        "connect",
+        "1s",
+    )
+    quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    own = distributed.LocalCluster(
+        n_workers=1,
+        threads_per_worker=1,
+        processes=False,
+        host="127.0.0.1",
+        protocol="tcp",
+        dashboard_address=None,
+        scheduler_kwargs=quiet,
+    )
+    with own, workers.start(scheduler=own.scheduler_address) as pool:
+        results = pool.map(abs, itertools.count())
+        next(results)
+        own.sync(own.scheduler.close if lost == "scheduler" else own.workers[0].close)
+        with pytest.raises(nnkit.errors.NnkitError, match=problem):
+            list(results)

@@ -5,21 +5,18 @@ import hashlib
 import json
 import os
 import platform
-import sys
 from contextlib import suppress
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
 import numpy as np
 from pydantic import BaseModel
 
 from nnkit.contracts.validation import is_sparse
-from nnkit.host import Plugin
+from nnkit.host.identity import code_identity, file_hash, library_versions
 from nnkit.numerics.threads import thread_count
 
-LIBRARIES = ("nnkit", "numpy", "scipy", "scikit-learn")  # a change in one reruns the trials
+__all__ = ["code_identity", "digest", "file_hash", "hardware", "library_versions", "memory_bytes"]
 
 
 def digest(*parts: Any) -> str:
@@ -37,34 +34,6 @@ def _content(value: Any) -> Any:
     if isinstance(value, BaseModel):
         return value.model_dump()
     return {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.compare}
-
-
-def file_hash(path: Path) -> str:
-    """The SHA-256 of a file's contents."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def code_identity(plugin: Plugin) -> list[str]:
-    """Changes with the plugin's version, and when its author edits it between versions."""
-    cls = plugin.cls
-    source = Path(getattr(sys.modules.get(cls.__module__), "__file__", None) or "")
-    # A class from a notebook has no file.
-    code = (
-        file_hash(source)
-        if source.is_file()
-        else hashlib.sha256(cloudpickle.dumps(cls)).hexdigest()
-    )
-    return [plugin.full_name, plugin.version, cls.__qualname__, code]
-
-
-def library_versions() -> dict[str, str]:
-    """The version of each of `LIBRARIES` that is installed."""
-    versions = {}
-    for name in LIBRARIES:
-        with suppress(PackageNotFoundError):
-            versions[name] = version(name)
-    return versions
 
 
 def hardware() -> dict[str, Any]:

@@ -3,14 +3,14 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from nnkit import host
 from nnkit.contracts.gridded import Header
 from nnkit.contracts.writer import Writer
 from nnkit.errors import InputError, PluginError
-from nnkit.files import atomic_write, check_replaceable, protect_inputs
+from nnkit.files import atomic_write, check_replaceable, claim, protect_inputs
 
 MAX_VALUES = 20_000_000_000
 
@@ -53,6 +53,14 @@ def check_size(header: Header) -> None:
             f"this makes {size:,} values in all, and the limit is {MAX_VALUES:,}: choose a coarser "
             "resolution or fewer times"
         )
+
+
+@contextmanager
+def claimed(outputs: Sequence[Path]) -> Iterator[Path | None]:
+    """Keep other runs from the outputs, and yield a hidden folder for the job, if it has any."""
+    with ExitStack() as stack:  # in one order, so that two runs never wait for each other
+        folders = [stack.enter_context(claim(path)) for path in sorted(outputs, key=Path.resolve)]
+        yield folders[0] if folders else None
 
 
 @contextmanager

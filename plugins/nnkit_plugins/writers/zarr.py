@@ -14,7 +14,9 @@ from nnkit.errors import require
 from nnkit.numerics.statistics import ceil_div
 from nnkit_plugins.writers._cubes import Slots, StoredVariable, check_names, stored_variables
 
-COMPRESSOR = {"id": "blosc", "cname": "zstd", "clevel": 1, "shuffle": 1}
+# Shuffling would save a fifth, but GDAL 3.10 cannot read that filter, and the lock of Blosc, which
+# has its own, makes Python warn of a leak whenever a worker is stopped.
+COMPRESSOR = {"id": "zstd", "level": 1}
 CHUNK_CELLS = 1 << 20
 CHUNK_TIMES = 8192  # of the time coordinate
 

@@ -6,7 +6,7 @@ import pytest
 import xarray as xr
 
 import nnkit
-from nnkit.gridding import delivery
+from nnkit.gridding.running import delivery
 
 pytest.importorskip("zarr")
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")

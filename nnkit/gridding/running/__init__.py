@@ -1,0 +1,1 @@
+"""Runs the analyses in batches, here or on workers, and keeps those of a long job."""
