@@ -105,10 +105,9 @@ cdef class Conditionals:
                 first += self.lanes
 
     def weights(
-        self, const double[:, ::1] fading, double roughness, double loudness, double[:, ::1] out,
-        double[::1] variances,
+        self, const double[:, ::1] fading, double roughness, double[:, ::1] out, double[::1] variances
     ):
-        """Minus each neighbour's weight, and the target's variance at `loudness` times the noise.
+        """Minus each neighbour's weight, and the target's variance.
 
         A neighbour gains `fading` times its noise plus `roughness` times its variogram.
         """
@@ -125,8 +124,6 @@ cdef class Conditionals:
                 condition(&self.s, 1)
                 weigh(&self.s)
                 self._unload(self.s.weights, size, first, &out[0, 0], size)
-                if loudness != 1:
-                    condition(&self.s, loudness)
                 self._unload(self.s.results + self.lanes, 1, first, &variances[0], 1)
                 first += self.lanes
 

@@ -12,11 +12,13 @@ from nnkit.gridding.analysis.scales import ValueScale
 from nnkit.gridding.kinds import HeightLaw
 from nnkit.numerics.field.censoring import uncensored
 from nnkit.numerics.field.field import RandomField
+from nnkit.numerics.field.locality import K, usual_deviations
 from nnkit.numerics.field.readings import Readings
 from nnkit.numerics.field.spectrum import Spectrum, fit_spectrum
 from nnkit.numerics.types import Array
 
 POOLED_TIMES, POOLED_REPORTS = 240, 20_000  # more of either changes the spectrum little
+USUAL_TIMES = 16  # that decide the weights which all the times share
 CENSORED_ROUNDS = 2  # of fitting the spectrum and the stand-ins for upper limits in turn
 
 
@@ -53,12 +55,16 @@ class Levelled:
         return any(one.values.any() for one in self.readings)
 
     def fields(self, spectrum: Spectrum) -> list[RandomField]:
-        readings = self.with_stand_ins(spectrum).readings
+        return [RandomField.fit(one, spectrum) for one in self.with_stand_ins(spectrum).telling]
+
+    @property
+    def telling(self) -> list[Readings]:
+        """The readings. Only where few are limits do they show the field's local amplitude."""
+        readings = self.readings
         if (below := np.isfinite(self.limits)).any():
-            # Only where few are limits do the readings show the field's local amplitude.
             clear = ~below * np.mean(~below[self.roster.neighbours], axis=1) ** 4
             readings = [replace(readings[0], evidence=readings[0].evidence * clear)]
-        return [RandomField.fit(one, spectrum) for one in readings]
+        return readings
 
     def with_stand_ins(self, spectrum: Spectrum) -> Self:
         if np.isnan(self.limits).all() or not self.varies:
@@ -86,4 +92,7 @@ def shared_spectrum(
     for _ in range(CENSORED_ROUNDS * censored):
         pool = [one.with_stand_ins(spectrum) for one in pool]
         spectrum = fit_spectrum([one.readings[0] for one in pool], map_axes, spectrum)
-    return spectrum
+    if len(steps) == 1 or K.get("own"):
+        return spectrum
+    series = [part for one in pool[:USUAL_TIMES] for part in one.telling]
+    return spectrum._replace(usual=usual_deviations(series, spectrum))

@@ -64,7 +64,10 @@ class Surface:
         if moment.below[moment.used].all():  # each is anywhere from zero to its limit
             scale = replace(scale, step=float(np.nanmax(scale.backward(moment.reports))))
         levelled = level(roster, moment, kind, scale)
-        surface = cls(moment, levelled, levelled.fields(spectrum), kind, scale)
+        fields = [field.doubting(moment.doubts) for field in levelled.fields(spectrum)]
+        if scale.rooted:  # a margin in the variance would add to the amount
+            fields = [replace(field, flattery=1.0) for field in fields]
+        surface = cls(moment, levelled, fields, kind, scale)
         return surface.conserving() if scale.rooted else surface
 
     @property
@@ -106,11 +109,7 @@ class Surface:
 
     def smooth(self, stencil: Stencil, heights: Array | None) -> Estimate:
         """The profile and the sum over scales."""
-        return self._joined([field.at(stencil, self._doubts) for field in self.fields], heights)
-
-    @cached_property
-    def _doubts(self) -> Array | None:
-        return self.moment.doubts if self.moment.doubts.any() else None
+        return self._joined([field.at(stencil) for field in self.fields], heights)
 
     def held_out(self, stencil: Stencil, heights: Array | None) -> Estimate:
         """Guesses have no say, because they drew on the report that is held out."""
@@ -127,8 +126,6 @@ class Surface:
         """The components of a vector share one variance, so that no axis is special."""
         profile = self.levelled.profile
         mean, variance = (np.column_stack(parts) for parts in zip(*components, strict=True))
-        if self.scale.rooted:  # a margin in the variance would add to the amount
-            variance /= self.fields[0].flattery
         variance = (variance + profile.error(heights) ** 2).mean(axis=1, keepdims=True)
         variance = self.gain**2 * variance.repeat(mean.shape[1], axis=1)
         return Estimate(self.gain * (mean + profile(heights)), variance)

@@ -48,19 +48,16 @@ class Conditionals(NamedTuple):
         self._run(lambda native, part: native.derivatives(axes, out[part]))
         return out[..., 0], out[..., 1]
 
-    def weights(
-        self, fading: Array | None = None, roughness: float = 0.0, loudness: float = 1.0
-    ) -> tuple[Array, Array]:
+    def weights(self, fading: Array | None = None, roughness: float = 0.0) -> tuple[Array, Array]:
         """The neighbours' weights, and the variance of each target about their weighted sum.
 
-        A neighbour's noise gains `fading` times (itself + `roughness` times its variogram). The
-        variance is what it would be with `loudness` times the noise.
+        A neighbour's noise gains `fading` times (itself + `roughness` times its variogram).
         """
         weights, variances = np.empty(self.rows.shape), np.empty(len(self.rows))
 
         def solve(native: conditionals.Conditionals, part: slice) -> None:
             faded = None if fading is None else fading[part]
-            native.weights(faded, roughness, loudness, weights[part], variances[part])
+            native.weights(faded, roughness, weights[part], variances[part])
 
         self._run(solve)
         return np.negative(weights, out=weights), variances

@@ -81,8 +81,8 @@ class Guide:
         It is in variances of the surface, with a little of the noise, beside which a miss is small.
         """
         field, stencil = self.fields[0], Stencil(self._layout, self._frame(X))
-        (mean, variance), local = field.at(stencil), field.locality.blended(stencil.from_knots)
-        noise = local.noise * field.readings.scale**2
+        mean, variance = field.at(stencil)
+        noise = (stencil.from_knots @ field.locality.noise * field.readings.scale) ** 2
         allowed = variance / field.flattery - noise + EXCUSED * np.maximum(noise, least_noise)
         return float(np.mean((predicted - mean) ** 2 / (allowed + 1e-300)))
 
@@ -108,7 +108,7 @@ class Guide:
         """Each output's noise in a typical row, over the whole area."""
         noise = np.zeros(len(self.exact))
         for output, field in zip(self._outputs, self.fields, strict=True):
-            noise[output] = np.sqrt(field.locality.noise.mean()) * field.readings.scale
+            noise[output] = np.sqrt(np.mean(field.locality.noise**2)) * field.readings.scale
         return noise
 
     def bands(self, output: int) -> tuple[Array, Array]:

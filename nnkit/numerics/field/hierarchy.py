@@ -1,7 +1,6 @@
 """Samples in farthest-point order, and neighbours among them at one scale or at all."""
 
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -22,18 +21,12 @@ class Neighbours(NamedTuple):
     rows: Indices
     scores: Array
 
-    @property
-    def edges(self) -> Array:
-        """The last one's score, made finite and positive."""
-        return self.scores[:, -1].clip(1e-280, 1e280)
-
-    def inner(self, edges: Array | None = None) -> tuple[Indices, Array]:
-        """All but the last, and their scores as shares of the edges. Padding has a share of 1.
+    def inner(self) -> tuple[Indices, Array]:
+        """All but the last, and their scores as shares of its score. Padding has a share of 1.
 
         Whatever vanishes at a share of 1 varies continuously with the query.
         """
-        edges = self.edges if edges is None else edges
-        shares = np.minimum(self.scores[:, :-1] / edges[:, None], 1)
+        shares = np.minimum(self.scores[:, :-1] / self.scores[:, -1:].clip(1e-280, 1e280), 1)
         return np.ascontiguousarray(self.rows[:, :-1]), shares
 
 
@@ -44,7 +37,7 @@ def as_matrix(weights: Array, rows: Indices, size: int) -> csr_array:
 
 
 class Hierarchy:
-    """Distinct points, each as far as can be from those before it, which is its `gap`."""
+    """Distinct points, each as far as can be from the earlier ones: those with a wider `gap`."""
 
     def __init__(self, points: Array, gaps: Array) -> None:
         self.points, self.gaps, self.size = points, gaps, len(points)
@@ -99,6 +92,7 @@ class Hierarchy:
     @cached_property
     def _tree(self) -> tuple[BoxTree, Indices]:
         """Each eightfold generation has branches of its own, in which gaps are alike."""
-        edges = [0, *(8**power for power in range(2, 10) if 8**power < self.size), self.size]
-        labels = np.concatenate([a + spatial_order(self.points[a:b]) for a, b in pairwise(edges)])
+        edges = [8**power for power in range(2, 10) if 8**power < self.size]
+        generations = np.split(np.argsort(-self.gaps, kind="stable"), edges)
+        labels = np.concatenate([rows[spatial_order(self.points[rows])] for rows in generations])
         return BoxTree(self.points[labels], self.gaps[labels]), labels

@@ -7,40 +7,40 @@ noise is removed by conjugate gradients (after Schäfer, Katzfuss and Owhadi, 20
 
 import numpy as np
 
-from nnkit.numerics.field.conditionals import Conditionals, table
+from nnkit.numerics.field.conditionals import Conditionals
 from nnkit.numerics.field.hierarchy import as_matrix
 from nnkit.numerics.field.layout import Layout
 from nnkit.numerics.types import Array
 
-KEPT_NOISE = 0.1
 TOLERANCE, MOST_STEPS = 1e-3, 200
 
 
-def denoised(
-    layout: Layout, places: Array, values: Array, amplitudes: Array, noise: Array
-) -> Array:
-    """The expected field at the samples, plus KEPT_NOISE of their noise."""
-    samples, rows = table(places, KEPT_NOISE * noise), layout.earlier
-    weights, variances = Conditionals(
-        samples, samples[1:], rows, amplitudes[1:], layout.dims
-    ).weights()
+def denoised(layout: Layout, support: Array, amplitudes: Array, noise: Array) -> Array:
+    """The expected field on the support, plus the part of the samples' `noise` that its table has.
+
+    At the inducing points, the table's values are a first guess.
+    """
+    size, rows, values = len(support), layout.earlier, support[:, -1].copy()
+    terms = Conditionals(support, support[1:], rows, amplitudes[1:], layout.dims)
+    weights, variances = terms.weights()
     weights = np.column_stack([np.ones(len(rows)), -weights]) / np.sqrt(variances)[:, None]
-    rows = np.column_stack([np.arange(1, layout.size), rows])
-    whitener, precisions = as_matrix(weights, rows, layout.size), 1 / ((1 - KEPT_NOISE) * noise)
-    transposed = whitener.T
-    diagonal = np.bincount(whitener.indices, whitener.data**2, layout.size) + precisions
+    rows = np.column_stack([np.arange(1, size), rows])
+    whitener = as_matrix(weights, rows, size)
+    transposed, precisions = whitener.T, np.zeros(size)
+    precisions[: layout.size] = 1 / (noise - support[: layout.size, -3])
+    diagonal = np.bincount(whitener.indices, whitener.data**2, size) + precisions
 
     # Written out, because SciPy's solver costs more than these products do on a small network.
-    solution, residual = values.copy(), -(transposed @ (whitener @ values))
+    solution, residual = values, -(transposed @ (whitener @ values))
     direction = residual / diagonal
-    size = first = np.einsum("i,i", residual, direction)
+    left = first = np.einsum("i,i", residual, direction)
     for _ in range(MOST_STEPS):
-        if not size > TOLERANCE**2 * min(first, layout.size):
+        if not left > TOLERANCE**2 * min(first, layout.size):
             break
         pushed = transposed @ (whitener @ direction) + precisions * direction
-        stride = size / np.einsum("i,i", direction, pushed)
+        stride = left / np.einsum("i,i", direction, pushed)
         solution += stride * direction
         residual -= stride * pushed
-        size, before = np.einsum("i,i", residual, residual / diagonal), size
-        direction = residual / diagonal + size / before * direction
+        left, before = np.einsum("i,i", residual, residual / diagonal), left
+        direction = residual / diagonal + left / before * direction
     return solution

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from nnkit.numerics.field.hierarchy import Hierarchy, Neighbours, as_matrix
+from nnkit.numerics.field.inducing import K, inducing_points
 from nnkit.numerics.types import Array, Indices
 
 TERM_NEIGHBOURS, PRIOR_NEIGHBOURS, TARGET_NEIGHBOURS = 16, 24, 32
@@ -54,9 +55,31 @@ class Layout:
         return cls(places[order], hierarchy.gaps, dims), order
 
     @cached_property
+    def _inducing(self) -> tuple[Array, Array]:
+        return inducing_points(self.places, self.hierarchy)
+
+    @cached_property
+    def support_places(self) -> Array:
+        """Where the field is solved for: at the samples, and then at the inducing points."""
+        return np.vstack([self.places, self._inducing[0]])
+
+    @cached_property
+    def support(self) -> Hierarchy:
+        """Of those places."""
+        gaps = np.append(self.hierarchy.gaps, self._inducing[1])
+        points = np.ascontiguousarray(self.support_places[:, : self.dims])
+        return self.hierarchy if len(gaps) == self.size else Hierarchy(points, gaps)
+
+    @cached_property
     def earlier(self) -> Indices:
-        """For each sample but the first, the nearest of those before it."""
-        return self.hierarchy.earlier(slice(1, None), self._at_most(PRIOR_NEIGHBOURS)).rows
+        """For each point of the support but the first, the nearest of those before it."""
+        return self.support.earlier(slice(1, None), self._at_most(PRIOR_NEIGHBOURS)).rows
+
+    @cached_property
+    def shores(self) -> Indices:
+        """For each inducing point, the samples around it."""
+        points = self.support.points[self.size :]
+        return self.hierarchy.around(points, self._at_most(TARGET_NEIGHBOURS)).rows
 
     @cached_property
     def others(self) -> Neighbours:
@@ -66,21 +89,13 @@ class Layout:
     @cached_property
     def pools(self) -> csr_array:
         """How much each sample counts towards each knot's settings."""
-        rows, shares = self._around_knots.inner()
+        rows, shares = self.hierarchy.around(self.knots.points, TARGET_NEIGHBOURS + 1).inner()
         return as_matrix((1 - shares) ** 2, rows, self.size)
 
     @cached_property
-    def reaches(self) -> Array:
-        """At each knot, the logarithm of the score at which its neighbours end."""
-        return np.log(self._around_knots.edges)
-
-    @cached_property
-    def _around_knots(self) -> Neighbours:
-        return self.hierarchy.around(self.knots.points, TARGET_NEIGHBOURS + 1)
-
-    @cached_property
     def from_knots(self) -> csr_array:
-        return self.blend_knots(self.places)
+        """To the support."""
+        return self.blend_knots(self.support_places)
 
     def blend_knots(self, places: Array) -> csr_array:
         """The matrix that interpolates from the knots to these places, continuously."""

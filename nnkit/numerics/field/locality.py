@@ -6,6 +6,7 @@ over candidates is learnt from all the knots (Kiefer and Wolfowitz, 1956), so wh
 same everywhere, it collapses onto one of them.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,8 @@ from scipy.sparse import csr_array
 
 from nnkit.numerics.blas import one_blas_thread
 from nnkit.numerics.field.conditionals import Conditionals, table
-from nnkit.numerics.field.layout import TARGET_NEIGHBOURS, TERM_NEIGHBOURS
-from nnkit.numerics.field.readings import Readings
+from nnkit.numerics.field.layout import TARGET_NEIGHBOURS, TERM_NEIGHBOURS, Layout, K
+from nnkit.numerics.field.readings import ABSENT, Readings
 from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.statistics import evenly
 from nnkit.numerics.threads import map_blocks
@@ -33,15 +34,41 @@ ROUNDS, MOST_KNOTS, BLOCK = 20, 2000, 2048
 
 
 class Locality(NamedTuple):
-    """Variances, with a row for each knot or place."""
+    """Standard deviations, with a row for each knot or place.
+
+    They are blended in place of variances, so that a quiet knot cannot silence a rough one.
+    """
 
     #: (rows, levels + covariates)
     amplitudes: Array
     noise: Array
 
-    def blended(self, matrix: csr_array) -> "Locality":
-        """Standard deviations are averaged, so a quiet knot cannot silence a rough one."""
-        return Locality(*((matrix @ np.sqrt(part)) ** 2 for part in self))
+    def variances(self, blend: csr_array) -> tuple[Array, Array]:
+        """Of the amplitudes and the noise, at the places that a matrix blends the knots for."""
+        return (blend @ self.amplitudes) ** 2, (blend @ self.noise) ** 2
+
+
+def usual_deviations(series: Sequence[Readings], spectrum: Spectrum) -> Array:
+    """The amplitudes and the noise over all the knots and times, each at the same size."""
+    means = []
+    for one in series:
+        locality = fit_locality(one, spectrum)
+        sizes = sizes_of(locality, np.exp(np.append(spectrum.amplitudes, 0) / 2), one.layout)
+        shapes = (np.column_stack(locality) / sizes[:, None]) ** 2
+        means.append(np.append(shapes[:, :-1].mean(axis=0), np.median(shapes[:, -1])))
+    return np.sqrt(np.append(np.mean(means, axis=0)[:-1], np.median(means, axis=0)[-1]))
+
+
+def sizes_of(locality: Locality, usual: Array, layout: Layout) -> Array:
+    """How many times more than usual the field varies at each knot, over half of the knot's gap."""
+    rises = _rises(len(usual) - 1, layout, layout.knots.gaps[:, None] / K.get("lag", 2))
+    own = np.einsum("kl,kl->k", rises, locality.amplitudes[:, : rises.shape[1]] ** 2)
+    return np.sqrt(own / (rises @ usual[: rises.shape[1]] ** 2))
+
+
+def _rises(terms: int, layout: Layout, lags: Array) -> Array:
+    """The variogram of each level among so many terms, at unit amplitude."""
+    return -np.expm1(-(4.0 ** np.arange(terms - layout.places.shape[1] + layout.dims)) * lags**2)
 
 
 def fit_locality(readings: Readings, spectrum: Spectrum) -> Locality:
@@ -81,14 +108,14 @@ def fit_locality(readings: Readings, spectrum: Spectrum) -> Locality:
         trial = posterior(evenly(len(counts), MOST_KNOTS), guess)
         prior = guess + _learnt_odds(trial, guess, readings.evidence.sum() / TARGET_NEIGHBOURS)
         parts = map_blocks(settle, layout.knots.size, BLOCK)
-    return Locality(*map(np.concatenate, zip(*parts, strict=True)))
+    return Locality(*(np.sqrt(np.concatenate(part)) for part in zip(*parts, strict=True)))
 
 
 def _rough(readings: Readings, spectrum: Spectrum) -> Array:
     """A Brownian surface's amplitudes, which suit fronts and what else the spectrum missed."""
     layout, amplitudes = readings.layout, spectrum.amplitudes.copy()
-    levels = np.arange(len(amplitudes) - layout.places.shape[1] + layout.dims)
-    rises = -np.expm1(-(4.0**levels) * layout.hierarchy.gaps[: MATCHED_AT + 1][-1] ** 2)
+    rises = _rises(len(amplitudes), layout, layout.hierarchy.gaps[: MATCHED_AT + 1][-1])
+    levels = np.arange(len(rises))
     shape = np.exp(-ROUGH_FALL * levels)
     amplitudes[levels] = np.log(shape * (np.exp(amplitudes[levels]) @ rises) / (shape @ rises))
     return amplitudes
@@ -99,12 +126,13 @@ def _pooled_terms(
 ) -> tuple[Array, Array, Array]:
     """Around each knot: the terms' count, log variances and squared standard residuals."""
     layout = readings.layout
-    places = spectrum.stretch(layout.places)
-    samples = table(places, noise * readings.shares, readings.known, readings.values)
-    rows, evidence = layout.earlier[:, :TERM_NEIGHBOURS], readings.evidence[1:, None]
+    samples = table(spectrum.stretch(layout.support_places), 0, ABSENT)
+    samples[: layout.size, -3:] = np.c_[noise * readings.shares, readings.known, readings.values]
+    rows = layout.earlier[: layout.size - 1, :TERM_NEIGHBOURS]
+    evidence = readings.evidence[1:, None]
     pools, volumes, misfits = layout.pools[:, 1:], [], []
     for shape in shapes:
-        terms = Conditionals(samples, samples[1:], rows, np.exp(shape[None]), layout.dims)
+        terms = Conditionals(samples, samples[1 : layout.size], rows, np.exp(shape[None]), layout.dims)
         residuals, variances = terms.ladder(np.exp(LOUDNESS))
         volumes.append(pools @ (evidence * np.log(variances)))
         misfits.append(pools @ (evidence * residuals**2 / variances))

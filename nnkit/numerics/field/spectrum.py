@@ -45,6 +45,10 @@ class Spectrum(NamedTuple):
     transform: Array
     #: What the search ended on, from which another may start.
     variables: Array
+    dims: int
+    #: For a series, whose times then share their weights: the deviation that each amplitude and the
+    #: noise usually have.
+    usual: Array | None = None
 
     def stretch(self, places: Array) -> Array:
         return np.einsum("ij,jk->ik", places, self.transform)
@@ -145,7 +149,7 @@ class SpectrumPosterior:
         logarithm[a, b] = logarithm[b, a] = x[self._terms + 1 :]
         sizes, axes = np.linalg.eigh(logarithm)
         transform = (axes * np.exp(sizes / 2)) @ axes.T
-        return Spectrum(x[: self._terms], float(np.exp(x[self._terms])), transform, x)
+        return Spectrum(x[: self._terms], float(np.exp(x[self._terms])), transform, x, self._dims)
 
     def score(self, x: Array) -> SpectrumScore:
         spectrum, samples = self.spectrum(x), self._table.copy()
