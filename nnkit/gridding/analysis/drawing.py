@@ -62,9 +62,6 @@ class Drawing:
         if method is None:
             return cls(surface, bounds, None)
         model = _fit(method, surface, surface.moment.used)
-        if surface.scale.rooted:
-            halfway = _predict(method, model, surface, surface.roster.halfway[1])
-            surface = surface.conserving(halfway / surface.gain)
         extremes = surface.roster.places.take(np.flatnonzero(surface.moment.verdicts.extreme))
         fields = (_predict(method, model, surface, places) for places in (targets, extremes))
         return cls(surface, bounds, PluginFit(method, model, *fields))
@@ -115,7 +112,9 @@ class Drawing:
         if scale.rooted:  # doubt alone does not lift an estimate above every report
             largest = np.nanmax(self.surface.moment.values[self.surface.moment.used])
             values = np.minimum(values, np.maximum(estimate.mean, largest) ** 2)
-        values = (values * self.surface.presence(stencil)).clip(*self.bounds)
+        if stencil is not None:
+            values, variances = self.surface.with_showers(Estimate(values, variances), stencil)
+        values = scale.faded(values).clip(*self.bounds)
         return Drawn(
             values, np.sqrt(variances), scale.quantiles(estimate, levels).clip(*self.bounds)
         )
@@ -162,6 +161,4 @@ def _fit(method: Method, surface: Surface, rows: np.ndarray, like: Model | None 
 
 
 def _predict(method: Method, model: Model, surface: Surface, places: Places) -> Array:
-    return surface.gain * (
-        method.predict(model, places) + surface.levelled.profile(places.elevation)
-    )
+    return method.predict(model, places) + surface.levelled.profile(places.elevation)

@@ -9,7 +9,6 @@ import numpy as np
 from nnkit.gridding.space import Places, nearest
 from nnkit.numerics.field.layout import Frame, Layout
 from nnkit.numerics.field.spectrum import Spectrum
-from nnkit.numerics.field.stencil import Stencil
 from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Array, Indices
 
@@ -34,17 +33,6 @@ class Roster:
     def neighbours(self) -> Indices:
         """The nearest others on the map, whatever their height, nearest first."""
         return nearest(self.places.positions, self.places.positions, NEIGHBOURS + 1)[1][:, 1:]
-
-    @cached_property
-    def halfway(self) -> tuple[Indices, Places, Stencil]:
-        """Pairs of adjacent stations, the places halfway between them, and their stencil."""
-        rows = np.arange(self.layout.size)[evenly(self.layout.size, SAMPLED)]
-        ends = np.column_stack([rows, self.neighbours[rows, :RING][:, -1]])
-        heights = (
-            None if self.places.elevation is None else self.places.elevation[ends].mean(axis=1)
-        )
-        places = Places(self.places.positions[ends].mean(axis=1), heights)
-        return ends, places, Stencil(self.layout, self.layout.places[ends].mean(axis=1))
 
     def rising(self, values: np.ndarray) -> np.ndarray:
         """Values in this roster's order, put in that of the stations' numbers."""

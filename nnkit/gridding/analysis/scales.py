@@ -58,8 +58,11 @@ class ValueScale:
         fourth = (mean**4 + 6 * mean**2 * variance + 3 * variance**2) * wet
         fourth += (mean**3 + 5 * mean * variance) * edge
         spread = np.maximum(fourth - second**2, 0) + self.step**2 / 12
-        fade = (2 * second / self.trace - 1).clip(0, 1)
-        return Estimate(np.maximum(second, 0) * fade, spread)
+        return Estimate(np.maximum(second, 0), spread)
+
+    def faded(self, amounts: Array) -> Array:
+        """With traces of an amount fading to zero, so that dry is dry."""
+        return amounts * (2 * amounts / self.trace - 1).clip(0, 1) if self.rooted else amounts
 
     def quantiles(self, estimate: Estimate, levels: tuple[float, ...]) -> Array:
         """With a last axis for the levels."""

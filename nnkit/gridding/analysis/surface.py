@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from nnkit.gridding.analysis.levelled import Levelled
-from nnkit.gridding.analysis.network import Roster
+from nnkit.gridding.analysis.network import RING, Roster
 from nnkit.gridding.analysis.scales import ValueScale
 from nnkit.gridding.analysis.series import Moment
 from nnkit.gridding.analysis.verdicts import LIKELY
@@ -18,9 +18,6 @@ from nnkit.numerics.field.stencil import Stencil
 from nnkit.numerics.types import Array
 
 SITE = 0.2  # of the distance to the nearest station: how far a site's own effect reaches
-BY_CHANCE = 0.15  # so much of a total may be missed by chance, and is left alone
-MOST_GAIN = 2.0  # beyond that, the total rests on a gauge or two
-PRESENT = 0.04  # of the weight of the gauges around: with fewer wet ones, an amount fades to zero
 SURE = 0.2  # of the difference between neighbours: a guess so close is half as good as a report
 
 
@@ -53,8 +50,6 @@ class Surface:
     fields: list[RandomField]
     kind: Kind
     scale: ValueScale
-    #: What estimates are multiplied by.
-    gain: float = 1.0
 
     @classmethod
     def fit(
@@ -67,45 +62,36 @@ class Surface:
         fields = [field.doubting(moment.doubts) for field in levelled.fields(spectrum)]
         if scale.rooted:  # a margin in the variance would add to the amount
             fields = [replace(field, flattery=1.0) for field in fields]
-        surface = cls(moment, levelled, fields, kind, scale)
-        return surface.conserving() if scale.rooted else surface
+        return cls(moment, levelled, fields, kind, scale)
 
     @property
     def roster(self) -> Roster:
         return self.levelled.roster
 
-    def conserving(self, halfway: Array | None = None) -> Self:
-        """With the gain at which the amounts halfway between stations have the stations' total.
-
-        `halfway` is the mean there before any gain, if it is not this surface's own.
+    def with_showers(self, amounts: Estimate, stencil: Stencil) -> Estimate:
+        """Where wet gauges stand alone, the field sees only noise, and spreads their water as
+        drizzle everywhere. Then an inverse-distance mean takes over, which keeps it around them.
         """
-        moment, plain, (ends, places, stencil) = (
-            self.moment,
-            replace(self, gain=1.0),
-            self.roster.halfway,
-        )
-        amounts = moment.values[:, 0] ** 2 / (1 + moment.below)
-        rows, smooth = moment.used[ends].all(axis=1), plain.smooth(stencil, places.elevation)
-        smooth = smooth if halfway is None else smooth._replace(mean=halfway)
-        drawn = (self.scale.moments(smooth).mean * self.presence(stencil))[rows].sum()
-        if not (drawn and (total := amounts[ends[rows]].sum() / 2)):
-            return plain
-        excess = np.log(total / drawn)
-        return replace(
-            self, gain=min(np.exp(excess**3 / (excess**2 + BY_CHANCE**2) / 2), MOST_GAIN)
-        )
-
-    def presence(self, stencil: Stencil | None) -> Array | float:
-        """1, or less where next to none of the stations around measured any of an amount."""
-        if stencil is None or not self.scale.rooted or self._wet.all():
-            return 1.0
-        return (2 * (stencil.shepard @ self._wet) / PRESENT - 1).clip(0, 1)[:, None]
+        if not (share := self._scattered):
+            return amounts
+        change = share * (stencil.shepard @ self._amounts[:, None] - amounts.mean)
+        return Estimate(amounts.mean + change, amounts.variance + change**2)
 
     @cached_property
-    def _wet(self) -> np.ndarray:
+    def _amounts(self) -> Array:
+        """At each station: its report if that may be right, and else what is expected there."""
         moment = self.moment
-        values = np.where(moment.verdicts.chances > 0, moment.reports[:, 0], moment.values[:, 0])
-        return values > 0
+        own = np.where(moment.filled, moment.guesses[:, 0], self.leave_one_out.mean[:, 0])
+        roots = np.where(moment.verdicts.chances > 0, moment.reports[:, 0], own)
+        return self.scale.backward(roots) / (1 + moment.below)
+
+    @cached_property
+    def _scattered(self) -> float:
+        """From 0 if half of the gauges around the water are wet, to 1 if a quarter or fewer are."""
+        if not self.scale.rooted:
+            return 0.0
+        wet = np.mean(self._amounts[self.roster.neighbours[:, :RING]] > 0, axis=1)
+        return float(np.clip(2 - 4 * np.average(wet, weights=self._amounts + 1e-300), 0, 1))
 
     def smooth(self, stencil: Stencil, heights: Array | None) -> Estimate:
         """The profile and the sum over scales."""
@@ -127,8 +113,7 @@ class Surface:
         profile = self.levelled.profile
         mean, variance = (np.column_stack(parts) for parts in zip(*components, strict=True))
         variance = (variance + profile.error(heights) ** 2).mean(axis=1, keepdims=True)
-        variance = self.gain**2 * variance.repeat(mean.shape[1], axis=1)
-        return Estimate(self.gain * (mean + profile(heights)), variance)
+        return Estimate(mean + profile(heights), variance.repeat(mean.shape[1], axis=1))
 
     @cached_property
     def at_extremes(self) -> Array:

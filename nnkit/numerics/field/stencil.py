@@ -54,6 +54,6 @@ class Stencil:
     def shepard(self) -> csr_array:
         """The matrix of an inverse-distance mean (Shepard, 1968), which is exact at the samples."""
         (rows, shares), nearness = self.samples.inner(), self.nearest[1][:, None] / self._squares
-        # By the cube of the distance: the square would reach too far on a map.
-        weights = (1.000001 - shares) ** 2 * nearness * np.sqrt(nearness)
+        # By the distance's fourth power: its square would reach too far on a map.
+        weights = ((1.000001 - shares) * nearness) ** 2
         return as_matrix(weights / weights.sum(axis=1, keepdims=True), rows, self.layout.size)
