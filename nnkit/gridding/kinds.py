@@ -22,7 +22,7 @@ QUALIFIERS = (
 TRACE_AMOUNT = -0.1  # how SYNOP archives write rain too slight to measure
 OFTEN_ZERO = 0.25  # with this share of zeros and nothing below, a variable is an amount
 PILE = 0.05  # the share of equal reports that marks a bound
-SCALE_HEIGHT = 8400.0  # metres, over which air pressure falls by a factor of e
+SCALE_HEIGHT = 8434.5  # metres of air as dense as at sea level, that weigh what all of it does
 
 
 @dataclass(frozen=True)
@@ -37,16 +37,22 @@ class HeightLaw:
     reach: float = 20.0
     #: The most that a rise with height may add beyond them.
     strongest_inversion: float = np.inf
-    #: Whether the rate and its spread are shares of the typical value, and so hold in any unit.
-    relative: bool = False
+    #: Whether it thins as the air does. Then the rate and its spread are shares of the value at sea
+    #: level, for each metre of `air_below`, and so hold in any unit.
+    barometric: bool = False
 
-    def in_units_of(self, reports: Array) -> Self:
-        """The same law, with a rate and a spread that are not relative."""
-        if not self.relative:
+    def in_units_of(self, reports: Array, heights: Array) -> Self:
+        """The same law, with a rate and a spread in the units of these reports."""
+        if not self.barometric:
             return self
-        typical = float(np.median(reports))
-        rate, spread = self.usual_rate * typical, self.spread and self.spread * typical
-        return replace(self, usual_rate=rate, spread=spread, relative=False)
+        at_sea_level = float(np.median(reports / (1 - air_below(heights) / SCALE_HEIGHT)))
+        spread = self.spread and self.spread * at_sea_level
+        return replace(self, usual_rate=self.usual_rate * at_sea_level, spread=spread)
+
+
+def air_below(heights: Array) -> Array:
+    """The standard atmosphere up to each height, in metres of air as dense as at sea level."""
+    return SCALE_HEIGHT * (1 - np.maximum(1 - heights / 44_331, 0.1) ** 5.2559)
 
 
 @dataclass(frozen=True)
@@ -144,7 +150,7 @@ STATION_PRESSURE = replace(
     name="station_pressure",
     names=r"(station|surface)(level|air)?pres(sure)?|pressionstation|qfe|psfc",
     # The rate follows the air's absolute temperature, which varies by about a tenth.
-    height=HeightLaw(-1 / SCALE_HEIGHT, spread=0.1 / SCALE_HEIGHT, relative=True),
+    height=HeightLaw(-1 / SCALE_HEIGHT, spread=0.1 / SCALE_HEIGHT, barometric=True),
     standard_name="air_pressure",
 )
 PRESSURE = replace(

@@ -155,7 +155,10 @@ def _fit(method: Method, surface: Surface, rows: np.ndarray, like: Model | None 
     places = surface.roster.places.take(np.flatnonzero(rows))
     values = surface.moment.values[rows] - surface.levelled.profile(places.elevation)
     field, censored = surface.fields[0], np.isfinite(surface.levelled.limits)
-    expected = field.readings.level + field.readings.scale * field.support[np.flatnonzero(rows & censored), -1]
+    expected = (
+        field.readings.level
+        + field.readings.scale * field.support[np.flatnonzero(rows & censored), -1]
+    )
     values[censored[rows], 0] = np.minimum(values[censored[rows], 0], expected)
     return method.fit(places, values, like)
 

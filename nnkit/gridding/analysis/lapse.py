@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnkit.gridding.analysis.network import RING, SAMPLED, Roster
-from nnkit.gridding.kinds import HeightLaw
+from nnkit.gridding.kinds import HeightLaw, air_below
 from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Array
 
@@ -27,11 +27,16 @@ class Profile(NamedTuple):
     beyond: float = 0.0
     #: The lowest and the highest station.
     tested: tuple[float, float] = (-np.inf, np.inf)
+    #: Whether all these heights are amounts of `air_below`.
+    barometric: bool = False
 
     def __call__(self, heights: Array | None) -> Array:
         """(places, components), or one row of zeros if the heights are unknown."""
         if heights is None:
             return np.zeros((1, self.rates.shape[1]))
+        return self._at(air_below(heights) if self.barometric else heights)
+
+    def _at(self, heights: Array) -> Array:
         within = heights.clip(self.lowest, self.highest)
         return _layers(within, self.knot) @ self.rates + self.beyond * (heights - within)[:, None]
 
@@ -39,18 +44,19 @@ class Profile(NamedTuple):
         """The standard error that it adds above and below all the stations."""
         if heights is None:
             return self(None)
+        heights = air_below(heights) if self.barometric else heights
         ends = heights.clip(*self.tested), heights.clip(self.lowest, self.highest), heights
-        change = np.abs(np.diff([self(end) for end in ends], axis=0)).sum(axis=0)
+        change = np.abs(np.diff([self._at(end) for end in ends], axis=0)).sum(axis=0)
         ignored = np.abs((heights - ends[0]) * self.mean_rate)[:, None]  # where it levels off
         return UNTESTED * np.where(change > 0, change, ignored)
 
     @property
     def mean_rate(self) -> float:
-        """The first component's mean change for each metre, over the stations' heights."""
+        """The first component's mean change for each metre (of air), over the stations' heights."""
         if not self.rates.any():
             return 0.0
         ends = np.array([self.tested[0], max(self.tested[1], self.tested[0] + 1)])
-        return float(np.diff(self(ends)[:, 0])[0] / np.ptp(ends))
+        return float(np.diff(self._at(ends)[:, 0])[0] / np.ptp(ends))
 
     @property
     def description(self) -> str:
@@ -72,6 +78,7 @@ def fit_profile(roster: Roster, values: Array, used: np.ndarray, law: HeightLaw 
     )
     if law is None or heights is None or not (second.size and np.ptp(values[used], axis=0).any()):
         return Profile(0.0, np.zeros((2, values.shape[1])))
+    heights = air_below(heights) if law.barometric else heights
 
     def differences(columns: Array) -> Array:
         return (columns[second] - columns[first]).reshape(second.size, -1)
@@ -103,7 +110,8 @@ def _bounded(profile: Profile, heights: Array, law: HeightLaw) -> Profile:
     inversion_depths = law.strongest_inversion / np.maximum(profile.rates[:, 0], 1e-12)
     down, up = np.minimum(law.reach * np.ptp(heights), inversion_depths)
     low, high = heights.min(), heights.max()
-    return Profile(profile.knot, profile.rates, low - down, high + up, law.usual_rate, (low, high))
+    beyond = low - down, high + up, law.usual_rate
+    return Profile(profile.knot, profile.rates, *beyond, (low, high), law.barometric)
 
 
 def _layers(heights: Array, knot: float) -> Array:

@@ -12,7 +12,7 @@ from nnkit.gridding.analysis.scales import ValueScale
 from nnkit.gridding.kinds import HeightLaw
 from nnkit.numerics.field.censoring import uncensored
 from nnkit.numerics.field.field import RandomField
-from nnkit.numerics.field.locality import K, usual_deviations
+from nnkit.numerics.field.locality import usual_deviations
 from nnkit.numerics.field.readings import Readings
 from nnkit.numerics.field.spectrum import Spectrum, fit_spectrum
 from nnkit.numerics.types import Array
@@ -92,7 +92,7 @@ def shared_spectrum(
     for _ in range(CENSORED_ROUNDS * censored):
         pool = [one.with_stand_ins(spectrum) for one in pool]
         spectrum = fit_spectrum([one.readings[0] for one in pool], map_axes, spectrum)
-    if len(steps) == 1 or K.get("own"):
+    if len(steps) == 1:
         return spectrum
     series = [part for one in pool[:USUAL_TIMES] for part in one.telling]
     return spectrum._replace(usual=usual_deviations(series, spectrum))

@@ -147,7 +147,9 @@ class RandomField:
 
     def _tempered(self, mean: Array, variances: Array, noise: Array) -> Estimate:
         beyond, doubt = mean - mean.clip(*self._range), VENTURE**2 * variances
-        return self._restored(mean - beyond * doubt / (doubt + beyond**2 + 1e-300), variances, noise)
+        return self._restored(
+            mean - beyond * doubt / (doubt + beyond**2 + 1e-300), variances, noise
+        )
 
     def _restored(self, mean: Array, variance: Array, noise: Array) -> Estimate:
         level, scale = self.readings.level, self.readings.scale

@@ -62,7 +62,8 @@ class Guide:
     def at(self, X: Array) -> Estimate:
         """The mean and the variance of a new observation, each as (points, outputs)."""
         mean = np.tile(self.observations.values[0], (len(X), 1))
-        variance = np.zeros_like(mean)
+        # One place says nothing of how much the values vary.
+        variance = np.full(mean.shape, 0.0 if len(self.observations.points) > 1 else np.inf)
         for start in range(0, len(X) if self.fields else 0, BLOCK):
             rows = slice(start, start + BLOCK)
             stencil = Stencil(self._layout, self._frame(X[rows]))

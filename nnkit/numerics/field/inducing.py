@@ -12,7 +12,6 @@ from nnkit.numerics.types import Array
 COARSE = 16  # one sample in so many looks for gaps: a neighbourhood spans any smaller one
 PAIRS = 6  # the earlier samples that each looks towards and away from
 EMPTY = 0.5  # of its own gap: a place so far from every sample lies in a gap
-K = {}
 
 
 def inducing_points(places: Array, hierarchy: Hierarchy) -> tuple[Array, Array]:

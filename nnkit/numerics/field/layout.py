@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from nnkit.numerics.field.hierarchy import Hierarchy, Neighbours, as_matrix
-from nnkit.numerics.field.inducing import K, inducing_points
+from nnkit.numerics.field.inducing import inducing_points
 from nnkit.numerics.types import Array, Indices
 
 TERM_NEIGHBOURS, PRIOR_NEIGHBOURS, TARGET_NEIGHBOURS = 16, 24, 32

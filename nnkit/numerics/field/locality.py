@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 
 from nnkit.numerics.blas import one_blas_thread
 from nnkit.numerics.field.conditionals import Conditionals, table
-from nnkit.numerics.field.layout import TARGET_NEIGHBOURS, TERM_NEIGHBOURS, Layout, K
+from nnkit.numerics.field.layout import TARGET_NEIGHBOURS, TERM_NEIGHBOURS, Layout
 from nnkit.numerics.field.readings import ABSENT, Readings
 from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.statistics import evenly
@@ -61,7 +61,7 @@ def usual_deviations(series: Sequence[Readings], spectrum: Spectrum) -> Array:
 
 def sizes_of(locality: Locality, usual: Array, layout: Layout) -> Array:
     """How many times more than usual the field varies at each knot, over half of the knot's gap."""
-    rises = _rises(len(usual) - 1, layout, layout.knots.gaps[:, None] / K.get("lag", 2))
+    rises = _rises(len(usual) - 1, layout, layout.knots.gaps[:, None] / 2)
     own = np.einsum("kl,kl->k", rises, locality.amplitudes[:, : rises.shape[1]] ** 2)
     return np.sqrt(own / (rises @ usual[: rises.shape[1]] ** 2))
 
@@ -132,7 +132,9 @@ def _pooled_terms(
     evidence = readings.evidence[1:, None]
     pools, volumes, misfits = layout.pools[:, 1:], [], []
     for shape in shapes:
-        terms = Conditionals(samples, samples[1 : layout.size], rows, np.exp(shape[None]), layout.dims)
+        terms = Conditionals(
+            samples, samples[1 : layout.size], rows, np.exp(shape[None]), layout.dims
+        )
         residuals, variances = terms.ladder(np.exp(LOUDNESS))
         volumes.append(pools @ (evidence * np.log(variances)))
         misfits.append(pools @ (evidence * residuals**2 / variances))

@@ -24,7 +24,7 @@ def test_exact_data_is_followed_and_has_no_suspects(analyse, warmth, cells, rng)
     X = rng.random((200, 2))
     result = analyse(X, warmth(X))
     assert result.listed == []
-    assert np.quantile(np.abs(result.values - warmth(cells)), 0.9) < 0.02
+    np.testing.assert_allclose(result.values, warmth(cells), atol=0.02)
 
 
 @settings(max_examples=8)
@@ -132,6 +132,15 @@ def test_a_hill_above_all_stations(analyse, cells, rate, model, rng):
     np.testing.assert_allclose(result.values, 15 + rate * hill, atol=1e-6)
     assert result.scores["lapse_rate_per_km"] == pytest.approx(1000 * rate)
     assert result.listed == []
+
+
+@pytest.mark.parametrize("highest", [5, 800])
+def test_station_pressure_thins_as_the_standard_atmosphere(analyse, network, highest, rng):
+    heights = rng.uniform(0, highest, 120)
+    reports = 1013.25 - 0.1201 * heights + 5.5e-6 * heights**2 + 0.3 * rng.normal(size=120)
+    summits, at = np.array([3000, 5000.0]), [[0.5, 0.5]] * 2
+    found = analyse(network[0], reports, at, heights, summits, "station_pressure").values
+    np.testing.assert_allclose(found, [701.1, 540.2], atol=12 if highest == 5 else 3)
 
 
 def test_an_inversion_under_normal_air(analyse, network, warmth, rng):

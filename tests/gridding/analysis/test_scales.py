@@ -24,16 +24,17 @@ def test_three_wet_gauges(analyse, cells, model, rng):
     result = analyse(X, rain, np.vstack([X, cells]), kind="rain", model=model)
     at_gauges, field = np.split(result.values, [60])
     np.testing.assert_allclose(at_gauges, rain, atol=1e-6)
-    assert np.mean(field == 0) > 0.25
-    assert 0.6 < field.mean() / rain[KDTree(X).query(cells)[1]].mean() < 1.6
+    assert np.mean(field == 0) > 0.75
+    assert 0.8 < field.mean() / rain[KDTree(X).query(cells)[1]].mean() < 1.05
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_scattered_showers_keep_their_water(analyse, seed):
+def test_scattered_showers_keep_their_water(analyse, cells, seed):
     rng = np.random.default_rng(seed)
     rain = np.where(rng.random(400) < 0.1, rng.gamma(2, 5, 400), 0).round(1)
-    result = analyse(rng.random((400, 2)), rain, kind="rain")
-    assert result.values.mean() == pytest.approx(rain.mean(), rel=0.2)
+    X = rng.random((400, 2))
+    by_area = rain[KDTree(X).query(cells)[1]].mean()
+    assert analyse(X, rain, kind="rain").values.mean() == pytest.approx(by_area, rel=0.12)
 
 
 def test_quantiles_of_rain_are_skewed_and_calibrated(analyse, rng):

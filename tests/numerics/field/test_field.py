@@ -7,11 +7,13 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from nnkit.numerics.field.conditionals import Conditionals, table
+from nnkit.numerics.field.field import RandomField
 from nnkit.numerics.field.hierarchy import Hierarchy
-from nnkit.numerics.field.latent import KEPT_NOISE, denoised
+from nnkit.numerics.field.latent import denoised
 from nnkit.numerics.field.layout import Frame, Layout
 from nnkit.numerics.field.readings import Readings, rounding_step
 from nnkit.numerics.field.spectrum import SpectrumPosterior, fit_spectrum
+from nnkit.numerics.field.stencil import Stencil
 
 AMPLITUDES = 0.4 ** np.arange(9)
 
@@ -100,8 +102,10 @@ def test_denoising_nears_the_exact_posterior_mean(rng):
     layout, _ = Layout.of(rng.random((600, 2)) / 3, 2)
     K, noise = covariance(layout.places, layout.places), rng.uniform(0.05, 0.2, 600)
     y = np.linalg.cholesky(K + np.diag(noise)) @ rng.normal(size=600)
-    weights, _ = ordinary_kriging(K + np.diag(noise), K + KEPT_NOISE * np.diag(noise))
-    found = denoised(layout, layout.places, y, np.tile(AMPLITUDES, (600, 1)), noise)
+    weights, _ = ordinary_kriging(K + np.diag(noise), K + 0.1 * np.diag(noise))
+    support = table(layout.support_places)
+    support[:600, -3], support[:600, -1] = 0.1 * noise, y
+    found = denoised(layout, support, np.tile(AMPLITUDES, (len(support), 1)), noise)[:600]
     assert np.std(found - y @ weights) < 0.03 * np.std(y - y @ weights)
 
 
@@ -111,3 +115,16 @@ def test_denoising_nears_the_exact_posterior_mean(rng):
 )
 def test_the_rounding_step_is_found_in_any_unit(values, step):
     assert rounding_step(np.array(values, float)) == pytest.approx(step)
+
+
+def test_a_wide_gap_nears_the_exact_posterior(rng):
+    X, Q = rng.random((2600, 2)) / 3, 1 / 6 + rng.uniform(-0.05, 0.05, (200, 2))
+    layout, _ = Layout.of(X[np.abs(X - 1 / 6).max(axis=1) > 0.08], 2)
+    K, to_gap = covariance(layout.places, layout.places), covariance(layout.places, Q)
+    K += 0.01 * np.eye(len(K))
+    y, (weights, _) = np.linalg.cholesky(K) @ rng.normal(size=len(K)), ordinary_kriging(K, to_gap)
+    readings = Readings.of(layout, y)
+    mean, variance = RandomField.fit(readings, fit_spectrum([readings], 2)).at(Stencil(layout, Q))
+    exact = K[0, 0] - np.sum(weights * (2 * to_gap - K @ weights), axis=0)
+    assert np.mean((mean - y @ weights) ** 2 / exact) < 0.05
+    assert np.sqrt(np.mean(variance / exact)) == pytest.approx(1, abs=0.2)
