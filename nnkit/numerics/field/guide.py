@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from nnkit.errors import InputError
 from nnkit.numerics.field.anchors import MAP_DIMS, anchor_points
 from nnkit.numerics.field.field import Estimate, RandomField
 from nnkit.numerics.field.layout import Frame, Layout
@@ -62,8 +63,7 @@ class Guide:
     def at(self, X: Array) -> Estimate:
         """The mean and the variance of a new observation, each as (points, outputs)."""
         mean = np.tile(self.observations.values[0], (len(X), 1))
-        # One place says nothing of how much the values vary.
-        variance = np.full(mean.shape, 0.0 if len(self.observations.points) > 1 else np.inf)
+        variance = np.zeros_like(mean)
         for start in range(0, len(X) if self.fields else 0, BLOCK):
             rows = slice(start, start + BLOCK)
             stencil = Stencil(self._layout, self._frame(X[rows]))
@@ -73,6 +73,8 @@ class Guide:
 
     def deviations(self, X: Array, predicted: Array) -> Array:
         """The standard deviation of a new observation about any model's predictions."""
+        if len(self.observations.points) < 2:
+            raise InputError("standard deviations need samples at two places or more")
         mean, variance = self.at(X)
         return np.hypot(np.sqrt(variance), predicted - mean)
 

@@ -41,7 +41,7 @@ class Stencil:
     @cached_property
     def _squares(self) -> Array:
         """The squared distance to each neighbouring sample."""
-        rows, scores = (part[:, :-1] for part in self.samples)
+        rows, scores = self.samples.rows[:, :-1], self.samples.scores[:, :-1]
         return scores * self.layout.hierarchy.gaps[rows] + 1e-40
 
     @cached_property
