@@ -28,7 +28,7 @@ wheel-check sanitize lowest:
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-.venv/developer: EXTRAS := [geo,dask,sklearn,tables,zarr,test,lint]
+.venv/developer: EXTRAS := [geo,grib,zarr,dask,sklearn,tables,test,lint]
 .venv/peers: EXTRAS := [bench]
 .venv/core .venv/developer .venv/peers: $(BUILD) | $(BIN)/pip
 	$(BIN)/pip install -q -e ".$(EXTRAS)"

@@ -15,7 +15,7 @@ import nnkit
 from nnkit import host, testing
 from nnkit.contracts import PUBLISHED, docstrings
 from nnkit.contracts.parameters import parameter_schema, type_text
-from nnkit.gridding.settings import INPUTS, GridSettings
+from nnkit.gridding.settings import INPUTS, PREDICTORS, GridSettings
 
 PAGE = Path(__file__).with_name("reference.md")
 STUB = Path(__file__).parents[1] / "nnkit" / "__init__.pyi"
@@ -95,7 +95,7 @@ def function(name: str, first: str, schema: Mapping[str, Any], result: str, owne
     """A stub with a keyword for each of the schema's properties, and the owner's docstring."""
     lines = [f"def {name}(", f"    {first}, /, *,"]
     for key, one in schema["properties"].items():
-        in_memory = owner is nnkit.grid and key in INPUTS
+        in_memory = owner is nnkit.grid and key in (*INPUTS, *PREDICTORS)
         default = f" = {one['default']!r}" if "default" in one else ""
         lines.append(f"    {key}: {'Any' if in_memory else annotation(one)}{default},")
     docstring = textwrap.indent(f'"""{inspect.getdoc(owner)}\n"""', "    ")

@@ -89,6 +89,10 @@ def grid(
     terrain: Any = None,
     crs: str | None = None,
     max_distance: float | None = None,
+    background: Any = [],
+    background_units: str | Sequence[str] = [],
+    background_terrain: Any = [],
+    covariates: Any = [],
     model: str | None = None,
     parameters: Mapping[str, Any] = {},
     quantiles: float | Sequence[float] = [],
@@ -100,8 +104,8 @@ def grid(
 ) -> Dataset:
     """Grid a table of station reports, or estimate them at given points.
 
-    `stations` and `at` may be DataFrames as well as paths, and `terrain` and `template` xarray
-    objects. `areas`, `mask` and `outlines` may be GeoDataFrames, GeoJSON mappings or anything with
+    `stations` and `at` may be DataFrames as well as paths, and any raster an xarray object.
+    `areas`, `mask` and `outlines` may be GeoDataFrames, GeoJSON mappings or anything with
     `__geo_interface__`. Wherever a list is taken, one item will do.
 
     Parameters
@@ -117,7 +121,7 @@ def grid(
         station_pressure, rain, humidity, wind, speed, amount, concentration. By default, what
         its name and values imply.
     units : default []
-        The units of each value, for labels. Nothing is converted.
+        The units of each value, which its output keeps.
     direction : default None
         The column of wind direction, in degrees; the wind's value is then its speed.
     output : default []
@@ -187,13 +191,22 @@ def grid(
     resolution : default None
         The cell size, in the grid's units; with areas, the spacing of their samples.
     template : default None
-        A netCDF or GeoTIFF file whose grid to copy.
+        A raster whose grid to copy.
     terrain : default None
-        Elevations on a grid: netCDF, GeoTIFF or a table.
+        Elevations on a grid: a raster or a table.
     crs : default None
         The projection of the grid and of x and y columns, such as 'EPSG:2154'.
     max_distance : default None
         Blank what is farther from a report: km on the sphere, else the grid's units.
+    background : default []
+        A first guess of each value: a raster, as FILE or FILE:VARIABLE, or a column of the
+        stations and the points.
+    background_units : default []
+        The units of each background, if it does not say.
+    background_terrain : default []
+        The terrain of the model that made the background; by default, that in its file.
+    covariates : default []
+        Further predictors, each a raster or a column.
     model : default None
         The model plugin; by default, the analysis's own.
     parameters : default {}

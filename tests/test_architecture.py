@@ -20,8 +20,8 @@ ROOT = Path(__file__).parents[1]
 ORDERS = {
     "nnkit": "errors progress files reader pages numerics tables contracts host workers fitting "
     "gridding testing experiment cli",
-    "nnkit.gridding": "wind kinds settings space inputs stations targets analysis output batches "
-    "running execution job starter",
+    "nnkit.gridding": "wind kinds sources settings space predictors inputs stations targets "
+    "guidance analysis output batches running execution job starter",
     "nnkit.experiment": "config data trials results grid_section runner",
 }
 

@@ -11,10 +11,12 @@ from nnkit.cli.options import settings_option, table_options, typed
 from nnkit.host.reading import choose_reader
 
 SHORT_FLAGS = {"output": "-o", "jobs": "-j"}
-SINGULARS = {"quantiles": "quantile"}  # an option takes one item, and is repeated
+#: An option takes one item, and is repeated.
+SINGULARS = {"quantiles": "quantile", "covariates": "covariate"}
 SHARED = ("file", "reader", "reader_options", "missing", "parameters")  # spelt as in `nnkit fit`
 COLUMNS = ("value", "direction", "lon", "lat", "x", "y", "elevation", "station", "time")
 METAVARS = {"region": "W E S N", **dict.fromkeys((*COLUMNS, "area_name"), "COLUMN")}
+METAVARS |= dict.fromkeys(["background", "background_terrain", "covariates"], "FILE|COLUMN")
 METAVARS |= {"quantiles": "PROBABILITY", "trust": "STATION", "where": "COLUMN=VALUE"}
 
 

@@ -1,5 +1,6 @@
 """What a writer is told: a `Header` before any fitting, and a `Summary` at the end."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -72,6 +73,9 @@ class Header:
     areas: list[list[Array]] | None = None
     mask: list[Array] | None = None
     outlines: list[Array] = field(default_factory=list)
+    #: Only of a curvilinear or rotated-pole grid, whose `coordinates` have each cell's lon and lat
+    #: too. Stations are then placed in degrees, and this gives their x and y.
+    on_axes: Callable[[Array, Array], tuple[Array, Array]] | None = None
 
     @property
     def is_grid(self) -> bool:

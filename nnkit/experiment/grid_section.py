@@ -59,8 +59,8 @@ def _check_files(
 ) -> None:
     if not (grid.file and grid.output):
         problems.add(place, "it needs a `file` and an `output`")
-    for key, path in grid:
-        if isinstance(path, Path) and path in grid.inputs and not path.exists():
+    for key, path in grid.named_inputs:
+        if not path.exists():
             problems.add((*place, key), f"{path} does not exist")
     with problems.at(*place, "output"):
         protect_inputs(grid.output, other_inputs)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from nnkit.contracts import docstrings
 from nnkit.errors import Setting, nested, spelt_by
-from nnkit.gridding.settings import INPUTS, PLUGIN_SETTINGS, GridSettings
+from nnkit.gridding.settings import INPUTS, PLUGIN_SETTINGS, PREDICTORS, GridSettings
 
 if TYPE_CHECKING:
     from xarray import Dataset
@@ -23,8 +23,8 @@ __all__ = ["GridSettings", "grid"]
 def grid(table: Any = None, /, **settings: Any) -> Dataset:
     """Grid a table of station reports, or estimate them at given points.
 
-    `stations` and `at` may be DataFrames as well as paths, and `terrain` and `template` xarray
-    objects. `areas`, `mask` and `outlines` may be GeoDataFrames, GeoJSON mappings or anything with
+    `stations` and `at` may be DataFrames as well as paths, and any raster an xarray object.
+    `areas`, `mask` and `outlines` may be GeoDataFrames, GeoJSON mappings or anything with
     `__geo_interface__`. Wherever a list is taken, one item will do.
 
     Parameters
@@ -50,16 +50,27 @@ def grid(table: Any = None, /, **settings: Any) -> Dataset:
 
     if table is not None:
         settings["file"] = table
-    in_memory = [k for k in INPUTS if not isinstance(settings.get(k), str | os.PathLike | None)]
-    objects = {name: settings.pop(name) for name in in_memory}
     with spelt_by(_as_keyword):
-        prepared = job.prepare(GridSettings.checked(settings), objects)
+        prepared = job.prepare(*settings_and_objects(settings))
         for path, writer in prepared.writers.items():
             if writer.reopens():
                 prepared.run()
                 return writer.reopen(path)
         values = memory.room_for(prepared.header)
         return memory.as_dataset(prepared.header, values, prepared.run(out=values))
+
+
+def settings_and_objects(settings: dict[str, Any]) -> tuple[GridSettings, dict[str, Any]]:
+    """`grid`'s arguments: the checked settings, and apart from them the inputs in memory."""
+    in_memory = [k for k in INPUTS if not isinstance(settings.get(k), str | os.PathLike | None)]
+    objects = {name: settings.pop(name) for name in in_memory}
+    for name in PREDICTORS:
+        given = settings.pop(name, None)
+        items = list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
+        settings[name] = [item for item in items if isinstance(item, str | os.PathLike)]
+        if len(settings[name]) < len(items):
+            objects[name] = items
+    return GridSettings.checked(settings), objects
 
 
 def _as_keyword(setting: Setting) -> str:

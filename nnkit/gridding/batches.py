@@ -61,6 +61,8 @@ class BatchMaker:
     dtype: type
     #: Whether a model plugin is fitted at each time.
     refits: bool
+    #: Whether each variable has a background.
+    guided: list[bool]
 
     @property
     def layers(self) -> list[VariableLayers]:
@@ -108,7 +110,9 @@ class BatchMaker:
                 layer[filled] = values
             stations = reports.stations if self.coverage.strict else self.stations[number]
             if (key := stations.tobytes()) not in too_far:
-                too_far[key] = self.coverage.out_of_reach(self.network, stations, self.space)
+                too_far[key] = self.coverage.out_of_reach(
+                    self.network, stations, self.space, self.guided[number]
+                )
             now[:, too_far[key]] = np.nan
         sums = sum((CheckSums.of(analysis.checks) for analysis in analyses), CheckSums())
         return [_without_fields(analysis) for analysis in analyses], sums

@@ -18,6 +18,7 @@ from nnkit.gridding.analysis.options import AnalysisOptions
 from nnkit.gridding.batches import Batch, BatchMaker, at_own_times
 from nnkit.gridding.output import files, summary
 from nnkit.gridding.output.scores import CheckSums
+from nnkit.gridding.predictors import Predictor
 from nnkit.gridding.running.checkpoints import Checkpoints
 from nnkit.gridding.running.delivery import Delivery
 from nnkit.gridding.settings import GridSettings
@@ -48,6 +49,8 @@ class GridJob:
     writers: dict[Path, type[Writer]]
     #: The number of the time that maps show.
     drawn: int
+    #: For each variable: its background, which for wind is two, and then the covariates.
+    predictors: list[list[Predictor]]
 
     def run(self, out: np.ndarray | None = None) -> Summary:
         """Write the outputs and, if it is given, fill `out`: (layers, times, *map_shape)."""
@@ -123,6 +126,7 @@ class GridJob:
             self.space,
             self.header.dtype,
             refits=bool(settings.model),
+            guided=[any(one.is_background for one in each) for each in self.predictors],
         )
 
     def _batches(self, delivery: Delivery) -> Generator[Batch, None, None]:

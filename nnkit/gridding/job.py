@@ -5,29 +5,28 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from nnkit import host
 from nnkit.contracts.gridded import Summary
 from nnkit.errors import InputError, Setting, blame
 from nnkit.gridding.execution import GridJob
+from nnkit.gridding.guidance.assembly import Guidance
 from nnkit.gridding.inputs.opening import GridInputs, open_inputs
+from nnkit.gridding.inputs.rasters import Mesh
 from nnkit.gridding.output import files, summary
 from nnkit.gridding.output.header import make_header, with_polygons
 from nnkit.gridding.settings import INPUTS, GridSettings
-from nnkit.gridding.space import Places, Space
+from nnkit.gridding.space import Places
 from nnkit.gridding.stations.findings import Findings
 from nnkit.gridding.stations.heights import station_heights
 from nnkit.gridding.stations.levels import with_height_law
 from nnkit.gridding.stations.observations import Observations, observe
-from nnkit.gridding.stations.rows import near_region, place_rows
+from nnkit.gridding.stations.rows import PlacedRows, near_region, place_rows
 from nnkit.gridding.stations.variables import choose_variables, with_aggregates
 from nnkit.gridding.targets.area_coverage import cover_areas
 from nnkit.gridding.targets.areas import Areas
+from nnkit.gridding.targets.choice import choose_frame, choose_targets
 from nnkit.gridding.targets.coverage import cover
-from nnkit.gridding.targets.extent import Region, checked_region, grid_axes
-from nnkit.gridding.targets.shapes import Grid, Points, read_points
-from nnkit.numerics.types import Array
+from nnkit.gridding.targets.extent import Region
 
 log = logging.getLogger("nnkit")
 
@@ -53,16 +52,18 @@ def prepare(settings: GridSettings, objects: Mapping[str, Any] | None = None) ->
     _check_model(settings.model, settings.parameters)
     findings = Findings()
     with open_inputs(settings, given) as inputs:
-        observations, space = _observations(inputs, settings, findings)
+        observations, placed, template = _observations(inputs, settings, findings)
+        space, guidance = placed.space, Guidance.of(inputs, settings, placed, observations)
         polygons = {name: one.moved_to(space) for name, one in inputs.polygons.items()}
-        targets = _targets(inputs, settings, observations, space)
+        targets = choose_targets(inputs, settings, template, observations, space)
         heights = station_heights(observations.sites, space, inputs.terrain, findings)
         network = Places(space.positions(*observations.sites[["x", "y"]].to_numpy().T), heights)
-        around = network, space, inputs.terrain, settings.max_distance
+        around = network, space, inputs.terrain, settings.max_distance, guidance.footprint
         if isinstance(targets, Areas):
             coverage = cover_areas(targets, observations.sites, *around)
         else:
             coverage = cover(targets, *around, polygons.get("mask"))
+        predictors = guidance.predictors(targets, coverage)
     histories = [with_height_law(history, network) for history in observations.histories]
     observations = replace(observations, histories=histories)
     variables, times = [history.variable for history in histories], observations.times
@@ -78,7 +79,17 @@ def prepare(settings: GridSettings, objects: Mapping[str, Any] | None = None) ->
         drawn = summary.time_to_draw(header.times, observations.histories, settings.map_time)
     found = tuple(findings.parts)
     return GridJob(
-        settings, space, observations, network, targets, coverage, found, header, writers, drawn
+        settings,
+        space,
+        observations,
+        network,
+        targets,
+        coverage,
+        found,
+        header,
+        writers,
+        drawn,
+        predictors,
     )
 
 
@@ -109,40 +120,15 @@ def _check_model(name: str | None, parameters: Mapping[str, Any]) -> None:
 
 def _observations(
     inputs: GridInputs, settings: GridSettings, findings: Findings
-) -> tuple[Observations, Space]:
-    """The screened reports, in the space of the output, in which the analysis runs too."""
-    table, template = inputs.reports.table, inputs.template
+) -> tuple[Observations, PlacedRows, Mesh | None]:
+    """The screened reports; their rows, in the space of the analysis; and any grid to copy."""
     variables = choose_variables(
-        table, settings.value, settings.kind, settings.units, settings.direction
+        inputs.reports.table, settings.value, settings.kind, settings.units, settings.direction
     )
     variables = with_aggregates(variables, settings.aggregate)
     roles = replace(inputs.reports, values=[name for one in variables for name in one.columns])
     placed = place_rows(roles, inputs.station_list, settings.crs, settings.trust, findings)
     log.info("Gridding %s.", ", ".join(map(str, variables)))
-    space = Space.of_crs(settings.crs) if settings.crs else placed.space
-    # Converting degrees to a template's plain plane fails, and asks for a projection.
-    if template and (template.space.on_earth or (placed.space.geographic and not settings.crs)):
-        space = template.space
-    extent: tuple[Array, Array] | None = (template.x, template.y) if template else None
-    if not template and (shapes := inputs.polygons.get("areas") or inputs.polygons.get("mask")):
-        extent = shapes.moved_to(space).extent
-    if settings.region:
-        edges = np.array(checked_region(settings.region, space))
-        extent = edges[:2], edges[2:]
+    template, space, extent = choose_frame(inputs, settings, placed)
     placed = near_region(placed, space, extent, findings)
-    return observe(roles, variables, placed, settings, findings), space
-
-
-def _targets(
-    inputs: GridInputs, settings: GridSettings, observations: Observations, space: Space
-) -> Grid | Points | Areas:
-    if areas := inputs.polygons.get("areas"):
-        return Areas(areas.moved_to(space).by_name(settings.area_name), space, settings.resolution)
-    if inputs.points:
-        roles = replace(inputs.points, values=settings.value)
-        return read_points(roles, space, settings.crs, observations.times, observations.step)
-    if inputs.template:
-        return Grid.like(inputs.template)
-    x, y = observations.sites[["x", "y"]].to_numpy().T
-    extent = mask.moved_to(space).extent if (mask := inputs.polygons.get("mask")) else None
-    return Grid(*grid_axes(x, y, space, settings.region, settings.resolution, extent))
+    return observe(roles, variables, placed, settings, findings), placed, template

@@ -1,5 +1,6 @@
 """Every gridding setting, declared once for Python, the command line and YAML."""
 
+import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
@@ -17,6 +18,7 @@ from pydantic_core import PydanticCustomError
 
 from nnkit.errors import InputError, Setting, suggestion
 from nnkit.gridding.kinds import KINDS
+from nnkit.gridding.sources import RasterName
 
 if TYPE_CHECKING:
     KindName = str
@@ -26,6 +28,9 @@ else:
 Screening = Literal["reject", "list", "off"]
 POLYGONS = ("areas", "mask", "outlines")
 INPUTS = ("file", "stations", "at", "template", "terrain", *POLYGONS)
+RASTERS = ("template", "terrain")
+#: These hold lists, of columns and rasters.
+PREDICTORS = ("background", "background_terrain", "covariates")
 PLUGIN_SETTINGS = {"reader": "reader_options", "model": "parameters"}
 
 
@@ -64,11 +69,20 @@ def _expanded(path: Path) -> Path:
     return path.expanduser() if path.parts[:1] == ("~",) else path
 
 
+def _as_text(source: Any) -> Any:
+    """A path that could be taken for a column's name gets a folder."""
+    if not isinstance(source, os.PathLike):
+        return source
+    text = os.fspath(source)
+    return text if RasterName.unless_column(text) else os.curdir + os.sep + text
+
+
 def _one_or_more(item: Any) -> BeforeValidator:
     return BeforeValidator(_listed, json_schema_input_type=item | list[item])
 
 
 Names = Annotated[list[str], _one_or_more(str)]
+Sources = Annotated[list[Annotated[str, BeforeValidator(_as_text)]], _one_or_more(str)]
 Ids = Annotated[list[str], _one_or_more(str | int)]
 Wanted = Annotated[
     list[str],
@@ -103,7 +117,7 @@ class GridSettings(BaseModel):
         [],
         f"The kind of each value: {', '.join(KINDS)}. By default, what its name and values imply.",
     )
-    units: Names = _setting([], "The units of each value, for labels. Nothing is converted.")
+    units: Names = _setting([], "The units of each value, which its output keeps.")
     direction: str | None = _setting(
         None, "The column of wind direction, in degrees; the wind's value is then its speed."
     )
@@ -163,14 +177,25 @@ class GridSettings(BaseModel):
     resolution: float | None = _setting(
         None, "The cell size, in the grid's units; with areas, the spacing of their samples.", gt=0
     )
-    template: File | None = _setting(None, "A netCDF or GeoTIFF file whose grid to copy.")
-    terrain: File | None = _setting(None, "Elevations on a grid: netCDF, GeoTIFF or a table.")
+    template: File | None = _setting(None, "A raster whose grid to copy.")
+    terrain: File | None = _setting(None, "Elevations on a grid: a raster or a table.")
     crs: str | None = _setting(
         None, "The projection of the grid and of x and y columns, such as 'EPSG:2154'."
     )
     max_distance: float | None = _setting(
         None, "Blank what is farther from a report: km on the sphere, else the grid's units.", gt=0
     )
+
+    background: Sources = _setting(
+        [],
+        "A first guess of each value: a raster, as FILE or FILE:VARIABLE, or a column of the "
+        "stations and the points.",
+    )
+    background_units: Names = _setting([], "The units of each background, if it does not say.")
+    background_terrain: Annotated[Sources, Field(max_length=1)] = _setting(
+        [], "The terrain of the model that made the background; by default, that in its file."
+    )
+    covariates: Sources = _setting([], "Further predictors, each a raster or a column.")
 
     model: str | None = _setting(None, "The model plugin; by default, the analysis's own.")
     parameters: dict[str, Any] = _setting({}, "Parameters for that model.")
@@ -207,7 +232,12 @@ class GridSettings(BaseModel):
 
     def relative_to(self, folder: Path) -> Self:
         """These settings, with relative paths starting at `folder`."""
-        paths = {name: folder / path for name, path in self if isinstance(path, Path)}
+        paths: dict[str, Any] = {
+            name: folder / path for name, path in self if isinstance(path, Path)
+        }
+        for name in PREDICTORS:
+            texts = getattr(self, name)
+            paths[name] = [str(RasterName.unless_column(text, folder) or text) for text in texts]
         return self.model_copy(update={**paths, "output": [folder / path for path in self.output]})
 
     def portable(self) -> dict[str, Any]:
@@ -223,7 +253,17 @@ class GridSettings(BaseModel):
 
     @property
     def inputs(self) -> list[Path]:
-        return [path for name in INPUTS if (path := getattr(self, name))]
+        return [path for _, path in self.named_inputs]
+
+    @property
+    def named_inputs(self) -> list[tuple[str, Path]]:
+        """Each file that is read, after the setting that names it."""
+        files = [(name, path) for name in INPUTS if (path := getattr(self, name))]
+        found = [(k, RasterName.parse(path).path if k in RASTERS else path) for k, path in files]
+        for name in PREDICTORS:
+            rasters = map(RasterName.unless_column, getattr(self, name))
+            found += [(name, raster.path) for raster in rasters if raster]
+        return found
 
     @property
     def outputs(self) -> list[Path]:

@@ -3,12 +3,15 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import numpy as np
+
 from nnkit.errors import InputError, Setting, require
 from nnkit.numerics.spatial.neighbors import NeighborIndex
 from nnkit.numerics.spatial.sphere import arc_length, as_points, on_sphere
 from nnkit.numerics.types import Array, Indices
 
 LON_LAT = "EPSG:4326"
+SAME_PLACE = 2e-4  # degrees, or about 20 m
 
 
 @dataclass(frozen=True)
@@ -16,7 +19,7 @@ class Space:
     """What a pair of coordinates means: degrees on the sphere, or a plane."""
 
     geographic: bool
-    #: The plane's `pyproj.CRS`, if it is known.
+    #: The `pyproj.CRS` of any other axes than longitude and latitude, if it is known.
     crs: Any = None
 
     @classmethod
@@ -30,7 +33,12 @@ class Space:
         except pyproj.exceptions.CRSError as error:
             problem = f"the projection {description!r} is not known: write it as EPSG:2154"
             raise InputError(problem, setting="crs") from error
-        return cls(geographic=True) if crs.is_geographic else cls(geographic=False, crs=crs)
+        return cls(geographic=True) if _is_lon_lat(crs) else cls(geographic=False, crs=crs)
+
+    @property
+    def angular(self) -> bool:
+        """Whether the axes are angles but not longitude and latitude, as about a rotated pole."""
+        return self.crs is not None and self.crs.is_geographic
 
     @property
     def on_earth(self) -> bool:
@@ -55,6 +63,13 @@ class Space:
     def positions(self, x: Array, y: Array) -> Array:
         """What models are given. A row of x and a column of y make a grid."""
         return on_sphere(x, y) if self.geographic else as_points(x, y)
+
+    def coordinates(self, positions: Array) -> tuple[Array, Array]:
+        """The x and y of positions."""
+        if not self.geographic:
+            return positions[:, 0], positions[:, 1]
+        x, y, z = positions.T
+        return np.degrees(np.arctan2(y, x)), np.degrees(np.arctan2(z, np.hypot(x, y)))
 
     def on_sphere(self, positions: Array) -> Array:
         """Where positions lie on the sphere. The space must be on the Earth."""
@@ -81,6 +96,20 @@ class Space:
                 Setting("crs"),
             )
         return x, y
+
+
+SPHERE = Space(geographic=True)
+
+
+def _is_lon_lat(crs: Any) -> bool:
+    """Another pole, meridian, unit of angle or a distant datum makes other coordinates."""
+    if not crs.is_geographic or crs.equals(LON_LAT, ignore_axis_order=True):
+        return crs.is_geographic
+    west, south, east, north = crs.area_of_use.bounds if crs.area_of_use else (0, 40, 20, 50)
+    place = (west + east + 360 * (east < west)) / 2, (south + north) / 2
+    moved = require("pyproj", "geo").Transformer.from_crs(LON_LAT, crs, always_xy=True)
+    lon, lat = moved.transform(*place)
+    return abs((lon - place[0] + 180) % 360 - 180) + abs(lat - place[1]) < SAME_PLACE
 
 
 @dataclass(frozen=True)

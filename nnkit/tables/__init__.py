@@ -1,7 +1,8 @@
 """One table for every command: its cells, column roles, numbers, times, units and markers."""
 
+from nnkit.tables.cf import cf_role, cf_times
 from nnkit.tables.markers import Markers
-from nnkit.tables.names import is_identifier
+from nnkit.tables.names import is_identifier, usual_for
 from nnkit.tables.table import Table, as_times
 from nnkit.tables.times import looks_like_time, time_text
 from nnkit.tables.writing import append_csv, write_csv
@@ -11,8 +12,11 @@ __all__ = [
     "Table",
     "append_csv",
     "as_times",
+    "cf_role",
+    "cf_times",
     "is_identifier",
     "looks_like_time",
     "time_text",
+    "usual_for",
     "write_csv",
 ]

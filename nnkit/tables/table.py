@@ -37,6 +37,7 @@ def _is_text_by_column(value: Any) -> bool:
 EXPORTED: dict[str, Callable[[Any], bool]] = {
     "path": lambda value: isinstance(value, str),
     "units": _is_text_by_column,
+    "standard_names": _is_text_by_column,
     "subheadings": _is_text_by_column,
     "kinds": _is_text_by_column,
     "decimal": lambda value: isinstance(value, str) and value in cells.OTHER_MARK,
@@ -69,6 +70,8 @@ class Table:
     repeated
         The names that several columns had in what `of` was given. The frame has the first column
         of each name, and `column` refuses it.
+    standard_names
+        The CF standard names that the file declares, by column.
     kinds
         By column, the kind of variable that gridding takes it for, such as {"RH": "rain"}.
     time_format
@@ -86,6 +89,7 @@ class Table:
     day_first: bool | None = None
     missing: Markers = field(default_factory=Markers)
     repeated: tuple[str, ...] = ()
+    standard_names: Mapping[str, str] = field(default_factory=dict)
     kinds: Mapping[str, str] = field(default_factory=dict)
     time_format: str | None = None
     time_zone: str | None = None

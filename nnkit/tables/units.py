@@ -1,4 +1,9 @@
-"""Units as tables spell them."""
+"""Units as files spell them, understood through UDUNITS, which the CF conventions adopt."""
+
+import re
+from typing import Any, NamedTuple
+
+from nnkit.errors import InputError
 
 #: Units as headers spell them, and as the CF conventions do.
 UNITS = {
@@ -16,9 +21,86 @@ UNITS = {
     **dict.fromkeys(["pct", "percent"], "%"),
     **{"pa": "Pa", "km": "km", "cm": "cm", "mm": "mm", "mph": "mile h-1"},
 }
-METRES = {"ft": 0.3048, "km": 1000.0}
+#: Whole spellings, in lower case, that weather data mean otherwise than UDUNITS or that it lacks.
+#: To it, C is the coulomb, mb the millibarn and mph the milliphot.
+SPELLINGS = {
+    r"(°|º|deg(rees?)?|grad)?[ ._]*(c|celsius|centigrade)": "degC",
+    r"(°|º|deg(rees?)?)?[ ._]*(f|fahrenheit)": "degF",
+    r"(°|º|deg(rees?)?)?[ ._]*(k|kelvin)": "K",
+    r"hpa|mb|mbar": "hPa",
+    r"kts?|kn|knots?": "knot",
+    r"mps|m/s": "m s-1",
+    r"kmh|kph|km/hr?": "km h-1",
+    r"mph": "mile h-1",
+    r"gpm|(m|met(er|re)s?)([ ._]*(a\.?m?\.?s\.?l\.?|msl|above (mean )?sea level))?": "m",
+    r"(ft|feet|foot)([ ._]*(a\.?m?\.?s\.?l\.?|msl|above (mean )?sea level))?": "ft",
+    r"us survey f(oo|ee)t|ftus|us-ft": "US_survey_foot",
+    r"in|inch(es)?": "inch",
+    r"in ?hg": "inHg",
+    r"mm ?hg": "mmHg",
+    r"deg|degrees?|°|degrees?[ _]true": "degree",
+    r"pct|percent": "%",
+    r"\(0 - 1\)|fraction|proportion": "1",
+    r"m of water equivalent": "m",
+}
+#: These need no library.
+COMMON = {"1", "kg m-2", *UNITS.values(), *SPELLINGS.values()}
+LONGEST = 100  # characters
+FOOT, GRAVITY = 0.3048, 9.80665  # metres; and m s-2, by which geopotential gives a height
 
 
-def in_metres(units: str | None) -> float:
-    """The length of one of these units of height. Without any, heights are in metres."""
-    return METRES.get(UNITS.get(str(units).lower(), "m"), 1.0)
+class Conversion(NamedTuple):
+    """From one unit to another."""
+
+    factor: float = 1.0
+    offset: float = 0.0
+
+    def __call__(self, values: Any) -> Any:
+        return values * self.factor + self.offset
+
+
+def standard(units: str) -> str | None:
+    """A spelling of these units that UDUNITS takes as they are meant; None if there is none."""
+    text = units.strip()
+    if text in COMMON or len(text) > LONGEST:
+        return text if text in COMMON else None
+    usual = (name for pattern, name in SPELLINGS.items() if re.fullmatch(pattern, text.lower()))
+    return next(usual, None) or (text if _parsed(text) is not None else None)
+
+
+def conversion(units: str, to: str) -> Conversion | None:
+    """None if either is unknown, or if they measure different things."""
+    source, target = standard(units), standard(to)
+    if source is None or target is None:
+        return None
+    if source == target:
+        return Conversion()
+    old, new = _parsed(source), _parsed(target)
+    if not old.is_convertible(new):
+        return None
+    zero, one, many = (float(old.convert(value, new)) for value in (0.0, 1.0, 1e6))
+    factor = (many - zero) / 1e6
+    linear = abs(one - zero - factor) <= 1e-6 * abs(factor)  # decibels and reciprocals are not
+    return Conversion(factor, zero) if linear else None
+
+
+def in_metres(units: str | None, owner: str) -> float:
+    """The height that one of these units is. `owner` is what has them, for the error."""
+    if not units or not units.strip():
+        return 1.0
+    if length := conversion(units, "m"):
+        return length.factor
+    if geopotential := conversion(units, "m2 s-2"):
+        return geopotential.factor / GRAVITY
+    raise InputError(f"{owner} is in {units!r}, which is no unit of height such as m, ft or km")
+
+
+def _parsed(units: str) -> Any:
+    import cf_units
+
+    try:
+        with cf_units.suppress_errors():
+            unit = cf_units.Unit(units)
+    except ValueError:
+        return None
+    return None if unit.is_unknown() or unit.is_no_unit() else unit

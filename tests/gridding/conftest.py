@@ -36,3 +36,29 @@ def findings():
         return pd.read_csv(text, dtype={"station": str}, keep_default_na=False)
 
     return read
+
+
+@pytest.fixture
+def prepared():
+    """The checked job of `nnkit.grid`'s arguments, with any xarray objects or tables in memory."""
+    from nnkit.gridding import job, settings_and_objects
+
+    def prepare(table, **settings):
+        return job.prepare(*settings_and_objects({"file": table, "value": "value", **settings}))
+
+    return prepare
+
+
+@pytest.fixture
+def slope():
+    """A synthetic field that bilinear sampling gives exactly, around the `stations`."""
+    import xarray as xr
+
+    lon, lat = np.arange(-2, 8.1, 0.25), np.arange(50, 41.9, -0.25)
+    return xr.DataArray(15 + 0.2 * lon + 0.1 * (lat[:, None] - 46), {"lat": lat, "lon": lon})
+
+
+@pytest.fixture
+def on_slope():
+    """That field at a job's sites."""
+    return lambda job: 15 + job.observations.sites.eval("0.2 * x + 0.1 * (y - 46)").to_numpy()

@@ -70,7 +70,7 @@ def _blame_naming(roles: Roles, column: str, *settings: str) -> AbstractContextM
 def _elevations(table: Table, name: str) -> Array:
     """Metres, with NaN for markers and for the odd height that no land has."""
     written = table.measurements(name)
-    metres = written * in_metres(table.units_of(name))
+    metres = written * in_metres(table.units_of(name), f"{table.path}: column {name!r}")
     too_high = metres > HIGHEST_LAND
     marked = looks_like_marker(written) & ((written < LOWEST_LAND) | (written > HIGHEST_LAND))
     mistyped = too_high & (too_high.mean() <= TOLERATED_SHARE)

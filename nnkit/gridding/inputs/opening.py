@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from nnkit.errors import InputError
+from nnkit.errors import InputError, Setting, blame
 from nnkit.gridding.inputs.locations import Located, locate
-from nnkit.gridding.inputs.rasters import Raster, open_raster
+from nnkit.gridding.inputs.rasters import Mesh, Raster, RasterFile, open_rasters
 from nnkit.gridding.inputs.selection import as_one_parameter, by_parameter, rows_where
 from nnkit.gridding.inputs.tables import open_other_table, open_table
 from nnkit.gridding.inputs.wide import by_station
-from nnkit.gridding.settings import POLYGONS, GridSettings
+from nnkit.gridding.settings import POLYGONS, PREDICTORS, GridSettings
+from nnkit.gridding.sources import RasterName
 from nnkit.tables import Markers, Table
 from nnkit.tables.roles import Roles
 from nnkit.tables.table import TIME_OPTIONS
@@ -22,6 +25,8 @@ if TYPE_CHECKING:
     from nnkit.gridding.inputs.polygons import Polygons
 
 NAMED_ROLES = ("lon", "lat", "x", "y", "elevation", "station")
+#: A predictor: the name of a column, or a raster.
+Source = str | RasterFile
 
 
 @dataclass(frozen=True)
@@ -31,10 +36,14 @@ class GridInputs:
     reports: Roles
     station_list: Roles | None
     points: Roles | None
-    template: Raster | None
+    template: Mesh | None
+    #: In metres.
     terrain: Raster | None
     #: By the names of the settings that gave them.
     polygons: dict[str, Polygons]
+    background: list[Source]
+    background_terrain: list[Source]
+    covariates: list[Source]
 
 
 @contextmanager
@@ -53,16 +62,22 @@ def open_inputs(settings: GridSettings, given: Mapping[str, Any]) -> Iterator[Gr
         # A list of stations has dates of its own kind, unlike the points.
         return replace(roles, table=replace(roles.table, time_format=None)) if strict else roles
 
-    def raster(setting: str) -> Raster | None:
+    def rasters(setting: str, item: Any) -> RasterFile:
         def locate_cells(cells: Any) -> Located:
             return locate(
                 with_roles(open_other_table(cells, setting, missing), False), settings.crs
             )
 
-        if setting not in given:
-            return None
-        opened = open_raster(given[setting], setting, settings.planar, locate_cells)
-        return files.enter_context(opened)
+        return open_rasters(item, setting, settings.planar, locate_cells, files)
+
+    def terrain() -> Raster:
+        found = rasters("terrain", given["terrain"])
+        with blame("terrain"):
+            return found.heights()
+
+    def sources(setting: str) -> list[Source]:
+        items = [_source(item, setting) for item in given.get(setting, getattr(settings, setting))]
+        return [item if isinstance(item, str) else rasters(setting, item) for item in items]
 
     table = rows_where(_open_reports(given["file"], settings, missing), settings.where)
     reports, listed = with_roles(table, strict=True), other_table("stations", strict=True)
@@ -71,14 +86,24 @@ def open_inputs(settings: GridSettings, given: Mapping[str, Any]) -> Iterator[Gr
             _with_value_columns(reports, listed, settings),
             listed,
             other_table("at", strict=False),
-            raster("template"),
-            raster("terrain"),
+            rasters("template", given["template"]).mesh if "template" in given else None,
+            terrain() if "terrain" in given else None,
             {
                 name: _open_polygons(given[name], name, settings)
                 for name in POLYGONS
                 if name in given
             },
+            *map(sources, PREDICTORS),
         )
+
+
+def _source(item: Any, setting: str) -> Any:
+    if isinstance(item, str | PathLike):
+        return RasterName.unless_column(item if isinstance(item, str) else Path(item)) or item
+    if not hasattr(item, "coords"):
+        problem = f" takes a column's name, a file or an xarray object, not {type(item).__name__}"
+        raise InputError(Setting(setting), problem, setting=setting)
+    return item
 
 
 def _with_value_columns(reports: Roles, listed: Roles | None, settings: GridSettings) -> Roles:

@@ -15,7 +15,7 @@ import nnkit
 from nnkit.contracts.gridded import Field, Header
 from nnkit.errors import InputError, Setting, listing
 from nnkit.gridding.output.layers import layers_of
-from nnkit.gridding.space import LON_LAT, Places, Space
+from nnkit.gridding.space import LON_LAT, SPHERE, Places, Space
 from nnkit.gridding.stations.variables import Variable
 from nnkit.gridding.targets.areas import Areas
 from nnkit.gridding.targets.coverage import Coverage
@@ -47,7 +47,9 @@ def make_header(
     if isinstance(targets, Points) and targets.slices is not None:
         times = None  # each point has a time of its own
     layers = [layer for variable in variables for layer in layers_of(variable, quantiles).all]
-    coordinates = _coordinates(times, targets, space)
+    curved = targets.curved if isinstance(targets, Grid) else None
+    axes = curved.space if curved else space
+    coordinates = _coordinates(times, targets, axes)
     stacks = dict.fromkeys(layer.part_of for layer in layers if layer.part_of)
     if quantiles:
         if not stacks:
@@ -55,7 +57,7 @@ def make_header(
             raise InputError(Setting("quantiles"), problem, setting="quantiles")
         attributes = {"long_name": "probability of a lower observation", "units": "1"}
         coordinates["quantile"] = Field(("quantile",), np.array(quantiles), attributes)
-    fixed = _fixed_fields(targets, coverage, space)
+    fixed = _fixed_fields(targets, coverage, space, axes)
     names = [*(layer.name for layer in layers), *stacks, *coordinates, *fixed]
     if repeated := [name for name in dict.fromkeys(names) if names.count(name) > 1]:
         problem = f"two layers would be named {listing(repeated)}: grid them separately"
@@ -70,10 +72,10 @@ def make_header(
         x=targets.x,
         y=targets.y,
         points=None if isinstance(targets, Grid) else targets.table,
-        geographic=space.geographic,
-        crs=LON_LAT if space.geographic else space.crs and space.crs.to_wkt(),
+        geographic=axes.geographic,
+        crs=LON_LAT if axes.geographic else axes.crs and axes.crs.to_wkt(),
         times=times,
-        layers=[replace(layer, attributes=layer.attributes | _links(space)) for layer in layers],
+        layers=[replace(layer, attributes=layer.attributes | _links(axes)) for layer in layers],
         coordinates=coordinates,
         fixed=fixed,
         attributes={
@@ -83,6 +85,7 @@ def make_header(
             "history": HISTORY,
             "nnkit_settings": json.dumps(settings),
         },
+        on_axes=curved.on_axes if curved else None,
     )
 
 
@@ -92,10 +95,13 @@ def with_polygons(
     """`polygons` go by the names of their settings."""
     if isinstance(targets, Areas):
         header = replace(header, areas=targets.polygons.rings())
-    if mask := polygons.get("mask"):
+    if (mask := polygons.get("mask")) and not header.on_axes:
         header = replace(header, mask=mask.merged().rings()[0])
     drawn = (one for name, one in polygons.items() if name != "areas")
-    return replace(header, outlines=[r for one in drawn for rings in one.rings() for r in rings])
+    outlines = [ring for one in drawn for rings in one.rings() for ring in rings]
+    if header.on_axes:
+        outlines = [np.column_stack(header.on_axes(*ring.T)) for ring in outlines]
+    return replace(header, outlines=outlines)
 
 
 def _description(
@@ -124,6 +130,8 @@ def _blanking(coverage: Coverage, space: Space) -> str:
     far = (
         f"over {space.describe(coverage.reach)} from a {'report' if coverage.strict else 'station'}"
     )
+    if coverage.guided is not None:
+        far += " and outside the background"
     if coverage.means is None:
         return f"Values are blank {far}."
     return f"An area is blank if {'most' if coverage.strict else 'all'} of it is {far}."
@@ -141,11 +149,14 @@ def _coordinates(
         names = targets.table["area"].to_numpy(object)
         found["area"] = Field(("area",), names, {"long_name": "name of the area"})
     for name, values, axis in zip(space.axis_names, (targets.x, targets.y), "XY", strict=True):
-        attributes = _axis_attributes(name, space.distance_units)
+        attributes = _axis_attributes(name, space)
         if isinstance(targets, Grid):
             found[name] = Field((name,), values, {**attributes, "axis": axis})
         else:
             found[name] = Field(_dims(targets, space), values, attributes)
+    if isinstance(targets, Grid) and targets.degrees:
+        for name, values in zip(SPHERE.axis_names, targets.degrees, strict=True):
+            found[name] = Field(("y", "x"), values, _axis_attributes(name, SPHERE))
     return found
 
 
@@ -155,22 +166,33 @@ def _dims(targets: Grid | Points | Areas, space: Space) -> tuple[str, ...]:
     return ("area",) if isinstance(targets, Areas) else ("point",)
 
 
-def _axis_attributes(name: str, units: str) -> dict[str, str]:
+def _axis_attributes(name: str, space: Space) -> dict[str, str]:
     if name in ("lon", "lat"):
         full, towards = ("longitude", "east") if name == "lon" else ("latitude", "north")
         return {"long_name": full, "standard_name": full, "units": f"degrees_{towards}"}
+    if space.angular:
+        full = "longitude" if name == "x" else "latitude"
+        unit = space.crs.axis_info[0].unit_conversion_factor / math.radians(1)
+        units = "degree" if math.isclose(unit, 1) else f"{unit:g} degree"
+        return {
+            "long_name": f"the grid's own {full}",
+            "standard_name": f"grid_{full}",
+            "units": units,
+        }
+    units = space.distance_units
     projected = {"standard_name": f"projection_{name}_coordinate", "units": units}
     return {"long_name": name, **(projected if units else {})}
 
 
 def _fixed_fields(
-    targets: Grid | Points | Areas, coverage: Coverage, space: Space
+    targets: Grid | Points | Areas, coverage: Coverage, space: Space, axes: Space
 ) -> dict[str, Field]:
-    dims = _dims(targets, space)
+    """Distances are those of `space`, and the targets' x and y of `axes`."""
+    dims = _dims(targets, axes)
 
     def field(values: np.ndarray, **attributes: str) -> Field:
         stated = {key: text for key, text in attributes.items() if text}
-        return Field(dims, values.astype(np.float32).reshape(targets.shape), stated | _links(space))
+        return Field(dims, values.astype(np.float32).reshape(targets.shape), stated | _links(axes))
 
     found = {
         "distance": field(
@@ -187,8 +209,8 @@ def _fixed_fields(
     if isinstance(targets, Areas):
         units = "km2" if space.on_earth else ""
         found["area_size"] = field(targets.sizes, long_name="size of the area", units=units)
-    if space.on_earth:
-        found["crs"] = Field((), np.int32(0), WGS84 if space.geographic else space.crs.to_cf())
+    if axes.on_earth:
+        found["crs"] = Field((), np.int32(0), WGS84 if axes.geographic else axes.crs.to_cf())
     return found
 
 

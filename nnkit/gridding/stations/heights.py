@@ -10,7 +10,7 @@ from nnkit.gridding.inputs.rasters import Raster
 from nnkit.gridding.space import Space, nearest
 from nnkit.gridding.stations.findings import Findings
 from nnkit.numerics.types import Array
-from nnkit.tables.units import METRES
+from nnkit.tables.units import FOOT
 
 log = logging.getLogger("nnkit")
 UPLAND = 50.0  # metres, above which a ratio of heights means something
@@ -51,7 +51,7 @@ def _check_same_units(heights: Array, ground: Array, terrain: str) -> None:
         (ratios, "they seem to be in feet: say so in the header, as in 'elevation_ft'"),
         (1 / ratios, "the terrain seems to be in feet: give it units of 'ft', or convert it"),
     ):
-        if np.mean(np.abs(feet * METRES["ft"] - 1) < 0.25) > 0.5:
+        if np.mean(np.abs(feet * FOOT - 1) < 0.25) > 0.5:
             raise InputError(
                 f"the stations' elevations are {np.median(ratios):.2g} times those of {terrain}, "
                 f"so {problem}",

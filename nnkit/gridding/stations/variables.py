@@ -71,8 +71,8 @@ def choose_variables(
     with blame("value"):
         groups = _column_groups(table, values, kinds)
     each_kind, each_unit = (
-        _one_each(kinds, len(groups), "kind"),
-        _one_each(units, len(groups), "units"),
+        one_each(kinds, len(groups), "kind"),
+        one_each(units, len(groups), "units"),
     )
     variables = [
         _with_units(table, _variable(table, columns, kind, direction), unit)
@@ -95,7 +95,7 @@ def choose_variables(
 def with_aggregates(variables: list[Variable], given: Sequence[str]) -> list[Variable]:
     """With the `aggregate` that the user gives, or else that each one's name and kind imply."""
     chosen = []
-    for variable, how in zip(variables, _one_each(given, len(variables), "aggregate"), strict=True):
+    for variable, how in zip(variables, one_each(given, len(variables), "aggregate"), strict=True):
         if how == "sum" and variable.kind.vector:
             raise InputError(f"winds have no sum, and {variable.name} is one", setting="aggregate")
         implied = _extreme(variable) or ("sum" if variable.accumulates else "mean")
@@ -128,7 +128,8 @@ def _is_wind(columns: tuple[str, ...]) -> bool:
     return is_direction(columns[-1]) or are_components(columns)
 
 
-def _one_each(given: Sequence[Any], count: int, setting: str) -> list[Any]:
+def one_each(given: Sequence[Any], count: int, setting: str) -> list[Any]:
+    """A setting's item for each of `count` values. One serves all, and without any it is None."""
     if len(given) > 1 and len(given) != count:
         remedy = f" once, or one for each of the {count} values"
         raise InputError("give ", Setting(setting), remedy, setting=setting)

@@ -13,6 +13,7 @@ from nnkit.gridding.targets.coverage import (
     MOST_OFF_TERRAIN,
     NO_TERRAIN,
     Coverage,
+    Footprint,
     ground,
     patched,
     reached,
@@ -30,6 +31,7 @@ def cover_areas(
     space: Space,
     terrain: Raster | None,
     max_distance: float | None,
+    footprint: Footprint | None = None,
 ) -> Coverage:
     """`sites` has the x and y of the network's stations."""
     from scipy.sparse import csr_array
@@ -51,7 +53,9 @@ def cover_areas(
     if not areas.spacing and (needed > counts).any():
         samples, positions, distance, closest, heights = sampled(needed)
     reach = max_distance or default_reach(network.positions, 0, space)
-    wanted = _in_reach(areas, samples.mean(distance <= reach), reach, bool(max_distance))
+    guided = footprint(samples.x, samples.y) if footprint and not max_distance else None
+    near = distance <= reach if guided is None else guided | (distance <= reach)
+    wanted = _in_reach(areas, samples.mean(near), reach, bool(max_distance))
     elevation = None
     if heights is not None and terrain:
         wanted &= _on_terrain(areas, samples.mean(np.isnan(heights)), wanted, terrain.name)
@@ -70,6 +74,7 @@ def cover_areas(
         places=Places(positions, heights).take(used),
         nearest_station=closest[used],
         means=csr_array((samples.share[used], (rows, np.arange(len(used))))),
+        guided=None if guided is None else guided[used],
     )
 
 

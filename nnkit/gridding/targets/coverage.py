@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 log = logging.getLogger("nnkit")
 NO_TERRAIN = "Without %s, values follow the stations' heights, not the ground between."
 MOST_OFF_TERRAIN = 0.25  # the share of a polygon that may take the nearest known height
+#: Which of some x and y a background covers.
+Footprint = Callable[[Array, Array], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -44,17 +47,24 @@ class Coverage:
     nearest_station: Indices
     #: (filled areas, places): the weights of each area's mean. Each row sums to 1.
     means: csr_array | None = None
+    #: Which places a background fills at any distance from a station; None if there is none.
+    guided: np.ndarray | None = None
 
-    def out_of_reach(self, network: Places, reporting: Indices, space: Space) -> Indices:
+    def out_of_reach(
+        self, network: Places, reporting: Indices, space: Space, has_background: bool = False
+    ) -> Indices:
         """The numbers of the filled targets that are out of reach of just these stations."""
         silent = np.ones(len(network.positions), dtype=bool)
         silent[reporting] = False
-        if math.isinf(self.reach) or not silent.any():
+        unguided = self.guided is not None and not has_background
+        if math.isinf(self.reach) or not (silent.any() or unguided):
             return np.empty(0, dtype=np.intp)
         near = ~silent[self.nearest_station]
-        asked = ~near if self.means is None else np.ones_like(near)  # an area may be partly far
+        asked = ~near | unguided | (self.means is not None)  # an area may be partly far
         straight = nearest(network.positions[reporting], self.places.positions[asked])[0][:, 0]
         near[asked] = space.distance(straight) <= self.reach
+        if has_background and self.guided is not None:
+            near |= self.guided
         return self.filled[
             ~(near if self.means is None else reached(self.means @ near, self.strict))
         ]
@@ -71,18 +81,22 @@ def cover(
     space: Space,
     terrain: Raster | None,
     max_distance: float | None,
+    footprint: Footprint | None = None,
     mask: Polygons | None = None,
 ) -> Coverage:
+    """Without `max_distance`, cells in a background's `footprint` need no station near."""
     positions, placed = targets.positions(space)
     straight, found = nearest(network.positions, positions)
     distance, closest = np.where(placed, space.distance(straight[:, 0]), np.nan), found[:, 0]
-    reach = max_distance or math.inf
+    reach, guided = max_distance or math.inf, None
     if isinstance(targets, Grid) and not (max_distance or mask):
         reach = default_reach(network.positions, targets.cell_size(space), space)
+        guided = footprint(*targets.coordinates()) if footprint else None
     within = _inside(mask, targets) if mask else np.ones(len(distance), bool)
     if mask and not max_distance:
         _check_near(mask, distance[within], network, space)
-    within[within] = _within_reach(distance[within], reach, space, targets.noun)
+    counted = distance if guided is None else distance * ~guided
+    within[within] = _within_reach(counted[within], reach, space, targets.noun)
     elevation = _elevations(targets, network, closest, space, terrain)
     if mask and elevation is not None and np.isnan(elevation[within]).mean() <= MOST_OFF_TERRAIN:
         elevation[within] = patched(elevation[within], positions[within], network)
@@ -95,7 +109,10 @@ def cover(
     places = Places(positions[filled], None if elevation is None else elevation[filled])
     if isinstance(targets, Grid) and not space.geographic:
         places = replace(places, axes=(targets.x, targets.y), cells=targets.transposed(filled))
-    return Coverage(distance, elevation, reach, bool(max_distance), filled, places, closest[filled])
+    strict, guided = bool(max_distance), None if guided is None else guided[filled]
+    return Coverage(
+        distance, elevation, reach, strict, filled, places, closest[filled], None, guided
+    )
 
 
 def _inside(mask: Polygons, targets: Grid | Points) -> np.ndarray:

@@ -9,9 +9,9 @@ import pandas as pd
 
 from nnkit.errors import InputError
 from nnkit.gridding.inputs.locations import locate
-from nnkit.gridding.inputs.rasters import Raster
+from nnkit.gridding.inputs.rasters import Mesh
 from nnkit.gridding.inputs.tables import announce
-from nnkit.gridding.space import Space
+from nnkit.gridding.space import SPHERE, Space
 from nnkit.gridding.stations.time.steps import Step, rounded
 from nnkit.gridding.targets.extent import MAX_CELLS
 from nnkit.numerics.types import Array, Indices
@@ -24,24 +24,35 @@ class Grid:
     #: Cell centres. Layers are (y, x), and cells are numbered in that order.
     x: Array
     y: Array
+    #: A mesh whose axes are not those of the analysis, which is then on the sphere; and its
+    #: cells' longitudes and latitudes, as (y, x).
+    curved: Mesh | None = None
+    degrees: tuple[Array, Array] | None = None
     noun = "cells"
 
     @classmethod
-    def like(cls, template: Raster) -> Self:
+    def like(cls, template: Mesh, space: Space) -> Self:
         if (size := len(template.x) * len(template.y)) > MAX_CELLS:
             problem = f"{template.name} has {size:,} cells, and the limit is {MAX_CELLS:,}"
             raise InputError(problem, setting="template")
-        return cls(template.x, template.y)
+        if not (template.curved and space.geographic):
+            return cls(template.x, template.y)
+        rows, columns = np.indices((len(template.y), len(template.x)))
+        return cls(template.x, template.y, template, template.centres(rows, columns, SPHERE))
 
     @property
     def shape(self) -> tuple[int, ...]:
         return len(self.y), len(self.x)
 
     def coordinates(self) -> tuple[Array, Array]:
+        if self.degrees:
+            return self.degrees[0].ravel(), self.degrees[1].ravel()
         return np.tile(self.x, len(self.y)), np.repeat(self.y, len(self.x))
 
     def positions(self, space: Space) -> tuple[Array, np.ndarray]:
         """Every target's position, and whether it has one."""
+        if self.degrees:
+            return _positions(*self.coordinates(), space)
         return space.positions(self.x, self.y[:, None]), np.ones(len(self.x) * len(self.y), bool)
 
     def transposed(self, cells: Indices) -> Indices:
@@ -52,7 +63,10 @@ class Grid:
     def cell_size(self, space: Space) -> float:
         """The distance across the middle cell."""
         i, j = (len(self.x) - 1) // 2, (len(self.y) - 1) // 2
-        corners = space.positions(self.x[i : i + 2], self.y[j : j + 2])
+        x, y = self.x[i : i + 2], self.y[j : j + 2]
+        if self.degrees:
+            x, y = (values[[j, j + 1], [i, i + 1]] for values in self.degrees)
+        corners = space.positions(x, y)
         return float(np.linalg.norm(corners[1] - corners[0]))
 
 
@@ -76,8 +90,12 @@ class Points:
         return self.x, self.y
 
     def positions(self, space: Space) -> tuple[Array, np.ndarray]:
-        placed = np.isfinite(self.x + self.y)
-        return space.positions(np.where(placed, self.x, 0), np.where(placed, self.y, 0)), placed
+        return _positions(self.x, self.y, space)
+
+
+def _positions(x: Array, y: Array, space: Space) -> tuple[Array, np.ndarray]:
+    placed = np.isfinite(x + y)
+    return space.positions(np.where(placed, x, 0), np.where(placed, y, 0)), placed
 
 
 def read_points(

@@ -11,16 +11,13 @@ import pandas as pd
 
 import nnkit
 from nnkit.reader import read_bytes
-from nnkit.tables import Table
+from nnkit.tables import Table, cf_role, cf_times, usual_for
 from nnkit_plugins.readers._table import TableReader
 
 MAX_VALUES = 500_000_000
-STANDARD_NAMES = {
-    "longitude": "lon",
-    "latitude": "lat",
-    "time": "time",
-    **dict.fromkeys(["altitude", "surface_altitude", "height_above_mean_sea_level"], "elevation"),
-}
+ROLES = ("station", "time", "lon", "lat", "elevation")
+#: Standard names of a sensor's place above or below the surface, which is no elevation.
+FROM_SURFACE = {"height": "height_above_ground", "depth": "depth"}
 Positions = dict[str, np.ndarray]  # for each dimension, the index along it of every row
 
 
@@ -42,15 +39,19 @@ class NetcdfReader(TableReader):
             wanted = {name: v for name, v in variables.items() if _is_column(v, positions, name)}
             rows = len(next(iter(positions.values())))
             columns = {name: _column(v, positions, rows) for name, v in wanted.items()}
-            units = {name: str(v.units) for name, v in wanted.items() if _attribute(v, "units")}
+            units, standard_names = (_stated(wanted, key) for key in ("units", "standard_name"))
         table = pd.DataFrame(columns)
         if "time" in table:  # stations with fewer times are padded
             table = table[table["time"].notna()].reset_index(drop=True)
-        return self.finished(table, units=units)
+        return self.finished(table, units=units, standard_names=standard_names)
 
 
 def _attribute(variable: Any, name: str) -> str:
     return str(variable.getncattr(name)) if name in variable.ncattrs() else ""
+
+
+def _stated(variables: dict[str, Any], attribute: str) -> dict[str, str]:
+    return {name: text for name, v in variables.items() if (text := _attribute(v, attribute))}
 
 
 def _dimensions(variable: Any) -> tuple[str, ...]:
@@ -58,13 +59,26 @@ def _dimensions(variable: Any) -> tuple[str, ...]:
     return variable.dimensions[:-1] if variable.dtype == "S1" else variable.dimensions
 
 
+def _role(variable: Any) -> str | None:
+    if _attribute(variable, "cf_role") == "timeseries_id":
+        return "station"
+    role, name = cf_role(variable.__dict__), _attribute(variable, "standard_name")
+    if name in FROM_SURFACE and usual_for("elevation", [variable.name]):
+        return FROM_SURFACE[name]
+    return role if role in ROLES else None
+
+
 def _named(file: Any) -> dict[str, Any]:
-    """The variables by column name."""
+    """The variables by column name. Of several with one role, the clearest has it."""
     names = {name: name for name in file.variables}
-    for name, variable in file.variables.items():
-        role = STANDARD_NAMES.get(_attribute(variable, "standard_name"))
-        if _attribute(variable, "cf_role") == "timeseries_id":
-            role = "station"
+    linked = {_attribute(variable, "bounds") for variable in file.variables.values()}
+
+    def doubt(variable: Any) -> tuple[bool, ...]:
+        declared = _attribute(variable, "standard_name") or _attribute(variable, "axis")
+        return not declared, variable.name not in file.dimensions, not _dimensions(variable)
+
+    for variable in sorted(file.variables.values(), key=doubt):
+        name, role = variable.name, None if variable.name in linked else _role(variable)
         if role and role not in names.values():
             names[name] = role
         elif role == "station":  # the id, rather than a counter of the same name
@@ -84,12 +98,13 @@ def _positions(file: Any, variables: dict[str, Any]) -> Positions:
             index = np.ma.filled(variable[:], -1)
             rows = np.flatnonzero(index >= 0)
             return {instances: index[rows], variable.dimensions[0]: rows}
-    places = [
-        _dimensions(variables[name]) for name in ("station", "lon", "lat") if name in variables
-    ]
+    found = {role: usual_for(role, variables)[:1] for role in ("lon", "lat", "time")}
+    named = [name for name in ("station", *found["lon"], *found["lat"]) if name in variables]
+    places = [_dimensions(variables[name]) for name in named]
     if not places or len({dimension for place in places for dimension in place[:1]}) > 1:
         raise nnkit.InputError("it holds no CF time series or points; a grid is not a table")
-    times = _dimensions(variables["time"]) if "time" in variables else ()
+    clock = "time" if "time" in variables else next(iter(found["time"]), None)
+    times = _dimensions(variables[clock]) if clock else ()
     sizes = {name: len(file.dimensions[name]) for name in (*max(places, key=len), *times)}
     if not 0 < math.prod(sizes.values()) * len(variables) * len(sizes) <= MAX_VALUES:
         raise nnkit.InputError(f"its table would be empty or hold over {MAX_VALUES:,} values")
@@ -101,7 +116,7 @@ def _is_column(variable: Any, positions: Positions, name: str) -> bool:
     if bookkeeping or name == "node_count":
         return False
     if not _dimensions(variable):
-        return name in ("station", *STANDARD_NAMES.values())
+        return name in ROLES
     return set(_dimensions(variable)) <= set(positions)
 
 
@@ -116,15 +131,21 @@ def _column(variable: Any, positions: Positions, rows: int) -> Any:
         column = column.str.strip()
     elif " since " in _attribute(variable, "units"):
         column = _times(column, variable)
+    elif _role(variable) == "elevation" and _attribute(variable, "positive").lower() == "down":
+        column = -column.astype(float)
     return column.array.take(picks)
 
 
 def _times(offsets: pd.Series, variable: Any) -> pd.Series:
-    codes, distinct = pd.factorize(offsets)
-    calendar = _attribute(variable, "calendar") or "standard"
-    dates: Any = netCDF4.num2date(distinct.to_numpy(), variable.units, calendar)
-    times = pd.to_datetime([date.isoformat() for date in dates], format="ISO8601").round("ms")
-    return pd.Series(times.take(codes, fill_value=pd.NaT))
+    """A date that only a model's calendar has would lose its rows."""
+    times = pd.Series(cf_times(offsets, variable.__dict__))
+    if (lost := times.isna() & offsets.notna()).any():
+        raise nnkit.InputError(
+            f"{variable.name} is {offsets[lost].iloc[0]:g} {variable.units}, which in the calendar "
+            f"{_attribute(variable, 'calendar') or 'standard'!r} is no real date. Convert the "
+            "file with xarray's `convert_calendar`"
+        )
+    return times
 
 
 @nnkit.hookimpl

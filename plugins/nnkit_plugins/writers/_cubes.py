@@ -42,8 +42,10 @@ def stored_variables(header: Header) -> Iterator[StoredVariable]:
         name: str, dims: tuple[str, ...], dtype: Any, attributes: dict, values: Any = None
     ) -> StoredVariable:
         fill = np.nan if dims and name not in header.coordinates else None
-        if not header.is_grid and fill is not None:
-            attributes = attributes | {"coordinates": " ".join(header.axis_names)}
+        own = header.coordinates.items()
+        auxiliary = [key for key, one in own if key not in dims and set(one.dims) <= set(dims)]
+        if auxiliary and fill is not None:
+            attributes = attributes | {"coordinates": " ".join(auxiliary)}
         return StoredVariable(name, {d: sizes[d] for d in dims}, dtype, attributes, fill, values)
 
     for name, (dims, values, attributes) in header.coordinates.items():

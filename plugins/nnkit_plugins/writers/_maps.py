@@ -170,6 +170,8 @@ def _target_axes(header: Header) -> tuple[Array, Array]:
 
 def _on_map(header: Header, places: Any) -> tuple[Array, Array]:
     x, y = places["x"].to_numpy(), places["y"].to_numpy()
+    if header.on_axes:
+        return header.on_axes(x, y)
     if header.geographic:
         shown = _target_axes(header)[0]
         x = wrapped(x, (np.nanmin(shown) + np.nanmax(shown)) / 2 - 180)

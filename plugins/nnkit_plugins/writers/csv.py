@@ -49,6 +49,10 @@ def _places(header: Header) -> pd.DataFrame:
     if header.points is None:
         cells = (axis.ravel() for axis in np.meshgrid(header.x, header.y))
         places = pd.DataFrame(dict(zip(header.axis_names, cells, strict=True)))
+        if header.on_axes:
+            places = places.assign(
+                **{k: header.coordinates[k].values.ravel() for k in ("lon", "lat")}
+            )
     else:
         places = header.points.reset_index(drop=True)
     clashes = {layer.column: f"{layer.column}_observed" for layer in header.layers}

@@ -71,7 +71,8 @@ def _readable(table: pd.DataFrame) -> pd.DataFrame:
 
 def _section(maps: Maps) -> dict[str, Any]:
     header, variable = maps.header, maps.variable
-    stations = variable.by_station().rename(columns=dict(zip("xy", header.axis_names, strict=True)))
+    names = ("lon", "lat") if header.on_axes else header.axis_names
+    stations = variable.by_station().rename(columns=dict(zip("xy", names, strict=True)))
     stations = stations[sorted(stations, key=lambda name: name != "station")]
     charts = [partial(_agreement, variable), partial(_coverage, variable)]
     if variable.reports["slice"].nunique() > 2:
