@@ -52,6 +52,7 @@ def grid(
     kind: Literal['generic', 'temperature', 'dew_point', 'pressure', 'sea_level_pressure', 'station_pressure', 'rain', 'humidity', 'wind', 'speed', 'amount', 'concentration'] | Sequence[Literal['generic', 'temperature', 'dew_point', 'pressure', 'sea_level_pressure', 'station_pressure', 'rain', 'humidity', 'wind', 'speed', 'amount', 'concentration']] = [],
     units: str | Sequence[str] = [],
     direction: str | None = None,
+    direction_as: Literal['from', 'to', 'tens'] | None = None,
     output: str | PathLike[str] | Sequence[str | PathLike[str]] = [],
     findings: str | PathLike[str] | None = None,
     stations: Any = None,
@@ -124,6 +125,8 @@ def grid(
         The units of each value, which its output keeps.
     direction : default None
         The column of wind direction, in degrees; the wind's value is then its speed.
+    direction_as : default None
+        If in doubt: the wind comes 'from' the direction, goes 'to' it, or it is in 'tens'.
     output : default []
         Files to write, each by the writer plugin for its ending: .nc, .png and others.
     findings : default None

@@ -21,6 +21,7 @@ from nnkit.gridding.stations.heights import station_heights
 from nnkit.gridding.stations.levels import with_height_law
 from nnkit.gridding.stations.observations import Observations, observe
 from nnkit.gridding.stations.rows import PlacedRows, near_region, place_rows
+from nnkit.gridding.stations.strays import without_strays
 from nnkit.gridding.stations.variables import choose_variables, with_aggregates
 from nnkit.gridding.targets.area_coverage import cover_areas
 from nnkit.gridding.targets.areas import Areas
@@ -129,6 +130,8 @@ def _observations(
     roles = replace(inputs.reports, values=[name for one in variables for name in one.columns])
     placed = place_rows(roles, inputs.station_list, settings.crs, settings.trust, findings)
     log.info("Gridding %s.", ", ".join(map(str, variables)))
+    bounded = bool(settings.region or inputs.template or inputs.polygons)
+    placed = without_strays(placed, settings.screening, bounded, findings)
     template, space, extent = choose_frame(inputs, settings, placed)
     placed = near_region(placed, space, extent, findings)
     return observe(roles, variables, placed, settings, findings), placed, template

@@ -19,7 +19,8 @@ QUALIFIERS = (
     r"|soil|water|sea(?! level)|ground|dew(?! ?(p|temp))\w*|depression|spread|deficit"
     r"|east\w*|north\w*|[uv]"
 )
-TRACE_AMOUNT = -0.1  # how SYNOP archives write rain too slight to measure
+#: How SYNOP archives write rain too slight to measure, and a little or a patchy snow.
+TRACE_AMOUNTS = (-0.1, -0.01, -0.02)
 OFTEN_ZERO = 0.25  # with this share of zeros and nothing below, a variable is an amount
 PILE = 0.05  # the share of equal reports that marks a bound
 SCALE_HEIGHT = 8434.5  # metres of air as dense as at sea level, that weigh what all of it does
@@ -81,7 +82,7 @@ class Kind:
     skewed: bool = False
     #: Whether it has an east and a north component.
     vector: bool = False
-    #: Whether `T` and `TRACE_AMOUNT` stand for too little to measure.
+    #: Whether `T` and `TRACE_AMOUNTS` stand for too little to measure.
     traces: bool = False
     #: Whether its scale may have a top at which readings stay, as in fog.
     saturates: bool = False
@@ -235,7 +236,7 @@ def implied_kind(name: str, values: Array) -> Kind:
         outside = np.unique(values[(values < low) | (values > high)])
         if len(outside) <= max(3, 0.05 * len(np.unique(values))):
             return kind
-    amounts = values.size and np.all((values >= 0) | (values == TRACE_AMOUNT))
+    amounts = values.size and np.all((values >= 0) | np.isin(values, TRACE_AMOUNTS))
     return AMOUNT if amounts and np.mean(values == 0) >= OFTEN_ZERO else GENERIC
 
 

@@ -121,6 +121,9 @@ class GridSettings(BaseModel):
     direction: str | None = _setting(
         None, "The column of wind direction, in degrees; the wind's value is then its speed."
     )
+    direction_as: Literal["from", "to", "tens"] | None = _setting(
+        None, "If in doubt: the wind comes 'from' the direction, goes 'to' it, or it is in 'tens'."
+    )
     output: Files = _setting(
         [], "Files to write, each by the writer plugin for its ending: .nc, .png and others."
     )

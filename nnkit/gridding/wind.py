@@ -9,7 +9,7 @@ from nnkit.numerics.types import Array
 from nnkit.tables.names import plain, words
 
 DIRECTION = (
-    r"(wind(from)?)?(dir|direction|richtung)|wdir|wd|dd|drct|direc[ct]ion(du|del)(vent|viento)"
+    r"(wind(from|to)?)?(dir|direction|richtung)|wdir|wd|dd|drct|direc[ct]ion(du|del)(vent|viento)"
 )
 SPEED = r"(wind)?(speed|spd|geschwindigkeit)|wspd|ws|ff|sknt|vitesseduvent|velocidaddelviento"
 HEIGHT = r"(\d+m?)?"  # as in "wind_speed_10m"
@@ -19,6 +19,11 @@ BEARINGS = {point: 22.5 * step for step, point in enumerate(COMPASS.split())}
 
 def is_direction(name: str) -> bool:
     return bool(re.fullmatch(f"({DIRECTION}){HEIGHT}", plain(name)))
+
+
+def is_towards(name: str) -> bool:
+    """Whether a direction of this name is where the wind goes, as CF's "wind_to_direction" is."""
+    return not {"to", "towards"}.isdisjoint(words(name))
 
 
 def is_speed(name: str) -> bool:
@@ -47,7 +52,7 @@ def components(speed: Array, direction: Array) -> Array:
     return np.column_stack([-speed * np.sin(angle), -speed * np.cos(angle)])
 
 
-def direction_of(east: Array, north: Array) -> Array:
-    """Where the wind comes from, in degrees."""
-    bearing: Array = np.degrees(np.arctan2(-east, -north))
-    return np.round(bearing, 4) % 360
+def direction_of(east: Array, north: Array, speed: Array | float = 1) -> Array:
+    """Where the wind comes from, in degrees. As the WMO has it, north is 360 and a calm 0."""
+    bearing = np.round(np.degrees(np.arctan2(-east, -north)), 4) % 360
+    return np.where(speed == 0, 0, np.where(bearing == 0, 360, bearing))

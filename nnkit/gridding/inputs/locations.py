@@ -1,5 +1,6 @@
 """Reads coordinates and elevations from a table, and finds the impossible ones."""
 
+import logging
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
@@ -15,6 +16,10 @@ from nnkit.tables.markers import looks_like_marker, undeclared_markers
 from nnkit.tables.roles import Coordinates, Roles
 from nnkit.tables.units import in_metres
 
+log = logging.getLogger("nnkit")
+
+SAMPLE = 1_000_000  # rows
+MANY_FRACTIONS = 20  # the chance that all of them are under .60 is one in 27,000
 TOLERATED_SHARE = 0.2  # with more impossible coordinates than this, the columns are to blame
 LOWEST_LAND, HIGHEST_LAND = -500, 8850
 
@@ -51,7 +56,9 @@ def locate(roles: Roles, crs: str | None) -> Located:
         problem[impossible_longitude(x)] = "impossible longitude"
         problem[impossible_latitude(y)] = "impossible latitude"
         _check_degrees(table, x, y, names)
+        _remark_on_minutes(table, x, y, names)
     else:
+        _remark_on_plane(roles, x, y, names, space)
         problem[undeclared_markers(x) | undeclared_markers(y)] = "a coordinate is a marker"
     rows = pd.DataFrame({"x": x, "y": y, "problem": pd.Categorical(problem)})
     columns = dict(zip(space.axis_names, (names.x, names.y), strict=True))
@@ -85,6 +92,29 @@ def _placeholders(lon: Array, lat: Array) -> np.ndarray:
         return np.zeros_like(origin)
     gap = np.hypot(lon[others], lat[others]).min()
     return origin & (gap > max(5, np.ptp(lat[others])))
+
+
+def _remark_on_minutes(table: Table, lon: Array, lat: Array, names: Coordinates) -> None:
+    """48.30 may be 48°30'. Among many decimal degrees, some fraction would be .60 or more."""
+    axes = [np.abs(pd.unique(axis[np.abs(axis) <= 360])) for axis in (lon[:SAMPLE], lat[:SAMPLE])]
+    if not all(axis.size and np.ptp(axis) > 1 for axis in axes):
+        return
+    fractions = [np.unique(np.round(axis % 1, 6)) for axis in axes]
+    if max(axis.max() for axis in fractions) < 0.6 and sum(map(len, fractions)) >= MANY_FRACTIONS:
+        log.warning(
+            "Warning: %s: no fraction of %s or %s reaches .60, so they seem to be degrees.minutes, "
+            "and up to 44 km from where they are taken to be. If so, write 48.30 as 48:30 or 48.5.",
+            *(table.path, names.x, names.y),
+        )
+
+
+def _remark_on_plane(roles: Roles, x: Array, y: Array, names: Coordinates, space: Space) -> None:
+    """For planar coordinates that nobody chose, and that lie where a network in degrees could."""
+    chosen = roles.planar or space.on_earth or roles.named.get("x") or not roles.strict
+    low, high = np.fmin.reduce(np.abs(y)), np.fmax.reduce(np.abs(y))
+    if not chosen and high - low < low < high <= 90 and not impossible_longitude(x).any():
+        message = "%s and %s are taken as planar. If they are degrees, give %s %s."
+        log.info(message, names.x, names.y, Setting("lon", names.x), Setting("lat", names.y))
 
 
 def _check_degrees(table: Table, lon: Array, lat: Array, names: Coordinates) -> None:

@@ -57,7 +57,8 @@ def layer_values(variable: Variable, analysis: Analysis) -> list[Array]:
     if not variable.kind.vector:
         return [*values, *errors, *quantiles]
     east, north, speed = values
-    return [east, north, *errors[:2], speed, direction_of(east, north), *errors[2:], *quantiles]
+    direction = direction_of(east, north, speed)
+    return [east, north, *errors[:2], speed, direction, *errors[2:], *quantiles]
 
 
 def _quantiles(value: Layer, levels: Sequence[float]) -> list[Layer]:

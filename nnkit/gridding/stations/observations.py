@@ -67,7 +67,7 @@ def observe(
     mapped = (
         rows.assign(slice=pd.factorize(step.periods(pd.Index(rows["time"])))[0]) if step else rows
     )
-    screen = Screen(roles.table, mapped, positions, mode, findings)
+    screen = Screen(roles.table, mapped, positions, mode, findings, settings.direction_as)
     found = [_history(screen, variable, rows) for variable in variables]
     found = without_contradicted(found, positions, mode, findings)
     if step:

@@ -7,8 +7,9 @@ import pandas as pd
 
 from nnkit.errors import InputError, Setting
 from nnkit.gridding import wind
-from nnkit.gridding.kinds import NOT_NEGATIVE, TRACE_AMOUNT, Bounds, Kind
+from nnkit.gridding.kinds import NOT_NEGATIVE, TRACE_AMOUNTS, Bounds, Kind
 from nnkit.gridding.settings import Screening
+from nnkit.gridding.stations import directions
 from nnkit.gridding.stations.findings import Findings
 from nnkit.gridding.stations.markers import find_markers
 from nnkit.gridding.stations.variables import Variable
@@ -30,6 +31,8 @@ class Screen:
     positions: Array
     mode: Screening
     findings: Findings
+    #: The setting of that name.
+    direction_as: str | None = None
 
     def read(self, variable: Variable) -> tuple[Array, np.ndarray]:
         """The values, NaN where unusable, and which rows are only upper limits.
@@ -46,8 +49,24 @@ class Screen:
             return np.column_stack([east, north, np.hypot(east, north)]), below
         if not variable.is_direction_alone:
             speed, below = self._column(variable.columns[0], kind, NOT_NEGATIVE)
-        direction = self._column(variable.columns[-1], kind, CIRCLE)[0]
-        return np.column_stack([wind.components(speed, direction), speed]), below
+        return np.column_stack([self._components(variable, speed), speed]), below
+
+    def _components(self, variable: Variable, speed: Array) -> Array:
+        """A variable wind keeps its speed, and takes the direction of the winds around it."""
+        name, rows = variable.columns[-1], self.rows
+        degrees = self._column(name, variable.kind, CIRCLE)[0]
+        aimless = (degrees == 0) & (speed > 0)
+        degrees[(degrees == 0) | (speed == 0)] = np.nan
+        if self.direction_as == "to" or (not self.direction_as and wind.is_towards(name)):
+            degrees += 180
+        if variable.is_direction_alone or not aimless.any():
+            self.findings.count("dropped", "a calm or variable wind", aimless.sum(), name)
+            return wind.components(speed, degrees)
+        reason = "a variable wind takes its neighbours' direction"
+        self.findings.count("changed", reason, aimless.sum(), name)
+        places = rows["slice"].to_numpy(), self.positions[rows["site"]]
+        degrees[aimless] = directions.borrowed(degrees, aimless, *places)
+        return wind.components(np.where(aimless & np.isnan(degrees), 0, speed), degrees)
 
     def _column(self, name: str, kind: Kind, possible: Bounds) -> tuple[Array, np.ndarray]:
         values, below = self._numbers(name, kind, possible)
@@ -84,17 +103,16 @@ class Screen:
             values, below = (column[rows] for column in self.table.readings(name))
         words = self.table.words(name).reindex(rows)
         if kind.traces:
-            trace = words.str.lower().isin(TRACE_WORDS).to_numpy() | (values == TRACE_AMOUNT)
+            trace = words.str.lower().isin(TRACE_WORDS).to_numpy() | np.isin(values, TRACE_AMOUNTS)
             findings.count("changed", "a trace of rain counts as 0", trace.sum(), name)
             values[trace], words = 0, words.where(~trace)
-        if kind.word_values:
-            spelt = (
-                wind.compass_points(words) if angles else words.str.lower().map(kind.word_values)
-            )
+        if angles:
+            values = directions.in_degrees(values, self.table, name, self.direction_as)
+            values = directions.as_wmo_codes(values, words)
+        elif kind.word_values:
+            spelt = words.str.lower().map(kind.word_values)
             values = np.where(spelt.isna(), values, spelt.astype(float))
-            words = words.where(spelt.isna())
-        if angles and len(np.unique(values[signed := (values >= -180) & (values < 0)])) > 3:
-            values[signed] += 360  # fewer would be markers, such as -9
+        words = words.where(np.isnan(values))
         findings.count("dropped", "no value", (np.isnan(values) & words.isna()).sum(), name)
         for word, count in words.value_counts().items():
             findings.count("dropped", f"{word!r} is not a number", count, name)

@@ -1,0 +1,50 @@
+"""The WMO's codes for calm, variable and north winds, and other ways to write a direction."""
+
+import numpy as np
+import pytest
+
+import nnkit
+
+MIDDLE = {"lon": [3], "lat": [46]}
+
+
+def wind(table, **settings):
+    result = nnkit.grid(table, **{"value": "ff", "direction": "dd", **settings}, at=MIDDLE)
+    return result["ff"].item(), result[settings.get("direction", "dd")].item()
+
+
+@pytest.mark.parametrize("code", [0, 990, "VRB"])
+def test_a_variable_wind_keeps_its_speed_and_is_not_from_the_north(stations, code):
+    near = np.hypot(stations["lon"] - 3, stations["lat"] - 46) < 1.5
+    table = stations.assign(ff=np.where(near, 1.0, 3.0), dd=[code if n else 180 for n in near])
+    table.loc[stations["lon"].idxmin(), "dd"] = 360
+    speed, direction = wind(table)
+    assert speed == pytest.approx(1, abs=0.3)
+    assert direction == pytest.approx(180, abs=10)
+
+
+@pytest.mark.parametrize(
+    ("speed", "written", "meant"),
+    [(5, 0, 360), (5, 360, 360), (5, "N", 360), (0, 0, 0), (0, 90, 0)],
+)
+def test_north_is_360_and_a_calm_0(stations, speed, written, meant):
+    assert wind(stations.assign(ff=speed, dd=written)) == pytest.approx((speed, meant))
+
+
+def test_tens_of_degrees_must_be_declared(stations):
+    table = stations.assign(ff=5, dd=26 + stations.index % 3)
+    with pytest.raises(nnkit.InputError, match="`direction_as='tens'`"):
+        wind(table)
+    assert wind(table, direction_as="tens")[1] == pytest.approx(270, abs=10)
+    assert wind(table, direction_as="from")[1] == pytest.approx(27, abs=1)
+
+
+def test_where_the_wind_goes(stations):
+    table = stations.assign(ff=5, dd=90, wind_to_direction=90)
+    assert wind(table, direction_as="to")[1] == pytest.approx(270, abs=0.1)
+    assert wind(table, direction="wind_to_direction")[1] == pytest.approx(270, abs=0.1)
+
+
+def test_a_little_snow_is_no_gap(stations):
+    table = stations.assign(snow_depth=np.where(stations["lon"] < 4.5, -0.01, 0.2))
+    assert nnkit.grid(table, value="snow_depth", at=MIDDLE)["snow_depth"].item() < 0.005
