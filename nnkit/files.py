@@ -1,5 +1,6 @@
 """Writing files so that nothing is lost."""
 
+import glob
 import logging
 import os
 import secrets
@@ -14,6 +15,8 @@ from nnkit.errors import InputError
 __all__ = ["atomic_write", "flush"]
 
 PathLike = str | os.PathLike[str]
+#: A file or a pattern such as "data/*.csv", or several.
+Paths = PathLike | list[PathLike] | list[Path] | list[str] | tuple[PathLike, ...]
 #: In an output's hidden folder: what outlasts a failed run, and a folder that is being replaced.
 KEPT, REPLACED = "kept", "replaced"
 
@@ -127,9 +130,31 @@ def _is_marked(folder: Path, marks: Collection[str]) -> bool:
 
 def protect_inputs(outputs: Iterable[PathLike], inputs: Iterable[PathLike]) -> None:
     """Refuse an output that is one of the inputs under any name, or a folder that holds one."""
-    sources = [source for source in map(Path, inputs) if source.exists()]
+    sources = [source for source in map(Path, expanded([*inputs])) if source.exists()]
     for output in map(Path, outputs):
         if output.exists() and any(output.samefile(source) for source in sources):
             raise InputError(f"the output {output} is also an input: choose another name")
         if any(output.resolve() in source.resolve().parents for source in sources):
             raise InputError(f"the output {output} holds an input: choose another name")
+
+
+def names_files(given: object) -> bool:
+    """Whether it is a path, or a list of them."""
+    listed = given if isinstance(given, list | tuple) and given else [given]
+    return all(isinstance(item, str | os.PathLike) for item in listed)
+
+
+def expanded(paths: Paths) -> list[PathLike]:
+    """Each file once, with a pattern's matches in its place. A pattern that has none stays."""
+    listed = paths if isinstance(paths, list | tuple) else [paths]
+    files = [file for path in listed for file in _matches(Path(path).expanduser()) or [path]]
+    return list({os.path.realpath(file): file for file in files}.values())
+
+
+def _matches(path: Path) -> list[PathLike]:
+    """A name that exists is no pattern, whatever its characters."""
+    if not {*"*?["} & {*str(path)} or os.path.lexists(path):
+        return []
+    folder = next((parent for parent in path.parents if parent.is_dir()), Path())
+    found = glob.glob(str(path.relative_to(folder)), root_dir=folder, recursive=True)  # noqa: PTH207
+    return [folder / name for name in sorted(found) if (folder / name).is_file()]

@@ -80,17 +80,19 @@ def _conditions(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -
 
 
 @click.command(cls=SettingsCommand)
-@click.argument("file")
+@click.argument("file", nargs=-1, required=True)
 @settings_option("--set", "parameters", "A parameter of the model.")
 @table_options
 def grid(options: dict[str, str], parameters: dict[str, str], **given: Any) -> None:
     """Grid station reports, or estimate them at given points.
 
     Coordinate, elevation, station and time columns are recognised by their usual names. Repeat
-    --value and --kind for several variables, and -o for several outputs.
+    --value and --kind for several variables, and -o for several outputs. Several files, or a
+    pattern such as 'data/*.csv', make one table.
     """
     from nnkit.gridding import GridSettings, job
 
+    given["file"] = list(given["file"]) if given["file"][1:] else given["file"][0]
     if options:
         reader = choose_reader(given["file"], given["reader"])
         given["reader_options"] = typed(reader.cls, options)

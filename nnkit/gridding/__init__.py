@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from nnkit.contracts import docstrings
 from nnkit.errors import Setting, nested, spelt_by
+from nnkit.files import names_files
 from nnkit.gridding.settings import INPUTS, PLUGIN_SETTINGS, PREDICTORS, GridSettings
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def grid(table: Any = None, /, **settings: Any) -> Dataset:
     Parameters
     ----------
     table
-        The reports, as a path or a DataFrame.
+        The reports, as a DataFrame, a path, a pattern such as "data/*.csv", or a list of paths.
 
     Returns
     -------
@@ -62,7 +63,7 @@ def grid(table: Any = None, /, **settings: Any) -> Dataset:
 
 def settings_and_objects(settings: dict[str, Any]) -> tuple[GridSettings, dict[str, Any]]:
     """`grid`'s arguments: the checked settings, and apart from them the inputs in memory."""
-    in_memory = [k for k in INPUTS if not isinstance(settings.get(k), str | os.PathLike | None)]
+    in_memory = [k for k in INPUTS if not (settings.get(k) is None or names_files(settings[k]))]
     objects = {name: settings.pop(name) for name in in_memory}
     for name in PREDICTORS:
         given = settings.pop(name, None)

@@ -61,7 +61,7 @@ class Kind:
     """All that gridding knows of a kind of variable."""
 
     name: str
-    #: The column names that imply it, in English, German, French and Spanish and as weather
+    #: The column names that imply it, in English, German, French, Spanish and Vietnamese and as
     #: services code them. A name matches whole, or by one of its words.
     names: str = ""
     #: The units that the reports leave in no doubt, if they do.
@@ -122,7 +122,8 @@ GENERIC = Kind("generic", bounds=_where_reports_pile_up, saturates=True)
 TEMPERATURE = Kind(
     "temperature",
     names=r"(air|luft|min|max|mean)?temp(erat\w+)?|tas(min|max)?|t(mean|avg|min|max)"
-    r"|t2m|tmp[cf]|t[mxn]k",
+    r"|t2m|tmp[cf]|t[mxn]k"
+    r"|nhietdo(khongkhi|trungbinh|tb|toicao|toithap|caonhat|thapnhat)?",
     evident_units=_temperature_units,
     other_units=((1 / 1.8, -32 / 1.8), (1.8, 32), (1, -273.15), (1, 273.15)),
     height=HeightLaw(usual_rate=-0.0065, spread=0.004, strongest_inversion=10.0),
@@ -132,7 +133,8 @@ TEMPERATURE = Kind(
 DEW_POINT = replace(
     TEMPERATURE,
     name="dew_point",
-    names=r"\w*dew(p|temp)\w*|td(2m|ew)?|d2m|dwp[cft]|taupunkt\w*|\w*de(rosee|rocio)",
+    names=r"\w*dew(p|temp)\w*|td(2m|ew)?|d2m|dwp[cft]|taupunkt\w*|\w*de(rosee|rocio|orvalho)"
+    r"|(nhietdo)?diemsuong",
     height=HeightLaw(),
     standard_name="dew_point_temperature",
 )
@@ -157,12 +159,13 @@ STATION_PRESSURE = replace(
 PRESSURE = replace(
     STATION_PRESSURE,
     name="pressure",
-    names=r"(air)?pressure|pres|(luft)?druck|press?ion",
+    names=r"(air)?pressure|pres|(luft)?druck|press?ion|khiap|apsuat",
     at_sea_level=SEA_LEVEL_PRESSURE,
 )
 RAIN = Kind(
     "rain",
-    names=r"rain(fall)?|precip\w*|prcp|ppt|rr\d*|rsk|niederschlag\w*|regen|pluie|lluvia",
+    names=r"rain(fall)?|precip\w*|prcp|ppt|rr\d*|rsk|niederschlag\w*|regen|pluie|lluvia"
+    r"|(tong)?(luong)?mua",
     possible=NOT_NEGATIVE,
     bounds=lambda reports: NOT_NEGATIVE,
     height=HeightLaw(reach=0),
@@ -175,7 +178,8 @@ RAIN = Kind(
 )
 HUMIDITY = Kind(
     "humidity",
-    names=r"(relative)?humidity|rh|relh|upm|(luft)?feuchte?(igkeit)?|humidite|humedad",
+    names=r"(relative)?humidity|rh|relh|upm|(luft)?feuchte?(igkeit)?|humidite|humedad"
+    r"|umidade|doam(tuongdoi|khongkhi|trungbinh|tb)?",
     evident_units=lambda reports: "%" if np.median(reports) > 1 else "1",
     possible=(0.0, 110.0),  # sensors read a little over 100%
     bounds=lambda reports: (0, 1 if reports.max() <= 1.1 else 100),

@@ -17,6 +17,7 @@ from pydantic import (
 from pydantic_core import PydanticCustomError
 
 from nnkit.errors import InputError, Setting, suggestion
+from nnkit.files import expanded
 from nnkit.gridding.kinds import KINDS
 from nnkit.gridding.sources import RasterName
 
@@ -109,7 +110,9 @@ class GridSettings(BaseModel):
         extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
     )
 
-    file: File | None = _setting(None, "The table of observations.")
+    file: File | list[File] | None = _setting(
+        None, "The table of observations; or several files, or a pattern such as 'data/*.csv'."
+    )
     value: Names = Field(
         min_length=1, description="The columns to grid. Wind takes a pair, written 'u,v'."
     )
@@ -238,6 +241,8 @@ class GridSettings(BaseModel):
         paths: dict[str, Any] = {
             name: folder / path for name, path in self if isinstance(path, Path)
         }
+        if isinstance(self.file, list):
+            paths["file"] = [folder / path for path in self.file]
         for name in PREDICTORS:
             texts = getattr(self, name)
             paths[name] = [str(RasterName.unless_column(text, folder) or text) for text in texts]
@@ -261,7 +266,8 @@ class GridSettings(BaseModel):
     @property
     def named_inputs(self) -> list[tuple[str, Path]]:
         """Each file that is read, after the setting that names it."""
-        files = [(name, path) for name in INPUTS if (path := getattr(self, name))]
+        given = ((name, paths) for name in INPUTS if (paths := getattr(self, name)))
+        files = [(name, Path(path)) for name, paths in given for path in expanded(paths)]
         found = [(k, RasterName.parse(path).path if k in RASTERS else path) for k, path in files]
         for name in PREDICTORS:
             rasters = map(RasterName.unless_column, getattr(self, name))

@@ -10,8 +10,11 @@ from nnkit.tables.names import plain, words
 
 DIRECTION = (
     r"(wind(from|to)?)?(dir|direction|richtung)|wdir|wd|dd|drct|direc[ct]ion(du|del)(vent|viento)"
+    r"|huonggio"
 )
-SPEED = r"(wind)?(speed|spd|geschwindigkeit)|wspd|ws|ff|sknt|vitesseduvent|velocidaddelviento"
+SPEED = (
+    r"(wind)?(speed|spd|geschwindigkeit)|wspd|ws|ff|sknt|vitesseduvent|velocidaddelviento|tocdogio"
+)
 HEIGHT = r"(\d+m?)?"  # as in "wind_speed_10m"
 COMPASS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW"
 BEARINGS = {point: 22.5 * step for step, point in enumerate(COMPASS.split())}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -38,6 +39,16 @@ class Plugin:
     by_contents: bool = False
     #: Whether this reader takes the files that no other claims.
     fallback: bool = False
+    #: Loads the regular expression that is found in the opening of this reader's files.
+    signature: Callable[[], str] | None = None
+
+    def signs(self, opening: str) -> bool:
+        """Whether a file that starts so has the signature. The reader is not imported."""
+        return bool(self._pattern and self._pattern.search(opening))
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str] | None:
+        return re.compile(self.signature()) if self.signature else None
 
     @property
     def full_name(self) -> str:
@@ -115,6 +126,7 @@ def _declared(kind: PluginKind, entry: EntryPoint, origin: Distribution) -> Plug
         return [other.name for other in others.select(group=f"{entry.group}.{group}")]
 
     claims = (claim.rpartition(".") for claim in listed("extensions"))  # each is NAME.EXTENSION
+    signatures = others.select(group=f"{entry.group}.signatures", name=entry.name)
     return Plugin(
         kind,
         entry.name,
@@ -124,6 +136,7 @@ def _declared(kind: PluginKind, entry: EntryPoint, origin: Distribution) -> Plug
         tuple(extension.lower() for name, _, extension in claims if name == entry.name),
         by_contents=entry.name in listed("by_contents"),
         fallback=entry.name in listed("fallback"),
+        signature=next((signature.load for signature in signatures), None),
     )
 
 

@@ -3,42 +3,52 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from nnkit.tables.units import UNITS
 
 #: Each role's names, the likeliest first, as `plain` spells them.
 USUAL_NAMES = {
     "lon": "lon longitude long lng longitud geolaenge laenge lange laengengrad langengrad "
-    "stationlongitude",
-    "lat": "lat latitude latitud geobreite breite breitengrad stationlatitude",
+    "stationlongitude sitelongitude decimallongitude geogrlaenge elon lengtegraad kinhdo",
+    "lat": "lat latitude latitud geobreite breite breitengrad stationlatitude sitelatitude "
+    "decimallatitude geogrbreite nlat breedtegraad vido",
     "x": "x easting east xcoord xcoordinate utmx",
     "y": "y northing north ycoord ycoordinate utmy",
     "elevation": "elevation altitude elev alt alti altitud stationelevation stationheight "
-    "stationshoehe stationshohe hoehe hohe height z orography orog topography topo terrain dem",
+    "stationshoehe stationshohe hoehe hohe height z orography orog topography topo terrain dem "
+    "siteelevation hght hoogte docao caodo",
     "station": "station stationid stationsid stationcode stationnumber stationno numersta "
-    "numposte wmostationid wmoid wmo stid stn icao site siteid id code stationname "
-    "poste estacion name",
-    "name": "stationname stationsname name nom nomusuel",
-    "time": "datetime timestamp validtime obstime date messdatum datum fecha aaaammjjhh "
-    "aaaammjj time zeit yearmonth",
+    "numposte climateidentifier climateid staid wmostationid wmoid wmo stid stn icao icaoid site "
+    "siteid aqssiteid matram codigo id code stationname poste estacion estacao tram tentram name",
+    "name": "stationname stationsname staname sitename name nom nomusuel tentram",
+    "time": "datetime timestamp validtime obstime observationtime utcdate date messdatum "
+    "messdatumbeginn datum fecha aaaammjjhh aaaammjj yyyymmdd localdate datelocal "
+    "time zeit yearmonth",
     "clock": "time zeit uhrzeit heure hora",
-    "year": "year yr yyyy jahr annee",
-    "month": "month mon mo monat mois",
-    "day": "day dy tag jour",
-    "hour": "hour hr hh stunde",
-    "minute": "minute",
+    "year": "year yr yyyy jahr annee năm",
+    "month": "month mon mo monat mois thang",
+    "day": "day dy tag jour ngay",
+    "hour": "hour hr hh stunde giờ",
+    "minute": "minute phut",
+    "start": "start begin from startdate begindate datestart datebegin validfrom fromdate datefrom "
+    "starttime since opened vondatum von beginn debut datedebut desde tungay",
+    "end": "end stop to enddate dateend validto validuntil todate dateto endtime until closed "
+    "bisdatum bis ende fin datefin hasta denngay",
     "parameter": "parameter parametername variable variablename element datatype measurand "
     "pollutant characteristicname parametre parametro messgroesse thongso yeuto",
     "value": "value datavalue val wert messwert valeur valor result resultmeasurevalue giatri",
     "units": "unit units unitofmeasure unitsofmeasure uom einheit unite unidad donvi",
 }
+STROKED = str.maketrans("đĐ", "dD")
 WORD = re.compile(r"[^\W_]+")
 IDENTIFIER = re.compile(r"(.*[_ -])?(id|station|code|wmo)", re.I)
 
 
 def usual_for(role: str, names: Iterable[str]) -> list[str]:
     """Those of the names that usually play this role, such as "lon", the likeliest first."""
-    spelt = {plain(name): name for name in reversed(list(names))}
+    # A usual name with accents needs them: in Vietnamese, "giờ" is the hour and "gió" the wind.
+    spelt = {key: name for name in reversed(list(names)) for key in (plain(name), name.lower())}
     return [spelt[usual] for usual in USUAL_NAMES[role].split() if usual in spelt]
 
 
@@ -66,7 +76,7 @@ def plain(name: str) -> str:
 
 def words(name: str) -> list[str]:
     """A name's words, without case, accents or units."""
-    return _split(name)[0]
+    return list(_split(name)[0])
 
 
 def units_in(name: str) -> str | None:
@@ -76,9 +86,10 @@ def units_in(name: str) -> str | None:
 
 def unaccented(text: str) -> str:
     """The text without its combining marks."""
-    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).translate(STROKED)
 
 
+@lru_cache(maxsize=4096)
 def _split(name: str) -> tuple[list[str], str]:
     text = unaccented(str(name)).lower().replace("%", " pct").replace("/", "").strip()
     if bracketed := re.fullmatch(r"(.+?)[(\[](.*)[)\]]", text):

@@ -22,7 +22,7 @@ TRAINING, TESTING = ("train", "training"), ("test", "testing")
 SUBSETS = (*TRAINING, *TESTING, "val", "valid", "validation", "dev")
 COUNTER_NAMES = ("", "id", "index", "row", "rowid", "rownames", "unnamed0")
 VAGUE_NAMES = ("no", "column1")  # these may be measurements, so they must count up by one
-DATED = re.compile("date|time|datum|valid|fecha|ngay|yymmdd|^dt$|^ts$")
+DATED = re.compile("date|time|datum|valid|fecha|ngay|thoigian|yymmdd|^data$|^dt$|^ts$")
 #: Such a date is of the station or the record, and not of the report.
 OF_STATION = re.compile(
     "start|begin|end|from|to$|first|last|open|clos|install|updat|creat|modif|birth"
@@ -122,6 +122,8 @@ class Roles:
         station = self.usual("station") if self.usual("lon") and self.usual("lat") else None
         if station and frame[station].dtype.kind in "iuf":  # it would only distort distances
             found[station] = "it numbers the stations"
+        if self.table.file_column in self._free:
+            found[self.table.file_column] = "it names the files"
         if self.fold:
             found[self.fold] = "it assigns the rows to folds"
         return found

@@ -40,6 +40,10 @@ EXPORTED: dict[str, Callable[[Any], bool]] = {
     "standard_names": _is_text_by_column,
     "subheadings": _is_text_by_column,
     "kinds": _is_text_by_column,
+    "flags": _is_text_by_column,
+    "scales": lambda value: isinstance(value, Mapping) and {*map(type, value.values())} == {float},
+    "titles": lambda value: isinstance(value, tuple) and {*map(type, value)} == {str},
+    "file_column": lambda value: isinstance(value, str),
     "decimal": lambda value: isinstance(value, str) and value in cells.OTHER_MARK,
     "day_first": lambda value: isinstance(value, bool),
     "time_format": lambda value: isinstance(value, str),
@@ -73,12 +77,21 @@ class Table:
     standard_names
         The CF standard names that the file declares, by column.
     kinds
-        By column, the kind of variable that gridding takes it for, such as {"RH": "rain"}.
+        By column, the kind of variable that gridding takes it for, such as {"RH": "rain"};
+        or "direction", for a bearing.
     time_format
         How its times are written, if the user has said.
     time_zone
         The zone of the times that state none, if the user has said. A reader that knows a column's
         zone gives it as the subheading, such as {"time": "UTC"}.
+    flags
+        By column, the column that says why the reader blanked or changed a value, where it did.
+    scales
+        By column, the factor by which the reader multiplied the file's numbers.
+    titles
+        The lines above the data, which may give the station and its place.
+    file_column
+        The column that names each row's file, if the table has several.
     """
 
     frame: pd.DataFrame
@@ -93,6 +106,10 @@ class Table:
     kinds: Mapping[str, str] = field(default_factory=dict)
     time_format: str | None = None
     time_zone: str | None = None
+    flags: Mapping[str, str] = field(default_factory=dict)
+    scales: Mapping[str, float] = field(default_factory=dict)
+    titles: tuple[str, ...] = ()
+    file_column: str = ""
 
     @classmethod
     def of(cls, given: Any, name: str = "the table") -> Self:
@@ -116,7 +133,9 @@ class Table:
     def to_frame(self) -> pd.DataFrame:
         """The DataFrame for a script, with the rest in its `attrs` so that `of` gets it back."""
         frame, known = self.frame.copy(deep=False), {key: vars(self)[key] for key in EXPORTED}
-        frame.attrs = {key: value for key, value in known.items() if value not in (None, "", {})}
+        frame.attrs = {
+            key: value for key, value in known.items() if value not in (None, "", {}, ())
+        }
         return frame
 
     def __len__(self) -> int:
@@ -140,7 +159,8 @@ class Table:
     def where(self, position: Any) -> str:
         """Where the row at a position came from, such as "stations.csv, line 12"."""
         place = f"{'row' if self.lines is None else 'line'} {self.frame.index[position]}"
-        return f"{self.path}, {place}" if self.path else place
+        path = self.frame[self.file_column].iloc[position] if self.file_column in self.frame else self.path
+        return f"{path}, {place}" if path else place
 
     def find(self, name: Hashable, loosely: bool = True) -> str:
         """The table's own spelling of a name, in whatever letter case it is given.

@@ -13,7 +13,8 @@ import pandas as pd
 from nnkit.contracts.reader import Reader
 from nnkit.errors import InputError
 from nnkit.files import PathLike
-from nnkit.host.reading import OPENING_BYTES, read
+from nnkit.host.reading import read
+from nnkit.host.recognition import OPENING_BYTES
 from nnkit.reader import read_bytes
 from nnkit.tables import Table
 from nnkit.testing.common import expect, expect_documented

@@ -16,6 +16,7 @@ from nnkit.experiment.data.dataset import Dataset
 from nnkit.experiment.data.extraction import extract
 from nnkit.experiment.data.samples import REPEATS_TRAINING
 from nnkit.experiment.data.stacking import StackedTables
+from nnkit.files import expanded
 from nnkit.tables.table import already_read
 
 
@@ -82,7 +83,8 @@ def read_cases(
             if data.test:
                 _check_unseen(dataset)
             metric = _metric(named_metric, dataset.task)
-            files = [file for source in origins if (file := sources.file_of(source, folder))]
+            named = [file for source in origins if (file := sources.file_of(source, folder))]
+            files = [Path(file) for file in expanded(named)]
             cases.append(Case(name, choice, data, place, dataset, metric, files))
     return cases
 

@@ -15,5 +15,5 @@ def match(ids: pd.Index, listed: pd.Index) -> pd.Index:
 
 def loosely(ids: pd.Index) -> pd.Index:
     """Without case, accents, spaces or leading zeros."""
-    letters = ids.astype(str).str.normalize("NFKD").str.casefold()
+    letters = ids.astype(str).str.normalize("NFKD").str.casefold().str.replace("đ", "d")
     return letters.str.replace(f"[\\s{ACCENTS}]", "", regex=True).str.lstrip("0")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nnkit.errors import InputError, Setting, blame
+from nnkit.files import expanded, names_files
 from nnkit.gridding.inputs.locations import Located, locate
 from nnkit.gridding.inputs.rasters import Mesh, Raster, RasterFile, open_rasters
 from nnkit.gridding.inputs.selection import as_one_parameter, by_parameter, rows_where
@@ -20,6 +21,7 @@ from nnkit.gridding.sources import RasterName
 from nnkit.tables import Markers, Table
 from nnkit.tables.roles import Roles
 from nnkit.tables.table import TIME_OPTIONS
+from nnkit.tables.titles import with_title_columns
 
 if TYPE_CHECKING:
     from nnkit.gridding.inputs.polygons import Polygons
@@ -79,11 +81,11 @@ def open_inputs(settings: GridSettings, given: Mapping[str, Any]) -> Iterator[Gr
         items = [_source(item, setting) for item in given.get(setting, getattr(settings, setting))]
         return [item if isinstance(item, str) else rasters(setting, item) for item in items]
 
-    table = rows_where(_open_reports(given["file"], settings, missing), settings.where)
+    table = rows_where(_open_reports(_without_others(given), settings, missing), settings.where)
     reports, listed = with_roles(table, strict=True), other_table("stations", strict=True)
     with ExitStack() as files:
         yield GridInputs(
-            _with_value_columns(reports, listed, settings),
+            _with_titled_place(_with_value_columns(reports, listed, settings)),
             listed,
             other_table("at", strict=False),
             rasters("template", given["template"]).mesh if "template" in given else None,
@@ -121,6 +123,25 @@ def _open_polygons(given: Any, setting: str, settings: GridSettings) -> Polygons
     from nnkit.gridding.inputs.polygons import open_polygons  # only now is shapely imported
 
     return open_polygons(given, setting, getattr(settings, f"{setting}_layer"))
+
+
+def _with_titled_place(reports: Roles) -> Roles:
+    """Titles place a file only if it can be one station's: its rows have different times."""
+    table = reports.table
+    if not table.titles or reports.coordinates:
+        return reports
+    series = reports.time and table.frame.duplicated(reports.time).mean() < 0.5
+    return (
+        replace(reports, table=with_title_columns(table)) if series or len(table) == 1 else reports
+    )
+
+
+def _without_others(given: Mapping[str, Any]) -> Any:
+    """The reports. A pattern for them may also match the station list or the points."""
+    if not names_files(reports := given["file"]) or len(files := expanded(reports)) == 1:
+        return reports
+    others = {path.resolve() for n, path in given.items() if n != "file" and isinstance(path, Path)}
+    return [file for file in files if Path(file).resolve() not in others] or files
 
 
 def _open_reports(given: Any, settings: GridSettings, missing: Markers) -> Table:

@@ -63,7 +63,12 @@ def by_parameter(reports: Roles, values: Sequence[str]) -> Table:
 def _spread(reports: Roles, label: str, measured: str, values: Sequence[str]) -> Table:
     """The n-th report of each parameter at a place and time goes into one row."""
     table = rows_where(reports.table, {label: values})
-    keys = [*reports.time, *(reports.coordinates or ())[:2], reports.column("station")]
+    keys = [
+        *reports.time,
+        *(reports.coordinates or ())[:2],
+        reports.column("station"),
+        table.file_column,
+    ]
     frame, labels = table.frame.reset_index(drop=True), table.texts(label).str.casefold()
     groups = [frame[key] for key in keys if key]
     repeats = frame.groupby([*groups, labels], dropna=False).cumcount()

@@ -9,6 +9,8 @@ from typing import Any
 import pandas as pd
 
 from nnkit.errors import InputError, Setting, blame
+from nnkit.files import expanded, names_files
+from nnkit.gridding.inputs.wkt import with_point_columns
 from nnkit.host.reading import choose_reader, chosen_on_reading, read_table
 from nnkit.tables import Markers, Table
 
@@ -20,19 +22,20 @@ def open_table(
     reader: str | None = None,
     options: Mapping[str, Any] | None = None,
 ) -> Table:
-    """From a path or a DataFrame. `setting` is the name of the one that gave it."""
-    if isinstance(given, Path) and not chosen_on_reading(given, reader):
-        plugin = choose_reader(given, reader)
+    """From a path, a list of them or a DataFrame. `setting` names the one that gave it."""
+    paths = [Path(file) for file in expanded(given)] if names_files(given) else []
+    if paths and not chosen_on_reading(paths[0], reader):
+        plugin = choose_reader(paths, reader)
         with blame("reader_options"):
             plugin.cls.configured(options or {})
     with blame(setting):
-        if isinstance(given, Path):
-            table = read_table(given, reader, options)
+        if paths:
+            table = read_table(paths, reader, options)
         else:
             table = _in_memory(
                 given, "the table" if setting == "file" else f"the {setting!r} table"
             )
-    return replace(table, missing=missing)
+        return with_point_columns(replace(table, missing=missing))
 
 
 def open_other_table(given: Any, setting: str, missing: Markers) -> Table:

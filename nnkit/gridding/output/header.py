@@ -64,7 +64,7 @@ def make_header(
         raise InputError(problem, setting="value")
     title = f"Analysis of {', '.join(variable.name for variable in variables)}"
     if "file" in settings:
-        title += f" from {PurePath(settings['file']).name}"
+        title += f" from {listing([PurePath(file).name for file in np.ravel(settings['file'])], 2)}"
     return Header(
         title=title,
         description=_description(times, network, targets, coverage, space),

@@ -11,6 +11,7 @@ from nnkit.gridding.kinds import NOT_NEGATIVE, TRACE_AMOUNTS, Bounds, Kind
 from nnkit.gridding.settings import Screening
 from nnkit.gridding.stations import directions
 from nnkit.gridding.stations.findings import Findings
+from nnkit.gridding.stations.flags import flagged_rows
 from nnkit.gridding.stations.markers import find_markers
 from nnkit.gridding.stations.variables import Variable
 from nnkit.numerics.types import Array
@@ -113,7 +114,8 @@ class Screen:
             spelt = words.str.lower().map(kind.word_values)
             values = np.where(spelt.isna(), values, spelt.astype(float))
         words = words.where(np.isnan(values))
-        findings.count("dropped", "no value", (np.isnan(values) & words.isna()).sum(), name)
+        blank = np.isnan(values) & ~flagged_rows(self.table, name, values, self.rows, findings)
+        findings.count("dropped", "no value", (blank & words.isna()).sum(), name)
         for word, count in words.value_counts().items():
             findings.count("dropped", f"{word!r} is not a number", count, name)
         return values, below

@@ -10,6 +10,8 @@ from nnkit.gridding.inputs.ids import loosely, match
 from nnkit.gridding.inputs.locations import Located, locate
 from nnkit.gridding.inputs.tables import announce
 from nnkit.gridding.stations.findings import Findings
+from nnkit.gridding.stations.moves import SEVERAL, with_moves
+from nnkit.tables.names import usual_for
 from nnkit.tables.roles import Roles
 
 SUGGESTED_IDS = 20  # a suggestion compares an id with the whole list
@@ -21,8 +23,8 @@ def look_up(observed: Roles, listed: Roles, crs: str | None, findings: Findings)
     places, space, columns = locate(listed, crs)
     announce(listed.table, {"station": theirs, **columns})
     places["station"] = labels(listed, theirs)
-    places = places.set_axis(listed.table.texts(theirs).fillna("")).drop("", errors="ignore")
-    places = _one_place_each(places)
+    every = places.astype({"problem": object}).set_axis(listed.table.texts(theirs).fillna(""))
+    places = _one_place_each(every.drop("", errors="ignore"))
     codes, ids = pd.factorize(observed.table.texts(ours).fillna(""))
     matches = match(ids, places.index)
     if matches.isna().all():
@@ -40,7 +42,10 @@ def look_up(observed: Roles, listed: Roles, crs: str | None, findings: Findings)
         hint = near_miss(ids[row], places.index) if count < SUGGESTED_IDS else ""
         cause = f". {hint}" if hint else ""
         found.loc[row, ["station", "problem"]] = ids[row], f"not in the station list{cause}"
-    return Located(found.take(codes).reset_index(drop=True), space, {"station": ours})
+    found = found.take(codes).reset_index(drop=True)
+    if every.index.has_duplicates:
+        found = with_moves(found, matches.take(codes), every, observed, listed)
+    return Located(found, space, {"station": ours})
 
 
 def labels(roles: Roles, id_column: str) -> pd.Series:
@@ -53,7 +58,7 @@ def trusted_rows(observed: Roles, listed: Roles | None, trust: Sequence[str]) ->
     """Which rows are of these stations. One that is only in the list of stations has none."""
     if not trust:
         return np.zeros(len(observed.table), bool)
-    if not (column := observed.column("station")):
+    if not (column := _id_columns(observed, listed)[0] if listed else observed.column("station")):
         raise InputError(
             *(Setting("trust"), f" needs station ids, and {observed.table.path} has no such "),
             *("column. Name it with ", Setting("station")),
@@ -75,8 +80,8 @@ def trusted_rows(observed: Roles, listed: Roles | None, trust: Sequence[str]) ->
 
 def _id_columns(observed: Roles, listed: Roles) -> tuple[str, str]:
     """The two tables may name the column alike or each in its own usual way."""
-    ours = observed.column("station")
-    choices = [ours, listed.usual("station"), listed.usual("name")]
+    ours, names = observed.column("station") or _shared(observed, listed), listed.table.names
+    choices = [ours, *usual_for("station", names), *usual_for("name", names)]
     candidates = [name for name in choices if name and name in listed.table.names]
     if not (ours and candidates):
         lacking = (listed if ours else observed).table
@@ -94,9 +99,21 @@ def _id_columns(observed: Roles, listed: Roles) -> tuple[str, str]:
     return ours, max(candidates, key=matched)
 
 
+def _shared(observed: Roles, listed: Roles) -> str | None:
+    """The column that both tables have, if it is the only one with no other role."""
+    taken = [
+        *observed.values,
+        *observed.time,
+        *(listed.coordinates or ()),
+        listed.column("elevation"),
+    ]
+    shared = {*observed.table.names} & {*listed.table.names} - {*taken}
+    return shared.pop() if len(shared) == 1 else None
+
+
 def _one_place_each(places: pd.DataFrame) -> pd.DataFrame:
-    places = places.astype({"problem": object})
+    places = places.copy()
     spots = places.groupby(level=0)[["x", "y"]].transform("nunique").max(axis=1)
-    places.loc[spots > 1, "problem"] = "the station list gives it more than one place"
+    places.loc[spots > 1, "problem"] = SEVERAL
     usable_first = places.iloc[np.argsort(places["problem"].to_numpy() != "", kind="stable")]
     return usable_first[~usable_first.index.duplicated()]

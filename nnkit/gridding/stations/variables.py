@@ -139,6 +139,9 @@ def one_each(given: Sequence[Any], count: int, setting: str) -> list[Any]:
 def _variable(
     table: Table, columns: tuple[str, ...], kind: Kind | None, direction: str | None
 ) -> Variable:
+    declared = table.kinds.get(columns[0]) == "direction" and not is_direction(columns[0])
+    if declared and len(columns) == 1 and kind in (None, WIND):
+        return Variable(columns, WIND, polar=True)
     kind = kind or _kind_by_name(table, columns, direction)
     if not kind.vector:
         if len(columns) > 1:

@@ -30,6 +30,7 @@ class Sheet:
     names: Sequence[str] | None = None
     decimal: str | None = None  # what the format suggests, where the numbers do not tell
     subheadings: dict[str, str] = field(default_factory=dict)
+    titles: tuple[str, ...] = ()  # the lines above the data
 
     @classmethod
     def of_rows(cls, rows: Any, lines: Any, names: Sequence[str] | None, width: int) -> Self:

@@ -55,7 +55,8 @@ class SheetReader(TableReader):
         frame.index = pd.Index(sheet.lines, name="line")
         if not self.columns:
             frame.columns = _unambiguous(frame, sheet.names or [])
-        return Table(frame, subheadings=sheet.subheadings, decimal=mark, **self.time_options)
+        above: dict[str, Any] = {"subheadings": sheet.subheadings, "titles": sheet.titles}
+        return Table(frame, decimal=mark, **above, **self.time_options)
 
     def _trimmed(self, column: cells.Cells) -> cells.Cells:
         column = cells.without(pc.utf8_trim(column, BLANKS), [""])

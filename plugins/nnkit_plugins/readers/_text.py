@@ -33,6 +33,12 @@ class TextLayout:
     def body(self) -> memoryview:
         return memoryview(self.text)[self.offset :]
 
+    @property
+    def titles(self) -> tuple[str, ...]:
+        """The lines above the data, unless they are only its names."""
+        lines = self.text[: self.offset].decode().split("\n")[:-1]
+        return tuple(lines) if len(lines) > bool(self.names) else ()
+
     def holds(self, characters: str) -> bool:
         """Whether they occur in the body, or start at the line end just before it."""
         return self.text.find(characters.encode(), max(self.offset - 1, 0)) >= 0

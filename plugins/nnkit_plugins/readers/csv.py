@@ -50,7 +50,7 @@ class CsvReader(SheetReader):
             layout.names = [*layout.names, *[""] * width][:width]
         floats = set() if self.text or self.decimal == "," else _float_columns(layout.sample)
         sheet = delimited(layout, width, floats)
-        sheet.subheadings = layout.subheadings
+        sheet.subheadings, sheet.titles = layout.subheadings, layout.titles
         if floats:
             sheet.decimal = "."
         elif layout.separator == ";" and not layout.holds("."):

@@ -48,6 +48,7 @@ class XlsxReader(SheetReader):
             cells, lines, None if found.row is None else opening[found.row], width
         )
         sheet.subheadings = found.subheadings(opening)
+        sheet.titles = tuple("\t".join(row) for row in rows[: top + (found.row or 0)])
         return self.table(sheet, path)
 
     def _candidates(self, sheets: list[Any]) -> list[Any]:

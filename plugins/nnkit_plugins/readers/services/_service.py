@@ -1,0 +1,146 @@
+"""What the services' readers share: quantities, markers, flags and tenths."""
+
+import logging
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+import nnkit
+from nnkit import param
+from nnkit.reader import read_text
+from nnkit.tables import Table
+from nnkit_plugins.readers.csv import CsvReader
+
+log = logging.getLogger("nnkit")
+
+TRACE = "a trace counts as 0"
+NO_DIRECTION = "the wind is variable"
+
+
+class Quantity(NamedTuple):
+    """What a column holds, once it is multiplied by `scale`."""
+
+    units: str | None
+    kind: str = "generic"
+    scale: float = 1.0
+
+
+CELSIUS, HUMIDITY = Quantity("degC", "temperature"), Quantity("%", "humidity")
+DEW_POINT, RAIN = Quantity("degC", "dew_point"), Quantity("mm", "rain")
+SPEED, DIRECTION = Quantity("m s-1", "speed"), Quantity("degree", "direction")
+SEA_PRESSURE, PRESSURE = Quantity("hPa", "sea_level_pressure"), Quantity("hPa", "station_pressure")
+
+
+def tenths(quantity: Quantity) -> Quantity:
+    return quantity._replace(scale=0.1)
+
+
+def by_name(names: Collection[str], known: Mapping[str, Quantity]) -> dict[str, Quantity]:
+    """For each name, the quantity of the first regular expression that it matches in any case."""
+    found = {n: [q for form, q in known.items() if re.fullmatch(form, n, re.I)] for n in names}
+    return {name: quantities[0] for name, quantities in found.items() if quantities}
+
+
+def described(table: Table, quantities: Mapping[str, Quantity], *markers: float) -> Table:
+    """With these columns as numbers in their units. Markers and words are missing values."""
+    columns = {}
+    for name, quantity in quantities.items():
+        values = table.measurements(name)
+        values[np.isin(values, markers)] = np.nan
+        columns[name] = values / 10 if quantity.scale == 0.1 else values * quantity.scale
+    each = quantities.items()
+    return replace(
+        table,
+        frame=table.frame.assign(**columns),
+        units={**table.units, **{name: one.units for name, one in each if one.units}},
+        kinds={**table.kinds, **{name: one.kind for name, one in each}},
+        scales={name: one.scale for name, one in each if one.scale != 1},
+    )
+
+
+def flagged(table: Table, name: str, rows: Any, reason: Any, value: float = np.nan) -> Table:
+    """With `value` in these rows of a column, and the reason, or one for each, beside it."""
+    if not (rows := np.asarray(rows, bool)).any():
+        return table
+    column = table.flags.get(name, f"{name}_remark")
+    reasons = np.array(table.frame.get(column, [None] * len(table)), object)
+    reasons[rows] = reason
+    changed = {name: table.frame[name].mask(rows, value), column: pd.Categorical(reasons)}
+    return replace(table, frame=table.frame.assign(**changed), flags={**table.flags, name: column})
+
+
+def without_calms(table: Table, name: str, variable: float) -> Table:
+    """Where north is 360, a direction of 0 is none."""
+    table = flagged(table, name, table.frame[name] == variable, NO_DIRECTION)
+    return replace(table, frame=table.frame.assign(**{name: table.frame[name].replace(0, np.nan)}))
+
+
+def utc(table: Table, parts: Mapping[str, Any], names: str) -> pd.DatetimeIndex:
+    """From each row's year, month, day and so on. `names` says where they came from."""
+    known = pd.DataFrame({part: np.asarray(values, float) for part, values in parts.items()})
+    limits = {"year": 2200, "month": 12, "day": 31, "hour": 24, "minute": 59, "second": 59}
+    possible = ((known >= 0) & (known <= pd.Series(limits)[known.columns])).all(axis=1)
+    possible &= (known["year"] >= 1700) & (known % 1 == 0).all(axis=1)
+    if possible.all():
+        times = pd.DatetimeIndex(pd.to_datetime(known, errors="coerce", utc=True))
+        if (possible := times.notna()).all():
+            return times
+    raise nnkit.InputError(f"{table.where(np.argmin(possible))}: there is no date in {names}")
+
+
+class ServiceReader(CsvReader):
+    """A reader of delimited text whose meaning its service has documented."""
+
+    def read(self, path: Path) -> Table:
+        return self.interpreted(super().read(path))
+
+    def interpreted(self, table: Table) -> Table:
+        """The file's table, with what the service's documentation says of it."""
+        return table
+
+    def rows(self, path: Path, **layout: Any) -> Table:
+        """As the csv reader gives them with these options, unless the user has set others."""
+        return CsvReader.read(self.configured(layout | self.changed_params()), path)
+
+    def above_and_rows(self, path: Path, header: str) -> tuple[list[str], Table]:
+        """The lines above the one of names, which matches `header`, and the table below it."""
+        text = read_text(path, self.encoding)
+        if not (found := re.search(rf'(?im)^[ \t#"]*+((?:{header}).*)', text)):
+            raise nnkit.InputError("it has no line of column names that this reader knows")
+        above = text[: found.start()].split("\n")[:-1]
+        del text
+        names = [name for name in re.split(r'[\s,;|"]+', found[1]) if name]
+        return above, self.rows(path, columns=names, header=False, skip=len(above) + 1)
+
+
+class FlaggedReader(ServiceReader):
+    """A reader of a service that flags the values which it distrusts."""
+
+    flags: bool = param(True, "Whether values that fail the service's quality checks are missing.")
+
+
+class TenthsReader(ServiceReader):
+    """A reader of a service that writes whole numbers of tenths."""
+
+    tenths: bool | None = param(
+        None, "Whether values are still in tenths; by default, as the layout and numbers show."
+    )
+
+    def scaled(
+        self, table: Table, quantities: Mapping[str, Quantity], *markers: float, usual: bool = True
+    ) -> Table:
+        """Like `described`. Decimals show that someone has converted the file, to unknown units."""
+        coded = (table.measurements(name) for name, one in quantities.items() if one.scale != 1)
+        whole = not any(np.nan_to_num(values % 1).any() for values in coded)
+        if self.tenths or (self.tenths is None and usual and whole):
+            return described(table, quantities, *markers)
+        if self.tenths is None:
+            remedy = nnkit.Setting("tenths", True, of="reader")
+            log.warning("Values are taken as written, in unknown units. For tenths, give %s.", remedy)
+        as_written = {name: Quantity(None, one.kind) for name, one in quantities.items()}
+        return described(table, as_written, *markers)

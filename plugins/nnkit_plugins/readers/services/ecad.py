@@ -1,0 +1,71 @@
+"""Daily series of the European Climate Assessment & Dataset."""
+
+import re
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+import pandas as pd
+
+import nnkit
+from nnkit.tables import Table
+from nnkit_plugins.readers.csv import CsvReader
+from nnkit_plugins.readers.services._service import CELSIUS, DIRECTION, HUMIDITY, RAIN, SEA_PRESSURE, SPEED, FlaggedReader, Quantity, TenthsReader, by_name, flagged, tenths
+
+ELEMENTS = {
+    "T[GNX]": tenths(CELSIUS),
+    "RR": tenths(RAIN),
+    "PP": tenths(SEA_PRESSURE),
+    "F[GX]": tenths(SPEED),
+    "DD": DIRECTION,
+    "HU": HUMIDITY,
+    "SS": Quantity("h", "amount", 0.1),
+    "SD": Quantity("cm", "amount"),
+    "CC": Quantity(None, "amount"),  # oktas
+    "QQ": Quantity("W m-2"),
+}
+MISSING = -9999
+SUSPECT, ABSENT = 1, 9  # quality codes
+
+
+class EcadReader(FlaggedReader, TenthsReader):
+    """An ECA&D series such as TG_STAID000162.txt, or a zip of them.
+
+    Tenths become degC, mm, hPa, m/s or hours, and a suspect value is missing. Places come from a
+    stations.txt beside the file.
+    """
+
+    def read(self, path: Path) -> Table:
+        above, table = self.above_and_rows(path, r"(?:STAID|SOUID)\W+(?:SOUID\W+)?DATE\b")
+        names = {name.upper(): name for name in table.names}
+        if "STAID" not in names and (found := re.search(r"STAID: *(\d{1,9})", "\n".join(above))):
+            table.frame.insert(0, names.setdefault("STAID", "STAID"), int(found[1]))
+        table = self.scaled(table, by_name(table.names, ELEMENTS), MISSING)
+        for name in [name for name in table.kinds if f"Q_{name.upper()}" in names]:
+            codes = table.measurements(names[f"Q_{name.upper()}"])
+            table.frame[name] = table.frame[name].mask(codes == ABSENT)
+            suspect = (codes == SUSPECT) & self.flags
+            table = flagged(table, name, suspect, "flagged as suspect by ECA&D")
+        listed = path.with_name("stations.txt")
+        if "STAID" not in names or not listed.is_file() or listed == path:
+            return table
+        places = _places(listed, listed.stat().st_mtime_ns).reindex(table.numbers(names["STAID"]))
+        return replace(table, frame=table.frame.assign(**places.set_axis(table.frame.index)))
+
+
+@lru_cache(maxsize=1)
+def _places(path: Path, modified: int) -> pd.DataFrame:
+    """By station. Thousands of series may share the list, so it is kept until it is `modified`."""
+    try:
+        table = CsvReader().read(path)
+        if not {"STAID", "LAT", "LON", "HGHT"} <= {*table.names}:
+            return pd.DataFrame()
+        places = {name: table.coordinates(name) for name in ("LAT", "LON", "HGHT")}
+        return pd.DataFrame(places).groupby(table.numbers("STAID")).first()
+    except nnkit.InputError as error:
+        raise nnkit.InputError(f"in the {path.name} beside it, {error}") from error
+
+
+@nnkit.hookimpl
+def nnkit_reader() -> type[nnkit.Reader]:
+    return EcadReader

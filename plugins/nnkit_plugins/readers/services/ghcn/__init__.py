@@ -1,0 +1,104 @@
+"""The Global Historical Climatology Network's daily data, from NOAA NCEI."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import nnkit
+from nnkit import param
+from nnkit.reader import read_text
+from nnkit.tables import Table
+from nnkit_plugins.readers.services import signatures
+from nnkit_plugins.readers.services._service import TRACE, FlaggedReader, TenthsReader, by_name, flagged
+from nnkit_plugins.readers.services.ghcn import records
+from nnkit_plugins.readers.services.ghcn.elements import ELEMENTS, MISSING, failure
+
+BY_ELEMENT = ["station", "date", "element", "value", "measurement", "quality", "source", "clock"]
+#: The archive's files, in tenths, begin so. An order from Climate Data Online has the name second.
+ARCHIVE = ["STATION", "DATE", "LATITUDE", "LONGITUDE", "ELEVATION", "NAME"]
+PADDED = re.compile(r'"  +-?\d+"')
+MOST_CELLS = 200_000_000
+OPENING = 1 << 16
+
+
+class GhcnReader(FlaggedReader, TenthsReader):
+    """GHCN-Daily: .dly files, CSV by station or by year, and ghcnd-stations.txt.
+
+    Each element is a column, in degC, mm, m/s or hPa. A value with a quality flag is missing.
+    """
+
+    elements: list[str] | None = param(
+        None, "The elements to take from a .dly or yearly file, such as TMAX; by default, all."
+    )
+
+    def read(self, path: Path) -> Table:
+        text = read_text(path, self.encoding)
+        if re.match(signatures.GHCN_STATIONS, opening := text[:OPENING]):
+            return records.stations(text)
+        if re.match(signatures.GHCN_DLY, opening):
+            return self._spread(Table(records.daily_values(text)))
+        del text
+        if first := re.match(signatures.GHCN_BY_ELEMENT, opening):
+            layout = {"header": False, "skip": first[0].count("\n"), "columns": BY_ELEMENT}
+            return self._spread(self.rows(path, **layout))
+        return self._by_day(self.rows(path), padded=bool(PADDED.search(opening)))
+
+    def _by_day(self, table: Table, padded: bool) -> Table:
+        """From a column for each element, with its flags in another, such as "T,,7"."""
+        names = {name.upper(): name for name in table.names}
+        if not (quantities := by_name(table.names, ELEMENTS)):
+            raise nnkit.InputError("it has no column of a GHCN-Daily element, such as TMAX")
+        in_tenths = padded or list(names)[: len(ARCHIVE)] == ARCHIVE
+        table = self.scaled(table, quantities, MISSING, usual=in_tenths)
+        for name in quantities:
+            if attributes := names.get(f"{name}_ATTRIBUTES".upper()):
+                codes, distinct = pd.factorize(table.texts(attributes).fillna(""))
+                flags = np.array([[*text.split(","), ""][:2] for text in distinct], "U1")
+                table = self._with_flags(table, name, *flags.reshape(-1, 2)[codes].T)
+        return table
+
+    def _spread(self, values: Table) -> Table:
+        """From a row for each value."""
+        if self.elements:
+            wanted = values.frame["element"].isin([name.upper() for name in self.elements])
+            values = Table(values.frame[wanted])
+        frame = values.frame
+        if (unnamed := frame[["station", "date", "element"]].isna().any(axis=1)).any():
+            raise nnkit.InputError(f"{values.where(unnamed.argmax())} is not complete")
+        rows = frame.groupby(["station", "date"], sort=False).ngroup().to_numpy()
+        spread = frame.loc[~pd.Index(rows).duplicated(), ["station", "date"]]
+        own = pd.RangeIndex(len(frame)).groupby(values.texts("element"))
+        _check_size(len(spread), list(own))
+        numbers, flags, columns = values.numbers("value"), {}, {}
+        letters = [values.texts(name).fillna("").to_numpy("U1") for name in BY_ELEMENT[4:6]]
+        for name, at in own.items():
+            columns[name], flags[name] = np.full(len(spread), np.nan), np.zeros((2, len(spread)), "U1")
+            columns[name][rows[at]], flags[name][:, rows[at]] = numbers[at], [f[at] for f in letters]
+            if (differs := np.abs(columns[name][rows[at]] - numbers[at]) > 0).any():
+                place = values.where(at[differs.argmax()])
+                raise nnkit.InputError(f"{place}: a later line has another {name} for that day")
+        table = Table(pd.concat([spread, pd.DataFrame(columns, spread.index)], axis=1))
+        table = self.scaled(table, by_name(columns, ELEMENTS), MISSING)
+        for name in columns:
+            table = self._with_flags(table, name, *flags[name])
+        return table
+
+    def _with_flags(self, table: Table, name: str, measured: np.ndarray, quality: np.ndarray) -> Table:
+        table = flagged(table, name, measured == "T", TRACE, 0)
+        failed = (quality != "") & (quality != " ") & self.flags
+        return flagged(table, name, failed, [failure(flag) for flag in quality[failed]])
+
+
+def _check_size(days: int, elements: list[str]) -> None:
+    if days * len(elements) > MOST_CELLS or len(elements) > 1000:
+        raise nnkit.InputError(
+            f"{len(elements):,} elements on {days:,} station days are too many. Choose some with ",
+            nnkit.Setting("elements", "TMAX", of="reader"),
+        )
+
+
+@nnkit.hookimpl
+def nnkit_reader() -> type[nnkit.Reader]:
+    return GhcnReader

@@ -1,0 +1,44 @@
+"""GHCN-Daily's elements and quality flags, as its readme.txt defines them."""
+
+from nnkit_plugins.readers.services._service import CELSIUS, DIRECTION, HUMIDITY, RAIN, SPEED, Quantity, tenths, DEW_POINT, PRESSURE, SEA_PRESSURE
+
+MISSING = -9999
+ELEMENTS = {
+    "TMAX|TMIN|TAVG|TOBS|TAXN|MDT[NX]": tenths(CELSIUS),
+    r"S[NX]\d\d|M[NX]PN|AWBT": Quantity("degC", scale=0.1),
+    "ADPT": tenths(DEW_POINT),
+    "PRCP": tenths(RAIN),
+    "MDPR|EVAP|MDEV|THIC|WES[DF]": Quantity("mm", "amount", 0.1),
+    "SNOW|SNWD|MDSF": Quantity("mm", "amount"),
+    "AWND|WSF[125GIM]": tenths(SPEED),
+    "AWDR|WDF[125GIM]": DIRECTION,
+    "ASLP": tenths(SEA_PRESSURE),
+    "ASTP": tenths(PRESSURE),
+    "RH(AV|MN|MX)": HUMIDITY,
+    "AC[MS][CH]|PSUN": Quantity("%"),
+    "TSUN": Quantity("min", "amount"),
+    "FRG[BT]|FRTH|GAHT": Quantity("cm"),
+    "WDMV|MDWM": Quantity("km"),
+    r"W[TV]\d\d|DA(EV|PR|SF|TN|TX|WM)|DWPR|FMTM|PGTM": Quantity(None),
+}
+CHECKS = {
+    "D": "duplicate",
+    "G": "gap",
+    "I": "internal consistency",
+    "K": "streak",
+    "L": "multiday period",
+    "M": "megaconsistency",
+    "N": "naught",
+    "O": "climatological outlier",
+    "R": "lagged range",
+    "S": "spatial consistency",
+    "T": "temporal consistency",
+    "W": "too warm for snow",
+    "X": "bounds",
+    "Z": "Datzilla",
+}
+
+
+def failure(flag: str) -> str:
+    """What a quality flag says."""
+    return f"flagged {flag} by GHCN's {CHECKS.get(flag, 'quality')} check"
