@@ -112,9 +112,9 @@ def grid(
     Parameters
     ----------
     table
-        The reports, as a path or a DataFrame.
+        The reports, as a DataFrame, a path, a pattern such as "data/*.csv", or a list of paths.
     file : default None
-        The table of observations.
+        The table of observations; or several files, or a pattern such as 'data/*.csv'.
     value
         The columns to grid. Wind takes a pair, written 'u,v'.
     kind : default []

@@ -35,6 +35,7 @@ USUAL_NAMES = {
     "starttime since opened vondatum von beginn debut datedebut desde tungay",
     "end": "end stop to enddate dateend validto validuntil todate dateto endtime until closed "
     "bisdatum bis ende fin datefin hasta denngay",
+    "instrument": "poc monitor monitorid",
     "parameter": "parameter parametername variable variablename element datatype measurand "
     "pollutant characteristicname parametre parametro messgroesse thongso yeuto",
     "value": "value datavalue val wert messwert valeur valor result resultmeasurevalue giatri",

@@ -94,7 +94,7 @@ class Roles:
         parts = list(filter(None, takewhile(bool, usual)))
         if len(parts) == 1 and (days := [*filter(is_day_of_year, self._free)]):
             return [*parts, days[0], *filter(None, takewhile(bool, [clock or usual[3], usual[4]]))]
-        if whole == clock and len(parts) < 3 and (dated := self._dated(whole)):
+        if whole in (None, clock) and len(parts) < 3 and (dated := self._dated(whole)):
             whole = dated
         if not whole:
             if len(parts) == 3 and clock:

@@ -159,7 +159,11 @@ class Table:
     def where(self, position: Any) -> str:
         """Where the row at a position came from, such as "stations.csv, line 12"."""
         place = f"{'row' if self.lines is None else 'line'} {self.frame.index[position]}"
-        path = self.frame[self.file_column].iloc[position] if self.file_column in self.frame else self.path
+        path = (
+            self.frame[self.file_column].iloc[position]
+            if self.file_column in self.frame
+            else self.path
+        )
         return f"{path}, {place}" if path else place
 
     def find(self, name: Hashable, loosely: bool = True) -> str:

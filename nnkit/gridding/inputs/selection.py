@@ -11,7 +11,7 @@ from nnkit.errors import InputError, Setting, blame, listing, suggestion
 from nnkit.gridding.kinds import named_kind
 from nnkit.tables import Table, as_times, looks_like_time
 from nnkit.tables.names import recognise, units_in, usual_for
-from nnkit.tables.roles import Roles
+from nnkit.tables.roles import Roles, holds_dates
 
 log = logging.getLogger("nnkit")
 
@@ -43,7 +43,7 @@ def _same(table: Table, cells: pd.Series, text: str) -> np.ndarray:
     """The cells that are this text or, failing that, the same in another case, number or time."""
     if (same := cells == text).any() or (same := cells.str.casefold() == text.casefold()).any():
         return same.to_numpy()
-    if looks_like_time(text) and cells.map(looks_like_time).any():
+    if looks_like_time(text) and holds_dates(cells[cells != ""]):
         return (as_times(cells, table.day_first) == as_times(pd.Series([text]))[0]).to_numpy()
     number = pd.to_numeric(text, errors="coerce")
     return (pd.to_numeric(cells, errors="coerce") == number).to_numpy()

@@ -28,6 +28,8 @@ def open_table(
         plugin = choose_reader(paths, reader)
         with blame("reader_options"):
             plugin.cls.configured(options or {})
+        if plugin.signature and not reader:
+            logging.getLogger("nnkit").info("The %s reader knows %s.", plugin.name, paths[0])
     with blame(setting):
         if paths:
             table = read_table(paths, reader, options)

@@ -31,7 +31,9 @@ def by_station(reports: Roles, listed: Roles | None, values: Sequence[str]) -> T
     The stations are those of the list, or those with rows of coordinates under their names.
     """
     table, places = _without_place_rows(reports.table)
-    others = [name for name in table.names if name not in (*reports.time, table.file_column, "station")]
+    others = [
+        name for name in table.names if name not in (*reports.time, table.file_column, "station")
+    ]
     if listed:
         columns = _listed_columns(table, others, _ids(listed), values)
     else:

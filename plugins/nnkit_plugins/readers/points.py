@@ -49,7 +49,9 @@ class PointsReader(TableReader):
         pyogrio, shapely = require("pyogrio", "geo"), require("shapely", "geo")
         with warnings.catch_warnings(action="ignore"):  # of measures, which are not read
             layer = self._chosen(dict(pyogrio.list_layers(path.resolve()).tolist()))
-            about, _, wkb, columns = pyogrio.raw.read(path.resolve(), layer, datetime_as_string=True)
+            about, _, wkb, columns = pyogrio.raw.read(
+                path.resolve(), layer, datetime_as_string=True
+            )
         shapes = [shape and shape.__geo_interface__ for shape in shapely.from_wkb(wkb)]
         attributes = pd.DataFrame(dict(zip(about["fields"], columns, strict=True)), range(len(wkb)))
         return attributes, [_point(*each) for each in enumerate(shapes, 1)], about["crs"]
@@ -62,7 +64,9 @@ class PointsReader(TableReader):
             choose = nnkit.Setting("layer", of="reader")
             raise nnkit.InputError(f"it has the layers {listing(names)}: choose one with ", choose)
         if self.layer not in (None, *names):
-            raise nnkit.InputError(f"it has no layer {self.layer!r}. {suggestion(self.layer, names)}")
+            raise nnkit.InputError(
+                f"it has no layer {self.layer!r}. {suggestion(self.layer, names)}"
+            )
         return self.layer or names[0]
 
 
@@ -70,12 +74,17 @@ def _geojson(path: Path) -> tuple[pd.DataFrame, list[Any], Any]:
     try:
         whole = json.loads(read_text(path))
     except json.JSONDecodeError as error:
-        raise nnkit.InputError(f"it is not GeoJSON, a GeoPackage or a shapefile ({error})") from None
+        raise nnkit.InputError(
+            f"it is not GeoJSON, a GeoPackage or a shapefile ({error})"
+        ) from None
     if not isinstance(whole, dict) or not {"features", "geometry"} & whole.keys():
         raise nnkit.InputError("it is JSON, but has no GeoJSON features")
     features = whole.get("features", [whole])
     points = [_point(number, one.get("geometry")) for number, one in enumerate(features, 1)]
-    rows = [({"id": one["id"]} if "id" in one else {}) | (one.get("properties") or {}) for one in features]
+    rows = [
+        ({"id": one["id"]} if "id" in one else {}) | (one.get("properties") or {})
+        for one in features
+    ]
     crs = (whole.get("crs") or {}).get("properties", {}).get("name", LON_LAT[0])
     frame = pd.json_normalize(rows).reindex(range(len(rows)))
     for name in frame.columns[frame.dtypes == np.dtype(object)]:  # lists, or numbers among text

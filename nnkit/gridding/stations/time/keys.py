@@ -11,6 +11,10 @@ from nnkit.tables.roles import DECLINED, Roles, holds_dates
 def refuse_hidden_keys(roles: Roles, rows: pd.DataFrame, used: Collection[str]) -> None:
     """`rows` have a `site` and perhaps a `time`, which came from the `used` columns."""
     keys, table = rows[rows.columns.intersection(["site", "time"])], roles.table
+    # Instruments side by side, and files that overlap in time, repeat a measurement.
+    for name in (roles.usual("instrument"), "time" in rows and table.file_column):
+        if name in table.frame:
+            keys = keys.assign(**{f"by {name}": table.frame[name].array[rows.index]})
     if not (repeats := keys.duplicated()).any():
         return
     often = rows["site"].nunique() > 1 and repeats.mean() >= 1 / 3

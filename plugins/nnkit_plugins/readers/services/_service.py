@@ -2,8 +2,9 @@
 
 import logging
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -59,7 +60,7 @@ def described(table: Table, quantities: Mapping[str, Quantity], *markers: float)
         frame=table.frame.assign(**columns),
         units={**table.units, **{name: one.units for name, one in each if one.units}},
         kinds={**table.kinds, **{name: one.kind for name, one in each}},
-        scales={name: one.scale for name, one in each if one.scale != 1},
+        scales={**table.scales, **{name: one.scale for name, one in each if one.scale != 1}},
     )
 
 
@@ -78,6 +79,27 @@ def without_calms(table: Table, name: str, variable: float) -> Table:
     """Where north is 360, a direction of 0 is none."""
     table = flagged(table, name, table.frame[name] == variable, NO_DIRECTION)
     return replace(table, frame=table.frame.assign(**{name: table.frame[name].replace(0, np.nan)}))
+
+
+def with_places(table: Table, ids: Any, places: pd.DataFrame) -> Table:
+    """With the columns of `places`, whose index holds the stations, for each row's id."""
+    found = places.groupby(level=0).first().reindex(ids).set_axis(table.frame.index)
+    return replace(table, frame=table.frame.assign(**found))
+
+
+def beside(path: Path, name: str, read: Callable[[Path], Any]) -> Any:
+    """What `read` makes of the file of this name in the same folder, if there is one."""
+    other = path.with_name(name)
+    try:
+        return _remembered(read, other, other.stat().st_mtime_ns) if other.is_file() else None
+    except nnkit.InputError as error:
+        raise nnkit.InputError(f"in the {name} beside it, {error}") from error
+
+
+@lru_cache(maxsize=1)
+def _remembered(read: Callable[[Path], Any], path: Path, modified: int) -> Any:
+    """Thousands of files may share a list of stations, so it is kept until it is `modified`."""
+    return read(path)
 
 
 def utc(table: Table, parts: Mapping[str, Any], names: str) -> pd.DatetimeIndex:
@@ -141,6 +163,8 @@ class TenthsReader(ServiceReader):
             return described(table, quantities, *markers)
         if self.tenths is None:
             remedy = nnkit.Setting("tenths", True, of="reader")
-            log.warning("Values are taken as written, in unknown units. For tenths, give %s.", remedy)
+            log.warning(
+                "Values are taken as written, in unknown units. For tenths, give %s.", remedy
+            )
         as_written = {name: Quantity(None, one.kind) for name, one in quantities.items()}
         return described(table, as_written, *markers)

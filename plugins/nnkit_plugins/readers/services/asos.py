@@ -2,7 +2,19 @@
 
 import nnkit
 from nnkit.tables import Table
-from nnkit_plugins.readers.services._service import CELSIUS, DEW_POINT, DIRECTION, HUMIDITY, SEA_PRESSURE, TRACE, Quantity, ServiceReader, by_name, described, flagged
+from nnkit_plugins.readers.services._service import (
+    CELSIUS,
+    DEW_POINT,
+    DIRECTION,
+    HUMIDITY,
+    SEA_PRESSURE,
+    TRACE,
+    Quantity,
+    ServiceReader,
+    by_name,
+    described,
+    flagged,
+)
 
 ELEMENTS = {
     "tmpf": Quantity("degF", "temperature"),

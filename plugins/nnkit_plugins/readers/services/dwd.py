@@ -9,7 +9,24 @@ import pandas as pd
 import nnkit
 from nnkit.tables import Table
 from nnkit_plugins.readers.csv import CsvReader
-from nnkit_plugins.readers.services._service import CELSIUS, DEW_POINT, DIRECTION, HUMIDITY, NO_DIRECTION, PRESSURE, RAIN, SEA_PRESSURE, SPEED, Quantity, ServiceReader, by_name, described, flagged, utc
+from nnkit_plugins.readers.services._service import (
+    CELSIUS,
+    DEW_POINT,
+    DIRECTION,
+    HUMIDITY,
+    NO_DIRECTION,
+    PRESSURE,
+    RAIN,
+    SEA_PRESSURE,
+    SPEED,
+    Quantity,
+    ServiceReader,
+    beside,
+    by_name,
+    described,
+    flagged,
+    utc,
+)
 
 ELEMENTS = {
     "T[MXN]K|TT(_TU|_10|_STD|_TER)?|T[XN]_10|(MO|JA)_T[TXN]|MX_T[XN]": CELSIUS,
@@ -69,19 +86,21 @@ def _with_clock(table: Table) -> Table:
 
 def _with_places(table: Table, path: Path) -> Table:
     ids = np.unique(table.numbers(table.names[0]))
-    listed = path.with_name(f"Metadaten_Geographie_{ids[0]:05.0f}.txt") if len(ids) == 1 else None
-    if not (listed and listed.is_file()):
+    moves = (
+        beside(path, f"Metadaten_Geographie_{ids[0]:05.0f}.txt", _moves) if len(ids) == 1 else None
+    )
+    if moves is None or moves.empty:
         return table
-    try:
-        moves = CsvReader().read(listed)
-        places = {new: moves.measurements(moves.find(old)) for old, new in PLACE.items()}
-        starts = moves.times(moves.find("von_datum"))
-    except nnkit.InputError as error:
-        raise nnkit.InputError(f"in the {listed.name} beside it, {error}") from error
-    order = starts.argsort()
-    latest = starts[order].searchsorted(table.times(table.names[1]), "right") - 1
-    rows = order[np.maximum(latest, 0)]
-    return replace(table, frame=table.frame.assign(**{n: at[rows] for n, at in places.items()}))
+    latest = moves.index.searchsorted(table.times(table.names[1]), "right") - 1
+    places = moves.iloc[np.maximum(latest, 0)].set_axis(table.frame.index)
+    return replace(table, frame=table.frame.assign(**places))
+
+
+def _moves(path: Path) -> pd.DataFrame:
+    """Each place of a station, by the day that it came there."""
+    table = CsvReader().read(path)
+    places = {new: table.measurements(table.find(old)) for old, new in PLACE.items()}
+    return pd.DataFrame(places, table.times(table.find("von_datum"))).sort_index()
 
 
 @nnkit.hookimpl

@@ -1,8 +1,6 @@
 """Daily series of the European Climate Assessment & Dataset."""
 
 import re
-from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +8,22 @@ import pandas as pd
 import nnkit
 from nnkit.tables import Table
 from nnkit_plugins.readers.csv import CsvReader
-from nnkit_plugins.readers.services._service import CELSIUS, DIRECTION, HUMIDITY, RAIN, SEA_PRESSURE, SPEED, FlaggedReader, Quantity, TenthsReader, by_name, flagged, tenths
+from nnkit_plugins.readers.services._service import (
+    CELSIUS,
+    DIRECTION,
+    HUMIDITY,
+    RAIN,
+    SEA_PRESSURE,
+    SPEED,
+    FlaggedReader,
+    Quantity,
+    TenthsReader,
+    beside,
+    by_name,
+    flagged,
+    tenths,
+    with_places,
+)
 
 ELEMENTS = {
     "T[GNX]": tenths(CELSIUS),
@@ -46,24 +59,17 @@ class EcadReader(FlaggedReader, TenthsReader):
             table.frame[name] = table.frame[name].mask(codes == ABSENT)
             suspect = (codes == SUSPECT) & self.flags
             table = flagged(table, name, suspect, "flagged as suspect by ECA&D")
-        listed = path.with_name("stations.txt")
-        if "STAID" not in names or not listed.is_file() or listed == path:
-            return table
-        places = _places(listed, listed.stat().st_mtime_ns).reindex(table.numbers(names["STAID"]))
-        return replace(table, frame=table.frame.assign(**places.set_axis(table.frame.index)))
+        places = beside(path, "stations.txt", _places) if "STAID" in names else None
+        return (
+            table if places is None else with_places(table, table.numbers(names["STAID"]), places)
+        )
 
 
-@lru_cache(maxsize=1)
-def _places(path: Path, modified: int) -> pd.DataFrame:
-    """By station. Thousands of series may share the list, so it is kept until it is `modified`."""
-    try:
-        table = CsvReader().read(path)
-        if not {"STAID", "LAT", "LON", "HGHT"} <= {*table.names}:
-            return pd.DataFrame()
-        places = {name: table.coordinates(name) for name in ("LAT", "LON", "HGHT")}
-        return pd.DataFrame(places).groupby(table.numbers("STAID")).first()
-    except nnkit.InputError as error:
-        raise nnkit.InputError(f"in the {path.name} beside it, {error}") from error
+def _places(path: Path) -> pd.DataFrame | None:
+    table, columns = CsvReader().read(path), ("LAT", "LON", "HGHT")
+    if not {"STAID", *columns} <= {*table.names}:
+        return None
+    return pd.DataFrame({name: table.coordinates(name) for name in columns}, table.numbers("STAID"))
 
 
 @nnkit.hookimpl

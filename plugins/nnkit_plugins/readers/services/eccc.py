@@ -5,7 +5,20 @@ from dataclasses import replace
 
 import nnkit
 from nnkit.tables import Table
-from nnkit_plugins.readers.services._service import CELSIUS, DEW_POINT, DIRECTION, HUMIDITY, RAIN, TRACE, FlaggedReader, Quantity, by_name, described, flagged, without_calms
+from nnkit_plugins.readers.services._service import (
+    CELSIUS,
+    DEW_POINT,
+    DIRECTION,
+    HUMIDITY,
+    RAIN,
+    TRACE,
+    FlaggedReader,
+    Quantity,
+    by_name,
+    described,
+    flagged,
+    without_calms,
+)
 
 #: As the API names them, and as the bulk downloads do.
 ELEMENTS = {

@@ -10,7 +10,7 @@ UNITS = {"ug/m3 LC": "ug m-3", "ug/m3 SC": "ug m-3"}  # at local or standard con
 
 
 class EpaReader(ServiceReader):
-    """A download of daily data by site. Dates have the month first, and a column gives the units."""
+    """A download of daily data by site. Dates have the month first; a column gives the units."""
 
     def interpreted(self, table: Table) -> Table:
         stated = {text for name in table.matching("units") for text in table.texts(name).dropna()}

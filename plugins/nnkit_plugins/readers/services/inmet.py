@@ -4,7 +4,19 @@ from dataclasses import replace
 
 import nnkit
 from nnkit.tables import Table
-from nnkit_plugins.readers.services._service import CELSIUS, DEW_POINT, DIRECTION, HUMIDITY, PRESSURE, RAIN, SPEED, Quantity, ServiceReader, by_name, described
+from nnkit_plugins.readers.services._service import (
+    CELSIUS,
+    DEW_POINT,
+    DIRECTION,
+    HUMIDITY,
+    PRESSURE,
+    RAIN,
+    SPEED,
+    Quantity,
+    ServiceReader,
+    by_name,
+    described,
+)
 
 ELEMENTS = {
     "TEMPERATURA.*ORVALHO.*": DEW_POINT,

@@ -8,7 +8,23 @@ import pandas as pd
 
 import nnkit
 from nnkit.tables import Table
-from nnkit_plugins.readers.services._service import CELSIUS, DEW_POINT, DIRECTION, HUMIDITY, RAIN, SEA_PRESSURE, SPEED, TRACE, Quantity, TenthsReader, by_name, flagged, tenths, without_calms
+from nnkit_plugins.readers.services._service import (
+    CELSIUS,
+    DEW_POINT,
+    DIRECTION,
+    HUMIDITY,
+    RAIN,
+    SEA_PRESSURE,
+    SPEED,
+    TRACE,
+    Quantity,
+    TenthsReader,
+    by_name,
+    flagged,
+    tenths,
+    with_places,
+    without_calms,
+)
 
 ELEMENTS = {
     "T[GNX]?": tenths(CELSIUS),
@@ -65,9 +81,9 @@ def _with_places(table: Table, comments: list[str]) -> Table:
     if not listed:
         return table
     places = pd.DataFrame(listed, columns=["STN", "lon", "lat", "elevation", "name"])
-    places = places.astype(dict.fromkeys(places.columns[:4], float)).groupby("STN").first()
-    places = places.assign(name=places["name"].str.strip()).reindex(table.numbers(table.names[0]))
-    return replace(table, frame=table.frame.assign(**places.set_axis(table.frame.index)))
+    places = places.astype(dict.fromkeys(places.columns[:4], float)).set_index("STN")
+    places["name"] = places["name"].str.strip()
+    return with_places(table, table.numbers(table.names[0]), places)
 
 
 @nnkit.hookimpl

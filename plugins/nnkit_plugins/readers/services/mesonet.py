@@ -8,7 +8,19 @@ import pandas as pd
 
 import nnkit
 from nnkit.tables import Table
-from nnkit_plugins.readers.services._service import CELSIUS, DIRECTION, HUMIDITY, PRESSURE, SPEED, Quantity, ServiceReader, by_name, described, flagged, utc
+from nnkit_plugins.readers.services._service import (
+    CELSIUS,
+    DIRECTION,
+    HUMIDITY,
+    PRESSURE,
+    SPEED,
+    Quantity,
+    ServiceReader,
+    by_name,
+    described,
+    flagged,
+    utc,
+)
 
 ELEMENTS = {
     "TAIR|TA9M": CELSIUS,

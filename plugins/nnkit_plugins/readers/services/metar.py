@@ -18,7 +18,17 @@ from nnkit import param
 from nnkit.errors import listing
 from nnkit.reader import read_text
 from nnkit.tables import Table
-from nnkit_plugins.readers.services._service import CELSIUS, DEW_POINT, DIRECTION, NO_DIRECTION, SEA_PRESSURE, TRACE, Quantity, described, flagged
+from nnkit_plugins.readers.services._service import (
+    CELSIUS,
+    DEW_POINT,
+    DIRECTION,
+    NO_DIRECTION,
+    SEA_PRESSURE,
+    TRACE,
+    Quantity,
+    described,
+    flagged,
+)
 
 log = logging.getLogger("nnkit")
 
@@ -34,7 +44,7 @@ COLUMNS = {
     "visibility": ("vis", "M", Quantity("m"), r"^(?!.* //// )"),
     "altimeter": ("press", "HPA", SEA_PRESSURE, r" [AQ]\d{4} "),
     "sea_level_pressure": ("press_sea_level", "HPA", SEA_PRESSURE, r" SLP\d{3} "),
-    "precipitation_1h": ("precip_1hr", "MM", Quantity("mm", "amount"), r" P\d{4} "),
+    "precipitation_1h": ("precip_1hr", "IN", Quantity("mm", "amount"), r" P\d{4} "),
 }
 STAMP = re.compile(r"\s*(\d{4})[-/]?(\d\d)[-/]?(\d\d)[ T]?\d\d:?\d\d(?::\d\d)?Z?(?: +|$)")
 START = re.compile(r"\s*(?:(?:METAR|SPECI|COR) +)*([A-Z][A-Z0-9]{3}) +(\d\d)(\d\d)(\d\d)Z\b")
@@ -78,7 +88,11 @@ class MetarReader(nnkit.Reader):
             rows = [_decoded(one, (not undated and one.last_day) or given) for one in reports]
         frame = pd.DataFrame(rows, pd.Index([report.line for report in reports], name="line"))
         if (timeless := frame["time"].isna()).any():
-            log.warning("%s: no time is like that of line %s.", path, listing(frame.index[timeless].tolist()))
+            log.warning(
+                "%s: no time is like that of line %s.",
+                path,
+                listing(frame.index[timeless].tolist()),
+            )
         frame = frame[~timeless].drop_duplicates(["station", "time"], keep="last")
         frame["time"] = pd.to_datetime(frame["time"], utc=True)
         return _described(_snapshot(frame) if undated else frame)
@@ -87,7 +101,7 @@ class MetarReader(nnkit.Reader):
 def _reports(text: str, path: Path) -> Iterator[CodedReport]:
     """A report runs on over indented lines or, where they are in use, up to its equals sign."""
     report, last_day, unread, signed = None, None, [], "=" in text
-    for number, line in enumerate(re.sub("[\x01\x03\x1e\"]", "", text).split("\n"), 1):
+    for number, line in enumerate(re.sub('[\x01\x03\x1e"]', "", text).split("\n"), 1):
         if stamp := STAMP.match(line):
             day = _day("-".join(stamp.groups()))
             line, last_day = line[stamp.end() :], day and day + timedelta(days=1)
@@ -121,6 +135,7 @@ def _decoded(report: CodedReport, last_day: Any) -> dict[str, Any]:
     for name, (attribute, units, _, group) in COLUMNS.items():
         found = getattr(decoded, attribute) if re.search(group, text) else None
         row[name] = np.nan if found is None else found.value(*filter(None, [units]))
+    row["precipitation_1h"] *= 25.4  # the decoder has no millimetres
     if row["wind_speed"] == 0:
         row["wind_direction"] = np.nan
     if " AO2 " in text and not re.search(r" (PNO|P[\d/]{4}) ", text):

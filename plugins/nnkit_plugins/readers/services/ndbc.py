@@ -12,7 +12,19 @@ import nnkit
 from nnkit.reader import read_text
 from nnkit.tables import Table
 from nnkit_plugins.readers.services import signatures
-from nnkit_plugins.readers.services._service import CELSIUS, DEW_POINT, DIRECTION, RAIN, SEA_PRESSURE, SPEED, Quantity, ServiceReader, by_name, described, utc
+from nnkit_plugins.readers.services._service import (
+    CELSIUS,
+    DEW_POINT,
+    DIRECTION,
+    RAIN,
+    SEA_PRESSURE,
+    SPEED,
+    Quantity,
+    ServiceReader,
+    by_name,
+    described,
+    utc,
+)
 
 #: Each quantity, and the nines that the archive writes for MM. A bearing of 99 is real.
 ELEMENTS = {
@@ -49,7 +61,9 @@ class NdbcReader(ServiceReader):
         if re.match(signatures.NDBC_STATIONS, text := read_text(path, self.encoding)):
             return _stations(text)
         table = self.above_and_rows(path, r"(?:STN +LAT +LON +)?YY(?:YY)? +MM +DD")[1]
-        frame = table.frame.rename(columns={k: v for k, v in RENAMED.items() if v not in table.names})
+        frame = table.frame.rename(
+            columns={k: v for k, v in RENAMED.items() if v not in table.names}
+        )
         table = replace(table, frame=frame.mask(frame.isin(["MM"])))
         for form, (quantity, nines) in ELEMENTS.items():
             table = described(table, by_name(table.names, {form: quantity}), nines)

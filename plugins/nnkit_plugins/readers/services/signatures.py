@@ -1,4 +1,4 @@
-"""How each service's files begin. Every file is tried against these, so nothing is imported here."""
+"""How each service's files begin. Every file is tried on these, so nothing is imported here."""
 
 #: Between cells, however a spreadsheet has saved them again.
 _ = r'[ "]*+[,;\t|][ "]*+'
@@ -8,11 +8,17 @@ _GHCN_ID = r"[A-Z]{2}[A-Z0-9][A-Za-z0-9_-]{8}"
 
 GHCN_DLY = rf"\A\s*+{_GHCN_ID}\d{{6}}[A-Z][A-Z0-9]{{3}}[ \d-]{{4}}\d"
 GHCN_STATIONS = rf"\A\s*+{_GHCN_ID} [ \d-]{{3}}\.\d{{4}} [ \d-]{{4}}\.\d{{4}} [ \d-]{{4}}\.\d"
-GHCN_BY_ELEMENT = rf"{_LINE}{_GHCN_ID}{_}\d{{4}}-?\d\d-?\d\d{_}[A-Z][A-Z0-9]{{3}}{_}-?\d++(?:{_}[A-Za-z0-9]?){{3}}"
-#: Not the monthly or yearly summaries, whose dates have no day.
+_ELEMENT = "(?:PRCP|SNOW|SNWD|TMAX|TMIN|TAVG|AWND)"
+GHCN_BY_ELEMENT = (
+    rf"{_LINE}{_GHCN_ID}{_}\d{{4}}-?\d\d-?\d\d{_}[A-Z][A-Z0-9]{{3}}{_}-?\d++"
+    rf"(?:{_}[A-Za-z0-9]?){{3}}"
+)
+#: Not the summaries of months or years, whose dates have no day, nor GSOD, whose ids are numbers.
 GHCN_BY_DAY = (
-    rf"{_LINE}(?i:STATION{_}(?=.*\bDATE\b)(?=.*\b(?:PRCP|SNOW|SNWD|TMAX|TMIN|TAVG|AWND)\b)).*+\n"
-    rf'[\s,;"]*+{_GHCN_ID}{_}.*\b\d+[-/.]\w+[-/.]\d'
+    rf"{_LINE}(?i:STATION{_}(?=.*\bDATE\b))"
+    rf'(?:(?=(?i:.*\b{_ELEMENT}_ATTRIBUTES)).*+\n[\s,;"]*+[A-Z][\w-]*+'
+    rf'|(?=(?i:.*\b{_ELEMENT}\b)).*+\n[\s,;"]*+{_GHCN_ID})'
+    rf"{_}.*(?:\b\d{{1,4}}[-/. ]\w{{1,9}}[-/. ]\d|\b(?:1[89]|20)\d{{6}}\b)"
 )
 GHCN = "|".join([GHCN_DLY, GHCN_STATIONS, GHCN_BY_ELEMENT, GHCN_BY_DAY])
 
@@ -29,7 +35,10 @@ METAR = (
 )
 MESONET = r"\A\s*+101\b.*+\n *\d+ +\d{4}(?: +\d\d?){5}\s+STID +STNM +TIME\b"
 ASOS = rf"{_LINE}station{_}valid{_}.*\b(?:tmp[fc]|dwp[fc]|relh|sknt|drct|p01[im]|alti|mslp|vsby)\b"
-ECCC = rf"{_LINE}(?:x{_}y{_}(?=.*\bLOCAL_DATE\b).*\bCLIMATE_IDENTIFIER\b|Longitude \(x\){_}.*Climate ID)"
+ECCC = (
+    rf"{_LINE}(?:x{_}y{_}(?=.*\bLOCAL_DATE\b).*\bCLIMATE_IDENTIFIER\b"
+    rf"|Longitude \(x\){_}.*Climate ID)"
+)
 EPA = rf"{_LINE}Date{_}(?:Source{_})?Site ID{_}POC{_}"
 INMET = r'\A[\s"]*+REGI\S{0,2}O:.*+\n(?:.*+\n){0,8}?"?LATITUDE:'
 UNIDATA = rf'{_LINE}(?:time|date){_}.*\w\[unit="'

@@ -11,7 +11,15 @@ from nnkit import param
 from nnkit.reader import read_text
 from nnkit.tables import Table
 from nnkit_plugins.readers.services import signatures
-from nnkit_plugins.readers.services._service import TRACE, FlaggedReader, TenthsReader, by_name, flagged
+from nnkit_plugins.readers.services._service import (
+    TRACE,
+    FlaggedReader,
+    TenthsReader,
+    beside,
+    by_name,
+    flagged,
+    with_places,
+)
 from nnkit_plugins.readers.services.ghcn import records
 from nnkit_plugins.readers.services.ghcn.elements import ELEMENTS, MISSING, failure
 
@@ -27,6 +35,7 @@ class GhcnReader(FlaggedReader, TenthsReader):
     """GHCN-Daily: .dly files, CSV by station or by year, and ghcnd-stations.txt.
 
     Each element is a column, in degC, mm, m/s or hPa. A value with a quality flag is missing.
+    Places come from the rows, or from a ghcnd-stations.txt beside the file.
     """
 
     elements: list[str] | None = param(
@@ -38,11 +47,11 @@ class GhcnReader(FlaggedReader, TenthsReader):
         if re.match(signatures.GHCN_STATIONS, opening := text[:OPENING]):
             return records.stations(text)
         if re.match(signatures.GHCN_DLY, opening):
-            return self._spread(Table(records.daily_values(text)))
+            return _placed(self._spread(Table(records.daily_values(text))), path)
         del text
         if first := re.match(signatures.GHCN_BY_ELEMENT, opening):
             layout = {"header": False, "skip": first[0].count("\n"), "columns": BY_ELEMENT}
-            return self._spread(self.rows(path, **layout))
+            return _placed(self._spread(self.rows(path, **layout)), path)
         return self._by_day(self.rows(path), padded=bool(PADDED.search(opening)))
 
     def _by_day(self, table: Table, padded: bool) -> Table:
@@ -74,8 +83,14 @@ class GhcnReader(FlaggedReader, TenthsReader):
         numbers, flags, columns = values.numbers("value"), {}, {}
         letters = [values.texts(name).fillna("").to_numpy("U1") for name in BY_ELEMENT[4:6]]
         for name, at in own.items():
-            columns[name], flags[name] = np.full(len(spread), np.nan), np.zeros((2, len(spread)), "U1")
-            columns[name][rows[at]], flags[name][:, rows[at]] = numbers[at], [f[at] for f in letters]
+            columns[name], flags[name] = (
+                np.full(len(spread), np.nan),
+                np.zeros((2, len(spread)), "U1"),
+            )
+            columns[name][rows[at]], flags[name][:, rows[at]] = (
+                numbers[at],
+                [f[at] for f in letters],
+            )
             if (differs := np.abs(columns[name][rows[at]] - numbers[at]) > 0).any():
                 place = values.where(at[differs.argmax()])
                 raise nnkit.InputError(f"{place}: a later line has another {name} for that day")
@@ -85,10 +100,21 @@ class GhcnReader(FlaggedReader, TenthsReader):
             table = self._with_flags(table, name, *flags[name])
         return table
 
-    def _with_flags(self, table: Table, name: str, measured: np.ndarray, quality: np.ndarray) -> Table:
+    def _with_flags(
+        self, table: Table, name: str, measured: np.ndarray, quality: np.ndarray
+    ) -> Table:
         table = flagged(table, name, measured == "T", TRACE, 0)
         failed = (quality != "") & (quality != " ") & self.flags
         return flagged(table, name, failed, [failure(flag) for flag in quality[failed]])
+
+
+def _placed(table: Table, path: Path) -> Table:
+    places = beside(path, "ghcnd-stations.txt", _places)
+    return table if places is None else with_places(table, table.texts("station"), places)
+
+
+def _places(path: Path) -> pd.DataFrame:
+    return records.stations(read_text(path)).frame.set_index("station")[["lon", "lat", "elevation"]]
 
 
 def _check_size(days: int, elements: list[str]) -> None:

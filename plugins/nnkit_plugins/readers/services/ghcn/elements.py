@@ -1,6 +1,17 @@
 """GHCN-Daily's elements and quality flags, as its readme.txt defines them."""
 
-from nnkit_plugins.readers.services._service import CELSIUS, DIRECTION, HUMIDITY, RAIN, SPEED, Quantity, tenths, DEW_POINT, PRESSURE, SEA_PRESSURE
+from nnkit_plugins.readers.services._service import (
+    CELSIUS,
+    DEW_POINT,
+    DIRECTION,
+    HUMIDITY,
+    PRESSURE,
+    RAIN,
+    SEA_PRESSURE,
+    SPEED,
+    Quantity,
+    tenths,
+)
 
 MISSING = -9999
 ELEMENTS = {

@@ -13,7 +13,9 @@ from nnkit_plugins.readers.services.ghcn.elements import MISSING
 
 HEAD, DAY, DAYS = 21, 8, 31  # the widths of a record's parts, and how many days follow the head
 VALUE = r"( {4}\d| {3}[-\d]\d| {2}[-\d]\d\d| [-\d]\d{3}|[-\d]\d{4})"
-RECORD = rf"^[!-~]{{11}}(1[7-9]|2[01])\d\d(0[1-9]|1[0-2])[A-Z0-9]{{4}}({VALUE}[ -~]{{3}}){{{DAYS}}}$"
+RECORD = (
+    rf"^[!-~]{{11}}(1[7-9]|2[01])\d\d(0[1-9]|1[0-2])[A-Z0-9]{{4}}({VALUE}[ -~]{{3}}){{{DAYS}}}$"
+)
 STATION = r"^\S{11} [ \d-]{2}\d\.\d{4} [ \d-]{3}\d\.\d{4} [ \d-]{3}\d\.\d"
 STATION_COLUMNS = {
     "station": (0, 11),
@@ -60,7 +62,7 @@ def stations(text: str) -> Table:
 
 
 def _lines(text: str, width: int, form: str, what: str) -> tuple[Any, np.ndarray]:
-    """The lines that are not blank, padded again if an editor has trimmed them, and their numbers."""
+    """The lines that are not blank, padded if an editor has trimmed them, and their numbers."""
     lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
     lines = pc.utf8_rtrim(lines, " \t\x1a")
     numbers = np.flatnonzero(np.asarray(pc.binary_length(lines))) + 1

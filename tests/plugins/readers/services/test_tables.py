@@ -1,0 +1,130 @@
+"""The services whose files are delimited text."""
+
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+import nnkit
+
+NAN = np.nan
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "values", "units"),
+    [
+        ("ecad.txt", "TG", [-9.9, NAN, NAN], "degC"),
+        ("knmi.txt", "T", [-0.1, 12.7], "degC"),
+        ("knmi.txt", "RH", [0, 12.1], "mm"),
+        ("knmi.txt", "P", [1013.2, NAN], "hPa"),
+        ("knmi.txt", "DD", [NAN, 360], "degree"),
+        ("knmi.txt", "N", [NAN, 8], None),
+        ("knmi.txt", "elevation", [-2.4, 1.9], None),
+        ("dwd.txt", "TT_TU", [17.5, NAN], "degC"),
+        ("dwd.txt", "D", [NAN, 270], "degree"),
+        ("ndbc.txt", "WDIR", [99, NAN], "degree"),
+        ("ndbc.txt", "WSPD", [5, NAN], "m s-1"),
+        ("ndbc.txt", "PRES", [999, NAN], "hPa"),
+        ("ndbc.txt", "WTMP", [NAN, 21.9], "degC"),
+        ("mesonet.mdf", "TS60", [NAN, 9.5], "degC"),
+        ("mesonet.mdf", "TAIR", [21.8, NAN], "degC"),
+        ("asos.csv", "tmpf", [57.2, NAN], "degF"),
+        ("asos.csv", "p01i", [0, 0.02], "inch"),
+        ("eccc.csv", "TOTAL_RAIN", [0, NAN, 2.5], "mm"),
+        ("eccc.csv", "DIRECTION_MAX_GUST", [270, NAN, 360], "degree"),
+        ("inmet.csv", "PRECIPITAÇÃO TOTAL, HORÁRIO (mm)", [0.2, NAN], "mm"),
+        ("unidata.csv", "air_temperature", [9.9, NAN], "degC"),
+    ],
+)
+def test_values_and_units(name, column, values, units):
+    assert_array_equal((table := nnkit.read(name))[column], values)
+    assert table.attrs["units"].get(column) == units
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "first", "lon"),
+    [
+        ("knmi.txt", "T", "2020-05-02 00:00", 4.979),
+        ("ndbc.txt", "WSPD", "2020-06-09 05:00", -71.732),
+        ("asos.csv", "tmpf", "2020-05-23 01:54", -91.2),
+        ("eccc.csv", "TOTAL_RAIN", "2020-07-01", -76.4),
+        ("epa.csv", "Daily Mean PM2.5 Concentration", "2023-01-02", -91.2),
+        ("inmet.csv", "precipitacao total horario", "2018-01-01", -48.25),
+        ("unidata.csv", "air_temperature", "2020-01-15 23:50", 10.5),
+    ],
+)
+def test_places_and_times_need_no_options(name, value, first, lon):
+    result = nnkit.grid(name, value=value, resolution=0.25)
+    assert result.indexes["time"][0] == pd.Timestamp(first)
+    assert result["lon"].min() <= lon <= result["lon"].max()
+
+
+def test_a_declared_kind_wins_over_the_name():
+    result = nnkit.grid("knmi.txt", value="RH", resolution=0.25)["RH"]
+    assert "precipitation" in result.standard_name and result.min() >= 0
+
+
+def test_a_declared_direction_is_no_plain_number():
+    rows = "".join(f"{n};20200101;{bearing}\n" for n, bearing in enumerate([350, 10]))
+    Path("d.txt").write_text(f"STATIONS_ID;MESS_DATUM;D\n{rows}")
+    listed, at = {"id": [0, 1], "x": [0, 2], "y": [0, 0]}, {"x": [1], "y": [0]}
+    result = nnkit.grid("d.txt", value="D", stations=listed, at=at)
+    assert np.cos(np.radians(result["D"].item())) > 0.99
+
+
+def test_minutes_after_the_base_time():
+    times = nnkit.read("mesonet.mdf")["TIME"].dt.strftime("%Y-%m-%d %H")
+    assert times.tolist() == ["2020-05-04 23", "2020-05-05 00"]
+
+
+def test_an_old_buoy_file_names_its_station():
+    Path("4190xh1995.txt").write_text("YY MM DD hh WD  WSPD BAR\n95 01 02 03 999 4.0 1001.5\n")
+    row = nnkit.read("4190xh1995.txt").iloc[0]
+    assert (row["STN"], row["PRES"]) == ("4190X", 1001.5) and np.isnan(row["WDIR"])
+    assert row["time"] == pd.Timestamp("1995-01-02 03:00Z")
+
+
+def test_the_table_of_buoys():
+    Path("list.txt").write_text(
+        "# STATION_ID | OWNER | TTYPE | HULL | NAME | PAYLOAD | LOCATION | NOTE\n#\n"
+        'abcd1|N|Buoy||"One, XX||12.500 S 70.250 W (12&#176;30\'0" S)|a|b\nshort|N\n'
+    )
+    table = nnkit.read("list.txt")
+    assert table.iloc[0].tolist() == ["ABCD1", '"One, XX', -12.5, -70.25]
+
+
+def test_an_impossible_date_is_named():
+    Path("in.txt").write_text(Path("ndbc.txt").read_text().replace("09 05 20", "31 05 20"))
+    with pytest.raises(nnkit.InputError, match="line 4: there is no date"):
+        nnkit.read("in.txt")
+
+
+def test_a_dwd_zip_follows_the_stations_moves():
+    with zipfile.ZipFile("station.zip", "w") as archive:
+        archive.write("dwd.txt", "produkt_tu_stunde_00044.txt")
+        archive.writestr(
+            "Metadaten_Geographie_00044.txt",
+            "Stations_id;Stationshoehe;Geogr.Breite;Geogr.Laenge;von_datum;bis_datum;Stationsname\n"
+            " 44; 45.00; 52.8900; 8.2300;19450801;20200630;Ort\n"
+            " 44; 42.00; 52.9164; 8.2211;20200701;        ;Ort\n",
+        )
+    table = nnkit.read("station.zip")
+    assert table["elevation"].tolist() == [45, 42]
+    assert table["MESS_DATUM"].iloc[0] == pd.Timestamp("2020-06-30 23:00Z")
+
+
+def test_an_ecad_zip_brings_its_stations(samples):
+    with zipfile.ZipFile("all.zip", "w") as archive:
+        for number in "78":
+            archive.writestr(f"TG_{number}.txt", samples["ecad.txt"].replace(": 7", f": {number}"))
+        archive.writestr(
+            "stations.txt",
+            "Synthetic\n\nSTAID,STANAME,CN,LAT,LON,HGHT\n\n"
+            "7,ONE,XX,+46:30:00,-000:45:00, 600\n8,TWO,XX,+47:00:00,+001:00:00, 100\n",
+        )
+    table = nnkit.read("all.zip", flags=False)
+    assert table["LON"].tolist() == [-0.75] * 3 + [1] * 3
+    assert table["TG"].iloc[1] == 41.2
