@@ -148,7 +148,10 @@ def expanded(paths: Paths) -> list[PathLike]:
     """Each file once, with a pattern's matches in its place. A pattern that has none stays."""
     listed = paths if isinstance(paths, list | tuple) else [paths]
     files = [file for path in listed for file in _matches(Path(path).expanduser()) or [path]]
-    return list({os.path.realpath(file): file for file in files}.values())
+    first: dict[str, PathLike] = {}
+    for file in files:
+        first.setdefault(os.path.realpath(file), file)
+    return list(first.values())
 
 
 def _matches(path: Path) -> list[PathLike]:

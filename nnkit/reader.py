@@ -16,6 +16,7 @@ DETECTION: dict[str, Any] = {
     "cp_isolation": ["utf_8", "utf_16", "utf_32", "cp1252"],
     "steps": 1,
     "chunk_size": 1,
+    "threshold": 100,  # or a first character such as "#" would count as garbled
 }
 #: The sentence for a reader's `encoding` option.
 ENCODING_DOC = "The text encoding, such as 'cp1251', if it is neither Unicode nor Western European."

@@ -107,7 +107,7 @@ def _part(name: str) -> str | None:
     """The part of a date that a name such as "LOCAL_YEAR" states."""
     if is_day_of_year(name):
         return "day"
-    return next((part for part in PARTS[:4] if recognise(words(name), part)), None)
+    return next((part for part in PARTS[:4] if recognise([name, *words(name)], part)), None)
 
 
 def _from_parts(table: Table, names: list[str]) -> tuple[Stamps, list[str]]:

@@ -66,12 +66,14 @@ def _dates(table: Table, name: str | None) -> tuple[np.ndarray, pd.Series]:
 
 def _covering(periods: pd.DataFrame, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each time, the row of a period that covers it, and whether 0, 1 or more places do."""
-    periods = periods.sort_values(["start", "end"], na_position="first")
+    periods = periods.assign(key=periods["start"].fillna(periods["end"])).sort_values(
+        ["key", "end"]
+    )
     start, end, over = (periods[name].to_numpy() for name in ("start", "end", "over"))
     start = np.where(np.isnat(start), np.r_[EARLIEST, over[:-1]], start)
     start[np.isnat(start)] = EARLIEST
     # An open period lasts until the next, which also takes the day of the move.
-    following = np.r_[start, LATEST][np.searchsorted(start, start, "right")]
+    following = np.r_[np.sort(start), LATEST][np.searchsorted(np.sort(start), start, "right")]
     over = np.where(np.isnat(end) | (end == following), following, over)
     chosen, spots, counts = np.full(len(times), -1), np.full(len(times), -1), np.zeros(len(times))
     for first, last, spot, row in zip(start, over, periods["spot"], periods["row"], strict=True):

@@ -69,7 +69,7 @@ def checked_region(region: Region, space: Space) -> Region:
 
 def _around(x: Array, y: Array, space: Space) -> Region:
     west, east = longitude_span(x) if space.geographic else (x.min(), x.max())
-    margin = MARGIN * max(east - west, np.ptp(y)) or 1.0
+    margin = MARGIN * max(east - west, np.ptp(y)) if np.ptp(x) or np.ptp(y) else 1.0
     south, north = y.min() - margin, y.max() + margin
     if not space.geographic:
         return west - margin, east + margin, south, north

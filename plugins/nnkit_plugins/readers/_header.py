@@ -67,7 +67,8 @@ def _detected(rows: Sequence[Row], markers: Collection[str]) -> HeaderRows:
 
 def _among(labelled: list[int], rows: Sequence[Row], first: int) -> HeaderRows:
     """The fullest row wins; of equals, the top one of the last block, as units come below names."""
-    width, blanks = usual_width(rows), list(accumulate(not any(row) for row in rows))
+    ends = (not any(row) or _is_detail(row) for row in rows)
+    width, blanks = usual_width(rows), list(accumulate(ends, initial=0))
     names = max(labelled, key=lambda i: (min(_distinct(rows[i]), width), blanks[i], -i))
     for start in range(names + 1, first):
         units = start in labelled or set(rows[start]) <= {"", "-"}
@@ -126,6 +127,12 @@ def _after_titles(rows: Sequence[Row], first: int) -> int:
 
 def _is_title(row: Row, width: int) -> bool:
     return width > 1 and not any(row[1:]) and not _is_value(row[0])
+
+
+def _is_detail(row: Row) -> bool:
+    """Whether it is a label and what it labels, such as "Latitude, 48.1" or "Name:, Aach"."""
+    pair = len(row) > 1 and not any(row[2:]) and not row[1].endswith(":")
+    return pair and (row[0].endswith(":") or _is_value(row[1]))
 
 
 def _later_half(rows: Sequence[Row]) -> list[Row]:

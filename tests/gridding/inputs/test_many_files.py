@@ -64,6 +64,7 @@ def test_a_config(few, file):
         ("Latitude: 14°30'00\" N\nLongitude (deg W): 48.25\nSensor height: 2 m\n", [-48.25, 14.5]),
         ("Place: Latitude 14 30 Longitude 48 15 East\nHöhe: 12 m\n", [48.25, 14.5, 12]),
         ("latitude,longitude,elevation\n14.5,48.25,38.0\n\n", [48.25, 14.5, 38]),
+        ("Station;One\nLatitude;14.5\nLongitude;48.25\n", [48.25, 14.5]),
         ("Min lat: 10, max lat: 20, lon: 5\n", []),
     ],
 )

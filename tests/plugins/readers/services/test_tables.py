@@ -57,7 +57,7 @@ def test_values_and_units(name, column, values, units):
     ],
 )
 def test_places_and_times_need_no_options(name, value, first, lon):
-    result = nnkit.grid(name, value=value, resolution=0.25)
+    result = nnkit.grid(name, value=value, resolution=0.25, time_step="none")
     assert result.indexes["time"][0] == pd.Timestamp(first)
     assert result["lon"].min() <= lon <= result["lon"].max()
 
