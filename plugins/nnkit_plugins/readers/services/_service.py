@@ -20,7 +20,7 @@ from nnkit_plugins.readers.csv import CsvReader
 log = logging.getLogger("nnkit")
 
 TRACE = "a trace counts as 0"
-NO_DIRECTION = "the wind is variable"
+NO_DIRECTION = 990  # WMO's code for a variable wind, of which gridding uses the speed
 
 
 class Quantity(NamedTuple):
@@ -75,10 +75,10 @@ def flagged(table: Table, name: str, rows: Any, reason: Any, value: float = np.n
     return replace(table, frame=table.frame.assign(**changed), flags={**table.flags, name: column})
 
 
-def without_calms(table: Table, name: str, variable: float) -> Table:
-    """Where north is 360, a direction of 0 is none."""
-    table = flagged(table, name, table.frame[name] == variable, NO_DIRECTION)
-    return replace(table, frame=table.frame.assign(**{name: table.frame[name].replace(0, np.nan)}))
+def with_aimless_zeros(table: Table) -> Table:
+    """For a service whose north is 360, and whose direction of 0 is none."""
+    names = [name for name, kind in table.kinds.items() if kind == DIRECTION.kind]
+    return replace(table, frame=table.frame.replace({name: {0: NO_DIRECTION} for name in names}))
 
 
 def with_places(table: Table, ids: Any, places: pd.DataFrame) -> Table:

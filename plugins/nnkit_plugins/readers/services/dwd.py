@@ -47,7 +47,7 @@ ELEMENTS = {
     "V_VV": Quantity("m"),
     "(ATMO|FD|FG)_(LBERG|STRAHL)|[DGL]S_10": Quantity("J cm-2"),
 }
-MISSING, OBSCURED, VARIABLE_WIND = -999, -1, 990
+MISSING, OBSCURED = -999, -1
 PLACE = {"Geogr.Laenge": "lon", "Geogr.Breite": "lat", "Stationshoehe": "elevation"}
 PARTS = {"year": (0, 4), "month": (4, 6), "day": (6, 8), "hour": (8, 10), "minute": (10, 12)}
 
@@ -65,11 +65,8 @@ class DwdReader(ServiceReader):
             raise nnkit.InputError("its columns do not begin with STATIONS_ID and MESS_DATUM")
         table = replace(table, frame=frame.mask(frame.isin([MISSING])))
         table = described(table, by_name(table.names, ELEMENTS), MISSING)
-        for name, kind in table.kinds.items():
-            if kind == DIRECTION.kind:
-                table = flagged(table, name, table.frame[name] == VARIABLE_WIND, NO_DIRECTION)
-            if name.upper() == "V_N":
-                table = flagged(table, name, table.frame[name] == OBSCURED, "the sky was invisible")
+        for name in table.matching("V_N", loosely=False):
+            table = flagged(table, name, table.frame[name] == OBSCURED, "the sky was invisible")
         return _with_places(_with_clock(table), path)
 
 

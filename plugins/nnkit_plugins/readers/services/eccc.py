@@ -17,7 +17,7 @@ from nnkit_plugins.readers.services._service import (
     by_name,
     described,
     flagged,
-    without_calms,
+    with_aimless_zeros,
 )
 
 #: As the API names them, and as the bulk downloads do.
@@ -50,16 +50,14 @@ class EcccReader(FlaggedReader):
         if {"x", "y"} <= {*frame}:
             frame = frame.assign(lon=frame["x"], lat=frame["y"])
         table = described(replace(table, frame=frame), by_name(frame.columns, ELEMENTS))
-        for name, kind in table.kinds.items():
-            if kind == DIRECTION.kind:
-                table = without_calms(table, name, variable=990)
+        for name in table.kinds:
             for column in {f"{name}_FLAG", re.sub(r" \(.*|$", " Flag", name, count=1)} & {*frame}:
                 flags = table.texts(column).fillna("").astype(object)
                 table = flagged(table, name, flags == "T", TRACE, 0)
                 unusable = flags.isin([*UNUSABLE]) & self.flags
                 reasons = [f"flagged {flag} by ECCC: {UNUSABLE[flag]}" for flag in flags[unusable]]
                 table = flagged(table, name, unusable, reasons)
-        return table
+        return with_aimless_zeros(table)
 
 
 @nnkit.hookimpl

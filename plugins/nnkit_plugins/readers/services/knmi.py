@@ -23,7 +23,7 @@ from nnkit_plugins.readers.services._service import (
     flagged,
     tenths,
     with_places,
-    without_calms,
+    with_aimless_zeros,
 )
 
 ELEMENTS = {
@@ -50,7 +50,6 @@ CODES = [
     ("SX", 998, "the snow cover was broken", float("nan")),
     ("SX", 999, "the snow lay in drifts", float("nan")),
 ]
-VARIABLE_WIND = 990
 DECIMAL = r"[ \t]+(-?\d+\.\d+)"
 STATION = re.compile(rf'[#\s"]*(\d{{3}}):?{DECIMAL}{DECIMAL}{DECIMAL}[ \t]*([^,;"\t]*)')
 
@@ -68,12 +67,10 @@ class KnmiReader(TenthsReader):
             table = replace(table, subheadings={table.names[1]: "UTC", "HH": "UTC"})
         table = self.scaled(table, by_name(table.names, ELEMENTS))
         for name in table.kinds:
-            if table.kinds[name] == DIRECTION.kind:
-                table = without_calms(table, name, VARIABLE_WIND)
             for names, code, reason, value in CODES:
                 if re.fullmatch(names, name, re.I):
                     table = flagged(table, name, table.frame[name] == code, reason, value)
-        return _with_places(table, above)
+        return _with_places(with_aimless_zeros(table), above)
 
 
 def _with_places(table: Table, comments: list[str]) -> Table:

@@ -136,17 +136,16 @@ def _decoded(report: CodedReport, last_day: Any) -> dict[str, Any]:
         found = getattr(decoded, attribute) if re.search(group, text) else None
         row[name] = np.nan if found is None else found.value(*filter(None, [units]))
     row["precipitation_1h"] *= 25.4  # the decoder has no millimetres
-    if row["wind_speed"] == 0:
-        row["wind_direction"] = np.nan
+    if re.search(r" VRB\d", body):
+        row["wind_direction"] = NO_DIRECTION
     if " AO2 " in text and not re.search(r" (PNO|P[\d/]{4}) ", text):
         row["precipitation_1h"] = 0.0  # a working gauge leaves out the group when it is dry
-    return row | {"variable": " VRB" in body, "trace": " P0000 " in text}
+    return row | {"trace": " P0000 " in text}
 
 
 def _described(frame: pd.DataFrame) -> Table:
-    table = Table(frame.drop(columns=["variable", "trace"]))
+    table = Table(frame.drop(columns="trace"))
     table = described(table, {name: column[2] for name, column in COLUMNS.items()})
-    table = flagged(table, "wind_direction", frame["variable"], NO_DIRECTION)
     return flagged(table, "precipitation_1h", frame["trace"], TRACE, 0)
 
 

@@ -26,7 +26,7 @@ METAR COR KBBB 312355Z 18004KT 10SM 23/22 A3004 RMK AO2 P0000=
 def test_groups_remarks_and_the_month():
     first, second = (table := nnkit.read("metar.txt")).iloc[:, 2:11].to_numpy(float)
     assert_allclose(first, [-1.7, -3.9, 240, 12, 20, 2414, 1013.2, 1013.4, 2.54], rtol=1e-4)
-    assert_allclose(second, [12, 7, np.nan, 3.89, np.nan, np.nan, 1013, np.nan, np.nan], rtol=1e-3)
+    assert_allclose(second, [12, 7, 990, 3.89, np.nan, np.nan, 1013, np.nan, np.nan], rtol=1e-3)
     assert table["time"].dt.strftime("%m-%d %H:%M").tolist() == ["02-29 23:53", "03-01 00:00"]
 
 
