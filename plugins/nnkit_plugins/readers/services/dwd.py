@@ -14,7 +14,6 @@ from nnkit_plugins.readers.services._service import (
     DEW_POINT,
     DIRECTION,
     HUMIDITY,
-    NO_DIRECTION,
     PRESSURE,
     RAIN,
     SEA_PRESSURE,

@@ -22,8 +22,8 @@ from nnkit_plugins.readers.services._service import (
     by_name,
     flagged,
     tenths,
-    with_places,
     with_aimless_zeros,
+    with_places,
 )
 
 ELEMENTS = {

@@ -25,7 +25,9 @@ def test_every_reader_has_a_sample_and_conforms(samples):
         check_reader(reader_of(name), name)
 
 
-@pytest.mark.parametrize(("encoding", "ending"), [("utf-8-sig", "\r\n"), ("cp1252", "\n"), ("utf-16", "\r")])
+@pytest.mark.parametrize(
+    ("encoding", "ending"), [("utf-8-sig", "\r\n"), ("cp1252", "\n"), ("utf-16", "\r")]
+)
 def test_any_name_encoding_or_line_end(samples, encoding, ending):
     for name, text in samples.items():
         Path("any.dat.gz").write_bytes(gzip.compress(text.replace("\n", ending).encode(encoding)))
