@@ -10,7 +10,7 @@ import pandas as pd
 
 from nnkit.numerics.types import Array
 
-__all__ = ["Field", "Header", "Layer", "Summary", "VariableSummary"]
+__all__ = ["Field", "Header", "Layer", "MapOptions", "MapStyle", "Summary", "VariableSummary"]
 
 #: The central intervals whose coverage is counted.
 NOMINAL = np.arange(1000) / 1000
@@ -37,6 +37,32 @@ class Layer:
     #: which of the header's coordinates, such as "rain_quantile" and {"quantile": 0.9}.
     part_of: str | None = None
     position: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class MapStyle:
+    """How one variable is shaded."""
+
+    #: Where its colour changes, if the user fixed that.
+    levels: list[float]
+    #: The name of one Matplotlib colour map, or several colours.
+    colours: list[str]
+    #: Whether 0 means dry, and whether the sum over the times is the period's total.
+    may_be_dry: bool
+    accumulates: bool
+
+
+@dataclass(frozen=True)
+class MapOptions:
+    """What the user asks of maps. The last five are the settings `maps`, `map_title` and so on."""
+
+    #: By the name of the layer that a map of each variable shades.
+    styles: dict[str, MapStyle] = field(default_factory=dict)
+    kinds: list[str] = field(default_factory=list)
+    title: str | None = None
+    coasts: bool | None = None
+    borders: bool = True
+    station_values: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -76,6 +102,7 @@ class Header:
     #: Only of a curvilinear or rotated-pole grid, whose `coordinates` have each cell's lon and lat
     #: too. Stations are then placed in degrees, and this gives their x and y.
     on_axes: Callable[[Array, Array], tuple[Array, Array]] | None = None
+    maps: MapOptions = field(default_factory=MapOptions)
 
     @property
     def is_grid(self) -> bool:

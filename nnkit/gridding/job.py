@@ -14,6 +14,7 @@ from nnkit.gridding.inputs.opening import GridInputs, open_inputs
 from nnkit.gridding.inputs.rasters import Mesh
 from nnkit.gridding.output import files, summary
 from nnkit.gridding.output.header import make_header, with_polygons
+from nnkit.gridding.output.maps import map_options
 from nnkit.gridding.settings import INPUTS, GridSettings
 from nnkit.gridding.space import Places
 from nnkit.gridding.stations.findings import Findings
@@ -72,6 +73,7 @@ def prepare(settings: GridSettings, objects: Mapping[str, Any] | None = None) ->
         variables, times, network, targets, coverage, space, settings.quantiles, settings.portable()
     )
     header = with_polygons(header, targets, polygons)
+    header = replace(header, maps=map_options(settings, variables, header))
     with blame("output"):
         files.check_size(header)
         for writer in writers.values():

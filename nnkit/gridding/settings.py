@@ -32,6 +32,9 @@ INPUTS = ("file", "stations", "at", "template", "terrain", *POLYGONS)
 RASTERS = ("template", "terrain")
 #: These hold lists, of columns and rasters.
 PREDICTORS = ("background", "background_terrain", "covariates")
+#: Those that change only how maps look.
+MAP_SETTINGS = {"maps", "map_time", "map_title", "levels", "colours", "station_values"}
+MAP_SETTINGS |= {"coasts", "borders", "outlines", "outlines_layer"}
 PLUGIN_SETTINGS = {"reader": "reader_options", "model": "parameters"}
 
 
@@ -49,9 +52,21 @@ def _plain(value: Any) -> Any:
 
 def _as_cells(value: Any) -> list[str]:
     """One value or several, of any type, as a table would write them."""
-    several = isinstance(value, list | tuple | set) or bool(getattr(value, "ndim", 0))
+    several = isinstance(value, list | tuple | set | range) or bool(getattr(value, "ndim", 0))
     values = value if several else [value]
     return ["" if item is None else str(item) for item in values]
+
+
+def _by_value(given: Any) -> Any:
+    """Lists by a value's name, or by "" for all: from a mapping, a list or text like "rain=1,5"."""
+    if isinstance(given, Mapping):
+        pairs = [(name, item) for name, items in given.items() for item in _as_cells(items)]
+    else:
+        pairs = [text.rpartition("=")[::2] for text in _as_cells(given)]
+    found: dict[str, list[str]] = {}
+    for name, text in pairs:
+        found.setdefault(name, []).extend(item.strip() for item in text.split(","))
+    return found
 
 
 def _rising(values: list[float]) -> list[float]:
@@ -97,6 +112,16 @@ Aggregate = Literal["mean", "sum", "min", "max"]
 Aggregates = Annotated[list[Aggregate], _one_or_more(Aggregate)]
 File = Annotated[Path, AfterValidator(_expanded)]
 Files = Annotated[list[File], _one_or_more(Path)]
+MapKind = Literal["value", "error", "exceedance", "members", "total", "mean", "period"]
+MapKinds = Annotated[list[MapKind], _one_or_more(MapKind)]
+Levels = Annotated[
+    dict[str, Annotated[list[float], AfterValidator(_rising), Field(min_length=2, max_length=60)]],
+    BeforeValidator(_by_value, json_schema_input_type=str | list[float] | dict[str, list[float]]),
+]
+Colours = Annotated[
+    dict[str, Annotated[list[str], Field(min_length=1, max_length=256)]],
+    BeforeValidator(_by_value, json_schema_input_type=str | list[str] | dict[str, str | list[str]]),
+]
 
 
 def _setting(default: Any, doc: str, **bounds: Any) -> Any:
@@ -213,6 +238,25 @@ class GridSettings(BaseModel):
     )
     trust: Ids = _setting([], "The ids of stations whose reports are never rejected.")
     map_time: str | None = _setting(None, "The time to draw; by default the last well observed.")
+    maps: MapKinds = _setting(
+        [],
+        "The maps in a picture: value, error, exceedance, members, or over all the times the "
+        "total, the mean or, with period, whichever suits. By default, value and exceedance.",
+    )
+    levels: Levels = _setting(
+        {}, "Where maps change colour, such as 1,5,20; for one value of several, rain=1,5,20."
+    )
+    colours: Colours = _setting(
+        {}, "A Matplotlib colour map, or several colours; for one value of several, rain=Blues."
+    )
+    map_title: str | None = _setting(None, "A heading for the picture and the report.")
+    coasts: bool | None = _setting(
+        None, "Draw coasts and borders; by default, if the geo extra is installed."
+    )
+    borders: bool = _setting(True, "Draw national borders with the coasts.")
+    station_values: bool | None = _setting(
+        None, "Write each station's report on maps; by default, if there are few."
+    )
     jobs: int | None = _setting(
         None, "How many local processes analyse times; by default, one a core if that pays.", ge=1
     )
@@ -250,7 +294,7 @@ class GridSettings(BaseModel):
 
     def portable(self) -> dict[str, Any]:
         """The settings that decide the result, as JSON values."""
-        incidental = {"output", "findings", "map_time", "jobs", "scheduler"}
+        incidental = {"output", "findings", "jobs", "scheduler", *MAP_SETTINGS}
         return self.model_dump(mode="json", exclude_defaults=True, exclude=incidental)
 
     @property

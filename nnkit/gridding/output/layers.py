@@ -28,6 +28,11 @@ class VariableLayers(NamedTuple):
         return [*self.components, *self.errors, *self.derived, *self.quantiles]
 
     @property
+    def shaded(self) -> Layer:
+        """The one that a map shows."""
+        return (self.derived or self.components)[0]
+
+    @property
     def levels(self) -> list[int]:
         """The positions in `all` of the first component and of the quantiles."""
         return [0, *range(len(self.all) - len(self.quantiles), len(self.all))]

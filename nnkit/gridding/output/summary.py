@@ -34,7 +34,7 @@ def summarise(
         label=str(variable),
         components=layers.components,
         errors=layers.errors,
-        shaded=(layers.derived or layers.components)[0],
+        shaded=layers.shaded,
         colours=variable.kind.colours,
         method=Counter(analysis.method for analysis in analyses).most_common(1)[0][0],
         lapse_rate=float(rates.fillna(0).median()),

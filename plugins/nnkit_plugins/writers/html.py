@@ -1,7 +1,9 @@
 """One self-contained HTML page: maps, cross-validation, suspects and settings."""
 
+import base64
+import hashlib
 import io
-from collections.abc import Callable
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,30 +16,58 @@ from matplotlib.ticker import PercentFormatter
 
 import nnkit
 from nnkit import pages
-from nnkit.contracts.gridded import Summary, VariableSummary
-from nnkit.numerics.statistics import evenly
+from nnkit.contracts.gridded import Header, Summary, VariableSummary
+from nnkit.numerics.statistics import ceil_div, evenly
 from nnkit.tables import append_csv
-from nnkit_plugins.writers._maps import DRAWN_STATIONS, INK, Maps, panel_size
+from nnkit_plugins.writers._maps.labels import INK
+from nnkit_plugins.writers._maps.panels import DRAWN_STATIONS, Maps, Panel, check_maps
+from nnkit_plugins.writers._maps.record import PeriodRecord
+from nnkit_plugins.writers._maps.sheet import MapSheet
+from nnkit_plugins.writers._maps.stepper import Frames
 
 TEMPLATE = Path(__file__).with_name("report.html")
+SCRIPT = Path(__file__).with_name("stepper.js")
 SHOWN_ROWS = 1000
+SHOWN_CHANCES = 12
 
 
 class HtmlWriter(nnkit.Writer):
     """A self-contained report: maps, scores, coverage, findings and each station's residuals."""
 
+    @classmethod
+    def check(cls, header: Header) -> None:
+        check_maps(header)
+
+    def __init__(self, path: Path, header: Header) -> None:
+        super().__init__(path, header)
+        self.record = PeriodRecord(header)
+        self.timed = header.times is not None and len(header.times) > 1
+        self.frames = Frames(header) if self.timed and header.is_grid else None
+
+    def write(self, start: int, values: np.ndarray) -> None:
+        self.record.add(start, values)
+        if self.frames:
+            self.frames.add(start, values)
+
     def finish(self, summary: Summary) -> None:
-        header, findings = self.header, summary.findings
+        header, findings, sheet = self.header, summary.findings, MapSheet(self.header)
         append_csv(findings, download := io.BytesIO())
+        script = SCRIPT.read_text(encoding="utf-8")
         page = pages.render(
             TEMPLATE,
-            title=header.title,
+            title=header.maps.title or header.title,
             scope=header.description,
             summary=pd.DataFrame(map(_scores, summary.variables)),
             findings=_readable(findings.head(SHOWN_ROWS)),
             finding_count=len(findings),
             download=pages.data_url(download.getvalue(), "text/csv"),
-            sections=[_section(Maps(header, summary, one)) for one in summary.variables],
+            sections=[
+                self._section(Maps(sheet, summary, v, self.record)) for v in summary.variables
+            ],
+            has_coasts=sheet.has_coasts,
+            of_areas=bool(header.areas),
+            script=script if self.frames else "",
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
             settings=yaml.safe_dump(
                 {"grid": header.settings},
                 sort_keys=False,
@@ -46,6 +76,30 @@ class HtmlWriter(nnkit.Writer):
             ),
         )
         self.path.write_text(page, encoding="utf-8")
+
+    def _section(self, maps: Maps) -> dict[str, Any]:
+        header, variable, size = self.header, maps.variable, maps.sheet.panel_size
+        names = dict(zip("xy", ("lon", "lat") if header.on_axes else header.axis_names, strict=True))
+        stations = variable.by_station().rename(columns=names)
+        stations = stations[sorted(stations, key=lambda name: name != "station")]
+        charts = [partial(_agreement, variable), partial(_coverage, variable)]
+        if variable.reports["slice"].nunique() > 2:
+            charts.append(partial(_through_time, variable))
+        fields = [maps.draw_field, *(maps.panels("period") if self.timed else [])]
+        judged = variable.judged.any()
+        return {
+            "variable": variable,
+            "field": _picture(size(4.8 if self.timed else 6.5), fields),
+            "stepper": self.frames and self.frames.stepper(maps),
+            "series": self.record.has_series and _picture((10, 3.4), [maps.draw_series]),
+            "areas": _area_table(maps) if header.areas else None,
+            "chances": _picture(size(4.2), maps.panels("exceedance")[:SHOWN_CHANCES]),
+            "members": _picture(size(4.2), maps.panels("members")),
+            "errors": judged and _picture(size(4.2), [maps.draw_error, maps.draw_residuals]),
+            "charts": judged and _picture((3.7, 3.3), charts, columns=3),
+            "stations": _readable(stations.head(SHOWN_ROWS)),
+            "station_count": len(stations),
+        }
 
 
 def _scores(variable: VariableSummary) -> dict[str, Any]:
@@ -69,29 +123,22 @@ def _readable(table: pd.DataFrame) -> pd.DataFrame:
     return table.astype(dict.fromkeys(gaps, object)).fillna("")
 
 
-def _section(maps: Maps) -> dict[str, Any]:
-    header, variable = maps.header, maps.variable
-    names = ("lon", "lat") if header.on_axes else header.axis_names
-    stations = variable.by_station().rename(columns=dict(zip("xy", names, strict=True)))
-    stations = stations[sorted(stations, key=lambda name: name != "station")]
-    charts = [partial(_agreement, variable), partial(_coverage, variable)]
-    if variable.reports["slice"].nunique() > 2:
-        charts.append(partial(_through_time, variable))
-    judged, small = variable.judged.any(), panel_size(header, 4.2)
-    return {
-        "name": variable.label,
-        "field": _picture(panel_size(header, 6.5), maps.draw_field),
-        "errors": judged and _picture(small, maps.draw_error, maps.draw_residuals),
-        "charts": judged and _picture((3.7, 3.3), *charts),
-        "stations": _readable(stations.head(SHOWN_ROWS)),
-        "station_count": len(stations),
-    }
+def _area_table(maps: Maps) -> pd.DataFrame:
+    """At the time that is drawn."""
+    header, snapshot = maps.sheet.header, maps.summary.snapshot
+    assert header.points is not None
+    layers = dict.fromkeys(layer.name for layer in (maps.variable.shaded, maps.error))
+    columns = {"size": header.fixed["area_size"].values} | {name: snapshot[name] for name in layers}
+    return pd.concat([header.points, pd.DataFrame(columns, dtype=float)], axis=1).head(SHOWN_ROWS)
 
 
-def _picture(size: tuple[float, float], *panels: Callable[[Axes], None]) -> str:
-    with pages.figure(size[0] * len(panels), size[1]) as figure:
+def _picture(size: tuple[float, float], panels: Sequence[Panel], columns: int = 2) -> str | None:
+    if not panels:
+        return None
+    rows, columns = ceil_div(len(panels), columns), min(columns, len(panels))
+    with pages.figure(size[0] * columns, size[1] * rows) as figure:
         for number, draw in enumerate(panels, 1):
-            draw(figure.add_subplot(1, len(panels), number))
+            draw(figure.add_subplot(rows, columns, number))
         return pages.embedded(figure)
 
 

@@ -1,25 +1,55 @@
 """Maps as a picture."""
 
 import math
+from pathlib import Path
+
+import numpy as np
 
 import nnkit
 from nnkit import pages
-from nnkit.contracts.gridded import Summary
-from nnkit_plugins.writers._maps import Maps, panel_size
+from nnkit.contracts.gridded import Header, Summary
+from nnkit_plugins.writers._maps.panels import Maps, Panel, check_maps
+from nnkit_plugins.writers._maps.record import PeriodRecord
+from nnkit_plugins.writers._maps.sheet import MapSheet
+
+SERIES_HEIGHT = 2.8  # inches
 
 
 class PngWriter(nnkit.Writer):
-    """A map of each variable; of a cube, at the last well-observed time or at `map_time`."""
+    """The maps of each variable that `maps` names; of areas, with their series."""
+
+    @classmethod
+    def check(cls, header: Header) -> None:
+        check_maps(header)
+
+    def __init__(self, path: Path, header: Header) -> None:
+        super().__init__(path, header)
+        self.record = PeriodRecord(header)
+
+    def write(self, start: int, values: np.ndarray) -> None:
+        self.record.add(start, values)
 
     def finish(self, summary: Summary) -> None:
-        count = len(summary.variables)
-        width, height = panel_size(self.header, 7.5 if count == 1 else 5.5)
+        sheet, kinds = MapSheet(self.header), self.header.maps.kinds or ["value", "exceedance"]
+        variables = [Maps(sheet, summary, one, self.record) for one in summary.variables]
+        panels = [panel for maps in variables for kind in kinds for panel in maps.panels(kind)]
+        series: list[Panel] = [maps.draw_series for maps in variables if self.record.has_series]
+        self._draw(sheet, panels, series)
+
+    def _draw(self, sheet: MapSheet, panels: list[Panel], series: list[Panel]) -> None:
+        count = len(panels)
+        width, height = sheet.panel_size(7.5 if count == 1 else 5.5)
         columns = min(count, 3 if height > 0.8 * width and count != 4 else 2)
-        rows = math.ceil(count / columns)
-        with pages.figure(columns * width, rows * height) as figure:
-            for number, variable in enumerate(summary.variables, 1):
-                axes = figure.add_subplot(rows, columns, number)
-                Maps(self.header, summary, variable).draw_field(axes)
+        columns = max(columns, math.isqrt(count))
+        heights = [height] * math.ceil(count / columns) + [SERIES_HEIGHT] * len(series)
+        with pages.figure(max(columns * width, 8 if series else 0), sum(heights)) as figure:
+            cells = figure.add_gridspec(len(heights), columns, height_ratios=heights)
+            for number, draw in enumerate(panels):
+                draw(figure.add_subplot(cells[number]))
+            for row, draw in enumerate(series, len(heights) - len(series)):
+                draw(figure.add_subplot(cells[row, :]))
+            if title := self.header.maps.title:
+                figure.suptitle(title, fontsize=14, fontweight="bold")
             figure.savefig(self.path, format="png", bbox_inches="tight")
 
 

@@ -1,0 +1,241 @@
+"""Each map of one variable."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from nnkit.contracts.gridded import Header, Layer, MapStyle, Summary, VariableSummary
+from nnkit.errors import require
+from nnkit.numerics.statistics import evenly
+from nnkit.numerics.types import Array
+from nnkit.tables import time_text
+from nnkit_plugins.writers._maps import geography
+from nnkit_plugins.writers._maps.labels import INK, as_numbers, shortened, write_labels
+from nnkit_plugins.writers._maps.record import PeriodRecord
+from nnkit_plugins.writers._maps.scales import ColourScale, check_colours
+from nnkit_plugins.writers._maps.sheet import UNIT_SIGNS, MapSheet, dot_size, thinning
+
+Panel = Callable[[Axes], None]
+ALARM = "#e0009c"
+DRAWN_STATIONS = 20_000
+FEW_STATIONS, FEW_AREAS = 80, 40  # up to which their values are written on the map
+ARROWS = 22  # along the longer side
+SHOWN_MEMBERS = 4
+CHANCES = np.array([0, 5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 100.0])
+
+
+def check_maps(header: Header) -> None:
+    """Refuse what cannot be drawn."""
+    for style in header.maps.styles.values():
+        check_colours(style.colours)
+    if header.maps.coasts:
+        require(geography.PACKAGE, "geo")
+
+
+@dataclass(frozen=True)
+class Maps:
+    """Unless they are of the whole period, they are at the time that the summary holds."""
+
+    sheet: MapSheet
+    summary: Summary
+    variable: VariableSummary
+    record: PeriodRecord
+
+    def panels(self, kind: str) -> list[Panel]:
+        """Those of one of the kinds that the `maps` setting names."""
+        if kind == "exceedance":
+            return [partial(self.draw_chance, layer) for layer in self._parts("exceedance")]
+        if kind == "members":
+            return [partial(self.draw_member, layer) for layer in self._members]
+        if kind in ("total", "mean", "period"):
+            summed = kind == "total" or (kind == "period" and self.style.accumulates)
+            return [partial(self.draw_period, summed)]
+        return [self.draw_error if kind == "error" else self.draw_field]
+
+    @property
+    def style(self) -> MapStyle:
+        return self.sheet.header.maps.styles[self.variable.shaded.name]
+
+    @property
+    def units(self) -> str:
+        return self.variable.shaded.attributes.get("units", "")
+
+    @property
+    def error(self) -> Layer:
+        """The standard error of what is shaded, or else of the first component."""
+        name = self.variable.shaded.attributes.get("ancillary_variables", "").partition(" ")[0]
+        own = (layer for layer in self.sheet.header.layers if layer.name == name)
+        return next(own, self.variable.errors[0])
+
+    def scale(self, values: Array, style: MapStyle | None = None) -> ColourScale:
+        return ColourScale.of(style or self.style, values, self.variable.values[:, 0])
+
+    def draw_field(self, axes: Axes) -> None:
+        """The variable, with the stations that reported then."""
+        variable, snapshot = self.variable, self.summary.snapshot
+        field, is_wind = snapshot[variable.shaded.name], len(variable.components) > 1
+        scale = self.scale(field)
+        self._draw(
+            axes,
+            field,
+            scale,
+            self.units,
+            f"{'wind' if is_wind else variable.shaded.column}{self._when}",
+        )
+        if is_wind:
+            self._arrows(axes, *(snapshot[layer.name] for layer in variable.components))
+        else:
+            self.sheet.isolines(axes, field, scale)
+        self._stations(axes, labelled=True)
+
+    def draw_error(self, axes: Axes) -> None:
+        field, title = self.summary.snapshot[self.error.name], self.error.attributes["long_name"]
+        self._draw(
+            axes, field, ColourScale.plain(field, "Purples", 12), self.units, title + self._when
+        )
+        self._stations(axes)
+
+    def draw_period(self, summed: bool, axes: Axes) -> None:
+        layer, times = self.variable.shaded, self.sheet.header.times
+        field = self.record.total(layer.name) if summed else self.record.mean(layer.name)
+        title = f"{layer.column}, {'total' if summed else 'mean'}"
+        if times is not None:
+            first, last = time_text(times)[[0, -1]]
+            count = self.record.counts[layer.name]
+            missing = f" of the {len(times):,}" if count < len(times) else ""
+            title += f" of {count:,}{missing} times\n{first} to {last}"
+        # Beside a map of one time, fixed levels are that map's, and would not suit a total.
+        kinds = self.sheet.header.maps.kinds
+        style = (
+            replace(self.style, levels=[]) if summed and (not kinds or "value" in kinds) else None
+        )
+        self._draw(axes, field, self.scale(field, style), self.units, title)
+
+    def draw_chance(self, layer: Layer, axes: Axes) -> None:
+        scale = ColourScale.between(CHANCES, ["RdPu"])
+        units = UNIT_SIGNS.get(self.units, self.units)
+        threshold = f"{layer.position['threshold']:g} {units}".strip()
+        title = f"chance of {self.variable.shaded.column} over {threshold}{self._when}"
+        self._draw(axes, 100 * self.summary.snapshot[layer.name], scale, "%", title)
+        self._stations(axes)
+
+    def draw_member(self, layer: Layer, axes: Axes) -> None:
+        scale = self.scale(np.array([self.summary.snapshot[one.name] for one in self._members]))
+        title = f"{self.variable.shaded.column}, member {layer.position['realization']:g}"
+        self._draw(axes, self.summary.snapshot[layer.name], scale, self.units, title + self._when)
+
+    def draw_residuals(self, axes: Axes) -> None:
+        """Each station's mean cross-validated residual."""
+        stations = self.variable.by_station().dropna(subset="residual")
+        stations = stations.iloc[evenly(len(stations), DRAWN_STATIONS)][::-1]  # the worst on top
+        limit = stations["residual"].abs().quantile(0.98) or 1
+        scale = replace(ColourScale.plain(np.array([-limit, limit]), "RdBu_r", 14), extend="both")
+        axes.scatter(
+            *self.sheet.placed(stations),
+            c=scale.colours[scale.bands(stations["residual"].to_numpy())],
+            s=5 * dot_size(len(stations)),
+            edgecolors=INK,
+            linewidths=0.3 if len(stations) < 1000 else 0,
+            zorder=6,
+        )
+        self.sheet.outline_areas(axes)
+        self.sheet.frame(axes, scale, self.units, "report minus prediction")
+
+    def draw_series(self, axes: Axes) -> None:
+        """The means of the first few areas through time."""
+        header, layer, series = self.sheet.header, self.variable.shaded, self.record.series
+        assert series is not None and header.points is not None and header.times is not None
+        numbers = {one.name: number for number, one in enumerate(header.layers)}
+        means, names = series[numbers[layer.name]], header.points["area"]
+        lines = axes.plot(
+            header.times, means, lw=1.1, marker="o" if len(means) < 40 else "", ms=2.5
+        )
+        title = f"mean {layer.column}"
+        if len(lines) <= 5:
+            title += ", with one standard error"
+            for line, mean, spread in zip(
+                lines, means.T, series[numbers[self.error.name]].T, strict=True
+            ):
+                low = (mean - spread).clip(0 if self.style.may_be_dry else -np.inf)
+                axes.fill_between(
+                    header.times, low, mean + spread, color=line.get_color(), alpha=0.2, lw=0
+                )
+        if len(lines) < len(names):
+            title += f" in the first {len(lines)} of {len(names):,} areas"
+        # A legend hides names that begin with an underscore.
+        shown = [f"\u200b{shortened(name)}" for name in names[: len(lines)]]
+        axes.legend(lines, shown, fontsize=8, loc="upper left", bbox_to_anchor=(1, 1))
+        axes.set(title=title, ylabel=UNIT_SIGNS.get(self.units, self.units))
+        axes.grid(alpha=0.3)
+
+    @cached_property
+    def _when(self) -> str:
+        times = self.sheet.header.times
+        return "" if times is None else f", {time_text(times)[self.summary.drawn]}"
+
+    @property
+    def _members(self) -> list[Layer]:
+        return self._parts("members")[:SHOWN_MEMBERS]
+
+    def _parts(self, suffix: str) -> list[Layer]:
+        start = f"{self.variable.shaded.column}_{suffix}"
+        return [
+            one for one in self.sheet.header.layers if one.part_of and one.column.startswith(start)
+        ]
+
+    def _draw(self, axes: Axes, field: Array, scale: ColourScale, units: str, title: str) -> None:
+        sheet, header = self.sheet, self.sheet.header
+        sheet.shade(axes, field, scale)
+        sheet.frame(axes, scale, units, title)
+        if header.areas and header.points is not None and len(field) <= FEW_AREAS:
+            order = np.argsort(-header.fixed["area_size"].values, kind="stable")
+            names = header.points["area"].to_numpy()[order]
+            texts = [
+                f"{shortened(n)}\n{v}" for n, v in zip(names, as_numbers(field[order]), strict=True)
+            ]
+            places = np.column_stack([header.x, header.y])[order]
+            write_labels(axes, places, texts, sheet.points_per_unit(axes), raised=False)
+
+    def _stations(self, axes: Axes, labelled: bool = False) -> None:
+        sheet, variable, header = self.sheet, self.variable, self.sheet.header
+        x, y = sheet.placed(variable.reports)
+        now = (variable.reports["slice"] == self.summary.drawn).to_numpy() | (header.times is None)
+        now = np.flatnonzero(now & sheet.shows(x, y))
+        shown, size = now[evenly(len(now), DRAWN_STATIONS)], dot_size(len(now))
+        faint = 0.55 if len(now) > 1000 else 1
+        axes.scatter(
+            x[shown], y[shown], s=size, c=INK, alpha=faint, lw=0, label="station", zorder=6
+        )
+        if len(suspects := now[variable.weights[now] < 1]):
+            style: dict[str, Any] = {"facecolors": "none", "edgecolors": ALARM, "linewidths": 0.9}
+            axes.scatter(
+                x[suspects], y[suspects], s=6 * size + 6, label="suspect", zorder=6, **style
+            )
+            axes.legend(loc="lower left", frameon=True, fontsize=7, handletextpad=0.1).set_zorder(9)
+        wanted = header.maps.station_values
+        if labelled and (header.is_grid and len(now) <= FEW_STATIONS if wanted is None else wanted):
+            trusted = shown[variable.weights[shown] > 0]
+            values = variable.values[trusted]
+            values = np.linalg.norm(values, axis=1) if values.shape[1] > 1 else values[:, 0]
+            order = np.argsort(-np.abs(values - values.sum() / max(len(values), 1)), kind="stable")
+            texts = as_numbers(values[order])  # the extremes first
+            write_labels(
+                axes,
+                np.column_stack([x, y])[trusted[order]],
+                texts,
+                sheet.points_per_unit(axes),
+                raised=True,
+            )
+
+    def _arrows(self, axes: Axes, east: Array, north: Array) -> None:
+        x, y = self.sheet.x, self.sheet.header.y
+        if self.sheet.header.is_grid:
+            thin = thinning(east.shape, ARROWS)
+            x, y, east, north = x[thin], y[thin], east[thin, thin], north[thin, thin]
+        if fastest := np.nan_to_num(np.hypot(east, north)).max():
+            style: dict[str, Any] = {"color": INK, "pivot": "mid", "width": 0.0035, "zorder": 5}
+            axes.quiver(x, y, east, north, scale=ARROWS * fastest, **style)

@@ -1,0 +1,238 @@
+"""What every map of a result has: its axes, coasts, outlines and colour bar."""
+
+import logging
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection, PatchCollection
+from matplotlib.colors import BoundaryNorm, ListedColormap
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path as Outline
+from matplotlib.ticker import FuncFormatter
+from scipy.ndimage import distance_transform_edt
+
+from nnkit.contracts.gridded import Header
+from nnkit.numerics.spatial import longitude_span, wrapped
+from nnkit.numerics.types import Array
+from nnkit_plugins.writers._maps import geography
+from nnkit_plugins.writers._maps.geography import MapView
+from nnkit_plugins.writers._maps.labels import INK
+from nnkit_plugins.writers._maps.scales import ColourScale
+
+UNIT_SIGNS = {"degC": "°C", "degF": "°F", "m s-1": "m/s", "km h-1": "km/h", "1": ""}
+BLANK = "#e9ecef"
+DRAWN_CELLS = 700  # along a side: a picture shows no more
+NO_COASTS = "For coasts and borders on maps, run `pip install basemap-data`."
+
+
+@dataclass(frozen=True)
+class MapSheet:
+    header: Header
+
+    @cached_property
+    def x(self) -> Array:
+        """The targets', with longitudes that do not jump."""
+        x = self.header.x
+        if self.header.geographic and not (self.header.is_grid or self.header.areas):
+            return wrapped(x, longitude_span(x[np.isfinite(x)])[0] - 1e-6)
+        return x
+
+    @cached_property
+    def view(self) -> MapView:
+        header, x, y = self.header, self.x, self.header.y
+        if header.areas:
+            x, y = np.concatenate([ring for rings in header.areas for ring in rings]).T
+        west, east, south, north = np.nanmin(x), np.nanmax(x), np.nanmin(y), np.nanmax(y)
+        margin = 0.04 * max(east - west, north - south) or 1
+        if header.is_grid and (not header.mask or "region" in header.settings):
+            margin = 0
+        return MapView(west - margin, east + margin, south - margin, north + margin)
+
+    @property
+    def stretch(self) -> float:
+        """How much longer a unit of y is than one of x."""
+        middle = math.radians((self.view.south + self.view.north) / 2)
+        return 1 / max(math.cos(middle), 0.2) if self.header.geographic else 1.0
+
+    def panel_size(self, longest: float) -> tuple[float, float]:
+        """Inches for one map with its colour bar, in the shape of the region."""
+        west, east, south, north = self.view
+        ratio = float(np.clip((north - south) * self.stretch / (east - west), 0.35, 2.2))
+        return longest / max(ratio, 1) + 1.7, longest * min(ratio, 1) + 0.8
+
+    def points_per_unit(self, axes: Axes) -> Array:
+        """Of x and y, near enough, before the figure is laid out."""
+        west, east, south, north = self.view
+        inches = np.multiply(axes.get_position(original=True).size, axes.figure.bbox.size)
+        units = np.array([1, self.stretch])
+        points = 72 * inches / axes.figure.dpi
+        return units * np.min(points / units / (east - west, north - south))
+
+    def placed(self, table: Any) -> tuple[Array, Array]:
+        """The (x, y) on the map of a table's rows."""
+        x, y = table["x"].to_numpy(), table["y"].to_numpy()
+        if self.header.geographic:
+            x = wrapped(x, (self.view.west + self.view.east) / 2 - 180)
+        return x, y
+
+    def shows(self, x: Array, y: Array) -> np.ndarray:
+        west, east, south, north = self.view
+        return (x >= west) & (x <= east) & (y >= south) & (y <= north)
+
+    @property
+    def thin(self) -> slice:
+        """The rows and columns of a grid that are drawn."""
+        return thinning(self.header.map_shape, DRAWN_CELLS)
+
+    def to_the_edge(self, field: Array) -> Array:
+        """With a mask, carried two cells outwards, so that the shading meets its outline."""
+        if not self.header.mask or not np.isfinite(field).any():
+            return field
+        distance, source = distance_transform_edt(np.isnan(field), return_indices=True)
+        return np.where(distance < 2.5, field[tuple(source)], np.nan)
+
+    def shade(self, axes: Axes, field: Array, scale: ColourScale) -> None:
+        """A value for each target."""
+        if self.header.is_grid:
+            # Contours close a band at its top, and a scale at its bottom.
+            levels = np.nextafter(scale.levels, -np.inf)
+            axes.contourf(*self._cells(field), levels, colors=scale.colours, extend="both")
+            return
+        colours = np.where(np.isnan(field)[:, None], 0, scale.colours[scale.bands(field)])
+        if self.header.areas:
+            self.outline_areas(axes, colours)
+        else:
+            axes.scatter(self.x, self.header.y, c=colours, s=8 * dot_size(len(field)))
+
+    def outline_areas(self, axes: Axes, colours: Any = "none") -> None:
+        if shapes := self._area_outlines:
+            width = min(0.7, 8 / math.sqrt(len(shapes)))
+            drawn = PatchCollection(map(PathPatch, shapes), fc=colours, ec=INK, lw=width)
+            axes.add_collection(drawn, autolim=False)
+
+    def isolines(self, axes: Axes, field: Array, scale: ColourScale) -> None:
+        rugged = "terrain" in self.header.fixed
+        if (
+            self.header.is_grid
+            and not scale.dry
+            and np.nanmax(field, initial=-np.inf) > np.nanmin(field, initial=np.inf)
+        ):
+            style: dict[str, Any] = {"colors": INK, "linewidths": 0.4, "linestyles": "solid"}
+            lines = axes.contour(
+                *self._cells(field), scale.levels[:: 1 + rugged], alpha=0.6, **style
+            )
+            if not rugged:  # else labels would bury the map
+                for label in axes.clabel(lines, fmt="%g", fontsize=7, zorder=2.5):
+                    label.set_alpha(1)
+
+    def _cells(self, field: Array) -> tuple[Array, Array, Array]:
+        thinned = self.to_the_edge(field[self.thin, self.thin].astype(float))
+        return self.x[self.thin], self.header.y[self.thin], np.ma.masked_invalid(thinned)
+
+    @cached_property
+    def _area_outlines(self) -> list[Outline]:
+        return [_outline(rings) for rings in self.header.areas or []]
+
+    def frame(self, axes: Axes, scale: ColourScale, units: str, title: str) -> None:
+        """Everything that lies over the shading, and around it."""
+        header, (west, east, south, north) = self.header, self.view
+        if header.mask:
+            box = np.array(
+                [(west, south), (west, north), (east, north), (east, south), (west, south)]
+            )
+            around = box.mean(axis=0) + 2 * (box - box.mean(axis=0))
+            axes.add_artist(
+                PathPatch(_outline([around, *self._turned(header.mask)]), fc=BLANK, lw=0, zorder=3)
+            )
+        self._geography(axes)
+        axes.add_collection(
+            LineCollection(self._turned(header.outlines), colors=INK, lw=0.8, zorder=5),
+            autolim=False,
+        )
+        axes.set(
+            xlim=(west, east),
+            ylim=(south, north),
+            facecolor=BLANK,
+            aspect=self.stretch,
+            title=title,
+        )
+        axes.spines[:].set_zorder(9)
+        axes.locator_params(nbins=6 if east - west > 0.7 * (north - south) * self.stretch else 4)
+        if header.geographic:
+            axes.xaxis.set_major_formatter(FuncFormatter(lambda v, _: _degrees(v, "WE")))
+            axes.yaxis.set_major_formatter(FuncFormatter(lambda v, _: _degrees(v, "SN")))
+        elif header.coordinates["x"].attributes.get("units") == "m" and east - west > 10_000:
+            for axis in (axes.xaxis, axes.yaxis):
+                axis.set_major_formatter(FuncFormatter(lambda v, _: f"{v / 1000:g} km"))
+        _colour_bar(axes, scale, UNIT_SIGNS.get(units, units))
+
+    def _turned(self, rings: list[Array]) -> list[Array]:
+        """In degrees, with copies a turn east and west, since the map may be numbered otherwise."""
+        turns = (-360, 0, 360) if self.header.geographic else (0,)
+        copies = (ring + np.array([turn, 0]) for ring in rings for turn in turns)
+        return [
+            r for r in copies if r[:, 0].max() > self.view.west and r[:, 0].min() < self.view.east
+        ]
+
+    def _geography(self, axes: Axes) -> None:
+        coasts, borders = self._lines
+        axes.plot(*coasts.T, color=INK, lw=0.55, zorder=4)
+        axes.plot(*borders.T, color="#4a525b", lw=0.5, dashes=(5, 1.5), zorder=4)
+        header, land = self.header, self.header.fixed.get("terrain")
+        if len(coasts) or header.maps.coasts is False or header.mask or not header.is_grid:
+            return
+        if land and np.count_nonzero(land.values == 0) > 0.01 * land.values.size:
+            axes.contour(*self._cells(land.values), [0.5], colors=INK, linewidths=0.9)
+
+    @property
+    def has_coasts(self) -> bool:
+        """Whether any coast or border of the data package is in view."""
+        return any(map(len, self._lines))
+
+    @cached_property
+    def _lines(self) -> tuple[Array, Array]:
+        header, options, none = self.header, self.header.maps, np.empty((0, 2))
+        if not header.crs or options.coasts is False:
+            return none, none
+        if not geography.installed():
+            logging.getLogger("nnkit").info(NO_COASTS)
+            return none, none
+        crs = None if header.geographic else header.crs
+        borders = geography.lines_in(self.view, crs, borders=True) if options.borders else none
+        return geography.lines_in(self.view, crs, borders=False), borders
+
+
+def _outline(rings: list[Array]) -> Outline:
+    return Outline.make_compound_path(*(Outline(ring, closed=True) for ring in rings))
+
+
+def _colour_bar(axes: Axes, scale: ColourScale, label: str) -> None:
+    below, *between, above = scale.colours
+    colours = ListedColormap(between).with_extremes(under=below, over=above)
+    shown = ScalarMappable(BoundaryNorm(scale.levels, len(between)), colours)
+    strip = axes.inset_axes((1.03, 0, 0.035, 1))
+    ticks, most = scale.levels, 13 if scale.extend == "neither" else 21
+    if len(ticks) > most:  # every other one, and of even levels the rounder half
+        ticks = ticks[round(ticks[0] / (ticks[1] - ticks[0])) % 2 :: math.ceil(len(ticks) / most)]
+    axes.figure.colorbar(shown, strip, label=label, extend=scale.extend, ticks=ticks, format="%.7g")
+    if scale.dry:
+        strip.annotate("dry", (1, -0.035), (7, 0), "axes fraction", "offset points", va="center")
+
+
+def _degrees(angle: float, sides: str) -> str:
+    angle = round((angle + 180) % 360 - 180, 9)
+    return f"{abs(angle):g}°{sides[int(angle > 0)] if angle % 180 else ''}"
+
+
+def thinning(shape: tuple[int, ...], most: int) -> slice:
+    """Leaves no more than this many along a side, and at least two."""
+    return slice(None, None, min(math.ceil(max(shape) / most), min(shape) - 1))
+
+
+def dot_size(count: int) -> float:
+    return float(np.clip(130 / math.sqrt(max(count, 1)), 0.3, 10))
