@@ -100,6 +100,13 @@ def grid(
     quality_control: bool | Literal['list'] = True,
     trust: str | int | Sequence[str | int] = [],
     map_time: str | None = None,
+    maps: Literal['value', 'error', 'exceedance', 'members', 'total', 'mean', 'period'] | Sequence[Literal['value', 'error', 'exceedance', 'members', 'total', 'mean', 'period']] = [],
+    levels: str | Sequence[float] | Mapping[str, Any] = {},
+    colours: str | Sequence[str] | Mapping[str, Any] = {},
+    map_title: str | None = None,
+    coasts: bool | None = None,
+    borders: bool = True,
+    station_values: bool | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Dataset:
@@ -222,6 +229,21 @@ def grid(
         The ids of stations whose reports are never rejected.
     map_time : default None
         The time to draw; by default the last well observed.
+    maps : default []
+        The maps in a picture: value, error, exceedance, members, or over all the times the
+        total, the mean or, with period, whichever suits. By default, value and exceedance.
+    levels : default {}
+        Where maps change colour, such as 1,5,20; for one value of several, rain=1,5,20.
+    colours : default {}
+        A Matplotlib colour map, or several colours; for one value of several, rain=Blues.
+    map_title : default None
+        A heading for the picture and the report.
+    coasts : default None
+        Draw coasts and borders; by default, if the geo extra is installed.
+    borders : default True
+        Draw national borders with the coasts.
+    station_values : default None
+        Write each station's report on maps; by default, if there are few.
     jobs : default None
         How many local processes analyse times; by default, one a core if that pays.
     scheduler : default None

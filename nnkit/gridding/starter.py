@@ -38,6 +38,7 @@ def write_starter(folder: Path) -> list[Path]:
         "districts.geojson": _write_districts,
         "grid.yaml": _copy_config,
         "areas.yaml": _copy_config,
+        "maps.yaml": _copy_config,
         "study.yaml": _copy_config,
     }
     if existing := [name for name in writers if (folder / name).exists()]:

@@ -65,6 +65,7 @@ class HtmlWriter(nnkit.Writer):
                 self._section(Maps(sheet, summary, v, self.record)) for v in summary.variables
             ],
             has_coasts=sheet.has_coasts,
+            timed=self.timed,
             of_areas=bool(header.areas),
             script=script if self.frames else "",
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -87,6 +87,15 @@ def test_init_writes_a_job_that_runs(nnkit_cli):
     assert Path("demo/grid.yaml").read_text() == "mine"
 
 
+def test_init_has_areas_and_maps(nnkit_cli):
+    assert nnkit_cli("init demo").exit_code == 0
+    assert nnkit_cli("run demo/maps.yaml").exit_code == 0
+    coarse = "-s grid.0.resolution=0.2 -s grid.0.output=day.nc -s grid.1.resolution=0.2"
+    assert nnkit_cli(f"run demo/areas.yaml {coarse}").exit_code == 0
+    means = pd.read_csv("demo/results/districts.csv").groupby("area")["temperature"].mean()
+    assert (len(means), means.idxmin()) == (5, "Highlands")
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -22,7 +22,7 @@ from nnkit_plugins.writers._maps.sheet import UNIT_SIGNS, MapSheet, dot_size, th
 Panel = Callable[[Axes], None]
 ALARM = "#e0009c"
 DRAWN_STATIONS = 20_000
-FEW_STATIONS, FEW_AREAS = 80, 40  # up to which their values are written on the map
+FEW_STATIONS, FEW_AREAS = 100, 40  # up to which their values are written on the map
 ARROWS = 22  # along the longer side
 SHOWN_MEMBERS = 4
 CHANCES = np.array([0, 5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 100.0])

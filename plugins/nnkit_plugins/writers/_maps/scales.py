@@ -121,7 +121,7 @@ def _amount_levels(wet: float, high: float) -> Array:
     ladder = np.array([float(f"{step:.2g}") for step in np.outer(powers, LADDER).ravel()])
     steps = np.tile(LADDER, len(powers))
     kept = (ladder >= max(high / 12, 10 * wet)) | (
-        np.isin(steps, [1, 2, 5]) & (ladder >= high / 150)
+        np.isin(steps, [1, 2, 5]) & (ladder >= high / 300)
     )
     levels = np.union1d(ladder[kept], ladder[0])
     return levels[: np.searchsorted(levels, high) + 1]

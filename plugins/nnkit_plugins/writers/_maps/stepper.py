@@ -99,6 +99,9 @@ def _overlay(maps: Maps, scale: ColourScale, cells: tuple[Indices, ...]) -> dict
     with pages.figure(*sheet.panel_size(6.5)) as figure:
         sheet.frame(axes := figure.add_subplot(), scale, maps.units, "")
         figure.set_dpi(160)
+        figure.set_layout_engine("none")
+        wide, tall = figure.get_size_inches()
+        figure.subplots_adjust(0.85 / wide, 0.4 / tall, 1 - 1.25 / wide, 1 - 0.15 / tall)
         figure.savefig(picture := io.BytesIO(), format="png", dpi="figure", transparent=True)
         width, height = figure.bbox.size
 
