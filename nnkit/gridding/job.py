@@ -132,7 +132,7 @@ def _observations(
     roles = replace(inputs.reports, values=[name for one in variables for name in one.columns])
     placed = place_rows(roles, inputs.station_list, settings.crs, settings.trust, findings)
     log.info("Gridding %s.", ", ".join(map(str, variables)))
-    bounded = bool(settings.region or inputs.template or inputs.polygons)
+    bounded = bool(settings.region or inputs.template or inputs.polygons.keys() - {"outlines"})
     placed = without_strays(placed, settings.screening, bounded, findings)
     template, space, extent = choose_frame(inputs, settings, placed)
     placed = near_region(placed, space, extent, findings)

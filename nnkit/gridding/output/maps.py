@@ -29,7 +29,7 @@ def map_options(settings: GridSettings, variables: list[Variable], header: Heade
             levels=own_levels,
             colours=own_colours or [variable.kind.colours],
             may_be_dry=variable.kind.accumulates,
-            accumulates=variable.accumulates and not _overlaps(variable, header.times),
+            accumulates=variable.aggregate == "sum" and not _overlaps(variable, header.times),
         )
         for variable, own_levels, own_colours in zip(variables, levels, colours, strict=True)
     }

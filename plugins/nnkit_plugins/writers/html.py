@@ -80,7 +80,9 @@ class HtmlWriter(nnkit.Writer):
 
     def _section(self, maps: Maps) -> dict[str, Any]:
         header, variable, size = self.header, maps.variable, maps.sheet.panel_size
-        names = dict(zip("xy", ("lon", "lat") if header.on_axes else header.axis_names, strict=True))
+        names = dict(
+            zip("xy", ("lon", "lat") if header.on_axes else header.axis_names, strict=True)
+        )
         stations = variable.by_station().rename(columns=names)
         stations = stations[sorted(stations, key=lambda name: name != "station")]
         charts = [partial(_agreement, variable), partial(_coverage, variable)]

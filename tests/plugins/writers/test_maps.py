@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from matplotlib.colors import to_hex, to_rgba
 from PIL import Image
 from shapely import box
@@ -192,6 +193,18 @@ def test_coasts_in_a_projection():
     assert gap(geography.lines_in(MapView(0, 1.2e6, 6e6, 7.2e6), "EPSG:2154", False), raz) < 5000
     antarctica = geography.lines_in(MapView(-3e6, 3e6, -3e6, 3e6), "EPSG:3031", False)
     assert 4e5 < gap(antarctica, (0, 0)) < 1.5e6  # with no seam to the pole
+
+
+@needs_coasts
+def test_coasts_on_a_curvilinear_grid(days, figures):
+    row, column = np.indices((20, 30))
+    cells = {
+        "lon": (("y", "x"), -5 + 0.3 * column + 0.1 * row),
+        "lat": (("y", "x"), 44 + 0.25 * row),
+    }
+    template = xr.Dataset({"v": (("y", "x"), row)}, cells)
+    nnkit.grid(days, value="rain", template=template, outlines=box(0, 45, 9, 47), output="a.png")
+    assert gap(figures[0].axes[0].lines[0].get_xydata(), (1.3, 13.5)) < 0.3  # Belle-Ile, at 3.25 W
 
 
 @needs_coasts

@@ -2,7 +2,8 @@
 
 scales.py      levels and their colours
 geography.py   coasts and borders
-sheet.py       what every map has: axes, outlines and a colour bar
+margins.py     the axes' labels and the colour bar
+sheet.py       the shading, outlines and coasts that every map has
 labels.py      numbers and names that do not overlap
 record.py      what is kept of a cube as it streams past
 panels.py      each map of a variable

@@ -15,9 +15,10 @@ from nnkit.numerics.types import Array
 from nnkit.tables import time_text
 from nnkit_plugins.writers._maps import geography
 from nnkit_plugins.writers._maps.labels import INK, as_numbers, shortened, write_labels
+from nnkit_plugins.writers._maps.margins import UNIT_SIGNS
 from nnkit_plugins.writers._maps.record import PeriodRecord
 from nnkit_plugins.writers._maps.scales import ColourScale, check_colours
-from nnkit_plugins.writers._maps.sheet import UNIT_SIGNS, MapSheet, dot_size, thinning
+from nnkit_plugins.writers._maps.sheet import MapSheet, dot_size, thinning
 
 Panel = Callable[[Axes], None]
 ALARM = "#e0009c"

@@ -16,7 +16,7 @@ from matplotlib.ticker import MaxNLocator
 
 import nnkit
 from nnkit.contracts.gridded import MapStyle
-from nnkit.errors import near_miss
+from nnkit.errors import suggestion
 from nnkit.numerics.types import Array
 
 DRY = "#fdf3df"
@@ -79,7 +79,7 @@ class ColourScale:
 
 def check_colours(names: list[str]) -> None:
     if len(names) == 1 and names[0] not in colormaps:
-        hint = near_miss(names[0], colormaps) or "Give one such as 'viridis', or several colours."
+        hint = suggestion(names[0], colormaps)
         raise nnkit.InputError(f"{names[0]!r} is not a colour map. {hint}", setting="colours")
     if len(names) > 1 and (wrong := [name for name in names if not is_color_like(name)]):
         problem = f"{wrong[0]!r} is not a colour: give a name such as 'navy', or '#1f5f99'"

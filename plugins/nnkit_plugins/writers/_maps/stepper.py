@@ -97,11 +97,11 @@ def _overlay(maps: Maps, scale: ColourScale, cells: tuple[Indices, ...]) -> dict
     x, y = sheet.x, sheet.header.y
     half_x, half_y = np.ptp(x) / (cells[1].size - 1) / 2, np.ptp(y) / (cells[0].size - 1) / 2
     with pages.figure(*sheet.panel_size(6.5)) as figure:
-        sheet.frame(axes := figure.add_subplot(), scale, maps.units, "")
+        wide, tall = figure.get_size_inches()
+        axes = figure.add_axes((0.85 / wide, 0.4 / tall, 1 - 2.1 / wide, 1 - 0.55 / tall))
+        sheet.frame(axes, scale, maps.units, "")
         figure.set_dpi(160)
         figure.set_layout_engine("none")
-        wide, tall = figure.get_size_inches()
-        figure.subplots_adjust(0.85 / wide, 0.4 / tall, 1 - 1.25 / wide, 1 - 0.15 / tall)
         figure.savefig(picture := io.BytesIO(), format="png", dpi="figure", transparent=True)
         width, height = figure.bbox.size
 
