@@ -20,8 +20,10 @@ from nnkit.contracts.gridded import Header, Summary, VariableSummary
 from nnkit.numerics.statistics import ceil_div, evenly
 from nnkit.tables import append_csv
 from nnkit_plugins.writers._maps.labels import INK
-from nnkit_plugins.writers._maps.panels import DRAWN_STATIONS, Maps, Panel, check_maps
+from nnkit_plugins.writers._maps.marks import DRAWN_STATIONS
+from nnkit_plugins.writers._maps.panels import Maps, Panel, check_maps
 from nnkit_plugins.writers._maps.record import PeriodRecord
+from nnkit_plugins.writers._maps.series import draw_series
 from nnkit_plugins.writers._maps.sheet import MapSheet
 from nnkit_plugins.writers._maps.stepper import Frames
 
@@ -94,7 +96,7 @@ class HtmlWriter(nnkit.Writer):
             "variable": variable,
             "field": _picture(size(4.8 if self.timed else 6.5), fields),
             "stepper": self.frames and self.frames.stepper(maps),
-            "series": self.record.has_series and _picture((10, 3.4), [maps.draw_series]),
+            "series": self.record.has_series and _picture((10, 3.4), [partial(draw_series, maps)]),
             "areas": _area_table(maps) if header.areas else None,
             "chances": _picture(size(4.2), maps.panels("exceedance")[:SHOWN_CHANCES]),
             "members": _picture(size(4.2), maps.panels("members")),

@@ -1,6 +1,7 @@
 """Maps as a picture."""
 
 import math
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from nnkit import pages
 from nnkit.contracts.gridded import Header, Summary
 from nnkit_plugins.writers._maps.panels import Maps, Panel, check_maps
 from nnkit_plugins.writers._maps.record import PeriodRecord
+from nnkit_plugins.writers._maps.series import draw_series
 from nnkit_plugins.writers._maps.sheet import MapSheet
 
 SERIES_HEIGHT = 2.8  # inches
@@ -33,7 +35,9 @@ class PngWriter(nnkit.Writer):
         sheet, kinds = MapSheet(self.header), self.header.maps.kinds or ["value", "exceedance"]
         variables = [Maps(sheet, summary, one, self.record) for one in summary.variables]
         panels = [panel for maps in variables for kind in kinds for panel in maps.panels(kind)]
-        series: list[Panel] = [maps.draw_series for maps in variables if self.record.has_series]
+        series: list[Panel] = [
+            partial(draw_series, maps) for maps in variables if self.record.has_series
+        ]
         self._draw(sheet, panels, series)
 
     def _draw(self, sheet: MapSheet, panels: list[Panel], series: list[Panel]) -> None:

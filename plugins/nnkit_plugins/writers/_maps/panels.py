@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,15 +15,13 @@ from nnkit.tables import time_text
 from nnkit_plugins.writers._maps import geography
 from nnkit_plugins.writers._maps.labels import INK, as_numbers, shortened, write_labels
 from nnkit_plugins.writers._maps.margins import UNIT_SIGNS
+from nnkit_plugins.writers._maps.marks import DRAWN_STATIONS, draw_arrows, draw_stations
 from nnkit_plugins.writers._maps.record import PeriodRecord
 from nnkit_plugins.writers._maps.scales import ColourScale, check_colours
-from nnkit_plugins.writers._maps.sheet import MapSheet, dot_size, thinning
+from nnkit_plugins.writers._maps.sheet import MapSheet, dot_size
 
 Panel = Callable[[Axes], None]
-ALARM = "#e0009c"
-DRAWN_STATIONS = 20_000
-FEW_STATIONS, FEW_AREAS = 100, 40  # up to which their values are written on the map
-ARROWS = 22  # along the longer side
+FEW_AREAS = 40  # up to which their values are written on the map
 SHOWN_MEMBERS = 4
 CHANCES = np.array([0, 5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 100.0])
 
@@ -88,17 +85,17 @@ class Maps:
             f"{'wind' if is_wind else variable.shaded.column}{self._when}",
         )
         if is_wind:
-            self._arrows(axes, *(snapshot[layer.name] for layer in variable.components))
+            draw_arrows(axes, self.sheet, *(snapshot[layer.name] for layer in variable.components))
         else:
             self.sheet.isolines(axes, field, scale)
-        self._stations(axes, labelled=True)
+        draw_stations(axes, self.sheet, self.variable, self.summary.drawn, labelled=True)
 
     def draw_error(self, axes: Axes) -> None:
         field, title = self.summary.snapshot[self.error.name], self.error.attributes["long_name"]
         self._draw(
             axes, field, ColourScale.plain(field, "Purples", 12), self.units, title + self._when
         )
-        self._stations(axes)
+        draw_stations(axes, self.sheet, self.variable, self.summary.drawn)
 
     def draw_period(self, summed: bool, axes: Axes) -> None:
         layer, times = self.variable.shaded, self.sheet.header.times
@@ -122,7 +119,7 @@ class Maps:
         threshold = f"{layer.position['threshold']:g} {units}".strip()
         title = f"chance of {self.variable.shaded.column} over {threshold}{self._when}"
         self._draw(axes, 100 * self.summary.snapshot[layer.name], scale, "%", title)
-        self._stations(axes)
+        draw_stations(axes, self.sheet, self.variable, self.summary.drawn)
 
     def draw_member(self, layer: Layer, axes: Axes) -> None:
         scale = self.scale(np.array([self.summary.snapshot[one.name] for one in self._members]))
@@ -145,33 +142,6 @@ class Maps:
         )
         self.sheet.outline_areas(axes)
         self.sheet.frame(axes, scale, self.units, "report minus prediction")
-
-    def draw_series(self, axes: Axes) -> None:
-        """The means of the first few areas through time."""
-        header, layer, series = self.sheet.header, self.variable.shaded, self.record.series
-        assert series is not None and header.points is not None and header.times is not None
-        numbers = {one.name: number for number, one in enumerate(header.layers)}
-        means, names = series[numbers[layer.name]], header.points["area"]
-        lines = axes.plot(
-            header.times, means, lw=1.1, marker="o" if len(means) < 40 else "", ms=2.5
-        )
-        title = f"mean {layer.column}"
-        if len(lines) <= 5:
-            title += ", with one standard error"
-            for line, mean, spread in zip(
-                lines, means.T, series[numbers[self.error.name]].T, strict=True
-            ):
-                low = (mean - spread).clip(0 if self.style.may_be_dry else -np.inf)
-                axes.fill_between(
-                    header.times, low, mean + spread, color=line.get_color(), alpha=0.2, lw=0
-                )
-        if len(lines) < len(names):
-            title += f" in the first {len(lines)} of {len(names):,} areas"
-        # A legend hides names that begin with an underscore.
-        shown = [f"\u200b{shortened(name)}" for name in names[: len(lines)]]
-        axes.legend(lines, shown, fontsize=8, loc="upper left", bbox_to_anchor=(1, 1))
-        axes.set(title=title, ylabel=UNIT_SIGNS.get(self.units, self.units))
-        axes.grid(alpha=0.3)
 
     @cached_property
     def _when(self) -> str:
@@ -200,43 +170,3 @@ class Maps:
             ]
             places = np.column_stack([header.x, header.y])[order]
             write_labels(axes, places, texts, sheet.points_per_unit(axes), raised=False)
-
-    def _stations(self, axes: Axes, labelled: bool = False) -> None:
-        sheet, variable, header = self.sheet, self.variable, self.sheet.header
-        x, y = sheet.placed(variable.reports)
-        now = (variable.reports["slice"] == self.summary.drawn).to_numpy() | (header.times is None)
-        now = np.flatnonzero(now & sheet.shows(x, y))
-        shown, size = now[evenly(len(now), DRAWN_STATIONS)], dot_size(len(now))
-        faint = 0.55 if len(now) > 1000 else 1
-        axes.scatter(
-            x[shown], y[shown], s=size, c=INK, alpha=faint, lw=0, label="station", zorder=6
-        )
-        if len(suspects := now[variable.weights[now] < 1]):
-            style: dict[str, Any] = {"facecolors": "none", "edgecolors": ALARM, "linewidths": 0.9}
-            axes.scatter(
-                x[suspects], y[suspects], s=6 * size + 6, label="suspect", zorder=6, **style
-            )
-            axes.legend(loc="lower left", frameon=True, fontsize=7, handletextpad=0.1).set_zorder(9)
-        wanted = header.maps.station_values
-        if labelled and (header.is_grid and len(now) <= FEW_STATIONS if wanted is None else wanted):
-            trusted = shown[variable.weights[shown] > 0]
-            values = variable.values[trusted]
-            values = np.linalg.norm(values, axis=1) if values.shape[1] > 1 else values[:, 0]
-            order = np.argsort(-np.abs(values - values.sum() / max(len(values), 1)), kind="stable")
-            texts = as_numbers(values[order])  # the extremes first
-            write_labels(
-                axes,
-                np.column_stack([x, y])[trusted[order]],
-                texts,
-                sheet.points_per_unit(axes),
-                raised=True,
-            )
-
-    def _arrows(self, axes: Axes, east: Array, north: Array) -> None:
-        x, y = self.sheet.x, self.sheet.header.y
-        if self.sheet.header.is_grid:
-            thin = thinning(east.shape, ARROWS)
-            x, y, east, north = x[thin], y[thin], east[thin, thin], north[thin, thin]
-        if fastest := np.nan_to_num(np.hypot(east, north)).max():
-            style: dict[str, Any] = {"color": INK, "pivot": "mid", "width": 0.0035, "zorder": 5}
-            axes.quiver(x, y, east, north, scale=ARROWS * fastest, **style)
