@@ -6,6 +6,6 @@ grid:
   mask: districts.geojson
   maps: [value, error]
   levels: [1, 2, 5, 10, 15]
-  colours: PuBu
+  colours: GnBu
   map_title: Rain on a synthetic island
   output: results/bulletin.png
