@@ -11,11 +11,12 @@ import shapely
 from shapely.affinity import translate
 
 from nnkit.errors import require
-from nnkit.numerics.spatial.sphere import longitude_span
+from nnkit.numerics.spatial.sphere import EARTH_RADIUS, longitude_span
 from nnkit.numerics.types import Array
 
 LONGEST_EDGE = 270  # degrees of longitude: a longer one goes the short way, over the antimeridian
-PIECES = 200  # into which an edge as long as its polygon is cut, to follow it in another projection
+STRAIGHT = 5.0  # km: an edge this short is straight enough in any projection
+MOST_PIECES = 2000  # into which an edge as long as its polygon is cut
 
 
 def polygonal(geometries: np.ndarray) -> np.ndarray:
@@ -42,15 +43,17 @@ def mended(polygons: np.ndarray) -> np.ndarray:
 def projected(polygons: np.ndarray, source: Any, target: Any) -> np.ndarray:
     """In another CRS. Coordinates are infinite where it does not reach."""
     transformer = require("pyproj", "geo").Transformer.from_crs(source, target, always_xy=True)
-    return shapely.transform(densified(polygons), transformer.transform, interleaved=False)
+    unit = transformer.source_crs.axis_info[0].unit_conversion_factor  # in metres or radians
+    step = STRAIGHT / unit * (1 / EARTH_RADIUS if transformer.source_crs.is_geographic else 1000)
+    return shapely.transform(_densified(polygons, step), transformer.transform, interleaved=False)
 
 
-def densified(polygons: np.ndarray) -> np.ndarray:
-    """With no long edges. The rings need not be valid."""
+def _densified(polygons: np.ndarray, step: float) -> np.ndarray:
+    """With edges of about this length or less."""
     parts, owners = shapely.get_parts(polygons, return_index=True)
     rings, holders = shapely.get_rings(parts, return_index=True)
     west, south, east, north = shapely.bounds(polygons).T
-    longest = np.hypot(east - west, north - south)[owners][holders] / PIECES
+    longest = np.maximum(np.hypot(east - west, north - south) / MOST_PIECES, step)[owners][holders]
     parts = shapely.polygons(shapely.segmentize(rings, longest), indices=holders)
     return shapely.multipolygons(parts, indices=owners)
 

@@ -94,8 +94,8 @@ def test_the_maps_that_are_named(days, figures, nnkit_cli):
 
 
 def test_areas_are_shaded_and_plotted(days, figures):
-    areas = [box(-4, 44, -2, 48), box(2, 44, 4, 48)]
-    style = {"levels": [1, 9], "colours": ["red", "blue"], "coasts": False}
+    areas = [box(-4, 44, -2, 48), box(2, 44, 4, 48), box(1, 44, 4, 48).union(box(-4, 47, 4, 48))]
+    style = {"levels": [1, 16], "colours": ["red", "blue"], "coasts": False}
     result = nnkit.grid(days, value="rain", areas=areas, output="a.png", **style)
     shaded, series = figures[0].axes
     assert [colour_at(shaded, x, 45) for x in (-3.5, 0.5, 3.5)] == [DRY, BLANK, "#0000ff"]

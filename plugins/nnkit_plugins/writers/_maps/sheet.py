@@ -48,7 +48,9 @@ class MapSheet:
         margin = 0.04 * max(east - west, north - south) or 1
         if header.is_grid and (not header.mask or "region" in header.settings):
             margin = 0
-        return MapView(west - margin, east + margin, south - margin, north + margin)
+        pole = 90 if header.geographic else np.inf
+        south, north = max(south - margin, -pole), min(north + margin, pole)
+        return MapView(west - margin, east + margin, south, north)
 
     @property
     def stretch(self) -> float:
@@ -108,10 +110,13 @@ class MapSheet:
         else:
             axes.scatter(self.x, self.header.y, c=colours, s=8 * dot_size(len(field)))
 
-    def outline_areas(self, axes: Axes, colours: Any = "none") -> None:
-        if shapes := self._area_outlines:
-            width = min(0.7, 8 / math.sqrt(len(shapes)))
-            drawn = PatchCollection(map(PathPatch, shapes), fc=colours, ec=INK, lw=width)
+    def outline_areas(self, axes: Axes, colours: Array | None = None) -> None:
+        """The largest first, so that one inside another shows."""
+        if areas := self.header.areas:
+            order = np.argsort(-self.header.fixed["area_size"].values, kind="stable")
+            shapes = [PathPatch(_outline(areas[number])) for number in order]
+            fills = "none" if colours is None else colours[order]
+            drawn = PatchCollection(shapes, fc=fills, ec=INK, lw=_line_width(len(shapes)))
             axes.add_collection(drawn, autolim=False)
 
     def isolines(self, axes: Axes, field: Array, scale: ColourScale) -> None:
@@ -133,10 +138,6 @@ class MapSheet:
         thinned = self.to_the_edge(field[self.thin, self.thin].astype(float))
         return self.x[self.thin], self.header.y[self.thin], np.ma.masked_invalid(thinned)
 
-    @cached_property
-    def _area_outlines(self) -> list[Outline]:
-        return [_outline(rings) for rings in self.header.areas or []]
-
     def frame(self, axes: Axes, scale: ColourScale, units: str, title: str) -> None:
         """Everything that lies over the shading, and around it."""
         header, (west, east, south, north) = self.header, self.view
@@ -150,7 +151,12 @@ class MapSheet:
             )
         self._geography(axes)
         axes.add_collection(
-            LineCollection(self._turned(header.outlines), colors=INK, lw=0.8, zorder=5),
+            LineCollection(
+                self._turned(header.outlines),
+                colors=INK,
+                lw=_line_width(len(header.outlines)),
+                zorder=5,
+            ),
             autolim=False,
         )
         axes.set(
@@ -198,6 +204,10 @@ class MapSheet:
             latitudes = header.coordinates["lat"].values
             read = partial(geography.lines_through, header.on_axes, latitudes, self.view)
         return read(borders=False), read(borders=True) if options.borders else none
+
+
+def _line_width(outlines: int) -> float:
+    return min(0.8, 8 / math.sqrt(outlines or 1))
 
 
 def _outline(rings: list[Array]) -> Outline:
