@@ -1,12 +1,13 @@
 """From settings to a checked job, through the inputs, the stations and the targets."""
 
 import logging
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
 from nnkit import host
-from nnkit.contracts.gridded import Summary
+from nnkit.contracts.gridded import Header, Summary
 from nnkit.errors import InputError, Setting, blame
 from nnkit.gridding.execution import GridJob
 from nnkit.gridding.guidance.assembly import Guidance
@@ -27,10 +28,11 @@ from nnkit.gridding.stations.variables import choose_variables, with_aggregates
 from nnkit.gridding.targets.area_coverage import cover_areas
 from nnkit.gridding.targets.areas import Areas
 from nnkit.gridding.targets.choice import choose_frame, choose_targets
-from nnkit.gridding.targets.coverage import cover
+from nnkit.gridding.targets.coverage import Coverage, cover
 from nnkit.gridding.targets.extent import Region
 
 log = logging.getLogger("nnkit")
+MANY_TARGETS = 1_000_000  # covering more takes long, so a result that is too large is refused first
 
 
 def run(settings: GridSettings) -> Summary:
@@ -60,6 +62,21 @@ def prepare(settings: GridSettings, objects: Mapping[str, Any] | None = None) ->
         targets = choose_targets(inputs, settings, template, observations, space)
         heights = station_heights(observations.sites, space, inputs.terrain, findings)
         network = Places(space.positions(*observations.sites[["x", "y"]].to_numpy().T), heights)
+
+        def checked_header(observations: Observations, coverage: Coverage) -> Header:
+            variables = [history.variable for history in observations.histories]
+            rest = network, targets, coverage, space, settings.quantiles, settings.portable()
+            header = make_header(variables, observations.times, *rest)
+            header = with_polygons(header, targets, polygons)
+            header = replace(header, maps=map_options(settings, variables, header))
+            with blame("output"):
+                files.check_size(header)
+                for writer in writers.values():
+                    writer.check(header)
+            return header
+
+        if (size := math.prod(targets.shape)) > MANY_TARGETS:
+            checked_header(observations, Coverage.of_nothing(size))
         around = network, space, inputs.terrain, settings.max_distance, guidance.footprint
         if isinstance(targets, Areas):
             coverage = cover_areas(targets, observations.sites, *around)
@@ -68,16 +85,7 @@ def prepare(settings: GridSettings, objects: Mapping[str, Any] | None = None) ->
         predictors = guidance.predictors(targets, coverage)
     histories = [with_height_law(history, network) for history in observations.histories]
     observations = replace(observations, histories=histories)
-    variables, times = [history.variable for history in histories], observations.times
-    header = make_header(
-        variables, times, network, targets, coverage, space, settings.quantiles, settings.portable()
-    )
-    header = with_polygons(header, targets, polygons)
-    header = replace(header, maps=map_options(settings, variables, header))
-    with blame("output"):
-        files.check_size(header)
-        for writer in writers.values():
-            writer.check(header)
+    header = checked_header(observations, coverage)
     with blame("map_time"):
         drawn = summary.time_to_draw(header.times, observations.histories, settings.map_time)
     found = tuple(findings.parts)

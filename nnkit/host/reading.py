@@ -180,8 +180,10 @@ def _run(instance: Any, file: Path, plugin: Plugin, copy: Path | None) -> Any:
         return instance.read(copy or file)
     except InputError as error:
         raise InputError(f"{file}: ", *error.args, setting=error.setting) from error
-    except (NnkitError, MemoryError):
+    except NnkitError:
         raise
+    except MemoryError as error:
+        raise InputError(f"{file} does not fit in the memory that is free") from error
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"
         raise InputError(f"the {plugin.name} reader cannot read {file} ({cause})") from error

@@ -1,5 +1,6 @@
 """One table for every command: its cells, column roles, numbers, times, units and markers."""
 
+from nnkit.tables.angles import is_degrees
 from nnkit.tables.cf import cf_role, cf_times
 from nnkit.tables.markers import Markers
 from nnkit.tables.names import is_identifier, usual_for
@@ -14,6 +15,7 @@ __all__ = [
     "as_times",
     "cf_role",
     "cf_times",
+    "is_degrees",
     "is_identifier",
     "looks_like_time",
     "time_text",

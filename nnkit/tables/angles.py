@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from nnkit.numerics.types import Array
+from nnkit.tables.names import recognise
 
 SIXTIETHS = r"[0-5]?\d(?:\.\d+)?|60(?:\.0+)?"  # rounding gives 46°60'
 ANGLE = (
@@ -23,6 +24,11 @@ def parse_angles(texts: pd.Series) -> Array:
     size = parts[["degrees", "minutes", "seconds"]].astype(float).fillna(0) @ [1, 1 / 60, 1 / 3600]
     negative = (parts["sign"] == "-") | parts["side"].isin(["S", "W"])
     return np.where(angles, np.where(negative, -size, size), np.nan)
+
+
+def is_degrees(name: str) -> bool:
+    """Whether a column of this name holds longitudes or latitudes."""
+    return bool(recognise([name], "lon") or recognise([name], "lat"))
 
 
 def impossible_longitude(degrees: Array) -> np.ndarray:

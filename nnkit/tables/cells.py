@@ -9,11 +9,14 @@ import pyarrow.compute as pc
 
 __all__ = [
     "ANY_NUMBER",
+    "EITHER_WAY",
+    "NUMBER_BY_MARK",
     "OTHER_MARK",
     "UPPER_LIMIT",
     "USUAL_MARKERS",
     "Cells",
     "decimal_mark",
+    "matches",
     "numbers",
     "plain_numbers",
     "without",
@@ -38,6 +41,8 @@ NUMBER_BY_MARK = {mark: _number_pattern(mark) for mark in OTHER_MARK}
 ANY_NUMBER = re.compile(
     rf"{NUMBER_BY_MARK['.'].pattern}|{NUMBER_BY_MARK[','].pattern}|[-+]?(?i:inf(inity)?)"
 )
+#: A number such as 1.234, whose mark may be of decimals or of thousands.
+EITHER_WAY = re.compile(rf"[-+{MINUS}]?[1-9]\d?\d?[.,]\d\d\d")
 #: A value below a limit of detection, such as "<0.5". The first group is the number.
 UPPER_LIMIT = re.compile(rf"(?:<=?|≤)[{GROUPING}]*({ANY_NUMBER.pattern})")
 
@@ -71,6 +76,13 @@ def decimal_mark(samples: Iterable[str]) -> str | None:
         for cell in samples
     )
     return "." if votes > 0 else "," if votes else None
+
+
+def comma_in_doubt(cells: Cells) -> int | None:
+    """The first cell such as 1,234, if the column is all numbers with either decimal mark."""
+    row = pc.index(pc.match_substring(cells, ","), True).as_py()
+    either = row >= 0 and all(numbers(cells, mark) is not None for mark in OTHER_MARK)
+    return row if either else None
 
 
 def plain_numbers(cells: Cells) -> Any:

@@ -276,6 +276,11 @@ class Table:
         if pd.api.types.is_numeric_dtype(column.dtype):
             return column.to_numpy(np.float64, na_value=np.nan)
         text = cells.without(cells.of_column(column), cells.USUAL_MARKERS)
+        if self.decimal is None and (row := cells.comma_in_doubt(text)) is not None:
+            raise InputError(
+                f"{self.where(row)}: the comma of {text[row].as_py()!r} in column {column.name!r} "
+                "may mark decimals or thousands. Convert the column to numbers"
+            )
         for mark in ",." if self.decimal == "," else ".,":
             if (numbers := cells.numbers(text, mark)) is not None:
                 return np.asarray(numbers, dtype=np.float64)

@@ -3,7 +3,7 @@
 import io
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -53,20 +53,31 @@ class Store:
         listed = self._one("select trials from runs where id=?", run)
         if listed is None:
             raise InputError(f"{FILE_NAME} does not hold the run {run}")
-        return [trial | self._facts(trial["trial"]) for trial in json.loads(listed)]
+        return [trial | self._facts(trial["trial"]) for trial in _decoded(json.loads, listed)]
 
     def array(self, key: str, name: str) -> np.ndarray | None:
         """One of a trial's arrays, or None if it kept none of that name."""
         npy = self._one("select npy from arrays where key=? and name=?", key, name)
-        return None if npy is None else np.load(io.BytesIO(npy), allow_pickle=False)
+        return None if npy is None else _decoded(_array, npy)
 
     def _facts(self, key: str) -> dict[str, Any]:
         facts = self._one("select facts from trials where key=?", key)
-        return json.loads(facts) if facts else {"status": "pending"}
+        return _decoded(json.loads, facts) if facts else {"status": "pending"}
 
     def _one(self, query: str, *values: str) -> Any:
         row = self.database.execute(query, values).fetchone()
         return row[0] if row else None
+
+
+def _decoded(decode: Callable[[Any], Any], stored: Any) -> Any:
+    try:
+        return decode(stored)
+    except (ValueError, TypeError, EOFError) as error:
+        raise sqlite3.DatabaseError("it is damaged") from error
+
+
+def _array(npy: bytes) -> np.ndarray:
+    return np.load(io.BytesIO(npy), allow_pickle=False)
 
 
 def _npy(array: np.ndarray) -> bytes:
@@ -91,6 +102,8 @@ def opened(folder: Path, write: bool = False) -> Iterator[Store]:
             if write:
                 database.execute("pragma locking_mode = exclusive")
             check_format(database.execute("pragma user_version").fetchone()[0], path)
+            if path.stat().st_size % database.execute("pragma page_size").fetchone()[0]:
+                raise sqlite3.DatabaseError("it is cut short")  # SQLite would fill it with zeros
             if write:  # a write-ahead log makes each trial's commit cheap
                 database.executescript(
                     "pragma journal_mode=wal; pragma synchronous=normal;" + TABLES

@@ -50,6 +50,12 @@ class Coverage:
     #: Which places a background fills at any distance from a station; None if there is none.
     guided: np.ndarray | None = None
 
+    @classmethod
+    def of_nothing(cls, targets: int) -> Coverage:
+        """One that fills no target, and costs nothing to make."""
+        none, nowhere = np.empty(0, np.intp), Places(np.empty((0, 2)))
+        return cls(np.broadcast_to(np.inf, targets), None, math.inf, False, none, nowhere, none)
+
     def out_of_reach(
         self, network: Places, reporting: Indices, space: Space, has_background: bool = False
     ) -> Indices:

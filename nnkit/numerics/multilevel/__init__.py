@@ -10,6 +10,7 @@ from nnkit.numerics.multilevel.nodes import NodeSet
 from nnkit.numerics.multilevel.noise import is_noise_free, is_smooth_across_gaps
 from nnkit.numerics.multilevel.prefit import smooth_draft
 from nnkit.numerics.multilevel.smoothing import equivalent_penalty, smooth
+from nnkit.numerics.multilevel.span import OutputSpan
 from nnkit.numerics.multilevel.trend import BoundedTrend, fit_trend
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "GaussianSum",
     "MultilevelFit",
     "NodeSet",
+    "OutputSpan",
     "equivalent_penalty",
     "fit_trend",
     "interpolate",

@@ -15,6 +15,7 @@ from nnkit.numerics.multilevel import (
     GaussianSum,
     MultilevelFit,
     NodeSet,
+    OutputSpan,
     equivalent_penalty,
     fit_trend,
     interpolate,
@@ -134,15 +135,18 @@ class RBFIterative(GuidedModel):
         self.error_bound_: float | None = None
         Y = Y - trend(nodes.points)
         outputs = range(self.n_outputs_)
-        exact = [o for o in outputs if self._interpolates(nodes, Y[:, o], weights, o)]
+        span = OutputSpan.of(samples.values) if self._follows_field else None
+        judged = span.basis if span else outputs
+        exact = [o for o in judged if self._interpolates(nodes, Y[:, o], weights, o)]
+        if span:
+            exact = list(outputs) if exact == judged else []
         noisy = [o for o in outputs if o not in exact]
         fits: OutputFits = []
         if noisy and self._follows_field:
             kept = samples.pooled(in_order=True)
             if len(kept.points) > DRAFT_FROM and (draft := smooth_draft(nodes, Y, weights)):
                 kept = samples.pooled(True, lambda points: draft(points) + trend(points))
-            self._guide = Guide(samples := kept)
-            fits.append((noisy, self._follow_guide(nodes, trend, noisy)))
+            fits.append((noisy, self._follow_guide(nodes, samples := kept, trend, noisy, span)))
         else:
             fits += [([o], self._smooth(nodes, Y[:, o], weights, o)) for o in noisy]
         if exact:
@@ -166,9 +170,11 @@ class RBFIterative(GuidedModel):
         rows = spatial_order(sites.points)
         samples = GuideSamples.of(sites).take(rows)
         nodes = NodeSet(samples.points)
-        if nodes.size * min(nodes.size, 100 * 2.5 ** min(nodes.dimension, 30)) > MAX_PAIRS:
+        # Neighbourhoods reach the edges, so five dimensions measure about 4.1, and eight 6.1.
+        filled = min(round(1.4 * nodes.dimension - 0.6), nodes.dims)
+        if nodes.size * min(nodes.size, 100 * 2.5 ** min(filled, 30)) > MAX_PAIRS:
             raise nnkit.InputError(
-                f"{nodes.size:,} samples that fill about {nodes.dimension:.0f} dimensions overlap "
+                f"{nodes.size:,} samples that fill about {filled} dimensions overlap "
                 f"in more than {MAX_PAIRS:.0e} pairs: use fewer, or the model rbf-lsq or mlp"
             )
         return nodes, samples
@@ -199,15 +205,37 @@ class RBFIterative(GuidedModel):
         return fit
 
     def _follow_guide(
-        self, nodes: NodeSet, trend: BoundedTrend, outputs: list[int]
+        self,
+        nodes: NodeSet,
+        samples: GuideSamples,
+        trend: BoundedTrend,
+        outputs: list[int],
+        span: OutputSpan | None,
     ) -> MultilevelFit:
-        """Interpolate the field, at the samples and at anchors in the gaps between them."""
-        guide = self._guide
-        for output in (o for o in outputs if not guide.exact[o]):
-            penalty = equivalent_penalty(nodes, *guide.bands(output))
-            self.smoothing_[output], self.hurst_[output] = penalty
+        """Interpolate the field, at the samples and at anchors in the gaps between them.
+
+        With a `span`, only the outputs of its basis need fields.
+        """
+        observed, steps = samples.values, samples.steps
+        fitted = span.basis if span else list(range(self.n_outputs_))
+        assert steps is not None
+        guide = Guide(samples._replace(values=observed[:, fitted], steps=steps[fitted]))
+        for number, output in enumerate(fitted):
+            if output in outputs and not guide.exact[number]:
+                penalty = equivalent_penalty(nodes, *guide.bands(number))
+                self.smoothing_[output], self.hurst_[output] = penalty
         points, values = guide.nodes()
-        observed, rows = guide.observations.values, spatial_order(points)
+        if span:
+            values = span(values)
+            values[: len(observed)] += observed - span(observed[:, fitted])
+            chief = np.abs(span.mixing.T * np.ptp(observed[:, fitted], axis=0)).argmax(axis=1)
+            self.smoothing_, self.hurst_ = (
+                self.smoothing_[fitted][chief],
+                self.hurst_[fitted][chief],
+            )
+        else:
+            self._guide = guide
+        rows = spatial_order(points)
         noise = (observed - values[: len(observed)])[:, outputs]
         targets = (values - trend(points))[rows][:, outputs]
         fit = self._interpolate(NodeSet(points[rows]), targets, self.tolerance_[outputs])

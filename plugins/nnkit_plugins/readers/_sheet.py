@@ -1,6 +1,5 @@
 """The cells of a table before they are typed, and the removal of those that are not data."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -11,11 +10,9 @@ import pyarrow.compute as pc
 
 import nnkit
 from nnkit.tables import cells
-from nnkit_plugins.readers._table import COLUMNS, MAX_COLUMNS
+from nnkit_plugins.readers._table import COLUMNS, check_width
 
 BLANKS = " \t\n\r\0\x1a\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}"
-FOOTER_ROWS = 20
-TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average)\s*:?", re.I)
 
 
 @dataclass
@@ -29,6 +26,8 @@ class Sheet:
     lines: np.ndarray
     names: Sequence[str] | None = None
     decimal: str | None = None  # what the format suggests, where the numbers do not tell
+    settled: bool = False  # whether the reader knows that mark better than the cells now show it
+    separator: str | None = None
     subheadings: dict[str, str] = field(default_factory=dict)
     titles: tuple[str, ...] = ()  # the lines above the data
 
@@ -37,8 +36,9 @@ class Sheet:
         """From an Arrow array of lists. Short rows are padded, and long ones refused."""
         lengths, flat = np.asarray(pc.list_value_length(rows)), rows.flatten()
         starts, lines = np.cumsum(lengths) - lengths, np.asarray(lines, dtype=np.int64)
-        if width > MAX_COLUMNS or width * len(lines) > 100 * len(flat) + 10_000_000:
-            raise nnkit.InputError(f"{width:,} columns are too many, or are nearly all empty")
+        check_width(width)
+        if width * len(lines) > 100 * len(flat) + 10_000_000:
+            raise nnkit.InputError(f"{width:,} columns are nearly all empty")
         for row in np.flatnonzero(lengths > width):
             extra = flat[starts[row] + width : starts[row] + lengths[row]].to_pylist()
             if any(cell.strip() for cell in extra):
@@ -49,10 +49,6 @@ class Sheet:
                 )
         columns = [flat.take(pa.array(starts + n, mask=lengths <= n)) for n in range(width)]
         return cls(columns, lines, names)
-
-    def decimal_mark(self) -> str | None:
-        sample = (cell for column in self.columns[:200] for cell in column[:100].to_pylist())
-        return cells.decimal_mark(str(cell).strip() for cell in sample) or self.decimal
 
     def row(self, index: int) -> list[str]:
         values = (column[index].as_py() for column in self.columns)
@@ -75,26 +71,6 @@ class Sheet:
             while len(names) > least_width and not (names[end] or _filled(self.columns[end]).any()):
                 del names[end], self.columns[end]
         self.names = names
-
-    def drop_footer(self) -> list[int]:
-        """Drop a last row of totals and any notes below the data, and return their lines."""
-        end = len(self.lines)
-        for index in range(
-            end - 1, max(end - FOOTER_ROWS, 0) if len(self.columns) > 1 else end, -1
-        ):
-            row = self.row(index)
-            label = next(filter(None, row), "")
-            total = TOTAL.fullmatch(label)
-            known = label in self.columns[0][: min(index, 1000)].to_pylist()
-            if known or not (total or (not any(row[1:]) and not re.search(r"\d", label[:3]))):
-                break
-            # A lone cell may also be the name of a row whose values are missing.
-            apart = self.lines[index] > self.lines[index - 1] + 1
-            if total or apart or ":" in label or cells.ANY_NUMBER.fullmatch(self.row(0)[0]):
-                end = index
-        dropped, self.lines = self.lines[end:].tolist(), self.lines[:end]
-        self.columns = [column[:end] for column in self.columns]
-        return dropped
 
 
 def _filled(column: cells.Cells) -> np.ndarray:

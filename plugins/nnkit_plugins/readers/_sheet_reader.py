@@ -1,25 +1,27 @@
 """What readers of text cells share: their options, and the way from cells to typed columns."""
 
 import logging
+import re
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-import nnkit
 from nnkit import param
 from nnkit.errors import listing
 from nnkit.numerics.threads import map_blocks
-from nnkit.tables import Table, cells, is_identifier
+from nnkit.tables import Table, cells, is_degrees, is_identifier
+from nnkit_plugins.readers._decimals import decimal_mark
+from nnkit_plugins.readers._footer import drop_footer
 from nnkit_plugins.readers._sheet import BLANKS, Sheet
 from nnkit_plugins.readers._table import TableReader
 
 log = logging.getLogger("nnkit")
+SHORT_WHOLE = re.compile(r"-?\d{1,15}([.,]0)?")
 
 
 class SheetReader(TableReader):
@@ -35,19 +37,20 @@ class SheetReader(TableReader):
     def table(self, sheet: Sheet, path: Path) -> Table:
         """The sheet's data rows, with each column as numbers if all of its cells are."""
         sheet.tidy(len(self.columns or [0]))
-        if passed := sheet.drop_footer():
-            log.info("%s: passed over the footer, line %s.", path, listing(passed))
         names = self.names_for(sheet.names or [""] * len(sheet.columns))
         as_text = set(map(Table(pd.DataFrame(columns=names)).find, self.text)) if self.text else ()
-        mark = self.decimal if self.decimal != "auto" else sheet.decimal_mark()
+        telling = ["" if name in as_text else name for name in names]
+        mark = self.decimal if self.decimal != "auto" else decimal_mark(sheet, telling)
+        if passed := drop_footer(sheet, mark):
+            log.info("%s: passed over the footer, line %s.", path, listing(passed))
 
         def convert(index: int) -> Any:
             column, name = self.markers.removed_from(sheet.columns[index]), names[index]
+            if name in as_text:
+                return self._trimmed(column.cast(pa.large_string()))
             if pa.types.is_floating(column.type):
                 return column
-            if name in as_text:
-                return self._trimmed(column)
-            return self._typed(column, name, mark, sheet.lines)
+            return self._typed(column, name, mark)
 
         block = 1 if len(sheet.lines) > 10_000 else len(names)
         blocks = map_blocks(lambda a, b: [*map(convert, range(a, b))], len(names), block)
@@ -68,7 +71,7 @@ class SheetReader(TableReader):
         words = [unicodedata.normalize("NFC", word) for word in words]
         return pa.array(words, column.type).take(coded.indices)
 
-    def _typed(self, column: cells.Cells, name: str, mark: str | None, lines: np.ndarray) -> Any:
+    def _typed(self, column: cells.Cells, name: str, mark: str | None) -> Any:
         numbers = None if mark == "," else cells.plain_numbers(column)
         if numbers is None:
             column = self._trimmed(column)
@@ -77,25 +80,23 @@ class SheetReader(TableReader):
             filled = cells.without(column, cells.USUAL_MARKERS)
             if filled.null_count > column.null_count and is_identifier(name):
                 return column
-            numbers = self._spelt_numbers(filled, name, mark, lines)
-        return column if numbers is None or _holds_codes(column, numbers) else numbers
+            numbers = self._spelt_numbers(filled, name, mark)
+        if numbers is None or _holds_codes(column, numbers):
+            return column
+        return (
+            self._trimmed(column)
+            if is_identifier(name) and _are_names(column, numbers)
+            else numbers
+        )
 
-    def _spelt_numbers(self, column: cells.Cells, name: str, mark: str | None, lines: Any) -> Any:
-        numbers = cells.numbers(column, mark or ".")
-        if self.decimal != "auto" or (numbers is not None and mark):
-            return numbers
-        other = cells.numbers(column, cells.OTHER_MARK[mark or "."])
-        if numbers is None or other is None:
-            return other if numbers is None else numbers
-        if (row := pc.index(pc.match_substring(column, ","), True).as_py()) >= 0:
-            raise nnkit.InputError(
-                f"line {lines[row]}: the comma of {column[row].as_py()!r} in column {name!r} may "
-                "mark decimals or thousands. Give ",
-                nnkit.Setting("decimal", ",", of="reader"),
-                " or ",
-                nnkit.Setting("decimal", ".", of="reader"),
-            )
-        return numbers
+    def _spelt_numbers(self, column: cells.Cells, name: str, mark: str | None) -> Any:
+        """A column may have the other mark throughout. No angle runs into the thousands."""
+        marks = [mark or ".", *([cells.OTHER_MARK[mark or "."]] if self.decimal == "auto" else [])]
+        readings = (cells.numbers(column, one) for one in marks)
+        found = (numbers for numbers in readings if numbers is not None)
+        if is_degrees(name):
+            return min(found, key=lambda one: pc.max(pc.abs(one)).as_py() or 0, default=None)
+        return next(found, None)
 
 
 def _unambiguous(table: pd.DataFrame, written: Sequence[str]) -> list[str]:
@@ -115,3 +116,10 @@ def _holds_codes(column: cells.Cells, numbers: Any) -> bool:
         return False
     padded = pc.and_(pc.starts_with(column, "0"), pc.greater(pc.binary_length(column), 1))
     return bool(pc.any(padded).as_py()) and not pc.any(pc.match_substring(column, ",")).as_py()
+
+
+def _are_names(column: cells.Cells, numbers: Any) -> bool:
+    """Whether ids would change as floats, as 1E5, 1.10 and those of many digits do."""
+    if pa.types.is_integer(numbers.type) and not numbers.null_count:
+        return False
+    return not pc.all(cells.matches(column, SHORT_WHOLE), min_count=0).as_py()

@@ -14,9 +14,19 @@ import pyarrow.csv
 import nnkit
 from nnkit.errors import listing
 from nnkit.numerics.threads import thread_count
+from nnkit.tables import is_identifier
 from nnkit_plugins.readers._sheet import Sheet
 from nnkit_plugins.readers._table import COLUMNS
-from nnkit_plugins.readers._text import CELL_ERROR, REMARK, SPACES, TextLayout
+from nnkit_plugins.readers._text import (
+    CELL_ERROR,
+    HASHED,
+    REMARK,
+    SPACES,
+    TextLayout,
+    has_values,
+    parsed,
+    split,
+)
 
 log = logging.getLogger("nnkit")
 
@@ -97,10 +107,27 @@ def _data_lines(layout: TextLayout) -> tuple[Any, np.ndarray]:
     kept = ~np.asarray(pc.match_substring_regex(lines, rf"{REMARK}|^[\s\x1a\x00]*$"))
     if layout.holds("#"):
         kept |= np.asarray(pc.match_substring_regex(lines, CELL_ERROR))
-        comments = np.flatnonzero(~kept & np.asarray(pc.starts_with(lines, "#"))) + layout.line
-        if len(comments):
-            log.info("Passed over comments among the data, line %s.", listing(comments.tolist()))
+        hashed = np.flatnonzero(~kept & np.asarray(pc.match_substring_regex(lines, r"^\s*#")))
+        kept[hashed] = _are_rows(lines.take(hashed).to_pylist(), layout)
+        if comments := (hashed[~kept[hashed]] + layout.line).tolist():
+            message = "Passed over comments among the data, line %s: see %s."
+            log.info(message, listing(comments), nnkit.Setting("comments", of="reader"))
     return lines.filter(kept), np.flatnonzero(kept) + layout.line
+
+
+def _are_rows(lines: list[str], layout: TextLayout) -> list[bool]:
+    """Which of these lines that start with # have a row's shape, with a name for a first cell."""
+    if layout.comments != "auto":
+        return [not layout.comments] * len(lines)
+    sample, names = [*filter(any, layout.sample)], layout.names or [""]
+    if sample and has_values(sample[-1][:1]) and not is_identifier(names[0]):
+        return [False] * len(lines)
+    width, worded = max(len(names), layout.width), not any(map(has_values, sample[:5]))
+    rows = (split(line, layout.separator) if HASHED.match(line) else [] for line in lines)
+    return [
+        len(row) == width and (has_values(row[1:]) or (worded and row[1:] != names[1:]))
+        for row in rows
+    ]
 
 
 def _quoted_rows(layout: TextLayout) -> tuple[Any, np.ndarray]:
@@ -120,9 +147,9 @@ def _quoted_rows(layout: TextLayout) -> tuple[Any, np.ndarray]:
             raise csv.Error
 
     try:
-        for row in csv.reader(lines(), delimiter=layout.separator, skipinitialspace=True):
+        for row in parsed(lines(), layout.separator):
             rows.append(row)
-    except csv.Error:  # the file ended, or the cell outgrew the parser's limit
+    except csv.Error:  # the file ended
         raise nnkit.InputError(f"line {numbers[-1]} opens a quotation that never closes") from None
     return pa.array(rows, pa.list_(pa.large_string())), np.array(numbers)
 

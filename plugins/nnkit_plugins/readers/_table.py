@@ -14,6 +14,12 @@ MAX_COLUMNS = 100_000
 COLUMNS = nnkit.Setting("columns", of="reader")
 
 
+def check_width(columns: int) -> None:
+    """Refuse a table with too many columns."""
+    if columns > MAX_COLUMNS:
+        raise nnkit.InputError(f"it has {columns:,} columns, and the limit is {MAX_COLUMNS:,}")
+
+
 class TableReader(nnkit.Reader):
     """A reader with the options that any table takes."""
 
@@ -51,6 +57,7 @@ class TableReader(nnkit.Reader):
 
     def names_for(self, found: Sequence[Any]) -> list[str]:
         """The user's names or the file's, made unique and not empty."""
+        check_width(len(found))
         if self.columns is not None and len(self.columns) != len(found):
             raise nnkit.InputError(
                 COLUMNS,

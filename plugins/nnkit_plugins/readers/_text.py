@@ -2,19 +2,26 @@
 
 import csv
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Literal
 
 import nnkit
+from nnkit.tables import looks_like_time
 from nnkit.tables.cells import ANY_NUMBER
-from nnkit_plugins.readers._header import choose_header, usual_width
+from nnkit_plugins.readers._header import HeaderRows, choose_header, usual_width
+from nnkit_plugins.readers._table import check_width
 
 SPACES = " "  # as a separator, any run of spaces and tabs
 #: A comment, a rule under the names, or a code fence; but not a spreadsheet's error.
 REMARK = r"^\s*(#|```|[-=+|: ]*(---|===)[-=+|: ]*$)"
 CELL_ERROR = r"^\s*#(N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)"
+LINE = re.compile(rb".*")
+#: A line, or several if a quoted cell runs over them.
+RECORD = re.compile(rb'[ \t]*#.*|(?:[^"\n]++|(?<![^,;|\t \n])"(?:[^"]++|"")*+"(?![^,;|\t \n])|")*+')
+HASHED = re.compile(r"\s*#[^\s#]")  # a comment, or a row whose first cell is like #12
+LONGEST_RULE = 1000  # characters that are looked at
 SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 50_000
 
 
@@ -28,6 +35,7 @@ class TextLayout:
     line: int  # the number of the first line of data, from 1
     text: bytes  # the whole file, in UTF-8
     offset: int  # where in it that line starts
+    comments: bool | Literal["auto"] = "auto"  # the reader's option
 
     @property
     def body(self) -> memoryview:
@@ -54,7 +62,8 @@ def find_layout(
 ) -> TextLayout:
     """The arguments are the reader's options. With `widths`, cells are cut at those positions."""
     opening = _opening(text, skip)
-    lines = ["" if index < skip else line.strip("\0\x1a") for index, line in enumerate(opening)]
+    lines = [record.strip("\0\x1a").replace("\n", " ") for record in opening]
+    lines[:skip] = [""] * min(skip, len(lines))
     if declared := re.fullmatch(r'"?sep=(.)"?', next(filter(None, lines), ""), re.I):
         separator, lines[lines.index(declared[0])] = separator or declared[1], ""
     listed = _listed_names(lines)
@@ -67,26 +76,51 @@ def find_layout(
     rows = [_cut(line, widths) if widths else split(line, separator) for line in shown]
     found = choose_header(rows, False if listed else header, markers)
     width = usual_width(rows[found.start :])
+    below = found.subheadings(rows)
+    found = found._replace(start=_with_hashed_rows(lines, found, separator))
     names = list(rows[found.row]) if found.row is not None else listed
     if found.row is not None and widths and len(shown[found.row].split()) == len(widths):
         names = shown[found.row].split()  # names need not keep to the columns
     if names is None and header is not False:
         names = _commented_names(lines[: found.start], width)
     offset = sum(len(line.encode()) + 1 for line in opening[: found.start])
-    sample, below = rows[found.start :], found.subheadings(rows)
-    return TextLayout(separator, names, below, width, sample, found.start + 1, text, offset)
+    sample, line = rows[found.start :], text.count(b"\n", 0, offset) + 1
+    return TextLayout(separator, names, below, width, sample, line, text, offset)
 
 
 def split(line: str, separator: str) -> list[str]:
     """One line's trimmed cells."""
     if separator == SPACES:
         line = line.replace("\t", " ").strip()
-    row = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    row = next(parsed([line], separator), [])
+    check_width(len(row))
     return [cell.strip() for cell in row]
 
 
+def parsed(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    """The rows of some lines, with quoted cells of any length."""
+    csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def has_values(row: Sequence[str]) -> bool:
+    """Whether any cell is a number or a date."""
+    return any(ANY_NUMBER.fullmatch(cell) or looks_like_time(cell) for cell in row)
+
+
+def _with_hashed_rows(lines: list[str], found: HeaderRows, separator: str) -> int:
+    """Where the data starts, counting any lines such as `#12,4.5` just above it."""
+    start = found.start
+    for index in reversed(range(0 if found.row is None else found.row + 1, start)):
+        if HASHED.match(lines[index]) and has_values(split(lines[index], separator)):
+            start = index
+        elif lines[index].strip():
+            break
+    return start
+
+
 def _is_remark(line: str) -> bool:
-    return bool(re.match(REMARK, line)) and not re.match(CELL_ERROR, line)
+    return bool(re.match(REMARK, line[:LONGEST_RULE])) and not re.match(CELL_ERROR, line)
 
 
 def _cut(line: str, widths: Sequence[int]) -> list[str]:
@@ -94,11 +128,14 @@ def _cut(line: str, widths: Sequence[int]) -> list[str]:
 
 
 def _opening(text: bytes, skip: int) -> list[str]:
-    """Enough lines to tell the layout by, not counting remarks and blank lines."""
+    """Enough records to tell the layout by, not counting remarks and blank lines."""
     lines: list[str] = []
-    count = size = 0
-    for found in re.finditer(rb"(?m)^.*", text):
+    count = size = start = 0
+    while start <= len(text):
+        found = (LINE if len(lines) < skip else RECORD).match(text, start)
+        assert found
         lines.append(line := found[0].decode())
+        start = found.end() + 1
         if len(lines) > skip and line.strip() and not _is_remark(line):
             count, size = count + 1, size + len(line)
             if count >= SAMPLE_LINES or (count >= 20 and size > SAMPLE_CHARACTERS):
@@ -111,6 +148,7 @@ def _separator(lines: list[str]) -> str:
     bare = [re.sub(r'"[^"]*"', '""', line) for line in lines]
     later = bare[len(bare) // 2 :]
     held = [mark for mark in "\t;|," if 2 * sum(mark in line for line in later) >= len(later)]
+    check_width(min((later[-1].count(mark) + 1 for mark in held), default=0))
     if "," in held and _has_only_decimal_commas(bare):
         held.remove(",")
     if held == ["\t"] and _aligned_with_tabs(bare[-len(later) - 1 :]):

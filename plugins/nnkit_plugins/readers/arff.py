@@ -10,19 +10,27 @@ import pandas as pd
 
 import nnkit
 from nnkit import param
-from nnkit.reader import ENCODING_DOC, read_text
+from nnkit.reader import ENCODING_DOC, read_lines
 from nnkit.tables import Table
 from nnkit_plugins.readers._table import TableReader
 
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 TOKEN = re.compile(rf"{QUOTED}|%.*|[{{}}]|[^\s,{{}}%]+")
 MAX_VALUES = 50_000_000
+ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+JAVA_CODES = {
+    **{"y": "%Y", "yy": "%y", "M": "%m", "MMM": "%b", "MMMM": "%B", "d": "%d", "D": "%j"},
+    **{"E": "%a", "EEEE": "%A", "H": "%H", "k": "%H", "h": "%I", "a": "%p", "m": "%M", "s": "%S"},
+    **{"S": "%f", "z": "%Z", "Z": "%z", "X": "%z", "%": "%%"},
+}
 
 
 class Attribute(NamedTuple):
     name: str
     kind: str
     categories: list[str]
+    #: Of a date, as Java's SimpleDateFormat takes it.
+    pattern: str = ""
 
     @property
     def zero(self) -> str:
@@ -37,7 +45,7 @@ class ArffReader(TableReader):
 
     def read(self, path: Path) -> Table:
         attributes: list[Attribute] = []
-        lines = enumerate(map(_tokens, read_text(path, self.encoding).split("\n")), 1)
+        lines = enumerate(map(_tokens, read_lines(path, self.encoding).split("\n")), 1)
         for number, tokens in lines:
             keyword = "".join(tokens[:1]).lower()
             if keyword == "@data":
@@ -62,15 +70,34 @@ def _tokens(line: str) -> list[str]:
 
 
 def _unquoted(token: str) -> str:
-    return re.sub(r"\\(['\"\\%])", r"\1", token[1:-1]) if token[0] in "'\"" else token
+    if len(token) < 2 or token[0] not in "'\"" or token[-1] != token[0]:
+        return token
+    return re.sub(r"\\(['\"\\%nrt])", lambda found: ESCAPES.get(found[1], found[1]), token[1:-1])
+
+
+def _time_format(pattern: str) -> str | None:
+    """Java's pattern as `strftime`'s, if it has a year."""
+
+    def code(found: re.Match[str]) -> str:
+        if not found[1]:  # quoted text
+            return found[0][1:-1].replace("%", "%%") or "'"
+        if (known := JAVA_CODES.get(found[0]) or JAVA_CODES.get(found[1])) is None:
+            raise nnkit.InputError(f"{found[0]!r} in the date format {pattern!r} cannot be read")
+        return known
+
+    form = re.sub(r"([A-Za-z%])\1*|'[^']*'", code, pattern)
+    return form if "%y" in form.lower() else None
 
 
 def _attribute(tokens: list[str], line: int) -> Attribute:
     kind = "".join(tokens[2:3]).lower()
     if kind not in ("numeric", "real", "integer", "string", "date", "{"):
         raise nnkit.InputError(f"line {line}: attributes of type {kind!r} cannot be read")
+    pattern = " ".join(map(_unquoted, tokens[3:])) if kind == "date" else ""
     listed = tokens[3:-1] if kind == "{" else []
-    return Attribute(_unquoted(tokens[1]), kind, list(dict.fromkeys(map(_unquoted, listed))))
+    return Attribute(
+        _unquoted(tokens[1]), kind, list(dict.fromkeys(map(_unquoted, listed))), pattern
+    )
 
 
 def _row(tokens: list[str], attributes: list[Attribute], line: int) -> list[str | None]:
@@ -92,6 +119,9 @@ def _row(tokens: list[str], attributes: list[Attribute], line: int) -> list[str 
 
 def _typed(text: Table, name: str, attribute: Attribute) -> Any:
     column = text.frame[name]
+    if not text.time_format and (form := _time_format(attribute.pattern)):
+        times = replace(text, time_format=form, time_zone="none").times(name)
+        return times.tz_localize("UTC") if re.search("%[zZ]", form) else times
     if attribute.kind in ("string", "date"):
         return column.infer_objects()
     if attribute.kind != "{":

@@ -2,11 +2,12 @@
 
 import re
 from pathlib import Path
+from typing import Literal
 
 import nnkit
 from nnkit import param
-from nnkit.reader import ENCODING_DOC, read_text
-from nnkit.tables import Table
+from nnkit.reader import ENCODING_DOC, read_lines
+from nnkit.tables import Table, is_identifier
 from nnkit.tables.cells import decimal_mark
 from nnkit_plugins.readers._sheet import Sheet
 from nnkit_plugins.readers._sheet_reader import SheetReader
@@ -26,6 +27,10 @@ class CsvReader(SheetReader):
     separator: str | None = param(
         None, "One character between cells; ' ' means any run of blanks. By default it is detected."
     )
+    comments: bool | Literal["auto"] = param(
+        "auto",
+        "Whether a data line that starts with # is a comment; 'auto' keeps rows such as #12.",
+    )
     encoding: str | None = param(None, ENCODING_DOC)
 
     def check_params(self) -> None:
@@ -36,20 +41,23 @@ class CsvReader(SheetReader):
             )
 
     def read(self, path: Path) -> Table:
-        text = read_text(path, self.encoding).encode()
+        text = read_lines(path, self.encoding).encode()
         sheet = self._sheet(text)
         del text  # a large file's cells need the room
         return self.table(sheet, path)
 
     def _sheet(self, text: bytes) -> Sheet:
         layout = find_layout(text, self.separator, self.header, self.skip, self.markers.texts)
-        width = len(self.columns or layout.names or []) or layout.width
+        names = self.columns or layout.names or []
+        width, layout.comments = len(names) or layout.width, self.comments
         if self.columns and layout.separator != SPACES:
             width = max(width, layout.width)  # separators may end each line
         if layout.names is not None and len(layout.names) != width:
             layout.names = [*layout.names, *[""] * width][:width]
         floats = set() if self.text or self.decimal == "," else _float_columns(layout.sample)
+        floats -= {number for number, name in enumerate(names) if is_identifier(name)}
         sheet = delimited(layout, width, floats)
+        sheet.separator = layout.separator
         sheet.subheadings, sheet.titles = layout.subheadings, layout.titles
         if floats:
             sheet.decimal = "."

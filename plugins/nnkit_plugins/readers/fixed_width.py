@@ -4,7 +4,7 @@ from pathlib import Path
 
 import nnkit
 from nnkit import param
-from nnkit.reader import ENCODING_DOC, read_text
+from nnkit.reader import ENCODING_DOC, read_lines
 from nnkit.tables import Table
 from nnkit_plugins.readers._sheet_reader import SheetReader
 from nnkit_plugins.readers._split import fixed_width
@@ -20,7 +20,7 @@ class FixedWidthReader(SheetReader):
     encoding: str | None = param(None, ENCODING_DOC)
 
     def read(self, path: Path) -> Table:
-        text = read_text(path, self.encoding).expandtabs().encode()
+        text = read_lines(path, self.encoding).expandtabs().encode()
         layout = find_layout(text, SPACES, self.header, self.skip, self.markers.texts, self.widths)
         count = len(self.widths or self.columns or layout.names or [])
         if layout.names and len(layout.names) != count:

@@ -1,6 +1,5 @@
 """The sparse format of LIBSVM and SVMlight."""
 
-import codecs
 import re
 from pathlib import Path
 from typing import Any
@@ -11,13 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 import nnkit
-from nnkit.reader import read_text
+from nnkit.reader import read_lines
 from nnkit.tables import cells
 from nnkit_plugins.readers._table import MAX_COLUMNS
 
-NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
+NUMBER = r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?"
 ROW = rf"^{NUMBER}(\s+\d{{1,18}}:{NUMBER})*$"
-TWO_ROWS = re.compile(rb"([-+]?\d{1,6}(\.\d+)?( +[1-9]\d*:[-+\d.eE]+){3,} *(\r?\n|\r|$)){2}")
+REMARKS = r"#.*|qid:\d+"
+CLOCKS = re.compile(r"\S+(\s+[0-2]?\d:[0-5]\d)*")  # as in a timetable: "7 06:30 18:45"
 
 
 class LibsvmReader(nnkit.Reader):
@@ -25,11 +25,16 @@ class LibsvmReader(nnkit.Reader):
 
     @classmethod
     def recognises(cls, opening: bytes) -> bool:
-        return bool(TWO_ROWS.match(opening.removeprefix(codecs.BOM_UTF8)))
+        lines = opening.decode("utf-8-sig", "replace").splitlines()
+        rows = [row for line in lines[:100] if (row := re.sub(REMARKS, "", line).strip())]
+        if len(rows) > 2:
+            rows.pop()  # it may be cut short
+        valid = len(rows) > 1 and all(re.fullmatch(ROW, row, re.ASCII) for row in rows)
+        return valid and not all(map(CLOCKS.fullmatch, rows))
 
     def read(self, path: Path) -> pd.DataFrame:
-        lines = pc.split_pattern(pa.array([read_text(path)], pa.large_string()), "\n").flatten()
-        lines = pc.utf8_trim_whitespace(pc.replace_substring_regex(lines, r"#.*|qid:\d+", ""))
+        lines = pc.split_pattern(pa.array([read_lines(path)], pa.large_string()), "\n").flatten()
+        lines = pc.utf8_trim_whitespace(pc.replace_substring_regex(lines, REMARKS, ""))
         numbers = np.flatnonzero(np.asarray(pc.binary_length(lines))) + 1
         lines = lines.take(numbers - 1)
         if (wrong := pc.index(pc.match_substring_regex(lines, ROW), False).as_py()) >= 0:

@@ -10,7 +10,7 @@ import pandas as pd
 import nnkit
 from nnkit import param
 from nnkit.errors import suggestion
-from nnkit.reader import read_bytes
+from nnkit.reader import check_archive, read_bytes
 from nnkit.tables import Table
 from nnkit_plugins.readers._table import MAX_COLUMNS, TableReader
 
@@ -24,6 +24,8 @@ class NpzReader(TableReader):
         contents = read_bytes(path)
         if not contents.startswith((b"PK", b"\x93NUMPY")):
             raise nnkit.InputError("it is not a NumPy file")
+        if contents.startswith(b"PK"):
+            check_archive(contents)
         loaded = np.load(io.BytesIO(contents), allow_pickle=False)
         stored = {"column": loaded} if isinstance(loaded, np.ndarray) else loaded
         for name in self.arrays or []:

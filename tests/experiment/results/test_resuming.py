@@ -207,3 +207,14 @@ def test_later_or_damaged_folders_are_refused_and_left_alone(study, name, conten
         with pytest.raises(nnkit.InputError, match=message):
             attempt()
     assert Path("out", name).read_text() == content
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:-1], lambda data: data.replace(b'"ok"', b"~ok~")]
+)
+def test_a_store_that_is_cut_short_or_garbled_is_named(tmp_path, damage):
+    data = {"reader": "function", "options": {"samples": 30}, "target": "value"}
+    nnkit.run({"data": data, "models": "knn", "report": False}, folder := tmp_path / "results")
+    (folder / store.FILE_NAME).write_bytes(damage((folder / store.FILE_NAME).read_bytes()))
+    with pytest.raises(nnkit.InputError, match=r"trials.sqlite: it is (cut short|damaged)"):
+        nnkit.load_results(folder)

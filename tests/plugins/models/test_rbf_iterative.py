@@ -237,3 +237,20 @@ class TestTraps:
     def test_a_transect_has_no_steps(self, base, smoothing):
         line = np.linspace([0, 0.1], [1, 0.9], 20_000)
         assert np.abs(np.diff(fit(*base, smoothing=smoothing).predict(line), 2)).max() < 1e-5
+
+
+def test_eight_dimensions_are_refused_where_the_docs_say(rng):
+    X = rng.random((145_000, 8))
+    with pytest.raises(nnkit.InputError, match="about 8 dimensions"):
+        nnkit.create("rbf-iterative").fit(X, X[:, 0])
+
+
+def test_outputs_that_are_combinations_of_others_share_their_fields(rng):
+    X, Q, mixing = rng.random((60, 2)), rng.random((50, 2)), rng.normal(size=(2, 40))
+    Y, truth = (5 + np.sin(3 * points) @ mixing for points in (X, Q))
+    Y[:, 7] += rng.normal(0, 0.2, 60)
+    model = nnkit.create("rbf-iterative").fit(X, Y)
+    assert np.flatnonzero(model.smoothing_).tolist() == [7]
+    errors = np.sqrt(np.mean((model.predict(Q) - truth) ** 2, axis=0))
+    assert np.delete(errors, 7).max() < 0.01 < errors[7] < 0.15
+    np.testing.assert_allclose(np.delete(model.predict(X) - Y, 7, axis=1), 0, atol=1e-5)
