@@ -49,8 +49,8 @@ class MapSheet:
         if header.is_grid and (not header.mask or "region" in header.settings):
             margin = 0
         pole = 90 if header.geographic else np.inf
-        south, north = max(south - margin, -pole), min(north + margin, pole)
-        return MapView(west - margin, east + margin, south, north)
+        bottom, top = np.clip([south - margin, north + margin], -pole, pole)
+        return MapView(west - margin, east + margin, bottom, top)
 
     @property
     def stretch(self) -> float:
