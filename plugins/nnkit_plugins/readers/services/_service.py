@@ -43,8 +43,17 @@ def tenths(quantity: Quantity) -> Quantity:
 
 def by_name(names: Collection[str], known: Mapping[str, Quantity]) -> dict[str, Quantity]:
     """For each name, the quantity of the first regular expression that it matches in any case."""
-    found = {n: [q for form, q in known.items() if re.fullmatch(form, n, re.I)] for n in names}
+    spellings = {name: (name, name.replace(" ", "_"), name.replace("_", " ")) for name in names}
+    found = {
+        name: [q for form, q in known.items() if any(re.fullmatch(form, t, re.I) for t in texts)]
+        for name, texts in spellings.items()
+    }
     return {name: quantities[0] for name, quantities in found.items() if quantities}
+
+
+def column(table: Table, name: str) -> str | None:
+    """The table's own spelling of a name, if it has that column."""
+    return next(iter(table.matching(name)), None)
 
 
 def described(table: Table, quantities: Mapping[str, Quantity], *markers: float) -> Table:
@@ -68,11 +77,11 @@ def flagged(table: Table, name: str, rows: Any, reason: Any, value: float = np.n
     """With `value` in these rows of a column, and the reason, or one for each, beside it."""
     if not (rows := np.asarray(rows, bool)).any():
         return table
-    column = table.flags.get(name, f"{name}_remark")
-    reasons = np.array(table.frame.get(column, [None] * len(table)), object)
+    remarks = table.flags.get(name, f"{name}_remark")
+    reasons = np.array(table.frame.get(remarks, [None] * len(table)), object)
     reasons[rows] = reason
-    changed = {name: table.frame[name].mask(rows, value), column: pd.Categorical(reasons)}
-    return replace(table, frame=table.frame.assign(**changed), flags={**table.flags, name: column})
+    changed = {name: table.frame[name].mask(rows, value), remarks: pd.Categorical(reasons)}
+    return replace(table, frame=table.frame.assign(**changed), flags={**table.flags, name: remarks})
 
 
 def with_aimless_zeros(table: Table) -> Table:
@@ -132,11 +141,13 @@ class ServiceReader(CsvReader):
     def above_and_rows(self, path: Path, header: str) -> tuple[list[str], Table]:
         """The lines above the one of names, which matches `header`, and the table below it."""
         text = read_text(path, self.encoding)
-        if not (found := re.search(rf'(?im)^[ \t#"]*+((?:{header}).*)', text)):
+        if not (found := re.search(rf"(?m)^(?={header})(.*)", text)):
             raise nnkit.InputError("it has no line of column names that this reader knows")
         above = text[: found.start()].split("\n")[:-1]
         del text
-        names = [name for name in re.split(r'[\s,;|"]+', found[1]) if name]
+        line = found[1].replace('"', "").strip("# \t")
+        cells = re.split("[,;|\t]" if re.search("[,;|\t]", line) else " ", line)
+        names = [name.replace(" ", "_") for cell in cells if (name := cell.strip("# "))]
         return above, self.rows(path, columns=names, header=False, skip=len(above) + 1)
 
 

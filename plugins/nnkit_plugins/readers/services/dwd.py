@@ -22,6 +22,7 @@ from nnkit_plugins.readers.services._service import (
     ServiceReader,
     beside,
     by_name,
+    column,
     described,
     flagged,
     utc,
@@ -60,18 +61,17 @@ class DwdReader(ServiceReader):
     def read(self, path: Path) -> Table:
         table = self.rows(path)
         frame = table.frame.drop(columns=[name for name in table.names if name.lower() == "eor"])
-        if frame.shape[1] < 3 or not frame.columns[1].upper().startswith("MESS_DATUM"):
-            raise nnkit.InputError("its columns do not begin with STATIONS_ID and MESS_DATUM")
+        station = table.find("STATIONS_ID")
+        time = column(table, "MESS_DATUM_BEGINN") or table.find("MESS_DATUM")
         table = replace(table, frame=frame.mask(frame.isin([MISSING])))
         table = described(table, by_name(table.names, ELEMENTS), MISSING)
-        for name in table.matching("V_N", loosely=False):
+        for name in table.matching("V_N"):
             table = flagged(table, name, table.frame[name] == OBSCURED, "the sky was invisible")
-        return _with_places(_with_clock(table), path)
+        return _with_places(_with_clock(table, time), station, time, path)
 
 
-def _with_clock(table: Table) -> Table:
+def _with_clock(table: Table, name: str) -> Table:
     """2024120809 and 2024120809:59 are times in UTC. A day stays as it is written."""
-    name = table.names[1]
     codes, stamps = pd.factorize(table.texts(name).fillna(""))
     if not len(stamps) or not stamps.str.fullmatch(r"[0-9]{10}(:?[0-9]{2})?").all():
         return table
@@ -80,14 +80,14 @@ def _with_clock(table: Table) -> Table:
     return replace(table, frame=table.frame.assign(**{name: utc(table, parts, name)}))
 
 
-def _with_places(table: Table, path: Path) -> Table:
-    ids = np.unique(table.numbers(table.names[0]))
+def _with_places(table: Table, station: str, time: str, path: Path) -> Table:
+    ids = np.unique(table.numbers(station))
     moves = (
         beside(path, f"Metadaten_Geographie_{ids[0]:05.0f}.txt", _moves) if len(ids) == 1 else None
     )
     if moves is None or moves.empty:
         return table
-    latest = moves.index.searchsorted(table.times(table.names[1]), "right") - 1
+    latest = moves.index.searchsorted(table.times(time), "right") - 1
     places = moves.iloc[np.maximum(latest, 0)].set_axis(table.frame.index)
     return replace(table, frame=table.frame.assign(**places))
 

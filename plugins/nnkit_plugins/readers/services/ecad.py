@@ -8,6 +8,7 @@ import pandas as pd
 import nnkit
 from nnkit.tables import Table
 from nnkit_plugins.readers.csv import CsvReader
+from nnkit_plugins.readers.services import signatures
 from nnkit_plugins.readers.services._service import (
     CELSIUS,
     DIRECTION,
@@ -49,7 +50,7 @@ class EcadReader(FlaggedReader, TenthsReader):
     """
 
     def read(self, path: Path) -> Table:
-        above, table = self.above_and_rows(path, r"(?:STAID|SOUID)\W+(?:SOUID\W+)?DATE\b")
+        above, table = self.above_and_rows(path, signatures.ECAD_NAMES)
         names = {name.upper(): name for name in table.names}
         if "STAID" not in names and (found := re.search(r"STAID: *(\d{1,9})", "\n".join(above))):
             table.frame.insert(0, names.setdefault("STAID", "STAID"), int(found[1]))

@@ -15,6 +15,7 @@ from nnkit_plugins.readers.services._service import (
     FlaggedReader,
     Quantity,
     by_name,
+    column,
     described,
     flagged,
     with_aimless_zeros,
@@ -46,13 +47,13 @@ class EcccReader(FlaggedReader):
     """
 
     def interpreted(self, table: Table) -> Table:
-        frame = table.frame.rename(columns=lambda name: name.removesuffix(" (10s deg)"))
-        if {"x", "y"} <= {*frame}:
-            frame = frame.assign(lon=frame["x"], lat=frame["y"])
+        frame = table.frame.rename(columns=lambda name: re.sub(r"(?i) \(10s deg\)", "", name))
+        if (x := column(table, "x")) and (y := column(table, "y")):
+            frame = frame.assign(lon=frame[x], lat=frame[y])
         table = described(replace(table, frame=frame), by_name(frame.columns, ELEMENTS))
         for name in table.kinds:
-            for column in {f"{name}_FLAG", re.sub(r" \(.*|$", " Flag", name, count=1)} & {*frame}:
-                flags = table.texts(column).fillna("").astype(object)
+            if codes := column(table, f"{name.partition('(')[0]} flag"):
+                flags = table.texts(codes).fillna("").astype(object)
                 table = flagged(table, name, flags == "T", TRACE, 0)
                 unusable = flags.isin([*UNUSABLE]) & self.flags
                 reasons = [f"flagged {flag} by ECCC: {UNUSABLE[flag]}" for flag in flags[unusable]]

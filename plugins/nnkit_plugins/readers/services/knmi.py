@@ -8,6 +8,7 @@ import pandas as pd
 
 import nnkit
 from nnkit.tables import Table
+from nnkit_plugins.readers.services import signatures
 from nnkit_plugins.readers.services._service import (
     CELSIUS,
     DEW_POINT,
@@ -61,10 +62,12 @@ class KnmiReader(TenthsReader):
     """
 
     def read(self, path: Path) -> Table:
-        above, table = self.above_and_rows(path, r"STN\W+YYYYMMDD")
-        table = replace(table, frame=table.frame.rename(columns={"H": "HH"}))
+        above, table = self.above_and_rows(path, signatures.KNMI_NAMES)
+        table = replace(
+            table, frame=table.frame.rename(columns=str.upper).rename(columns={"H": "HH"})
+        )
         if "HH" in table.frame:
-            table = replace(table, subheadings={table.names[1]: "UTC", "HH": "UTC"})
+            table = replace(table, subheadings={"YYYYMMDD": "UTC", "HH": "UTC"})
         table = self.scaled(table, by_name(table.names, ELEMENTS))
         for name in table.kinds:
             for names, code, reason, value in CODES:
@@ -80,7 +83,7 @@ def _with_places(table: Table, comments: list[str]) -> Table:
     places = pd.DataFrame(listed, columns=["STN", "lon", "lat", "elevation", "name"])
     places = places.astype(dict.fromkeys(places.columns[:4], float)).set_index("STN")
     places["name"] = places["name"].str.strip()
-    return with_places(table, table.numbers(table.names[0]), places)
+    return with_places(table, table.numbers("STN"), places)
 
 
 @nnkit.hookimpl

@@ -8,6 +8,7 @@ import pandas as pd
 
 import nnkit
 from nnkit.tables import Table
+from nnkit_plugins.readers.services import signatures
 from nnkit_plugins.readers.services._service import (
     CELSIUS,
     DIRECTION,
@@ -42,7 +43,7 @@ class MesonetReader(ServiceReader):
     """An MDF or MTS file. TIME, in minutes after the date on line 2, becomes a time in UTC."""
 
     def read(self, path: Path) -> Table:
-        above, table = self.above_and_rows(path, r"STID +STNM +TIME\b")
+        above, table = self.above_and_rows(path, signatures.MESONET_NAMES)
         if not (base := next(filter(None, map(BASE_TIME.fullmatch, above)), None)):
             raise nnkit.InputError("its second line does not give the date")
         quantities = by_name(table.names, ELEMENTS)

@@ -60,7 +60,7 @@ class NdbcReader(ServiceReader):
     def read(self, path: Path) -> Table:
         if re.match(signatures.NDBC_STATIONS, text := read_text(path, self.encoding)):
             return _stations(text)
-        table = self.above_and_rows(path, r"(?:STN +LAT +LON +)?YY(?:YY)? +MM +DD")[1]
+        table = self.above_and_rows(path, signatures.NDBC_NAMES)[1]
         frame = table.frame.rename(
             columns={k: v for k, v in RENAMED.items() if v not in table.names}
         )

@@ -2,43 +2,54 @@
 
 #: Between cells, however a spreadsheet has saved them again.
 _ = r'[ "]*+[,;\t|][ "]*+'
-#: Up to the first cell of a line near the top.
-_LINE = r'\A(?:.*+\n){0,600}?[ \t#"]*+'
+#: Up to a line near the top.
+_LINE = r"\A(?:.*+\n){0,400}?"
+_FIRST_CELL = rf'{_LINE}[ \t#"]*+'
 _GHCN_ID = r"[A-Z]{2}[A-Z0-9][A-Za-z0-9_-]{8}"
+_ELEMENT = "(?:PRCP|SNOW|SNWD|TMAX|TMIN|TAVG|AWND)"
+
+
+def names(*cells: str) -> str:
+    """Looks ahead for a line with all these cells, in any order and case. `_` may be a space."""
+    forms = (cell.replace("_", "[_ ]") for cell in cells)
+    each = (
+        rf'(?=(?:[^,;\t|\n]*+[,;\t|])*?[ #"]*+(?:{form})[ "]*+(?:[,;\t|\n]|\Z))' for form in forms
+    )
+    return f'(?![ "]*+[-\\d])(?i:{"".join(each)})'
+
 
 GHCN_DLY = rf"\A\s*+{_GHCN_ID}\d{{6}}[A-Z][A-Z0-9]{{3}}[ \d-]{{4}}\d"
 GHCN_STATIONS = rf"\A\s*+{_GHCN_ID} [ \d-]{{3}}\.\d{{4}} [ \d-]{{4}}\.\d{{4}} [ \d-]{{4}}\.\d"
-_ELEMENT = "(?:PRCP|SNOW|SNWD|TMAX|TMIN|TAVG|AWND)"
+GHCN_ROW = rf"{_FIRST_CELL}{_GHCN_ID}{_}"
 GHCN_BY_ELEMENT = (
-    rf"{_LINE}{_GHCN_ID}{_}\d{{4}}-?\d\d-?\d\d{_}[A-Z][A-Z0-9]{{3}}{_}-?\d++"
-    rf"(?:{_}[A-Za-z0-9]?){{3}}"
+    rf"{GHCN_ROW}\d[\d./-]{{4,9}}{_}[A-Z][A-Z0-9]{{3}}{_}-?\d[\d.eE+]*+(?:{_}\w?){{3}}"
 )
 #: Not the summaries of months or years, whose dates have no day, nor GSOD, whose ids are numbers.
 GHCN_BY_DAY = (
-    rf"{_LINE}(?i:STATION{_}(?=.*\bDATE\b))"
-    rf'(?:(?=(?i:.*\b{_ELEMENT}_ATTRIBUTES)).*+\n[\s,;"]*+[A-Z][\w-]*+'
-    rf'|(?=(?i:.*\b{_ELEMENT}\b)).*+\n[\s,;"]*+{_GHCN_ID})'
-    rf"{_}.*(?:\b\d{{1,4}}[-/. ]\w{{1,9}}[-/. ]\d|\b(?:1[89]|20)\d{{6}}\b)"
+    rf"{_LINE}{names('STATION', 'DATE', _ELEMENT)}"
+    rf"(?!.*+\n[^,;\t\n]*+{_}\d{{4}}{_}|.*+\n.*?{_}\d{{4}}-\d\d{_})"
+    rf"(?:(?:.*+\n){{1,3}}?.*?\b(?=[A-Z]{{2}}\w{{1,3}}\d{{3}}){_GHCN_ID}\b"
+    rf'|{names(f"{_ELEMENT}_ATTRIBUTES")}.*+\n"?[A-Z]{{2}})'
 )
 GHCN = "|".join([GHCN_DLY, GHCN_STATIONS, GHCN_BY_ELEMENT, GHCN_BY_DAY])
 
-ECAD = rf"{_LINE}(?i:(?:STAID{_}(?:SOUID{_})?|SOUID{_})DATE{_}\w\w{_}Q_\w\w\b)"
-KNMI = rf"{_LINE}(?i:STN{_}YYYYMMDD{_}\w)"
-DWD = rf"{_LINE}(?i:STATIONS_ID{_}MESS_DATUM)"
-NDBC_REPORTS = rf"{_LINE}(?:STN +LAT +LON +)?YY(?:YY)? +MM +DD +hh"
-NDBC_STATIONS = rf"{_LINE}STATION_ID *\| *OWNER *\| *TTYPE"
-NDBC = f"{NDBC_REPORTS}|{NDBC_STATIONS}"
+ECAD_NAMES = names("STAID|SOUID", "DATE", "Q_[A-Z]{2}")
+ECAD = _LINE + ECAD_NAMES
+KNMI_NAMES = names("STN", "YYYYMMDD")
+KNMI = _LINE + KNMI_NAMES
+DWD = _LINE + names("STATIONS_ID", "MESS_DATUM(?:_BEGINN)?")
+NDBC_NAMES = r"[ \t#]*+(?:STN +LAT +LON +)?YY(?:YY)? +MM +DD +hh"
+NDBC_STATIONS = rf"{_FIRST_CELL}STATION_ID *\| *OWNER *\| *TTYPE"
+NDBC = f"{_LINE}{NDBC_NAMES}|{NDBC_STATIONS}"
 METAR = (
-    rf"{_LINE}(?:\d{{12}} +|\d{{4}}[-/]\d\d[-/]\d\d[ T]\d\d:\d\d\S* +)?(?:(?:METAR|SPECI|COR) +)*"
-    r"[A-Z][A-Z0-9]{3} +\d{6}Z +(?:(?:AUTO|COR|CC[A-Z]) +)?(?:[\dVRB/]{5,6}(?:G\d+)?(?:KT|MPS))"
-    r"[^,;\t\n]*+(?:\n|\Z)"
+    rf"{_FIRST_CELL}(?:\d{{12}} +|\d{{4}}[-/]\d\d[-/]\d\d[ T]\d\d:\d\d\S* +)?"
+    r"(?:(?:METAR|SPECI|COR) +)*+[A-Z][A-Z0-9]{3} +\d{6}Z +(?:(?:AUTO|COR|CC[A-Z]) +)?"
+    r"[\dVRB/]{5,6}(?:G\d+)?(?:KT|MPS)[^,;\t\n]*+(?:\n|\Z)"
 )
-MESONET = r"\A\s*+101\b.*+\n *\d+ +\d{4}(?: +\d\d?){5}\s+STID +STNM +TIME\b"
-ASOS = rf"{_LINE}station{_}valid{_}.*\b(?:tmp[fc]|dwp[fc]|relh|sknt|drct|p01[im]|alti|mslp|vsby)\b"
-ECCC = (
-    rf"{_LINE}(?:x{_}y{_}(?=.*\bLOCAL_DATE\b).*\bCLIMATE_IDENTIFIER\b"
-    rf"|Longitude \(x\){_}.*Climate ID)"
-)
-EPA = rf"{_LINE}Date{_}(?:Source{_})?Site ID{_}POC{_}"
-INMET = r'\A[\s"]*+REGI\S{0,2}O:.*+\n(?:.*+\n){0,8}?"?LATITUDE:'
-UNIDATA = rf'{_LINE}(?:time|date){_}.*\w\[unit="'
+MESONET_NAMES = r" *+STID +STNM +TIME\b"
+MESONET = rf"{_LINE} *+\d+ +\d{{4}}(?: +\d\d?){{5}}\s*?\n{MESONET_NAMES}"
+ASOS = _LINE + names("station", "valid", "tmp[fc]|dwp[fc]|relh|sknt|drct|p01[im]|alti|mslp|vsby")
+ECCC = _LINE + names("CLIMATE_ID(?:ENTIFIER)?", r"LOCAL_DATE|Date/Time(?: \(\w+\))?")
+EPA = _LINE + names("POC", "Site_ID", "Date")
+INMET = rf"{_LINE}(?i:(?=.{{0,99}}?REGI\S{{0,2}}O:)(?:.*+\n){{1,8}}?.{{0,99}}?LATITUDE:)"
+UNIDATA = rf'{_LINE}(?i:(?![ "]*+\d).*?\w\[unit=")'

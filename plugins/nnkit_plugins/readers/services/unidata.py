@@ -7,7 +7,7 @@ import nnkit
 from nnkit.tables import Table
 from nnkit_plugins.readers.services._service import ServiceReader
 
-HEADING = re.compile(r'(.+?)\[unit="*(.*?)"*\]')
+HEADING = re.compile(r'(.+?)\[unit="*(.*?)"*\]', re.I)
 UNITS = {"Celsius": "degC", "m/s": "m s-1", "hectoPascal": "hPa", "inches_Hg": "inHg"}
 MISSING = -99999
 

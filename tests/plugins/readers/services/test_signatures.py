@@ -7,10 +7,12 @@ import sys
 from pathlib import Path
 
 import pytest
+from numpy.testing import assert_array_equal
 
 import nnkit
 from nnkit import host
 from nnkit.host.reading import choose_reader
+from nnkit.tables import Table
 from nnkit.testing import check_reader
 
 
@@ -61,3 +63,14 @@ def test_a_plain_table_imports_no_service():
 
 def test_the_csv_reader_gives_the_numbers_as_written():
     assert nnkit.read("ghcn-day.csv", "csv")["TMAX"].tolist() == [246, -18, 611]
+
+
+@pytest.mark.parametrize("name", ["asos.csv", "dwd.txt", "eccc.csv", "epa.csv", "ghcn-day.csv"])
+def test_columns_may_be_reordered_and_respelt(name):
+    written, expected = nnkit.read(name, "csv"), nnkit.read(name)
+    respelt = written.rename(columns=lambda name: name.swapcase().replace("_", " "))
+    respelt.iloc[:, ::-1].to_csv("saved.csv", sep=";", index=False)
+    found = Table.of(nnkit.read("saved.csv"))
+    for column, units in expected.attrs["units"].items():
+        assert_array_equal(found.numbers(found.find(column)), expected[column])
+        assert found.units_of(found.find(column)) == units

@@ -12,11 +12,13 @@ from nnkit.reader import read_text
 from nnkit.tables import Table
 from nnkit_plugins.readers.services import signatures
 from nnkit_plugins.readers.services._service import (
+    CELSIUS,
     TRACE,
     FlaggedReader,
     TenthsReader,
     beside,
     by_name,
+    column,
     flagged,
     with_places,
 )
@@ -27,6 +29,7 @@ BY_ELEMENT = ["station", "date", "element", "value", "measurement", "quality", "
 #: The archive's files, in tenths, begin so. An order from Climate Data Online has the name second.
 ARCHIVE = ["STATION", "DATE", "LATITUDE", "LONGITUDE", "ELEVATION", "NAME"]
 PADDED = re.compile(r'"  +-?\d+"')
+HOTTEST = 140  # no air is so warm, even in Fahrenheit
 MOST_CELLS = 200_000_000
 OPENING = 1 << 16
 
@@ -49,20 +52,22 @@ class GhcnReader(FlaggedReader, TenthsReader):
         if re.match(signatures.GHCN_DLY, opening):
             return _placed(self._spread(Table(records.daily_values(text))), path)
         del text
-        if first := re.match(signatures.GHCN_BY_ELEMENT, opening):
-            layout = {"header": False, "skip": first[0].count("\n"), "columns": BY_ELEMENT}
+        if re.match(signatures.GHCN_BY_ELEMENT, opening):
+            above = re.findall(signatures.GHCN_ROW, opening)[0].count("\n")
+            layout = {"header": False, "skip": above, "columns": BY_ELEMENT}
             return _placed(self._spread(self.rows(path, **layout)), path)
         return self._by_day(self.rows(path), padded=bool(PADDED.search(opening)))
 
     def _by_day(self, table: Table, padded: bool) -> Table:
         """From a column for each element, with its flags in another, such as "T,,7"."""
-        names = {name.upper(): name for name in table.names}
         if not (quantities := by_name(table.names, ELEMENTS)):
             raise nnkit.InputError("it has no column of a GHCN-Daily element, such as TMAX")
-        in_tenths = padded or list(names)[: len(ARCHIVE)] == ARCHIVE
+        in_archive = [name.upper() for name in table.names[: len(ARCHIVE)]] == ARCHIVE
+        air = (table.measurements(n) for n, one in quantities.items() if one.kind == CELSIUS.kind)
+        in_tenths = padded or in_archive or any((values > HOTTEST).any() for values in air)
         table = self.scaled(table, quantities, MISSING, usual=in_tenths)
         for name in quantities:
-            if attributes := names.get(f"{name}_ATTRIBUTES".upper()):
+            if attributes := column(table, f"{name}_ATTRIBUTES"):
                 codes, distinct = pd.factorize(table.texts(attributes).fillna(""))
                 flags = np.array([[*text.split(","), ""][:2] for text in distinct], "U1")
                 table = self._with_flags(table, name, *flags.reshape(-1, 2)[codes].T)
@@ -74,8 +79,11 @@ class GhcnReader(FlaggedReader, TenthsReader):
             wanted = values.frame["element"].isin([name.upper() for name in self.elements])
             values = Table(values.frame[wanted])
         frame = values.frame
-        if (unnamed := frame[["station", "date", "element"]].isna().any(axis=1)).any():
-            raise nnkit.InputError(f"{values.where(unnamed.argmax())} is not complete")
+        named = values.texts("element").str.fullmatch("[A-Z0-9]{4}").fillna(False).to_numpy(bool)
+        if (wrong := ~named | frame[["station", "date"]].isna().any(axis=1)).any():
+            raise nnkit.InputError(
+                f"{values.where(wrong.argmax())} lacks a station, date or element"
+            )
         rows = frame.groupby(["station", "date"], sort=False).ngroup().to_numpy()
         spread = frame.loc[~pd.Index(rows).duplicated(), ["station", "date"]]
         own = pd.RangeIndex(len(frame)).groupby(values.texts("element"))
