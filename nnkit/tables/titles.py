@@ -51,13 +51,18 @@ def _place(lines: Sequence[str], table: Table) -> dict[str, object]:
     if not {"lon", "lat"} <= single.keys():
         return {}
     cells = Table(pd.DataFrame(single, ["of titles"]), table.path, decimal=table.decimal)
-    place: dict[str, object] = {role: cells.coordinates(role)[0] for role in ("lon", "lat")}
+    place: dict[str, object] = {role: _degrees(single[role], cells, role) for role in PLACE[:2]}
     if "elevation" in single and not recognise(table.names, "elevation"):
         number, _, units = single["elevation"].partition(" ")
         metres = {"ft": 0.3048, "feet": 0.3048, "km": 1000}.get(units.lower(), 1)
         height = replace(cells, frame=cells.frame.assign(elevation=number))
         place["elevation"] = metres * height.measurements("elevation")[0]
     return place
+
+
+def _degrees(text: str, cells: Table, role: str) -> float:
+    """The table's way is thorough, but slow for thousands of files."""
+    return float(text) if re.fullmatch(rf"-?{NUMBER}", text) else cells.coordinates(role)[0]
 
 
 def _labelled(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
