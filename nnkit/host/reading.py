@@ -13,14 +13,12 @@ from nnkit.errors import InputError, NnkitError, PluginError, Setting, blame, li
 from nnkit.files import PathLike, Paths, expanded
 from nnkit.host.recognition import known_members, recognising
 from nnkit.host.registry import Plugin, claiming, find, plugins
-from nnkit.reader import COMPRESSIONS
+from nnkit.reader import COMPRESSIONS, check_unpacked
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
     from nnkit.tables import Table
-
-MOST_UNZIPPED = 4 << 30  # bytes
 
 
 def read(path: Paths | None = None, reader: str | None = None, **options: Any) -> DataFrame:
@@ -85,12 +83,12 @@ def _read_members(
         zipfile.ZipFile(Path(path).expanduser()) as archive,
         tempfile.TemporaryDirectory(prefix="nnkit-") as folder,
     ):
-        if sum(member.file_size for member in archive.infolist()) > MOST_UNZIPPED:
-            raise InputError(f"{path} holds over {MOST_UNZIPPED >> 30} GiB: extract what you need")
         try:
+            size = sum(member.file_size for member in archive.infolist())
+            check_unpacked(size, Path(path).expanduser().stat().st_size)
             copies = {name: Path(archive.extract(name, folder)) for name in archive.namelist()}
         except Exception as error:
-            raise InputError(f"{path} cannot be unpacked ({error})") from error
+            raise InputError(f"{path}: {error}") from error
         tables = [_read_with(plugin, Path(path, name), options, copies[name]) for name in names]
     return _joined(tables, str(path))
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
 
+import nnkit
 from nnkit.tables import looks_like_time
 from nnkit.tables.cells import ANY_NUMBER, UPPER_LIMIT, USUAL_MARKERS
 
@@ -33,7 +34,9 @@ def usual_width(rows: Sequence[Row]) -> int:
 def choose_header(
     rows: Sequence[Row], header: bool | Literal["auto"], markers: Collection[str]
 ) -> HeaderRows:
-    """Where the names and data are, as the `header` option says. Some row must be filled."""
+    """Where the names and data are, as the `header` option says."""
+    if not any(map(any, rows)):
+        raise nnkit.InputError("it has no rows of data")
     if header == "auto":
         return _detected(rows, {*USUAL_MARKERS, *(marker.lower() for marker in markers)})
     first = next(index for index, row in enumerate(rows) if any(row))

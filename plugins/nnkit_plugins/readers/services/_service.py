@@ -13,7 +13,7 @@ import pandas as pd
 
 import nnkit
 from nnkit import param
-from nnkit.reader import read_text
+from nnkit.reader import read_lines
 from nnkit.tables import Table
 from nnkit_plugins.readers.csv import CsvReader
 
@@ -140,7 +140,7 @@ class ServiceReader(CsvReader):
 
     def above_and_rows(self, path: Path, header: str) -> tuple[list[str], Table]:
         """The lines above the one of names, which matches `header`, and the table below it."""
-        text = read_text(path, self.encoding)
+        text = read_lines(path, self.encoding)
         if not (found := re.search(rf"(?m)^(?={header})(.*)", text)):
             raise nnkit.InputError("it has no line of column names that this reader knows")
         above = text[: found.start()].split("\n")[:-1]

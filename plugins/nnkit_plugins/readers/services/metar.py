@@ -16,7 +16,7 @@ from metar.Metar import Metar
 import nnkit
 from nnkit import param
 from nnkit.errors import listing
-from nnkit.reader import read_text
+from nnkit.reader import read_lines
 from nnkit.tables import Table
 from nnkit_plugins.readers.services._service import (
     CELSIUS,
@@ -79,7 +79,7 @@ class MetarReader(nnkit.Reader):
 
     def read(self, path: Path) -> Table:
         given = _day(self.last_day or "")
-        reports = list(_reports(read_text(path), path))
+        reports = list(_reports(read_lines(path), path))
         if not reports:
             raise nnkit.InputError("it has no report such as 'EDDF 151150Z 24008KT 9999 12/07'")
         if undated := not given and not all(report.last_day for report in reports):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import nnkit
-from nnkit.reader import read_text
+from nnkit.reader import read_lines
 from nnkit.tables import Table
 from nnkit_plugins.readers.services import signatures
 from nnkit_plugins.readers.services._service import (
@@ -58,7 +58,7 @@ class NdbcReader(ServiceReader):
     """
 
     def read(self, path: Path) -> Table:
-        if re.match(signatures.NDBC_STATIONS, text := read_text(path, self.encoding)):
+        if re.match(signatures.NDBC_STATIONS, text := read_lines(path, self.encoding)):
             return _stations(text)
         table = self.above_and_rows(path, signatures.NDBC_NAMES)[1]
         frame = table.frame.rename(

@@ -128,3 +128,18 @@ def test_an_ecad_zip_brings_its_stations(samples):
     table = nnkit.read("all.zip", flags=False)
     assert table["LON"].tolist() == [-0.75] * 3 + [1] * 3
     assert table["TG"].iloc[1] == 41.2
+
+
+def test_names_without_rows():
+    Path("in.txt").write_text("STN,YYYYMMDD,TG\n, \n")
+    with pytest.raises(nnkit.InputError, match="no rows of data"):
+        nnkit.read("in.txt")
+
+
+def test_a_zip_that_unpacks_too_far_is_refused(monkeypatch):
+    monkeypatch.setattr("nnkit.reader.MOST_UNPACKED", 1000)
+    with zipfile.ZipFile("in.zip", "w") as archive:
+        archive.write("dwd.txt")
+        archive.writestr("more", bytes(1000))
+    with pytest.raises(nnkit.InputError, match=r"in\.zip: it unpacks to over"):
+        nnkit.read("in.zip")

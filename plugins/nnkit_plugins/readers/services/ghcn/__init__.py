@@ -8,7 +8,7 @@ import pandas as pd
 
 import nnkit
 from nnkit import param
-from nnkit.reader import read_text
+from nnkit.reader import read_lines
 from nnkit.tables import Table
 from nnkit_plugins.readers.services import signatures
 from nnkit_plugins.readers.services._service import (
@@ -46,7 +46,7 @@ class GhcnReader(FlaggedReader, TenthsReader):
     )
 
     def read(self, path: Path) -> Table:
-        text = read_text(path, self.encoding)
+        text = read_lines(path, self.encoding)
         if re.match(signatures.GHCN_STATIONS, opening := text[:OPENING]):
             return records.stations(text)
         if re.match(signatures.GHCN_DLY, opening):
@@ -122,7 +122,9 @@ def _placed(table: Table, path: Path) -> Table:
 
 
 def _places(path: Path) -> pd.DataFrame:
-    return records.stations(read_text(path)).frame.set_index("station")[["lon", "lat", "elevation"]]
+    return records.stations(read_lines(path)).frame.set_index("station")[
+        ["lon", "lat", "elevation"]
+    ]
 
 
 def _check_size(days: int, elements: list[str]) -> None:
