@@ -51,6 +51,7 @@ def grid(
     value: str | Sequence[str],
     kind: Literal['generic', 'temperature', 'dew_point', 'pressure', 'sea_level_pressure', 'station_pressure', 'rain', 'humidity', 'wind', 'speed', 'amount', 'concentration'] | Sequence[Literal['generic', 'temperature', 'dew_point', 'pressure', 'sea_level_pressure', 'station_pressure', 'rain', 'humidity', 'wind', 'speed', 'amount', 'concentration']] = [],
     units: str | Sequence[str] = [],
+    scale: float | Sequence[float] = [],
     direction: str | None = None,
     direction_as: Literal['from', 'to', 'tens'] | None = None,
     output: str | PathLike[str] | Sequence[str | PathLike[str]] = [],
@@ -130,6 +131,8 @@ def grid(
         its name and values imply.
     units : default []
         The units of each value, which its output keeps.
+    scale : default []
+        A factor for each value's numbers, such as 0.1 if they are in tenths of its units.
     direction : default None
         The column of wind direction, in degrees; the wind's value is then its speed.
     direction_as : default None

@@ -17,7 +17,12 @@ SHARED = ("file", "reader", "reader_options", "missing", "parameters")  # spelt 
 COLUMNS = ("value", "direction", "lon", "lat", "x", "y", "elevation", "station", "time")
 METAVARS = {"region": "W E S N", **dict.fromkeys((*COLUMNS, "area_name"), "COLUMN")}
 METAVARS |= dict.fromkeys(["background", "background_terrain", "covariates"], "FILE|COLUMN")
-METAVARS |= {"quantiles": "PROBABILITY", "trust": "STATION", "where": "COLUMN=VALUE"}
+METAVARS |= {
+    "quantiles": "PROBABILITY",
+    "scale": "FACTOR",
+    "trust": "STATION",
+    "where": "COLUMN=VALUE",
+}
 
 
 class SettingsCommand(click.Command):

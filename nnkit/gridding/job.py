@@ -16,6 +16,7 @@ from nnkit.gridding.inputs.rasters import Mesh
 from nnkit.gridding.output import files, summary
 from nnkit.gridding.output.header import make_header, with_polygons
 from nnkit.gridding.output.maps import map_options
+from nnkit.gridding.output.periods import with_periods
 from nnkit.gridding.settings import INPUTS, GridSettings
 from nnkit.gridding.space import Places
 from nnkit.gridding.stations.findings import Findings
@@ -67,6 +68,7 @@ def prepare(settings: GridSettings, objects: Mapping[str, Any] | None = None) ->
             variables = [history.variable for history in observations.histories]
             rest = network, targets, coverage, space, settings.quantiles, settings.portable()
             header = make_header(variables, observations.times, *rest)
+            header = with_periods(header, observations, settings.quantiles)
             header = with_polygons(header, targets, polygons)
             header = replace(header, maps=map_options(settings, variables, header))
             with blame("output"):
@@ -134,7 +136,12 @@ def _observations(
 ) -> tuple[Observations, PlacedRows, Mesh | None]:
     """The screened reports; their rows, in the space of the analysis; and any grid to copy."""
     variables = choose_variables(
-        inputs.reports.table, settings.value, settings.kind, settings.units, settings.direction
+        inputs.reports.table,
+        settings.value,
+        settings.kind,
+        settings.units,
+        settings.direction,
+        settings.scale,
     )
     variables = with_aggregates(variables, settings.aggregate)
     roles = replace(inputs.reports, values=[name for one in variables for name in one.columns])

@@ -10,6 +10,7 @@ import numpy as np
 from nnkit.gridding.wind import is_speed
 from nnkit.numerics.types import Array
 from nnkit.tables.names import plain, words
+from nnkit.tables.units import conversion
 
 Bounds = tuple[float, float]
 UNBOUNDED, NOT_NEGATIVE = (-np.inf, np.inf), (0.0, np.inf)
@@ -41,9 +42,17 @@ class HeightLaw:
     #: Whether it thins as the air does. Then the rate and its spread are shares of the value at sea
     #: level, for each metre of `air_below`, and so hold in any unit.
     barometric: bool = False
+    #: The units in which its numbers hold, unless it is barometric or has no usual rate.
+    units: str | None = None
 
-    def in_units_of(self, reports: Array, heights: Array) -> Self:
+    def in_units_of(self, reports: Array, heights: Array, units: str | None) -> Self:
         """The same law, with a rate and a spread in the units of these reports."""
+        if self.units and (own := conversion(self.units, units or "")):
+            rate, inversion = self.usual_rate * own.factor, self.strongest_inversion * own.factor
+            spread = self.spread and self.spread * own.factor
+            return replace(
+                self, usual_rate=rate, spread=spread, strongest_inversion=inversion, units=units
+            )
         if not self.barometric:
             return self
         at_sea_level = float(np.median(reports / (1 - air_below(heights) / SCALE_HEIGHT)))
@@ -88,9 +97,12 @@ class Kind:
     saturates: bool = False
     #: Whether a report is a total since the last one, so that a longer step sums them.
     accumulates: bool = False
-    #: Its CF standard name, and the units in which that holds if it does not in all.
-    standard_name: str | None = None
-    standard_units: tuple[str, ...] = ()
+    #: Some units, and the lowest and highest that weather reaches in them, with room to spare.
+    extremes: tuple[str, float, float] | None = None
+    #: Its CF standard names, by units that suit each.
+    standard_names: Mapping[str, str] = field(default_factory=dict)
+    #: Words that make a name a related quantity's, with that one's standard name if it has one.
+    relatives: Mapping[str, str | None] = field(default_factory=dict)
     #: A Matplotlib colour map.
     colours: str = "Spectral_r"
 
@@ -126,8 +138,17 @@ TEMPERATURE = Kind(
     r"|nhietdo(khongkhi|trungbinh|tb|toicao|toithap|caonhat|thapnhat)?",
     evident_units=_temperature_units,
     other_units=((1 / 1.8, -32 / 1.8), (1.8, 32), (1, -273.15), (1, 273.15)),
-    height=HeightLaw(usual_rate=-0.0065, spread=0.004, strongest_inversion=10.0),
-    standard_name="air_temperature",
+    height=HeightLaw(usual_rate=-0.0065, spread=0.004, strongest_inversion=10.0, units="degC"),
+    extremes=("degC", -100, 75),
+    standard_names={"K": "air_temperature"},
+    relatives={
+        r"globe|wbgt|road|pavement|grass|concrete|leaf|canopy|snow|bright|radia|equiv|indoor": None,
+        r"wet ?bulb": "wet_bulb_temperature",
+        r"potential": "air_potential_temperature",
+        r"virtual": "virtual_temperature",
+        r"apparent|feel": "apparent_air_temperature",
+        r"skin|surface(?! air)|\blst\b": "surface_temperature",
+    },
     colours="RdYlBu_r",
 )
 DEW_POINT = replace(
@@ -136,7 +157,8 @@ DEW_POINT = replace(
     names=r"\w*dew(p|temp)\w*|td(2m|ew)?|d2m|dwp[cft]|taupunkt\w*|\w*de(rosee|rocio|orvalho)"
     r"|(nhietdo)?diemsuong",
     height=HeightLaw(),
-    standard_name="dew_point_temperature",
+    standard_names={"K": "dew_point_temperature"},
+    relatives={},
 )
 SEA_LEVEL_PRESSURE = Kind(
     "sea_level_pressure",
@@ -146,7 +168,8 @@ SEA_LEVEL_PRESSURE = Kind(
     other_units=((33.8639, 0), (1 / 33.8639, 0), (1.33322, 0)),  # inches and mm of mercury
     possible=NOT_NEGATIVE,
     height=None,
-    standard_name="air_pressure_at_mean_sea_level",
+    extremes=("hPa", 800, 1150),
+    standard_names={"Pa": "air_pressure_at_mean_sea_level"},
 )
 STATION_PRESSURE = replace(
     SEA_LEVEL_PRESSURE,
@@ -154,7 +177,8 @@ STATION_PRESSURE = replace(
     names=r"(station|surface)(level|air)?pres(sure)?|pressionstation|qfe|psfc",
     # The rate follows the air's absolute temperature, which varies by about a tenth.
     height=HeightLaw(-1 / SCALE_HEIGHT, spread=0.1 / SCALE_HEIGHT, barometric=True),
-    standard_name="air_pressure",
+    extremes=("hPa", 200, 1150),
+    standard_names={"Pa": "air_pressure"},
 )
 PRESSURE = replace(
     STATION_PRESSURE,
@@ -172,8 +196,12 @@ RAIN = Kind(
     skewed=True,
     traces=True,
     accumulates=True,
-    standard_name="lwe_thickness_of_precipitation_amount",
-    standard_units=("mm", "cm", "m", "inch"),  # a rate has another standard name
+    standard_names={
+        "m": "lwe_thickness_of_precipitation_amount",
+        "m s-1": "lwe_precipitation_rate",
+        "kg m-2": "precipitation_amount",
+        "kg m-2 s-1": "precipitation_flux",
+    },
     colours="YlGnBu",
 )
 HUMIDITY = Kind(
@@ -185,7 +213,8 @@ HUMIDITY = Kind(
     bounds=lambda reports: (0, 1 if reports.max() <= 1.1 else 100),
     height=HeightLaw(reach=0),
     saturates=True,
-    standard_name="relative_humidity",
+    extremes=("%", 0, 110),
+    standard_names={"1": "relative_humidity"},
     colours="BrBG",
 )
 SPEED = Kind(
@@ -196,7 +225,9 @@ SPEED = Kind(
     bounds=lambda reports: NOT_NEGATIVE,
     height=HeightLaw(reach=0),
     skewed=True,
-    standard_name="wind_speed",
+    extremes=("m s-1", -115, 115),
+    standard_names={"m s-1": "wind_speed"},
+    relatives={r"(?<!au)gust|rafale|\bfx": "wind_speed_of_gust"},
     colours="YlOrRd",
 )
 WIND = replace(
@@ -213,7 +244,7 @@ AMOUNT = replace(
     name="amount",
     names=r"snow\w*|schnee\w*|neige|nieve|sunshine|cloud(cover|iness)?",
     accumulates=False,
-    standard_name=None,
+    standard_names={},
 )
 CONCENTRATION = Kind(
     "concentration",

@@ -105,6 +105,7 @@ Wanted = Annotated[
     Field(min_length=1),
     BeforeValidator(_as_cells, json_schema_input_type=str | float | bool | list[str | float]),
 ]
+Positive = Annotated[float, Field(gt=0)]
 Probability = Annotated[float, Field(gt=0, lt=1)]
 Probabilities = Annotated[list[Probability], _one_or_more(Probability), AfterValidator(_rising)]
 KindNames = Annotated[list[KindName], _one_or_more(KindName)]
@@ -146,6 +147,9 @@ class GridSettings(BaseModel):
         f"The kind of each value: {', '.join(KINDS)}. By default, what its name and values imply.",
     )
     units: Names = _setting([], "The units of each value, which its output keeps.")
+    scale: Annotated[list[Positive], _one_or_more(Positive)] = _setting(
+        [], "A factor for each value's numbers, such as 0.1 if they are in tenths of its units."
+    )
     direction: str | None = _setting(
         None, "The column of wind direction, in degrees; the wind's value is then its speed."
     )

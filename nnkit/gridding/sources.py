@@ -33,9 +33,9 @@ class RasterName(NamedTuple):
 
     @classmethod
     def unless_column(cls, given: str | Path, folder: Path = Path()) -> Self | None:
-        """Text is a file's name if it ends as a raster's does, or is a path to one that exists."""
+        """Text is a file's name if it ends as a raster's does, or if there is such a file."""
         name = cls.parse(given, folder)
-        found = re.search(r"[./\\]", str(given)) and _exists(name.path)
+        found = _exists(name.path) and (name.path.is_file() or re.search(r"[./\\]", str(given)))
         is_file = isinstance(given, Path) or found or name.path.suffix.lower() in FORMATS
         return name if is_file else None
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
-from nnkit.tables.units import UNITS
+from nnkit.tables.units import UNITS, multiple_of, standard
 
 #: Each role's names, the likeliest first, as `plain` spells them.
 USUAL_NAMES = {
@@ -42,6 +42,17 @@ USUAL_NAMES = {
     "units": "unit units unitofmeasure unitsofmeasure uom einheit unite unidad donvi",
 }
 STROKED = str.maketrans("đĐ", "dD")
+#: Endings that are units only after these words: "latency_ms" is no speed, nor "pm10_in" inches.
+CONTEXTS = {
+    "ms": r"wind|speed|spd|gust|vel|vitesse|vent|current|\b(ws|ff|fx|[uvw])\d*\b",
+    "in": r"rain|pre?ci?p|ppt|snow|swe|depth|height|elev|alt|level|evap|\bet\b",
+    "dd": r"l[oa][nt]|dir|wind$",
+}
+#: What tells units in brackets from a remark, such as "(min)" or "(day)", that UDUNITS also knows.
+SPELT_OUT = re.compile(
+    r"/|[a-z](\^|\*\*)?-\d|^0[.,]|^tenth|^hundredth|^(pp[mb]|in ?hg|mm ?hg|kpa)$|metres?$|meters?$",
+    re.I,
+)
 WORD = re.compile(r"[^\W_]+")
 IDENTIFIER = re.compile(r"(.*[_ -])?(id|station|code|wmo)", re.I)
 
@@ -82,7 +93,20 @@ def words(name: str) -> list[str]:
 
 def units_in(name: str) -> str | None:
     """The units that a header states, as in "temp_c" or "Wind [m/s]"."""
-    return UNITS.get(_split(name)[1])
+    found, ending = _split(name)
+    if (written := bracketed_in(name)) and SPELT_OUT.search(written):
+        factor, unit = multiple_of(written)
+        if known := standard(unit):
+            return known if factor == 1 else f"{factor:g} {known}"
+    if ending in CONTEXTS and not (written and ending != "ms"):
+        return UNITS[ending] if re.search(CONTEXTS[ending], " ".join(found)) else None
+    return UNITS.get(ending)
+
+
+def bracketed_in(name: str) -> str | None:
+    """What a header has in brackets at its end."""
+    found = re.search(r"(?<=.)[(\[]([^()\[\]]*)[)\]]\s*$", name)
+    return found[1].strip() if found else None
 
 
 def unaccented(text: str) -> str:

@@ -30,6 +30,9 @@ OF_STATION = re.compile(
 DIGITS = re.compile(r"(1[89]|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d\d){0,3}")
 #: "alti" is a height at Meteo-France and an altimeter setting at airports, in inHg or hPa.
 ALTIMETER_SETTINGS = ((27, 32), (940, 1070))
+#: Under these names, a column that has only the metres at which sensors are mounted is of those.
+SENSOR_NAMES = ("height", "hght", "hoehe", "hohe", "z")
+SENSOR_HEIGHTS = (0.05, 0.5, 1, 1.2, 1.25, 1.3, 1.5, 1.8, 2, 2.5, 3, 4, 5, 10)
 
 
 class Coordinates(NamedTuple):
@@ -66,7 +69,7 @@ class Roles:
     def usual(self, role: str) -> str | None:
         """The column whose name and values suit the role, whatever the user has named."""
         names = usual_for(role, self._free)
-        suited = (n for n in names if not (self._is_altimeter_setting(n) or self._is_row_id(n)))
+        suited = (n for n in names if not (self._is_no_elevation(n) or self._is_row_id(n)))
         return next(suited, None)
 
     @cached_property
@@ -164,7 +167,11 @@ class Roles:
                 raise
             return None
 
-    def _is_altimeter_setting(self, name: str) -> bool:
+    def _is_no_elevation(self, name: str) -> bool:
+        """Whether a column is named like one, but is a sensor's height or an altimeter setting."""
+        if plain(name) in SENSOR_NAMES and self.table.frame[name].dtype.kind in "iuf":
+            heights = self.table.column(name).dropna()
+            return len(heights) > 3 and bool(heights.isin(SENSOR_HEIGHTS).all())
         if plain(name) != "alti":
             return False
         if self.table.units_of(name) in ("m", "ft", "km"):

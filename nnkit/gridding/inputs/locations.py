@@ -13,8 +13,9 @@ from nnkit.numerics.types import Array
 from nnkit.tables import Table
 from nnkit.tables.angles import impossible_latitude, impossible_longitude
 from nnkit.tables.markers import looks_like_marker, undeclared_markers
+from nnkit.tables.names import bracketed_in
 from nnkit.tables.roles import Coordinates, Roles
-from nnkit.tables.units import in_metres
+from nnkit.tables.units import conversion, in_metres
 
 log = logging.getLogger("nnkit")
 
@@ -60,6 +61,7 @@ def locate(roles: Roles, crs: str | None) -> Located:
     else:
         _remark_on_plane(roles, x, y, names, space)
         problem[undeclared_markers(x) | undeclared_markers(y)] = "a coordinate is a marker"
+        x, y = x * _axis_factor(table, names.x, space), y * _axis_factor(table, names.y, space)
     rows = pd.DataFrame({"x": x, "y": y, "problem": pd.Categorical(problem)})
     columns = dict(zip(space.axis_names, (names.x, names.y), strict=True))
     if name := roles.column("elevation"):
@@ -74,10 +76,24 @@ def _blame_naming(roles: Roles, column: str, *settings: str) -> AbstractContextM
     return blame(setting) if (setting := next(naming, None)) else nullcontext()
 
 
+def _axis_factor(table: Table, name: str, space: Space) -> float:
+    """From the length that a column states, such as km, to that of a known projection."""
+    length = (
+        conversion(table.units_of(name) or "", "m") if space.crs and not space.angular else None
+    )
+    return length.factor / space.crs.axis_info[0].unit_conversion_factor if length else 1.0
+
+
+def _stated_units(table: Table, name: str) -> str | None:
+    """Whatever stands in the place of a height's units, known or not."""
+    below = table.subheadings.get(name, "").strip(" -()[]")
+    return table.units_of(name) or bracketed_in(name) or below or None
+
+
 def _elevations(table: Table, name: str) -> Array:
     """Metres, with NaN for markers and for the odd height that no land has."""
     written = table.measurements(name)
-    metres = written * in_metres(table.units_of(name), f"{table.path}: column {name!r}")
+    metres = written * in_metres(_stated_units(table, name), f"{table.path}: column {name!r}")
     too_high = metres > HIGHEST_LAND
     marked = looks_like_marker(written) & ((written < LOWEST_LAND) | (written > HIGHEST_LAND))
     mistyped = too_high & (too_high.mean() <= TOLERATED_SHARE)

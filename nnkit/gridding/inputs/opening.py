@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from nnkit.errors import InputError, Setting, blame
 from nnkit.files import expanded, names_files
-from nnkit.gridding.inputs.locations import Located, locate
-from nnkit.gridding.inputs.rasters import Mesh, Raster, RasterFile, open_rasters
+from nnkit.gridding.inputs.rasters import Assumed, Mesh, Raster, RasterFile, open_rasters
 from nnkit.gridding.inputs.selection import as_one_parameter, by_parameter, rows_where
 from nnkit.gridding.inputs.tables import open_other_table, open_table
 from nnkit.gridding.inputs.wide import by_station
@@ -65,12 +64,12 @@ def open_inputs(settings: GridSettings, given: Mapping[str, Any]) -> Iterator[Gr
         return replace(roles, table=replace(roles.table, time_format=None)) if strict else roles
 
     def rasters(setting: str, item: Any) -> RasterFile:
-        def locate_cells(cells: Any) -> Located:
-            return locate(
-                with_roles(open_other_table(cells, setting, missing), False), settings.crs
-            )
+        def open_cells(cells: Any) -> Roles:
+            return with_roles(open_other_table(cells, setting, missing), False)
 
-        return open_rasters(item, setting, settings.planar, locate_cells, files)
+        return open_rasters(
+            item, setting, Assumed(settings.planar, settings.crs), open_cells, files
+        )
 
     def terrain() -> Raster:
         found = rasters("terrain", given["terrain"])

@@ -14,6 +14,7 @@ import pandas as pd
 import nnkit
 from nnkit.contracts.gridded import Field, Header
 from nnkit.errors import InputError, Setting, listing
+from nnkit.gridding.output.conventions import grid_mapping
 from nnkit.gridding.output.layers import layers_of
 from nnkit.gridding.space import LON_LAT, SPHERE, Places, Space
 from nnkit.gridding.stations.variables import Variable
@@ -26,11 +27,6 @@ if TYPE_CHECKING:
     from nnkit.gridding.inputs.polygons import Polygons
 
 HISTORY = "Analysed by nnkit. Repeat it with nnkit.grid(**json.loads(nnkit_settings))."
-WGS84 = {
-    "grid_mapping_name": "latitude_longitude",
-    "semi_major_axis": 6378137.0,
-    "inverse_flattening": 298.257223563,
-}
 
 
 def make_header(
@@ -151,7 +147,8 @@ def _coordinates(
     for name, values, axis in zip(space.axis_names, (targets.x, targets.y), "XY", strict=True):
         attributes = _axis_attributes(name, space)
         if isinstance(targets, Grid):
-            found[name] = Field((name,), values, {**attributes, "axis": axis})
+            numbered = targets.degrees and not space.on_earth  # such axes place nothing
+            found[name] = Field((name,), values, attributes | ({} if numbered else {"axis": axis}))
         else:
             found[name] = Field(_dims(targets, space), values, attributes)
     if isinstance(targets, Grid) and targets.degrees:
@@ -210,7 +207,7 @@ def _fixed_fields(
         units = "km2" if space.on_earth else ""
         found["area_size"] = field(targets.sizes, long_name="size of the area", units=units)
     if axes.on_earth:
-        found["crs"] = Field((), np.int32(0), WGS84 if axes.geographic else axes.crs.to_cf())
+        found["crs"] = Field((), np.int32(0), grid_mapping(axes))
     return found
 
 

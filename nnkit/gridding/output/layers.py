@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from nnkit.contracts.gridded import Layer
 from nnkit.gridding.analysis.analyser import Analysis
+from nnkit.gridding.output.conventions import standard_name
 from nnkit.gridding.stations.variables import Variable
 from nnkit.gridding.wind import direction_of
 from nnkit.numerics.types import Array
 from nnkit.tables.names import unaccented
+from nnkit.tables.units import standard
 
 TAKEN = ("lon", "lat", "x", "y", "time", "point", "crs", "distance", "terrain")
 WIND_COMPONENTS = ("eastward_wind", "northward_wind")
@@ -41,18 +43,19 @@ class VariableLayers(NamedTuple):
 def layers_of(variable: Variable, quantiles: Sequence[float] = ()) -> VariableLayers:
     kind, units = variable.kind, variable.units
     if not kind.vector:
-        holds = not kind.standard_units or units in kind.standard_units
-        value, error = _with_error(variable.name, kind.standard_name if holds else None, units)
+        value, error = _with_error(variable.name, standard_name(variable), units)
         return VariableLayers([value], [error], [], _quantiles(value, quantiles))
     names = WIND_COMPONENTS if variable.polar else variable.columns
-    pairs = [_with_error(*both, units) for both in zip(names, WIND_COMPONENTS, strict=True)]
+    of_speed = standard_name(variable)
+    of_parts = WIND_COMPONENTS if of_speed == "wind_speed" else (None, None)
+    pairs = [_with_error(*both, units) for both in zip(names, of_parts, strict=True)]
     values, errors = [value for value, _ in pairs], [error for _, error in pairs]
     columns = variable.columns if variable.polar else ("wind_speed", "wind_direction")
     direction = _layer(columns[-1], columns[-1], "wind_from_direction", "degree")
     if variable.is_direction_alone:
         steadiness = _layer("steadiness", "steadiness", None, None)
         return VariableLayers(values, errors, [steadiness, direction], [])
-    speed, error = _with_error(columns[0], kind.standard_name, units)
+    speed, error = _with_error(columns[0], of_speed, units)
     return VariableLayers(values, errors, [speed, direction, error], _quantiles(speed, quantiles))
 
 
@@ -90,10 +93,11 @@ def _with_error(column: str, standard_name: str | None, units: str | None) -> tu
 def _layer(
     column: str, long_name: str, standard_name: str | None, units: str | None, **more: str
 ) -> Layer:
+    valid = units and standard(units)
     attributes = {
-        "long_name": long_name,
-        "standard_name": units and standard_name,  # CF allows none without units
-        "units": units,
+        "long_name": f"{long_name} ({units})" if units and not valid else long_name,
+        "standard_name": valid and standard_name,  # CF allows none without units
+        "units": valid,
         **more,
     }
     return Layer(_identifier(column), column, {k: text for k, text in attributes.items() if text})

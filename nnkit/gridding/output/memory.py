@@ -35,4 +35,8 @@ def as_dataset(header: Header, values: np.ndarray, summary: Summary) -> xarray.D
     dataset = xarray.Dataset(layers | header.fixed, header.coordinates, attributes)
     for coordinate in dataset.coords.values():
         coordinate.encoding["_FillValue"] = None  # CF allows none, should the user save it
+    if bounds := "time" in dataset.coords and dataset["time"].attrs.get("bounds"):
+        dataset = dataset.reset_coords(bounds)  # as a file has them
+        for name in ("time", bounds):
+            dataset[name].encoding |= {"units": "seconds since 1970-01-01", "dtype": "float64"}
     return dataset

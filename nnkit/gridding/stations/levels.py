@@ -32,7 +32,9 @@ def with_height_law(history: History, network: Places) -> History:
             log.info("%s is taken to be %s: see %s.", variable.name, level, Setting("kind"))
     if kind.height and network.elevation is not None:
         heights = network.elevation[history.rows["site"]]
-        kind = replace(kind, height=kind.height.in_units_of(history.values[:, 0], heights))
+        kind = replace(
+            kind, height=kind.height.in_units_of(history.values[:, 0], heights, variable.units)
+        )
     return replace(history, variable=replace(variable, kind=kind))
 
 

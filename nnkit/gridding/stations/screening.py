@@ -40,9 +40,15 @@ class Screen:
 
         There is one column or, for wind, three: east, north and speed.
         """
+        values, below = self._as_written(variable)
+        return values * variable.scale, below
+
+    def _as_written(self, variable: Variable) -> tuple[Array, np.ndarray]:
+        """Markers and traces are known by the numbers in the table, before any scale."""
         kind = variable.kind
         if not kind.vector:
-            values, below = self._column(variable.name, kind, kind.possible)
+            low, high = (bound / variable.scale for bound in kind.possible)
+            values, below = self._column(variable.name, kind, (low, high))
             return values[:, None], below
         speed, below = np.ones(len(self.rows)), np.zeros(len(self.rows), bool)
         if not variable.polar:

@@ -6,13 +6,11 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Any
 
-import numpy as np
-
 from nnkit.errors import InputError, Setting, blame
-from nnkit.gridding.kinds import AMOUNT, GENERIC, KINDS, SPEED, WIND, Kind, implied_kind
+from nnkit.gridding.kinds import AMOUNT, GENERIC, KINDS, SPEED, WIND, Kind, implied_kind, named_kind
+from nnkit.gridding.stations.measures import Measure
 from nnkit.gridding.wind import are_components, is_direction, is_speed
 from nnkit.tables import Table
-from nnkit.tables.markers import looks_like_marker
 from nnkit.tables.names import words
 
 #: What in a name or in units marks a rate, such as "rain_rate" or "mm/h".
@@ -36,6 +34,10 @@ class Variable:
     polar: bool = False
     #: How a time step combines a station's reports: "mean", "sum", "min" or "max".
     aggregate: str = "mean"
+    #: By which the table's numbers are multiplied.
+    scale: float = 1.0
+    #: The CF standard name that the file gives its first column.
+    standard_name: str | None = None
 
     @property
     def name(self) -> str:
@@ -63,6 +65,7 @@ def choose_variables(
     kind_names: Sequence[str],
     units: Sequence[str],
     direction: str | None,
+    scales: Sequence[float] = (),
 ) -> list[Variable]:
     """The arguments are the settings of those names. One kind or unit serves all the values."""
     kinds = [KINDS[name] for name in kind_names]
@@ -74,9 +77,10 @@ def choose_variables(
         one_each(kinds, len(groups), "kind"),
         one_each(units, len(groups), "units"),
     )
+    each_scale = one_each(scales, len(groups), "scale")
     variables = [
-        _with_units(table, _variable(table, columns, kind, direction), unit)
-        for columns, kind, unit in zip(groups, each_kind, each_unit, strict=True)
+        _measured(table, columns, kind, direction, unit, scale)
+        for columns, kind, unit, scale in zip(groups, each_kind, each_unit, each_scale, strict=True)
     ]
     columns = [column for variable in variables for column in variable.columns]
     if len(set(columns)) < len(columns):
@@ -137,12 +141,16 @@ def one_each(given: Sequence[Any], count: int, setting: str) -> list[Any]:
 
 
 def _variable(
-    table: Table, columns: tuple[str, ...], kind: Kind | None, direction: str | None
+    table: Table,
+    columns: tuple[str, ...],
+    kind: Kind | None,
+    direction: str | None,
+    scale: float | None,
 ) -> Variable:
     declared = table.kinds.get(columns[0]) == "direction" and not is_direction(columns[0])
     if declared and len(columns) == 1 and kind in (None, WIND):
         return Variable(columns, WIND, polar=True)
-    kind = kind or _kind_by_name(table, columns, direction)
+    kind = kind or _kind_by_name(table, columns, direction, scale)
     if not kind.vector:
         if len(columns) > 1:
             problem = f"only wind takes two columns, and {','.join(columns)} is {kind}"
@@ -172,24 +180,42 @@ def _partner(table: Table, column: str, direction: str | None) -> tuple[str, ...
     return tuple(get_close_matches(column, list(names), n=1, cutoff=0))
 
 
-def _kind_by_name(table: Table, columns: tuple[str, ...], direction: str | None) -> Kind:
+def _kind_by_name(
+    table: Table, columns: tuple[str, ...], direction: str | None, scale: float | None
+) -> Kind:
     if _is_wind(columns):
         return WIND
     declared = KINDS.get(table.kinds.get(columns[0], ""))
-    kind = declared or implied_kind(columns[0], _plausible(table, columns[0]))
+    kind = declared or implied_kind(
+        _telling_name(table, columns[0]), Measure.of(table, columns[0], None, scale).values
+    )
     return WIND if direction and kind in (GENERIC, SPEED, AMOUNT) else kind
 
 
-def _with_units(table: Table, variable: Variable, units: str | None) -> Variable:
+def _telling_name(table: Table, column: str) -> str:
+    """What the file declares comes before the column's own name."""
+    return table.standard_names.get(column, column)
+
+
+def _measured(
+    table: Table,
+    columns: tuple[str, ...],
+    kind: Kind | None,
+    direction: str | None,
+    units: str | None,
+    scale: float | None,
+) -> Variable:
+    """With its units, scale and standard name."""
+    variable = _variable(table, columns, kind, direction, scale)
     if variable.is_direction_alone:
         return variable
-    column = variable.columns[0]
-    units = units or table.units_of(column)
-    if not units and (values := _plausible(table, column)).size:
-        units = variable.kind.evident_units(values)
-    return replace(variable, units=units)
-
-
-def _plausible(table: Table, column: str) -> np.ndarray:
-    values = table.readings(column)[0]
-    return values[np.isfinite(values) & ~looks_like_marker(values)]
+    measure = Measure.of(table, column := variable.columns[0], units, scale)
+    # Values in tenths may have hidden the kind that a name states.
+    hidden = not kind and variable.kind in (GENERIC, AMOUNT) and column not in table.kinds
+    named = named_kind(_telling_name(table, column)) if hidden else None
+    measure.check(column, named if named and (measure.values >= 0).all() else variable.kind)
+    units = measure.units
+    if not units and measure.values.size:
+        units = variable.kind.evident_units(measure.values)
+    stated = table.standard_names.get(column)
+    return replace(variable, units=units, scale=measure.scale, standard_name=stated)

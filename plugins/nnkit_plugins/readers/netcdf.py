@@ -15,7 +15,7 @@ from nnkit.tables import Table, cf_role, cf_times, usual_for
 from nnkit_plugins.readers._table import TableReader
 
 MAX_VALUES = 500_000_000
-ROLES = ("station", "time", "lon", "lat", "elevation")
+ROLES = ("station", "time", "lon", "lat", "x", "y", "elevation")
 #: Standard names of a sensor's place above or below the surface, which is no elevation.
 FROM_SURFACE = {"height": "height_above_ground", "depth": "depth"}
 Positions = dict[str, np.ndarray]  # for each dimension, the index along it of every row
@@ -98,8 +98,9 @@ def _positions(file: Any, variables: dict[str, Any]) -> Positions:
             index = np.ma.filled(variable[:], -1)
             rows = np.flatnonzero(index >= 0)
             return {instances: index[rows], variable.dimensions[0]: rows}
-    found = {role: usual_for(role, variables)[:1] for role in ("lon", "lat", "time")}
-    named = [name for name in ("station", *found["lon"], *found["lat"]) if name in variables]
+    found = {role: usual_for(role, variables)[:1] for role in ("lon", "lat", "x", "y", "time")}
+    axes = [*found["lon"], *found["lat"]] or [*found["x"], *found["y"]]
+    named = [name for name in ("station", *axes) if name in variables]
     places = [_dimensions(variables[name]) for name in named]
     if not places or len({dimension for place in places for dimension in place[:1]}) > 1:
         raise nnkit.InputError("it holds no CF time series or points; a grid is not a table")

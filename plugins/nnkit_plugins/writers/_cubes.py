@@ -51,7 +51,7 @@ def stored_variables(header: Header) -> Iterator[StoredVariable]:
     for name, (dims, values, attributes) in header.coordinates.items():
         if values.dtype.kind == "M":
             values = (values - EPOCH) / np.timedelta64(1, "s")
-            attributes = attributes | TIME_ATTRIBUTES
+            attributes = attributes | (TIME_ATTRIBUTES if len(dims) == 1 else {})  # bounds inherit
         yield stored(name, dims, str if values.dtype == object else np.float64, attributes, values)
     for name, (dims, values, attributes) in header.fixed.items():
         yield stored(name, dims, values.dtype, attributes, values)

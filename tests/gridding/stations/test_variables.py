@@ -135,6 +135,8 @@ def test_only_station_pressure_follows_terrain(stations, rng, name, relief, redu
     points = {"lon": [3, 3], "lat": [46, 46], "elevation": [0, 500]}
     result = nnkit.grid(table, value=name, kind="pressure", units="any", at=points)[name]
     assert np.diff(result)[0] / unit == pytest.approx(0 if reduced else -59, abs=3 * (not reduced))
+    units = {1: "hPa", 100: "Pa"}.get(unit, "inHg")
+    result = nnkit.grid(table, value=name, kind="pressure", units=units, at=points)[name]
     assert result.standard_name == "air_pressure" + ("_at_mean_sea_level" if reduced else "")
 
 

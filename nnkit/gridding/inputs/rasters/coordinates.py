@@ -19,8 +19,18 @@ OTHER_NAMES = {
     "x": ("rlon", "xc"),
     "y": ("rlat", "yc"),
 }
+RADIANS = ("rad", "radian", "radians")
 MAPPING_KEYS = ("crs_wkt", "spatial_ref", "grid_mapping_name")
 PROJ_KEYS = ("proj4", "proj4_params", "proj4text", "proj4string", "proj4_string", "epsg_code")
+
+
+class Assumed(NamedTuple):
+    """The settings of these names."""
+
+    #: Longitudes and latitudes are taken for a plane.
+    planar: bool
+    #: The projection of x and y, if they have a unit of length and nothing else places them.
+    crs: str | None
 
 
 class Placement(NamedTuple):
@@ -81,17 +91,23 @@ def _mapping(dataset: Any, field: Any) -> str | None:
     return next(described, None)
 
 
-def mesh_of(dataset: Any, found: Placement, name: str, planar: bool) -> Mesh:
-    """With `planar`, longitudes and latitudes are taken for a plane."""
+def mesh_of(dataset: Any, found: Placement, name: str, assumed: Assumed) -> Mesh:
     mapping = dataset[found.mapping].attrs if found.mapping else {}
     x, y = (found.x, found.y) if found.x else (found.lon, found.lat)
     if dataset[x].ndim > 1:
         rows, columns = (np.arange(float(dataset.sizes[dim])) for dim in found.dims)
         return _from_degrees(dataset, found, name, columns, rows)
     xs, ys = (dataset[axis].to_numpy().astype(float) for axis in (x, y))
-    space = _space(mapping, str(dataset[x].attrs.get("units", "")), name)
+    units = str(dataset[x].attrs.get("units", ""))
+    if units.lower() in RADIANS:
+        height = mapping.get("perspective_point_height")  # of a satellite, which scans by angle
+        factor, units = (float(height), "m") if height else (np.degrees(1), "degree")
+        xs, ys = xs * factor, ys * factor
+    space = _space(mapping, units, name)
+    if assumed.crs and not (space.on_earth or found.lon) and conversion(units, "m"):
+        space = _in_units(Space.of_crs(assumed.crs), units, name)
     if not found.x and not space.angular:
-        space = Space(geographic=not planar)
+        space = Space(geographic=not assumed.planar)
     if not space.on_earth and found.x and found.lon:
         return _from_degrees(dataset, found, name, xs, ys)
     return Mesh(name, np.unwrap(xs, period=360) if space.geographic else xs, ys, space)
@@ -103,6 +119,8 @@ def _from_degrees(dataset: Any, found: Placement, name: str, x: Array, y: Array)
         return dataset[key].isel(first).transpose(*found.dims).to_numpy().astype(float)
 
     lon, lat = plane(found.lon), plane(found.lat)
+    if str(dataset[found.lon].attrs.get("units")).lower() in RADIANS:
+        lon, lat = np.degrees(lon), np.degrees(lat)
     lat[~(np.abs(lat) <= 90)] = np.nan  # such as a satellite's pixels that miss the Earth
     if (lon == lon[:1]).all() and (lat == lat[:, :1]).all():
         return Mesh(name, np.unwrap(lon[0], period=360), lat[:, 0], SPHERE)

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from nnkit.errors import InputError
-from nnkit.gridding.inputs.rasters.coordinates import Placement, mesh_of, placement
+from nnkit.gridding.inputs.rasters.coordinates import Assumed, Placement, mesh_of, placement
 from nnkit.gridding.inputs.rasters.mesh import Mesh
 from nnkit.gridding.inputs.rasters.raster import Raster, RasterFile, RasterTimes, no_times
 from nnkit.gridding.inputs.rasters.reading import WindowReader
@@ -21,13 +21,13 @@ Reopen = Callable[[], Sequence[Any]]
 
 
 def from_datasets(
-    datasets: Sequence[Any], name: str, planar: bool, reopen: Reopen | None = None
+    datasets: Sequence[Any], name: str, assumed: Assumed, reopen: Reopen | None = None
 ) -> RasterFile:
     """Of Datasets or DataArrays. Those of a file come with the way to open them again."""
     datasets = [one if hasattr(one, "data_vars") else _as_dataset(one) for one in datasets]
     variables: dict[str, Raster] = {}
     for number, dataset in enumerate(datasets):
-        mesh = cache(partial(mesh_of, dataset, name=name, planar=planar))
+        mesh = cache(partial(mesh_of, dataset, name=name, assumed=assumed))
         for key, (field, found) in _fields(dataset).items():
             again = partial(_reopened, reopen, number, key) if reopen else None
             if key in variables:  # GRIB names a variable alike at each kind of level
@@ -40,7 +40,7 @@ def from_datasets(
         raise InputError(
             f"{name} has no rows and columns with lon and lat, or x and y, coordinates"
         )
-    return RasterFile(name, mesh_of(datasets[0], alone, name, planar), {})
+    return RasterFile(name, mesh_of(datasets[0], alone, name, assumed), {})
 
 
 def _reopened(reopen: Reopen, number: int, key: str) -> Any:

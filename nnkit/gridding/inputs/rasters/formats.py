@@ -9,56 +9,56 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from nnkit.errors import InputError, Setting, blame, require
-from nnkit.gridding.inputs.locations import Located
+from nnkit.errors import blame, require
+from nnkit.gridding.inputs.rasters.coordinates import Assumed
 from nnkit.gridding.inputs.rasters.datasets import from_datasets
 from nnkit.gridding.inputs.rasters.geotiff import from_geotiff
 from nnkit.gridding.inputs.rasters.grib import grib_datasets
-from nnkit.gridding.inputs.rasters.mesh import Mesh
-from nnkit.gridding.inputs.rasters.raster import Raster, RasterFile
+from nnkit.gridding.inputs.rasters.raster import RasterFile
 from nnkit.gridding.inputs.rasters.reading import readable
+from nnkit.gridding.inputs.rasters.table import from_table
 from nnkit.gridding.sources import FORMATS, RasterName
-from nnkit.numerics.types import Array
+from nnkit.tables.roles import Roles
 
-MAX_TABLE_CELLS = 25_000_000
 SIGNATURES = {b"GRIB": "grib", b"\x89HDF": "netcdf", b"CDF\x01": "netcdf", b"CDF\x02": "netcdf"}
 ZARR_METADATA = (".zmetadata", ".zarray", "zarr.json")
 
 
 def open_rasters(
-    given: Any, setting: str, planar: bool, locate_cells: Callable[[Any], Located], files: ExitStack
+    given: Any,
+    setting: str,
+    assumed: Assumed,
+    open_cells: Callable[[Any], Roles],
+    files: ExitStack,
 ) -> RasterFile:
-    """A netCDF, GeoTIFF, GRIB or Zarr file, an xarray object, or a table of cells' elevations.
+    """A netCDF, GeoTIFF, GRIB or Zarr file, an xarray object, or a table of cells.
 
-    `setting` is the name of the one that gave it, and `locate_cells` reads it if it is a table.
+    `setting` is the name of the one that gave it, and `open_cells` reads it if it is a table.
     What `files` closes opens again when it is next read.
     """
     with blame(setting):
         if hasattr(given, "coords"):
-            return from_datasets([given], f"the {setting}", planar)
+            return from_datasets([given], f"the {setting}", assumed)
         if not isinstance(given, Path | RasterName):
-            return _from_table(locate_cells(given), f"the {setting}")
+            return from_table(open_cells(given), assumed.crs, f"the {setting}")
         path, chosen, when = RasterName.parse(given) if isinstance(given, Path) else given
         with readable(f"the {setting} {path}"):
-            found = _from_file(path, planar, locate_cells, files)
+            found = _from_file(path, assumed, open_cells, files)
         mesh = found.find(chosen[0]).mesh if chosen else found.mesh
         return replace(found, mesh=mesh, chosen=chosen, when=when)
 
 
 def _from_file(
-    path: Path, planar: bool, locate_cells: Callable[[Any], Located], files: ExitStack
+    path: Path, assumed: Assumed, open_cells: Callable[[Any], Roles], files: ExitStack
 ) -> RasterFile:
     if not path.exists():
         raise FileNotFoundError("there is no such file")
     if (kind := _format(path)) is None:
-        return _from_table(locate_cells(path), str(path))
+        return from_table(open_cells(path), assumed.crs, str(path))
     if kind == "geotiff":
         return from_geotiff(path)
     reopen = partial(_datasets, path.resolve(), kind)
-    return from_datasets([files.enter_context(one) for one in reopen()], str(path), planar, reopen)
+    return from_datasets([files.enter_context(one) for one in reopen()], str(path), assumed, reopen)
 
 
 def _datasets(path: Path, kind: str) -> list[Any]:
@@ -73,7 +73,7 @@ def _format(path: Path) -> str | None:
     if known := FORMATS.get(path.suffix.lower()):
         return known
     if not path.is_file():
-        raise OSError("it is not a regular file")
+        return None  # a pipe shows its contents just once
     with path.open("rb") as file:
         return SIGNATURES.get(file.read(4))
 
@@ -99,21 +99,3 @@ def _unless_pickle(entry: dict[str, Any]) -> dict[str, Any]:
     if any(str(entry.get(key)).lower().endswith("pickle") for key in ("id", "name")):
         raise ValueError("it holds pickled arrays, which can run code")
     return entry
-
-
-def _from_table(located: Located, name: str) -> RasterFile:
-    cells = located.rows.dropna(subset=["x", "y"])
-    (columns, x), (rows, y) = (pd.factorize(cells[axis], sort=True) for axis in "xy")
-    if len(x) * len(y) > min(20 * len(cells), MAX_TABLE_CELLS):
-        raise InputError(f"{name} is not a grid: for scattered points, use ", Setting("at"))
-    mesh, values = Mesh(name, x.to_numpy(), y.to_numpy(), located.space), None
-    if "elevation" in cells:
-        values = np.full((1, len(y), len(x)), np.nan)
-        values[0, rows, columns] = cells["elevation"]
-    return RasterFile(name, mesh, {"elevation": Raster(name, mesh, partial(_window, name, values))})
-
-
-def _window(name: str, values: Array | None, *window: slice) -> Array:
-    if values is None:
-        raise InputError(f"{name} has no column of elevation")
-    return values[window]

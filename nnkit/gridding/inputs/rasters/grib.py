@@ -8,7 +8,6 @@ from nnkit.errors import require
 OPTIONS = {
     "indexpath": "",  # an index file would be written beside the input, and is a pickle
     "time_dims": ("valid_time",),
-    "read_keys": ["projString"],
     "errors": "raise",
 }
 

@@ -82,6 +82,8 @@ class RasterFile:
     #: What the user chose of them, and said of their times.
     chosen: tuple[str, ...] = ()
     when: str | None = None
+    #: Whether a lone variable may be anything, as in a table, and so is terrain only by its name.
+    named_only: bool = False
 
     def find(self, name: str) -> Raster:
         spelt = {key.lower(): key for key in self.variables}
@@ -98,6 +100,8 @@ class RasterFile:
     def heights(self) -> Raster:
         """The file as terrain."""
         names = list(self.chosen or self.variables)
+        if self.named_only and not self.chosen and "elevation" not in names:
+            raise InputError(f"{self.name} has no column of elevation")
         name = names[0] if len(names) == 1 else self.ground or recognise(names, "elevation")
         if name is None:
             raise self.ambiguity(names, "one layer, or one named elevation")

@@ -93,6 +93,16 @@ def test_every_format_gives_the_field(hours, cube, prepared, on_slope, name):
     assert [file.name for file in Path().iterdir()] == [path]
 
 
+def test_a_table_of_cells(stations, slope, cube, prepared, on_slope):
+    slope.to_dataframe("guess").assign(elevation=7).to_csv("cells.csv")
+    job = prepared(stations, background="cells.csv")
+    np.testing.assert_allclose(job.predictors[0][0].at_stations(0), on_slope(job))
+    np.testing.assert_allclose(job.predictors[0][0].ground[0], 7)
+    cube.to_dataframe().to_csv("times.csv")
+    with pytest.raises(nnkit.InputError, match="cannot hold times"):
+        prepared(stations, background="times.csv")
+
+
 def test_grib_brings_its_terrain(hours, cube, prepared, on_slope):
     write_grib("model.grib2", cube)
     job = prepared(hours, background="model.grib2", units="degC")
