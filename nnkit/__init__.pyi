@@ -274,6 +274,7 @@ def create(
     fit_intercept: bool = True,
     shuffle: bool = True,
     task: Literal['regression', 'classification'] = 'regression',
+    class_weight: Literal['balanced'] | Mapping[str, Any] | None = None,
     solver: Literal['lms', 'exact'] = 'lms',
     learning_rate: float | Literal['auto'] = 'auto',
     batch_size: int | Literal['all'] = 1,
@@ -295,6 +296,9 @@ def create(
         Show the samples in a new random order each epoch, or else in the order given.
     task : default 'regression'
         Predict numbers, or classes by targets of -1 and 1.
+    class_weight : default None
+        How much each class counts: a mapping from labels to factors, or 'balanced' to give
+        every class the same total.
     solver : default 'lms'
         The LMS rule, or the least-squares solution that it tends to.
     learning_rate : default 'auto'
@@ -320,6 +324,7 @@ def create(
 def create(
     name: Literal['knn'], /, *,
     task: Literal['regression', 'classification'] = 'regression',
+    class_weight: Literal['balanced'] | Mapping[str, Any] | None = None,
     n_neighbors: int | Literal['auto'] = 'auto',
     weights: Literal['distance', 'uniform'] = 'distance',
     method: Literal['mean', 'linear'] = 'mean',
@@ -333,6 +338,9 @@ def create(
     ----------
     task : default 'regression'
         Whether y holds numbers or class labels.
+    class_weight : default None
+        How much each class counts: a mapping from labels to factors, or 'balanced' to give
+        every class the same total.
     n_neighbors : default 'auto'
         How many neighbours count; 'auto' chooses by leave-one-out.
     weights : default 'distance'
@@ -362,6 +370,7 @@ def create(
     standardize: bool = True,
     random_state: int | None = 0,
     task: Literal['regression', 'classification'] = 'regression',
+    class_weight: Literal['balanced'] | Mapping[str, Any] | None = None,
     hidden_layer_sizes: Sequence[int] | int = [64, 64],
     activation: Literal['relu', 'tanh', 'logistic'] = 'relu',
     solver: Literal['adam', 'sgd', 'lbfgs'] = 'adam',
@@ -389,6 +398,9 @@ def create(
         Seeds every random choice.
     task : default 'regression'
         Predict numbers, or classes with probabilities.
+    class_weight : default None
+        How much each class counts: a mapping from labels to factors, or 'balanced' to give
+        every class the same total.
     hidden_layer_sizes : default (64, 64)
         The units in each hidden layer.
     activation : default 'relu'
@@ -439,6 +451,7 @@ def create(
     fit_intercept: bool = True,
     shuffle: bool = True,
     task: Literal['classification'] = 'classification',
+    class_weight: Literal['balanced'] | Mapping[str, Any] | None = None,
     average: bool = True,
     max_iter: int = 1000,
     n_iter_no_change: int | Literal['auto'] = 'auto',
@@ -458,6 +471,9 @@ def create(
         Show the samples in a new random order each epoch, or else in the order given.
     task : default 'classification'
         A perceptron only classifies.
+    class_weight : default None
+        How much each class counts: a mapping from labels to factors, or 'balanced' to give
+        every class the same total.
     average : default True
         Predict with the weights averaged over training, unless the last make no mistake.
     max_iter : default 1000
@@ -573,6 +589,7 @@ def create(
     learning_rate: float = 1.0,
     scaling: Literal['auto', 'none', 'standard'] = 'auto',
     task: Literal['regression', 'classification'] = 'regression',
+    class_weight: Literal['balanced'] | Mapping[str, Any] | None = None,
     random_state: int | None = 0,
 ) -> RbfLsq:
     """A least-squares RBF network that tunes itself. With every sample a centre, it is kriging.
@@ -615,6 +632,9 @@ def create(
         widely and the data call for it; use 'none' for map coordinates.
     task : default 'regression'
         Classification fits one output for each class.
+    class_weight : default None
+        How much each class counts: a mapping from labels to factors, or 'balanced' to give
+        every class the same total.
     random_state : default 0
         Seeds subsamples and the order of LMS.
 
@@ -712,6 +732,7 @@ def create(
     estimator: str | None = None,
     options: Mapping[str, Any] | None = None,
     task: Literal['regression', 'classification'] = 'regression',
+    class_weight: Literal['balanced'] | Mapping[str, Any] | None = None,
     random_state: int = 0,
 ) -> ScikitLearn:
     """A scikit-learn estimator, by its name in scikit-learn's own list.
@@ -726,6 +747,9 @@ def create(
         The estimator's own parameters.
     task : default 'regression'
         Whether to predict numbers or classes.
+    class_weight : default None
+        How much each class counts: a mapping from labels to factors, or 'balanced' to give
+        every class the same total.
     random_state : default 0
         The seed, for an estimator that takes one.
 

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 
 from nnkit.contracts import scikit_learn
+from nnkit.contracts.class_weights import class_factors
 from nnkit.contracts.parameters import Configurable
 from nnkit.contracts.validation import (
     as_finite,
@@ -27,13 +28,14 @@ MAX_GRID_VALUES = 500_000_000
 GRID_TILE = 1 << 18
 
 
-class Model(Configurable):
+class Model(Configurable, scikit_learn.MetadataRequests):
     """Subclass it, declare parameters with `nnkit.param`, and implement `_fit` and `_predict`.
 
     A plugin implements the methods that start with an underscore and have a docstring here; all
     but those two are optional. The public methods check and shape the data, so these see finite,
     C-ordered float64 arrays: X is (samples, features) and Y is (samples, outputs). A model that
-    classifies declares a `task` parameter; Y is then one-hot, and the largest output wins.
+    classifies declares a `task` parameter; Y is then one-hot, and the largest output wins. If it
+    also declares `class_weight`, that is multiplied into the weights.
 
     Whatever `_fit` assigns is saved, so keep it to arrays, numbers, text, lists and dicts. Put
     anything else, such as a search tree, in a `functools.cached_property`.
@@ -47,6 +49,8 @@ class Model(Configurable):
     sequential: ClassVar[bool] = False
     #: Rows of zero weight reach `_fit` too, as the steps of a sequence must.
     keeps_zero_weights: ClassVar[bool] = False
+    #: Its outputs estimate probabilities, and `class_weight` multiplies them, not the weights.
+    weighs_classes_last: ClassVar[bool] = False
     #: Names the axes of fitted arrays, as in {"weights_": "units outputs"}, to check saved files.
     state_shapes: ClassVar[dict[str, str]] = {}
     #: Raise it when the fitted attributes change, and convert older ones in `_migrate`.
@@ -76,6 +80,10 @@ class Model(Configurable):
     def _predict_proba(self, X: Array) -> Array:
         """Optional: class probabilities, as (samples, classes)."""
         raise NotImplementedError
+
+    def _decision_scores(self, X: Array) -> Array:
+        """Optional: scores as (samples, classes), where `_predict` gives only the winner."""
+        return self._checked_predict(X)
 
     def _gradient(self, X: Array) -> Array:
         """Optional: derivatives, as (samples, outputs, features)."""
@@ -181,6 +189,18 @@ class Model(Configurable):
 
         return predict_proba
 
+    @property
+    def decision_function(self) -> Callable[[Any], Array]:
+        """A classifier's score for each class; for two, one that is positive for the second."""
+        if not self.classifies:
+            raise AttributeError("decision_function needs task='classification'")
+
+        def decision_function(X: Any) -> Array:
+            scores = self._favoured(self._decision_scores(self.checked_inputs(X)))
+            return scores[:, 1] - scores[:, 0] if self.n_outputs_ == 2 else scores
+
+        return decision_function
+
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy for a classifier; otherwise R^2, averaged over the outputs."""
         predicted = self.predict(X)
@@ -239,12 +259,26 @@ class Model(Configurable):
             self._flat = y.ndim == 1
         if Y.shape[1] != self.n_outputs_:
             raise InputError(f"y has {Y.shape[1]} outputs, and the model has {self.n_outputs_}")
-        if weights is None:
-            return X, Y, None
-        weights = as_weights(weights, len(Y))
-        if self.keeps_zero_weights or weights.all():
+        weights = None if weights is None else as_weights(weights, len(Y))
+        if class_weight := getattr(self, "class_weight", None):
+            weights = self._weigh_classes(class_weight, Y, weights)
+        if weights is None or self.keeps_zero_weights or weights.all():
             return X, Y, weights
         return X[weights > 0], Y[weights > 0], weights[weights > 0]
+
+    def _weigh_classes(self, class_weight: Any, Y: Array, weights: Array | None) -> Array | None:
+        if not self.classifies:
+            remedy = Setting("task", "classification", "model")
+            raise InputError("class_weight needs ", remedy, setting="class_weight")
+        own = np.ones(len(Y)) if weights is None else weights
+        factors = class_factors(class_weight, self.classes_, own @ Y)
+        if self.weighs_classes_last:
+            self.class_factors_ = factors
+            return weights
+        return own * (Y @ factors)
+
+    def _favoured(self, outputs: Array) -> Array:
+        return outputs * self.class_factors_ if hasattr(self, "class_factors_") else outputs
 
     def _one_hot(self, labels: np.ndarray) -> Array:
         if not hasattr(self, "classes_"):
@@ -301,7 +335,7 @@ class Model(Configurable):
     def shaped_like_y(self, outputs: Array) -> np.ndarray:
         """What `_predict` returned, as `predict` returns it."""
         if self.classifies:
-            return self.classes_[outputs.argmax(axis=-1)]
+            return self.classes_[self._favoured(outputs).argmax(axis=-1)]
         return outputs[..., 0] if self._flat else outputs
 
     def record_columns(self, inputs: dict[str, Any], targets: list[str]) -> None:
@@ -319,6 +353,7 @@ class Model(Configurable):
         """Raise `InputError` if the fitted arrays disagree with `state_shapes`."""
         sizes = {"features": self.n_features_in_, "outputs": self.n_outputs_}
         named = {"feature_names_in_": "features", "classes_": "outputs", **self.state_shapes}
+        named["class_factors_"] = "outputs"
         check_axes([(name, getattr(self, name, None), named[name]) for name in named], sizes)
 
     def _is_cache(self, name: str) -> bool:

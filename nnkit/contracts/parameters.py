@@ -130,7 +130,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {_plain(key): _plain(item) for key, item in value.items()}
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
@@ -159,6 +159,8 @@ def _bounded(hint: Any, bounds: Any) -> Any:
         return reduce(or_, (_bounded(part, bounds) for part in parts))
     if origin in (list, tuple, Sequence):
         return origin[tuple(_bounded(part, bounds) for part in parts)]
+    if origin is dict:
+        return origin[parts[0], _bounded(parts[1], bounds)]
     return hint
 
 
@@ -192,5 +194,7 @@ def type_text(schema: Mapping[str, Any]) -> str:
         return f"list of ({type_text(schema['items'])})" if schema.get("items") else "list"
     signs = {"minimum": ">=", "exclusiveMinimum": ">", "maximum": "<=", "exclusiveMaximum": "<"}
     bounds = " and ".join(f"{sign} {schema[key]:g}" for key, sign in signs.items() if key in schema)
+    if isinstance(values := schema.get("additionalProperties"), Mapping) and values:
+        return f"mapping to ({type_text(values)})"
     name = schema.get("type", "anything")
     return f"{'mapping' if name == 'object' else name} {bounds}".strip()

@@ -10,6 +10,7 @@ import numpy as np
 import nnkit
 from nnkit import host
 from nnkit.contracts.model import Model
+from nnkit.contracts.scikit_learn import OWN_ATTRIBUTES
 from nnkit.errors import InputError, NnkitError, PluginError
 from nnkit.files import PathLike, atomic_write
 from nnkit.host.archive import Decoder, Encoder
@@ -40,6 +41,8 @@ def save(model: Model, path: PathLike) -> None:
     model.check_fitted()
     plugin, encoder, state = _plugin_of(type(model)), Encoder(), {}
     for name, value in model.__getstate__().items():
+        if name in OWN_ATTRIBUTES:
+            continue
         try:
             state[name] = encoder.encode(value)
         except TypeError as error:

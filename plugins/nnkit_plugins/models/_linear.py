@@ -29,18 +29,6 @@ class LinearNetwork(TrainedNetwork):
         at_origin = self._net(np.zeros((1, self.n_features_in_)))[0]
         return at_origin[0] if self.y_was_flat and not self.classifies else at_origin
 
-    @property
-    def decision_function(self) -> Any:
-        """Each class's net input; for two classes, one number that is >= 0 for the second."""
-        if not self.classifies:
-            raise AttributeError("decision_function needs task='classification'")
-
-        def decision_function(X: Any) -> Array:
-            net = self._net(self.checked_inputs(X))
-            return net[:, 0] if self._binary else net
-
-        return decision_function
-
     def _initialize(self, X: Array) -> None:
         self.units_ = np.zeros((1 if self._binary else self.n_outputs_, self.n_features_in_ + 1))
 
@@ -52,6 +40,10 @@ class LinearNetwork(TrainedNetwork):
     def _predict(self, X: Array) -> Array:
         net = self._net(X)
         return np.hstack([net < 0, net >= 0]).astype(np.float64) if self._binary else net
+
+    def _decision_scores(self, X: Array) -> Array:
+        net = self._net(X)
+        return np.hstack([np.zeros_like(net), net]) if self._binary else net
 
     def _gradient(self, X: Array) -> Array:
         slopes = np.vstack([-self._slopes, self._slopes]) if self._binary else self._slopes

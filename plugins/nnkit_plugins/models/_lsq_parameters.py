@@ -19,6 +19,7 @@ from nnkit.numerics.lsq import (
 )
 from nnkit.numerics.spatial import axis_scales, farthest_points
 from nnkit.numerics.types import Array, InputScaling
+from nnkit_plugins.models._classes import CLASS_WEIGHT_DOC, ClassWeight
 from nnkit_plugins.models._scaling import SCALING_DOC
 
 ALL_UP_TO, MOST_CENTERS, MANY_CENTERS = 8000, 20_000, 2000
@@ -87,8 +88,10 @@ class LsqParameters(nnkit.Model):
     )
     scaling: InputScaling = nnkit.param("auto", SCALING_DOC)
     task: Task = nnkit.param("regression", "Classification fits one output for each class.")
+    class_weight: ClassWeight = nnkit.param(None, CLASS_WEIGHT_DOC, ge=0)
     random_state: int | None = nnkit.param(0, "Seeds subsamples and the order of LMS.", ge=0)
 
+    weighs_classes_last: ClassVar[bool] = True  # here a heavy sample is an exact one
     equivalents: ClassVar = {
         "epsilon": "width = 1 / epsilon",
         "gamma": "width = 1 / sqrt(gamma)",

@@ -10,6 +10,7 @@ from nnkit import Task
 from nnkit.numerics.trained import LinearInputs, LossCurve, Plateau
 from nnkit.numerics.types import Array, Indices
 from nnkit.progress import track
+from nnkit_plugins.models._classes import CLASS_WEIGHT_DOC, ClassWeight
 from nnkit_plugins.models._linear import LinearNetwork
 
 REMEDY = "lower learning_rate, or leave it at 'auto'"
@@ -29,6 +30,7 @@ class Adaline(LinearNetwork):
     """
 
     task: Task = nnkit.param("regression", "Predict numbers, or classes by targets of -1 and 1.")
+    class_weight: ClassWeight = nnkit.param(None, CLASS_WEIGHT_DOC, ge=0)
     solver: Literal["lms", "exact"] = nnkit.param(
         "lms", "The LMS rule, or the least-squares solution that it tends to."
     )

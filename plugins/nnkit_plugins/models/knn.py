@@ -20,6 +20,7 @@ from nnkit.numerics.spatial import (
     rescaled,
 )
 from nnkit.numerics.types import Array, InputScaling
+from nnkit_plugins.models._classes import CLASS_WEIGHT_DOC, ClassWeight
 from nnkit_plugins.models._scaling import SCALING_DOC
 
 
@@ -35,6 +36,7 @@ class NearestNeighbors(nnkit.Model):
     """
 
     task: Task = nnkit.param("regression", "Whether y holds numbers or class labels.")
+    class_weight: ClassWeight = nnkit.param(None, CLASS_WEIGHT_DOC, ge=0)
     n_neighbors: int | Literal["auto"] = nnkit.param(
         "auto", "How many neighbours count; 'auto' chooses by leave-one-out.", ge=1, le=4096
     )

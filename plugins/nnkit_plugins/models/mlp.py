@@ -9,6 +9,7 @@ import nnkit
 from nnkit import Task
 from nnkit.numerics.trained import FeedForward, MlpTrainer, TrainingData, TrainingRun
 from nnkit.numerics.types import Activation, Array, Indices
+from nnkit_plugins.models._classes import CLASS_WEIGHT_DOC, ClassWeight
 from nnkit_plugins.models._trained import SHUFFLE_DOC, TrainedNetwork
 
 
@@ -25,6 +26,7 @@ class MLP(TrainedNetwork):
     """
 
     task: Task = nnkit.param("regression", "Predict numbers, or classes with probabilities.")
+    class_weight: ClassWeight = nnkit.param(None, CLASS_WEIGHT_DOC, ge=0)
     hidden_layer_sizes: Sequence[int] | int = nnkit.param(
         (64, 64), "The units in each hidden layer.", ge=1
     )

@@ -8,6 +8,7 @@ import nnkit
 from nnkit.numerics.trained import Plateau
 from nnkit.numerics.types import Array, Indices
 from nnkit.progress import track
+from nnkit_plugins.models._classes import CLASS_WEIGHT_DOC, ClassWeight
 from nnkit_plugins.models._linear import LinearNetwork
 
 
@@ -23,6 +24,7 @@ class Perceptron(LinearNetwork):
     """
 
     task: Literal["classification"] = nnkit.param("classification", "A perceptron only classifies.")
+    class_weight: ClassWeight = nnkit.param(None, CLASS_WEIGHT_DOC, ge=0)
     average: bool = nnkit.param(
         True, "Predict with the weights averaged over training, unless the last make no mistake."
     )

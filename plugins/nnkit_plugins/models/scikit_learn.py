@@ -9,6 +9,7 @@ import nnkit
 from nnkit import Task
 from nnkit.errors import require, suggestion
 from nnkit.numerics.types import Array
+from nnkit_plugins.models._classes import CLASS_WEIGHT_DOC, ClassWeight
 
 LINEAR = {"regression": "LinearRegression", "classification": "LogisticRegression"}
 #: Estimators that hold several matrices of samples by samples.
@@ -33,6 +34,7 @@ class ScikitLearn(nnkit.Model):
     )
     options: dict[str, Any] | None = nnkit.param(None, "The estimator's own parameters.")
     task: Task = nnkit.param("regression", "Whether to predict numbers or classes.")
+    class_weight: ClassWeight = nnkit.param(None, CLASS_WEIGHT_DOC, ge=0)
     random_state: int = nnkit.param(0, "The seed, for an estimator that takes one.", ge=0)
 
     accepts_sparse = True
@@ -111,6 +113,29 @@ class ScikitLearn(nnkit.Model):
         if self.classifies:
             return (predicted[:, None] == np.arange(self.n_outputs_)).astype(float)
         return np.asarray(predicted, dtype=float).reshape(X.shape[0], -1)
+
+    @property
+    def predict_proba(self) -> Any:
+        """Class probabilities, if the estimator has them."""
+        if not (self.classifies and hasattr(self._unfitted(), "predict_proba")):
+            raise AttributeError(f"{self!r} gives no probabilities")
+        return super().predict_proba
+
+    def _predict_proba(self, X: Any) -> Array:
+        return self._by_class(self._estimator.predict_proba(self._for_estimator(X)), 0)
+
+    def _decision_scores(self, X: Any) -> Array:
+        if not hasattr(self._estimator, "decision_function"):
+            return self._predict_proba(X) if hasattr(self, "predict_proba") else self._predict(X)
+        scores = self._estimator.decision_function(self._for_estimator(X))
+        scores = np.column_stack([np.zeros(len(scores)), scores]) if scores.ndim == 1 else scores
+        return self._by_class(scores, scores.min() - 1)
+
+    def _by_class(self, columns: Array, otherwise: float) -> Array:
+        """With a column too for each class whose samples all had no weight."""
+        full = np.full((len(columns), self.n_outputs_), otherwise, dtype=float)
+        full[:, self._estimator.classes_] = columns
+        return full
 
 
 @cache
