@@ -38,7 +38,9 @@ class Mesh:
     def __post_init__(self) -> None:
         for axis in (self.x, self.y):
             steps = np.diff(axis)
-            if not (len(steps) and ((steps > 0).all() or (steps < 0).all())):
+            if not (
+                len(steps) and np.isfinite(axis).all() and ((steps > 0).all() or (steps < 0).all())
+            ):
                 raise InputError(f"{self.name}: each axis needs two or more values, in order")
 
     @property

@@ -19,7 +19,7 @@ MAX_TABLE_CELLS = 25_000_000
 def from_table(roles: Roles, crs: str | None, name: str) -> RasterFile:
     """Its variables are the elevation, and any other columns of numbers."""
     table, (cells, space, used) = roles.table, locate(roles, crs)
-    placed = np.flatnonzero(cells[["x", "y"]].notna().all(axis=1))
+    placed = np.flatnonzero(np.isfinite(cells["x"] + cells["y"]))
     (columns, x), (rows, y) = (pd.factorize(cells[axis].iloc[placed], sort=True) for axis in "xy")
     if len(x) * len(y) > min(20 * len(placed), MAX_TABLE_CELLS):
         raise InputError(f"{name} is not a grid: for scattered points, use ", Setting("at"))
