@@ -55,6 +55,7 @@ def grid(
     direction: str | None = None,
     direction_as: Literal['from', 'to', 'tens'] | None = None,
     output: str | PathLike[str] | Sequence[str | PathLike[str]] = [],
+    append: bool = False,
     findings: str | PathLike[str] | None = None,
     stations: Any = None,
     lon: str | None = None,
@@ -139,6 +140,8 @@ def grid(
         If in doubt: the wind comes 'from' the direction, goes 'to' it, or it is in 'tens'.
     output : default []
         Files to write, each by the writer plugin for its ending: .nc, .png and others.
+    append : default False
+        Add the new times to the netCDF or Zarr output, with what it has learnt.
     findings : default None
         A CSV file to list what quality control found.
     stations : default None

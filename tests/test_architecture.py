@@ -21,7 +21,7 @@ ORDERS = {
     "nnkit": "errors progress files reader pages numerics tables contracts host workers fitting "
     "gridding testing experiment cli",
     "nnkit.gridding": "wind kinds sources settings space predictors inputs stations targets "
-    "guidance analysis output batches running execution job starter",
+    "guidance analysis output appending batches running execution job starter",
     "nnkit.experiment": "config data trials results grid_section runner",
 }
 

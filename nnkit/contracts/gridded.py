@@ -232,6 +232,8 @@ class Summary:
     #: The number of the time that maps show, and each layer then, by name.
     drawn: int
     snapshot: dict[str, np.ndarray]
+    #: Of a cube: named arrays of numbers, which a writer that can `append` stores for `recall`.
+    learnt: dict[str, np.ndarray] = field(default_factory=dict)
 
     @property
     def attributes(self) -> dict[str, str]:

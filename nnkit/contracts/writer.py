@@ -61,6 +61,20 @@ class Writer:
         raise NotImplementedError
 
     @classmethod
+    def recall(cls, path: Path) -> dict[str, ndarray]:
+        """Optional, with `append`: the `summary.learnt` that was last stored; empty if none was."""
+        raise NotImplementedError
+
+    @classmethod
+    def append(cls, path: Path, addition: Path) -> None:
+        """Optional, with `recall` and `reopen`: add the times of a finished file to the output.
+
+        The output also takes its attributes, `distance` and what was learnt. A kill must leave the
+        output either as it was or complete.
+        """
+        raise NotImplementedError
+
+    @classmethod
     def reopens(cls) -> bool:
         """Whether the class has its own `reopen`."""
         return cls.implements("reopen")

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import inspect
 import os
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 from nnkit.contracts import docstrings
@@ -51,8 +52,10 @@ def grid(table: Any = None, /, **settings: Any) -> Dataset:
 
     if table is not None:
         settings["file"] = table
-    with spelt_by(_as_keyword):
-        prepared = job.prepare(*settings_and_objects(settings))
+    with spelt_by(_as_keyword), ExitStack() as stack:
+        checked, objects = settings_and_objects(settings)
+        stack.enter_context(job.in_turn(checked))
+        prepared = job.prepare(checked, objects)
         for path, writer in prepared.writers.items():
             if writer.reopens():
                 prepared.run()

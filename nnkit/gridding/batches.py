@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain
 from operator import add
 
@@ -63,6 +62,8 @@ class BatchMaker:
     refits: bool
     #: Whether each variable has a background.
     guided: list[bool]
+    #: For each variable, the stations that ever report it.
+    stations: list[Indices]
 
     @property
     def layers(self) -> list[VariableLayers]:
@@ -83,12 +84,6 @@ class BatchMaker:
         )
         size, steps = max(size, 1), range(len(self.timelines[0]))
         return [steps[start : start + size] for start in steps[::size]]
-
-    @cached_property
-    def stations(self) -> list[Indices]:
-        """For each variable, those that ever report it."""
-        reported = ([reports.stations for reports in one if reports] for one in self.timelines)
-        return [np.unique(np.concatenate(stations)) for stations in reported]
 
     def __call__(self, steps: range) -> Batch:
         counts = self.layer_counts

@@ -14,7 +14,9 @@ from nnkit.contracts.gridded import Header, Summary
 from nnkit.contracts.writer import Writer
 from nnkit.gridding.analysis.analyser import Analysis
 from nnkit.gridding.analysis.assembly import analysers
+from nnkit.gridding.analysis.learnt import Learnt
 from nnkit.gridding.analysis.options import AnalysisOptions
+from nnkit.gridding.appending.addition import Addition
 from nnkit.gridding.batches import Batch, BatchMaker, at_own_times
 from nnkit.gridding.output import files, summary
 from nnkit.gridding.output.scores import CheckSums
@@ -23,11 +25,14 @@ from nnkit.gridding.running.checkpoints import Checkpoints
 from nnkit.gridding.running.delivery import Delivery
 from nnkit.gridding.settings import GridSettings
 from nnkit.gridding.space import Places, Space
+from nnkit.gridding.stations.findings import Findings
+from nnkit.gridding.stations.history import History
 from nnkit.gridding.stations.observations import Observations
 from nnkit.gridding.stations.order import orderings
 from nnkit.gridding.targets.areas import Areas
 from nnkit.gridding.targets.coverage import Coverage
 from nnkit.gridding.targets.shapes import Grid, Points
+from nnkit.numerics.types import Indices
 from nnkit.tables import write_csv
 
 log = logging.getLogger("nnkit")
@@ -51,26 +56,36 @@ class GridJob:
     drawn: int
     #: For each variable: its background, which for wind is two, and then the covariates.
     predictors: list[list[Predictor]]
+    addition: Addition
 
     def run(self, out: np.ndarray | None = None) -> Summary:
         """Write the outputs and, if it is given, fill `out`: (layers, times, *map_shape)."""
+        addition, learnt = self.addition, self.addition.learnt()
+        if addition.is_empty:
+            log.info("No time is new, so %s stays as it is.", addition.cube.path)
+            return Summary([], Findings().table(), 0, {})
+        outputs = [path for path in self.settings.output if path not in addition.finished]
         with ExitStack() as stack:
             claimed = stack.enter_context(files.claimed(self.settings.outputs))
-            make, checkpoints = self._batch_maker(), None
+            make, checkpoints = self._batch_maker(learnt), None
             if claimed and len(make.tasks) > 1:
                 checkpoints = stack.enter_context(Checkpoints.opened(claimed, make, self.settings))
-            writers = [
-                stack.enter_context(files.opened(path, writer, self.header))
-                for path, writer in self.writers.items()
-            ]
-            result = self._stream(make, checkpoints, writers, out)
+            # A cube that grows is closed last: once it has the times, a rerun does nothing.
+            writers = {
+                path: stack.enter_context(
+                    files.opened(path, self.writers[path], self.header, addition.grows(path))
+                )
+                for path in sorted(outputs, key=addition.grows, reverse=True)
+            }
+            result = self._stream(make, checkpoints, list(writers.values()), out)
             summary.announce(result)
-            for writer in writers:
-                writer.finish(result)
+            for path, writer in writers.items():
+                writer.finish(addition.summary(result, learnt, path))
             if self.settings.findings:
                 write_csv(result.findings, self.settings.findings)
-        for path in self.settings.outputs:
-            log.info("Wrote %s", path)
+        wrote = "Wrote %s, of the new times alone" if addition.cube.path else "Wrote %s"
+        for path in filter(None, [*outputs, self.settings.findings]):
+            log.info("Added to %s" if addition.grows(path) else wrote, path)
         return result
 
     def _stream(
@@ -103,7 +118,7 @@ class GridJob:
                     snapshot = values[:, self.drawn - start].copy()
         return self._summary(analyses, sums, snapshot)
 
-    def _batch_maker(self) -> BatchMaker:
+    def _batch_maker(self, learnt: Learnt) -> BatchMaker:
         settings, histories = self.settings, self.observations.histories
         timelines = [history.by_time(self.observations.slices) for history in histories]
         variables = [history.variable for history in histories]
@@ -114,6 +129,7 @@ class GridJob:
             settings.screening,
             self.observations.trusted,
             tuple(settings.quantiles),
+            learnt,
         )
         return BatchMaker(
             variables,
@@ -125,6 +141,7 @@ class GridJob:
             self.coverage,
             self.space,
             self.header.dtype,
+            stations=[_reporting(one, learnt.of_variable(i)) for i, one in enumerate(histories)],
             refits=bool(settings.model),
             guided=[any(one.is_background for one in each) for each in self.predictors],
         )
@@ -142,6 +159,7 @@ class GridJob:
         variables = [
             summary.summarise(*each, self.observations.sites)
             for each in zip(self.observations.histories, analyses, sums, strict=True)
+            if each[1]
         ]
         only_listed = self.settings.screening == "list"
         findings = summary.all_findings(
@@ -149,3 +167,9 @@ class GridJob:
         )
         names = [layer.name for layer in self.header.layers]
         return Summary(variables, findings, self.drawn, dict(zip(names, snapshot, strict=True)))
+
+
+def _reporting(history: History, learnt: Learnt) -> Indices:
+    """The stations that report a variable, in this job or earlier in its cube."""
+    learnt["stations"] = np.union1d(history.rows["site"], learnt.get("stations", np.arange(0)))
+    return learnt.get("stations")

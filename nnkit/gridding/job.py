@@ -3,12 +3,18 @@
 import logging
 import math
 from collections.abc import Collection, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from nnkit import host
 from nnkit.contracts.gridded import Header, Summary
+from nnkit.contracts.writer import Writer
 from nnkit.errors import InputError, Setting, blame
+from nnkit.gridding.appending.addition import Addition, continued
+from nnkit.gridding.appending.cube import Cube
+from nnkit.gridding.appending.new_times import on_schedule
 from nnkit.gridding.execution import GridJob
 from nnkit.gridding.guidance.assembly import Guidance
 from nnkit.gridding.inputs.opening import GridInputs, open_inputs
@@ -25,12 +31,13 @@ from nnkit.gridding.stations.levels import with_height_law
 from nnkit.gridding.stations.observations import Observations, observe
 from nnkit.gridding.stations.rows import PlacedRows, near_region, place_rows
 from nnkit.gridding.stations.strays import without_strays
-from nnkit.gridding.stations.variables import choose_variables, with_aggregates
+from nnkit.gridding.stations.variables import Variable, choose_variables, with_aggregates
 from nnkit.gridding.targets.area_coverage import cover_areas
 from nnkit.gridding.targets.areas import Areas
 from nnkit.gridding.targets.choice import choose_frame, choose_targets
 from nnkit.gridding.targets.coverage import Coverage, cover
 from nnkit.gridding.targets.extent import Region
+from nnkit.tables.roles import Roles
 
 log = logging.getLogger("nnkit")
 MANY_TARGETS = 1_000_000  # covering more takes long, so a result that is too large is refused first
@@ -38,7 +45,13 @@ MANY_TARGETS = 1_000_000  # covering more takes long, so a result that is too la
 
 def run(settings: GridSettings) -> Summary:
     """Write the settings' outputs."""
-    return prepare(settings).run()
+    with in_turn(settings):
+        return prepare(settings).run()
+
+
+def in_turn(settings: GridSettings) -> AbstractContextManager[Any]:
+    """With `append`, keeps other runs from the outputs, from before a cube is read."""
+    return files.claimed(settings.outputs if settings.append and _writers(settings) else [])
 
 
 def prepare(settings: GridSettings, objects: Mapping[str, Any] | None = None) -> GridJob:
@@ -48,19 +61,20 @@ def prepare(settings: GridSettings, objects: Mapping[str, Any] | None = None) ->
     """
     paths = {name: path for name in INPUTS if (path := getattr(settings, name))}
     given = paths | dict(objects or {})
-    with blame("output"):
-        writers = files.writers_for(settings.output)
-        files.check_paths(settings.output, writers, settings.inputs)
-    with blame("findings"):
-        files.check_paths(settings.outputs, writers, settings.inputs)
+    named = {*given, *(name for name in ("background", "covariates") if getattr(settings, name))}
+    cube = Cube.of(settings, writers := _writers(settings))
+    settings = cube.settings(settings, named)
     _check_targets(given, settings.region, settings.resolution)
     _check_model(settings.model, settings.parameters)
     findings = Findings()
     with open_inputs(settings, given) as inputs:
-        observations, placed, template = _observations(inputs, settings, findings)
-        space, guidance = placed.space, Guidance.of(inputs, settings, placed, observations)
+        variables, placed, template = _placed(inputs, settings, cube, findings)
+        placed, timing = on_schedule(cube, placed, settings)
+        observations = observe(_roles(inputs, variables), variables, placed, timing, findings)
+        observations = continued(cube, observations, placed, settings, findings)
+        space, guidance = placed.space, Guidance.of(inputs, timing, placed, observations)
         polygons = {name: one.moved_to(space) for name, one in inputs.polygons.items()}
-        targets = choose_targets(inputs, settings, template, observations, space)
+        targets = choose_targets(inputs, settings, template, observations, space, cube.axes)
         heights = station_heights(observations.sites, space, inputs.terrain, findings)
         network = Places(space.positions(*observations.sites[["x", "y"]].to_numpy().T), heights)
 
@@ -83,7 +97,7 @@ def prepare(settings: GridSettings, objects: Mapping[str, Any] | None = None) ->
         if isinstance(targets, Areas):
             coverage = cover_areas(targets, observations.sites, *around)
         else:
-            coverage = cover(targets, *around, polygons.get("mask"))
+            coverage = cover(targets, *around, polygons.get("mask"), cube.notes.get("reach"))
         predictors = guidance.predictors(targets, coverage)
     histories = [with_height_law(history, network) for history in observations.histories]
     observations = replace(observations, histories=histories)
@@ -103,7 +117,17 @@ def prepare(settings: GridSettings, objects: Mapping[str, Any] | None = None) ->
         writers,
         drawn,
         predictors,
+        Addition.of(cube, header, observations, placed, named, coverage.reach),
     )
+
+
+def _writers(settings: GridSettings) -> dict[Path, type[Writer]]:
+    with blame("output"):
+        writers = files.writers_for(settings.output)
+        files.check_paths(settings.output, writers, settings.inputs)
+    with blame("findings"):
+        files.check_paths(settings.outputs, writers, settings.inputs)
+    return writers
 
 
 def _check_targets(given: Collection[str], region: Region | None, resolution: float | None) -> None:
@@ -131,10 +155,10 @@ def _check_model(name: str | None, parameters: Mapping[str, Any]) -> None:
             raise InputError("gridding needs a model with ", Setting("task", "regression", "model"))
 
 
-def _observations(
-    inputs: GridInputs, settings: GridSettings, findings: Findings
-) -> tuple[Observations, PlacedRows, Mesh | None]:
-    """The screened reports; their rows, in the space of the analysis; and any grid to copy."""
+def _placed(
+    inputs: GridInputs, settings: GridSettings, cube: Cube, findings: Findings
+) -> tuple[list[Variable], PlacedRows, Mesh | None]:
+    """The variables; their rows, in the space of the analysis; and any grid to copy."""
     variables = choose_variables(
         inputs.reports.table,
         settings.value,
@@ -143,12 +167,15 @@ def _observations(
         settings.direction,
         settings.scale,
     )
-    variables = with_aggregates(variables, settings.aggregate)
-    roles = replace(inputs.reports, values=[name for one in variables for name in one.columns])
+    variables = with_aggregates(cube.variables(variables, settings), settings.aggregate)
+    roles = _roles(inputs, variables)
     placed = place_rows(roles, inputs.station_list, settings.crs, settings.trust, findings)
     log.info("Gridding %s.", ", ".join(map(str, variables)))
     bounded = bool(settings.region or inputs.template or inputs.polygons.keys() - {"outlines"})
     placed = without_strays(placed, settings.screening, bounded, findings)
-    template, space, extent = choose_frame(inputs, settings, placed)
-    placed = near_region(placed, space, extent, findings)
-    return observe(roles, variables, placed, settings, findings), placed, template
+    template, space, extent = choose_frame(inputs, settings, placed, cube.axes)
+    return variables, near_region(placed, space, extent, findings), template
+
+
+def _roles(inputs: GridInputs, variables: list[Variable]) -> Roles:
+    return replace(inputs.reports, values=[name for one in variables for name in one.columns])

@@ -159,6 +159,9 @@ class GridSettings(BaseModel):
     output: Files = _setting(
         [], "Files to write, each by the writer plugin for its ending: .nc, .png and others."
     )
+    append: bool = _setting(
+        False, "Add the new times to the netCDF or Zarr output, with what it has learnt."
+    )
     findings: File | None = _setting(None, "A CSV file to list what quality control found.")
 
     stations: File | None = _setting(None, "A second table, with each station's coordinates.")
@@ -298,7 +301,7 @@ class GridSettings(BaseModel):
 
     def portable(self) -> dict[str, Any]:
         """The settings that decide the result, as JSON values."""
-        incidental = {"output", "findings", "jobs", "scheduler", *MAP_SETTINGS}
+        incidental = {"output", "append", "findings", "jobs", "scheduler", *MAP_SETTINGS}
         return self.model_dump(mode="json", exclude_defaults=True, exclude=incidental)
 
     @property

@@ -1,7 +1,7 @@
 """What `nnkit init` writes: some configs, and the synthetic weather of an island."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
@@ -34,11 +34,13 @@ def write_starter(folder: Path) -> list[Path]:
     writers: dict[str, Callable[[Path], None]] = {
         "stations.csv": partial(write_csv, stations),
         "hourly.csv": partial(write_csv, synthetic_hours(stations)),
+        "latest.csv": partial(write_csv, synthetic_next_hour(stations)),
         "terrain.nc": _write_terrain,
         "districts.geojson": _write_districts,
         "grid.yaml": _copy_config,
         "areas.yaml": _copy_config,
         "maps.yaml": _copy_config,
+        "append.yaml": _copy_config,
         "study.yaml": _copy_config,
     }
     if existing := [name for name in writers if (folder / name).exists()]:
@@ -78,13 +80,22 @@ def synthetic_stations() -> pd.DataFrame:
 
 def synthetic_hours(stations: pd.DataFrame) -> pd.DataFrame:
     """A day of three-hourly temperature without coordinates, with gaps and two faults."""
-    rng = np.random.default_rng(1)
-    rows = stations.merge(pd.DataFrame({"hour": range(0, 24, 3)}), how="cross")
+    rows = _hours(stations, range(0, 24, 3), np.random.default_rng(1))
+    rows.loc[[100, 900], "temperature"] = 95, -999
+    return rows
+
+
+def synthetic_next_hour(stations: pd.DataFrame) -> pd.DataFrame:
+    """The time that follows that day, with gaps of its own."""
+    return _hours(stations, [24], np.random.default_rng(2))
+
+
+def _hours(stations: pd.DataFrame, hours: Iterable[int], rng: np.random.Generator) -> pd.DataFrame:
+    rows = stations.merge(pd.DataFrame({"hour": hours}), how="cross")
     rows = rows[rng.random(len(rows)) > 0.05].reset_index(drop=True)
     u, v = (rows["lon"] - CENTRE[0]) / HALF_WIDTH, (rows["lat"] - CENTRE[1]) / HALF_HEIGHT
     weather = _temperature(u, v, rows["elevation"], rows["hour"]) + rng.normal(0, 0.25, len(rows))
-    weather[[100, 900]] = 95, -999
-    times = rows["hour"].map("2024-06-01T{:02}:00Z".format)
+    times = rows["hour"].map(lambda hour: f"2024-06-{1 + hour // 24:02}T{hour % 24:02}:00Z")
     return pd.DataFrame(
         {"station": rows["station"], "time": times, "temperature": weather.round(1)}
     )

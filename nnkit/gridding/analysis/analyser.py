@@ -87,6 +87,7 @@ class Analyser:
             network, start = StationNetwork.of(network.places.without_heights()), None
         elif start is not None and network.height_scale:
             network, start = network.stretched(start), None
+        network = network.settled(survey.learnt)
         listed, obeyed = {}, {}
         for step, reports in enumerate(survey.timeline):
             if reports:
@@ -102,7 +103,10 @@ class Analyser:
             return level(roster, moment.take(roster.order), kind, series.scale)
 
         steps = [step for step in obeyed if series.moment(step).used.sum() > 1]
-        spectrum = shared_spectrum(levelled, steps, network.map_axes, start) if steps else None
+        spectrum = survey.learnt.recall("spectrum", Spectrum)
+        if steps and not spectrum:
+            spectrum = shared_spectrum(levelled, steps, network.map_axes, start)
+            survey.learnt.settle("spectrum", spectrum)
         method = options.model and Method.on_map(options.model, options.parameters, network)
         return cls(
             network, targets, kind, series, spectrum, method or None, options.quantiles, listed

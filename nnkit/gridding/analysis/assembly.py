@@ -28,14 +28,15 @@ def analysers(
     """One for each variable."""
     network, flat = StationNetwork.of(stations), StationNetwork.of(stations.without_heights())
     windy = any(variable.kind.vector for variable in variables)
-    compasses = Compasses.of(stations, targets, space) if windy else None
+    compasses = Compasses.of(stations, targets, space, options.learnt) if windy else None
     surveys = [
         Survey.of(
             network if variable.kind.height else flat,
             compasses.vectors(timeline) if compasses and variable.kind.vector else timeline,
             variable.kind,
+            options.learnt.of_variable(number),
         )
-        for variable, timeline in zip(variables, timelines, strict=True)
+        for number, (variable, timeline) in enumerate(zip(variables, timelines, strict=True))
     ]
     made: list[Analyser | WindAnalyser] = []
     for variable, timeline, survey in zip(variables, timelines, surveys, strict=True):
@@ -47,6 +48,7 @@ def analysers(
         components = Analyser.of(survey, verdicts, places, times, replace(options, quantiles=()))
         speed = None
         if not variable.is_direction_alone:
-            speed = Analyser.of(speed_survey(network, timeline), verdicts, places, times, options)
+            speeds = speed_survey(network, timeline, survey.learnt)
+            speed = Analyser.of(speeds, verdicts, places, times, options)
         made.append(WindAnalyser(components, speed, compasses))
     return made

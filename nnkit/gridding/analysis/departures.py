@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from nnkit.gridding.analysis.lapse import fit_profile
+from nnkit.gridding.analysis.learnt import Learnt
 from nnkit.gridding.analysis.levelled import Levelled, shared_spectrum
 from nnkit.gridding.analysis.network import RING, Roster, StationNetwork
 from nnkit.gridding.analysis.scales import ValueScale
@@ -54,27 +55,34 @@ class Survey:
     #: For the odd reports alone: how far the ring of stations around each moves that suggestion.
     rings: dict[int, Departures]
     spectrum: Spectrum | None
+    #: This variable's part of what the cube remembers.
+    learnt: Learnt
 
     @classmethod
-    def of(cls, network: StationNetwork, timeline: Timeline, kind: Kind) -> Self:
-        scale = ValueScale.of(kind, timeline)
+    def of(cls, network: StationNetwork, timeline: Timeline, kind: Kind, learnt: Learnt) -> Self:
+        learnt = learnt.given(timeline)
+        scale = learnt.settle("scale", ValueScale.of(kind, timeline))
         judged = {
             step: reports
             for step, reports in enumerate(timeline)
             if reports and len(reports.stations) >= FEWEST and np.ptp(reports.values, axis=0).any()
         }
         if not judged:
-            return cls(network, timeline, kind, scale, {}, {}, None)
+            return cls(network, timeline, kind, scale, {}, {}, None, learnt)
+        network = network.settled(own := learnt.within("survey"))
 
         @lru_cache(1)
         def comparison(step: int) -> Comparison:
             return Comparison(network.roster(judged[step].stations), judged[step], kind, scale)
 
-        spectrum = shared_spectrum(lambda step: comparison(step).first, [*judged], network.map_axes)
+        spectrum = own.recall("spectrum", Spectrum) or own.settle(
+            "spectrum",
+            shared_spectrum(lambda step: comparison(step).first, [*judged], network.map_axes),
+        )
         departures, rings = {}, {}
         for step in track(judged, "Checking reports", len(judged)):
             departures[step], rings[step] = comparison(step).departures(spectrum)
-        return cls(network, timeline, kind, scale, departures, rings, spectrum)
+        return cls(network, timeline, kind, scale, departures, rings, spectrum, learnt)
 
 
 class Comparison:

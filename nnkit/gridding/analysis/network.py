@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from nnkit.gridding.analysis.learnt import Learnt
 from nnkit.gridding.space import Places, nearest
 from nnkit.numerics.field.layout import Frame, Layout
 from nnkit.numerics.field.spectrum import Spectrum
@@ -65,6 +66,11 @@ class StationNetwork:
         assert self.places.elevation is not None
         inputs = np.column_stack([self.places.positions, self.places.elevation])
         return type(self)(self.places, Frame.around(inputs, *np.hsplit(matrix, [axis + 1])))
+
+    def settled(self, learnt: Learnt) -> Self:
+        """In the frame of an earlier run, if there was one, since a spectrum holds only in that."""
+        frame = learnt.settle("frame", self.frame)
+        return self if frame is self.frame else type(self)(self.places, frame)
 
     @property
     def map_axes(self) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from nnkit.gridding.analysis.learnt import Learnt
 from nnkit.gridding.settings import Screening
 
 
@@ -20,3 +21,5 @@ class AnalysisOptions:
     trusted: np.ndarray
     #: Probabilities, in rising order.
     quantiles: tuple[float, ...]
+    #: What earlier runs on the same cube learnt, to which this one adds.
+    learnt: Learnt

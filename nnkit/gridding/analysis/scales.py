@@ -27,7 +27,7 @@ class ValueScale:
 
     @classmethod
     def of(cls, kind: Kind, timeline: Timeline) -> Self:
-        values = np.concatenate([reports.values[:, 0] for reports in timeline if reports])
+        values = np.concatenate([[], *(reports.values[:, 0] for reports in timeline if reports)])
         wet = values[values > 0]
         trace = TRACE * float(np.median(wet)) if wet.size else np.inf
         return cls(kind.skewed, _resolution(values), trace)

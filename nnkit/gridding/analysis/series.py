@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from nnkit.gridding.analysis.archive import Archive
 from nnkit.gridding.analysis.departures import Survey
 from nnkit.gridding.analysis.filling import cycles, hindcast
 from nnkit.gridding.analysis.scales import ValueScale
@@ -64,35 +65,29 @@ class CompletedSeries:
 
     @classmethod
     def of(cls, survey: Survey, verdicts: dict[int, Verdicts], times: pd.Index | None) -> Self:
-        timeline, scale = survey.timeline, survey.scale
-        reported = {step: reports for step, reports in enumerate(timeline) if reports}
-        fitted = [one.stations[verdicts[step].fitted] for step, one in reported.items()]
-        regulars = np.flatnonzero(
-            np.bincount(np.concatenate(fitted)) >= max(REGULAR * len(fitted), 2)
-        )
-        components = next(iter(reported.values())).values.shape[1]
-        values = np.full((len(timeline), len(regulars), components), np.nan)
-        for step, one in reported.items():
-            rows = verdicts[step].fitted & np.isin(one.stations, regulars)
-            values[step, np.searchsorted(regulars, one.stations[rows])] = scale.forward(
-                one.values[rows]
-            )
-        unused = cls(timeline, scale, verdicts, regulars[:0], values[:, :0], values[:, :0, 0])
-        if len(regulars) < 2 or np.isfinite(values[[*reported]]).all():
+        timeline, scale, learnt = survey.timeline, survey.scale, survey.learnt
+        archive = Archive.of(_fitted(survey, verdicts), times)
+        archive = archive.after(learnt.recall("archive", Archive))
+        learnt.keep("archive", archive.thinned())
+        misses = _misses(survey, verdicts) + learnt.get("misses", 0)
+        learnt["misses"] = misses
+        reported = archive.counts > 0
+        regulars = np.flatnonzero(np.bincount(archive.stations) >= max(REGULAR * reported.sum(), 2))
+        values = archive.table(regulars)
+        none = values[-len(timeline) :, :0]
+        unused = cls(timeline, scale, verdicts, regulars[:0], none, none.sum(axis=2))
+        if len(regulars) < 2 or np.isfinite(values[reported]).all():
             return unused
         places = survey.network.framed(survey.network.places.take(regulars))[
             :, : survey.network.frame.dims
         ]
-        terms = cycles(times, len(timeline))
+        terms = cycles(archive.times, len(values))
         found = [hindcast(places, part, terms, scale.rooted) for part in np.moveaxis(values, 2, 0)]
         guesses, variances = (np.stack(parts, axis=2) for parts in zip(*found, strict=True))
-        missed = np.nanmean(variances[np.isfinite(values)])
-        misses = [
-            np.mean(one.residuals[verdicts[step].fitted] ** 2)
-            for step, one in survey.departures.items()
-        ]
-        if misses and missed > TOLERATED * np.mean(misses):
+        total, count = misses
+        if count and np.nanmean(variances[np.isfinite(values)]) > TOLERATED * total / count:
             return unused
+        guesses, variances = guesses[-len(timeline) :], variances[-len(timeline) :]
         if scale.rooted:  # a guess that is small beside its own error says that it was dry
             guesses[guesses < np.sqrt(variances) / 2] = 0
         return cls(timeline, scale, verdicts, regulars, guesses, variances.mean(axis=2))
@@ -119,3 +114,25 @@ class CompletedSeries:
             spread(regular, self.guesses[step, guessed], np.nan),
             spread(regular, self.variances[step, guessed], np.nan),
         )
+
+
+def _fitted(survey: Survey, verdicts: dict[int, Verdicts]) -> list[tuple[Indices, Array]]:
+    """At each time, the stations that the field is fitted to, and their values on its scale."""
+    found = []
+    for step, one in enumerate(survey.timeline):
+        if one:
+            rows = verdicts[step].fitted
+            found.append((one.stations[rows], survey.scale.forward(one.values[rows])))
+        else:
+            found.append((np.arange(0), np.empty(0)))
+    return found
+
+
+def _misses(survey: Survey, verdicts: dict[int, Verdicts]) -> Array:
+    """The sum over the times of the map's mean squared error, and the number of those times."""
+    each = [
+        np.mean(one.residuals[verdicts[step].fitted] ** 2)
+        for step, one in survey.departures.items()
+        if verdicts[step].fitted.any()
+    ]
+    return np.array([sum(each), len(each)])

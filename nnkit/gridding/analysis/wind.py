@@ -13,6 +13,7 @@ import numpy as np
 from nnkit.gridding.analysis.analyser import Analyser, Analysis
 from nnkit.gridding.analysis.checks import Checks
 from nnkit.gridding.analysis.departures import Survey
+from nnkit.gridding.analysis.learnt import Learnt
 from nnkit.gridding.analysis.network import StationNetwork
 from nnkit.gridding.analysis.scales import ValueScale
 from nnkit.gridding.kinds import SPEED
@@ -28,13 +29,13 @@ class Compasses(NamedTuple):
     at_targets: Array
 
     @classmethod
-    def of(cls, network: Places, targets: Places, space: Space) -> Self:
+    def of(cls, network: Places, targets: Places, space: Space, learnt: Learnt) -> Self:
         """The axes are east, north and up at the middle of the network; on a plane, x and y."""
         both = network.positions, targets.positions
         if not space.on_earth:
             return cls(*(np.broadcast_to(np.eye(2), (len(one), 2, 2)) for one in both))
         stations, cells = (_local_axes(space.on_sphere(one)) for one in both)
-        fixed = _local_axes(stations[:, 2].mean(axis=0, keepdims=True))[0]
+        fixed = learnt.settle("axes", _local_axes(stations[:, 2].mean(axis=0, keepdims=True))[0])
         return cls(stations[:, :2] @ fixed.T, cells[:, :2] @ fixed.T)
 
     def vectors(self, timeline: Timeline) -> Timeline:
@@ -47,10 +48,12 @@ class Compasses(NamedTuple):
         return [turned(one) if one else None for one in timeline]
 
 
-def speed_survey(network: StationNetwork, timeline: Timeline) -> Survey:
+def speed_survey(network: StationNetwork, timeline: Timeline, learnt: Learnt) -> Survey:
     """The speeds, with no comparison of their own: a wrong speed shows in the vector."""
     speeds = [replace(one, values=one.values[:, 2:]) if one else None for one in timeline]
-    return Survey(network, speeds, SPEED, ValueScale.of(SPEED, speeds), {}, {}, None)
+    learnt = learnt.within("speed").given(speeds)
+    scale = learnt.settle("scale", ValueScale.of(SPEED, speeds))
+    return Survey(network, speeds, SPEED, scale, {}, {}, None, learnt)
 
 
 @dataclass(frozen=True)

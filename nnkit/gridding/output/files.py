@@ -10,7 +10,7 @@ from nnkit import host
 from nnkit.contracts.gridded import Header
 from nnkit.contracts.writer import Writer
 from nnkit.errors import InputError, PluginError
-from nnkit.files import atomic_write, check_replaceable, claim, protect_inputs
+from nnkit.files import atomic_write, check_replaceable, claim, protect_inputs, scratch_for
 
 MAX_VALUES = 20_000_000_000
 
@@ -64,10 +64,14 @@ def claimed(outputs: Sequence[Path]) -> Iterator[Path | None]:
 
 
 @contextmanager
-def opened(path: Path, writer: type[Writer], header: Header) -> Iterator[Writer]:
-    """A writer whose file appears under its name only once it is whole."""
-    with atomic_write(path, writer.folder_marks) as scratch:
+def opened(
+    path: Path, writer: type[Writer], header: Header, grows: bool = False
+) -> Iterator[Writer]:
+    """A writer whose file takes the output's name, or is added to it, only once it is whole."""
+    with scratch_for(path) if grows else atomic_write(path, writer.folder_marks) as scratch:
         with closing(writer(scratch, header)) as instance:
             yield instance
         if not scratch.exists():
             raise PluginError(f"{writer.__name__} wrote nothing for {path}: write to self.path")
+        if grows:
+            writer.append(path, scratch)

@@ -73,7 +73,7 @@ class Checkpoints:
 def _fingerprint(make: BatchMaker, settings: GridSettings) -> str:
     """Of all that a batch depends on: what workers are sent, the files they may read, and code."""
     model = settings.model and code_identity(host.find(settings.model, "model"))
-    others = [path for path in settings.inputs if path != settings.file]
+    others = [path for name, path in settings.named_inputs if name != "file"]
     code = sorted(Path(nnkit.__file__).parent.rglob("*.py"))
     digest = hashlib.sha256()
     parts = make, library_versions(), model, _stamps([*others, *code])

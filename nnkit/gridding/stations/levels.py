@@ -30,7 +30,7 @@ def with_height_law(history: History, network: Places) -> History:
             kind = reduced if _is_reduced(history, network) else kind
             level = "at sea level" if kind is reduced else "at the stations' heights"
             log.info("%s is taken to be %s: see %s.", variable.name, level, Setting("kind"))
-    if kind.height and network.elevation is not None:
+    if kind.height and network.elevation is not None and len(history.values):
         heights = network.elevation[history.rows["site"]]
         kind = replace(
             kind, height=kind.height.in_units_of(history.values[:, 0], heights, variable.units)

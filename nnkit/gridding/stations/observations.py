@@ -69,6 +69,12 @@ def observe(
     )
     screen = Screen(roles.table, mapped, positions, mode, findings, settings.direction_as)
     found = [_history(screen, variable, rows) for variable in variables]
+    # One new hour may well lack a variable, such as a total that comes every sixth.
+    if (absent := [one for one in found if one.rows.empty]) and (
+        len(absent) == len(found) or not settings.append
+    ):
+        problem = f"{screen.table.path} has no usable value of {absent[0].variable.name}"
+        raise InputError(problem, setting="value")
     found = without_contradicted(found, positions, mode, findings)
     if step:
         ending = placed.ending if settings.period_ending is None else settings.period_ending
@@ -100,10 +106,7 @@ def _sliced(
 
 def _history(screen: Screen, variable: Variable, rows: pd.DataFrame) -> History:
     values, below = screen.read(variable)
-    if not (usable := np.isfinite(values).all(axis=1)).any():
-        problem = f"{screen.table.path} has no usable value of {variable.name}"
-        raise InputError(problem, setting="value")
-    return History(variable, rows, values, below).where(usable)
+    return History(variable, rows, values, below).where(np.isfinite(values).all(axis=1))
 
 
 def _over_periods(
@@ -124,11 +127,16 @@ def _over_periods(
 
 def _sites(rows: pd.DataFrame, space: Space) -> tuple[np.ndarray, Array]:
     """Each row's site number, which does not depend on row order, and each site's position."""
+    numbers, places = pd.factorize(place_keys(rows, space), sort=True)
+    return numbers, space.positions(places.real, places.imag)
+
+
+def place_keys(rows: pd.DataFrame, space: Space) -> np.ndarray:
+    """A complex number for each row, which is the same for the same site."""
     x, y = rows["x"].to_numpy(), rows["y"].to_numpy()
     if space.geographic:  # 350 is -10, and a pole has every longitude
         x = np.where(np.abs(y) == 90, 0, np.round(x % 360, 9) % 360)
-    numbers, places = pd.factorize(x + 1j * y, sort=True)
-    return numbers, space.positions(places.real, places.imag)
+    return x + 1j * y
 
 
 def _site_table(rows: pd.DataFrame) -> pd.DataFrame:

@@ -13,16 +13,19 @@ from nnkit.gridding.stations.observations import Observations
 from nnkit.gridding.stations.rows import PlacedRows
 from nnkit.gridding.targets.areas import Areas
 from nnkit.gridding.targets.extent import checked_region, grid_axes
-from nnkit.gridding.targets.following import cells_around
+from nnkit.gridding.targets.following import cells_around, cells_at
 from nnkit.gridding.targets.shapes import Grid, Points, read_points
 from nnkit.numerics.types import Array
 
+#: A grid's x and y. Those of an `earlier` run hold, whichever stations now report.
+Axes = tuple[Array, Array]
+
 
 def choose_frame(
-    inputs: GridInputs, settings: GridSettings, placed: PlacedRows
+    inputs: GridInputs, settings: GridSettings, placed: PlacedRows, earlier: Axes | None
 ) -> tuple[Mesh | None, Space, tuple[Array, Array] | None]:
     """Any grid to copy; the space of the analysis; and x and y that span the targets, if known."""
-    template = inputs.template or _background_cells(inputs, settings, placed)
+    template = inputs.template or _background_cells(inputs, settings, placed, earlier)
     axes = Space.of_crs(settings.crs) if settings.crs else placed.space
     # Converting degrees to a template's plain plane fails, and asks for a projection.
     if template and (template.space.on_earth or (placed.space.geographic and not settings.crs)):
@@ -39,12 +42,14 @@ def choose_frame(
 
 
 def _background_cells(
-    inputs: GridInputs, settings: GridSettings, placed: PlacedRows
+    inputs: GridInputs, settings: GridSettings, placed: PlacedRows, earlier: Axes | None
 ) -> Mesh | None:
     first = next((one for one in inputs.background if isinstance(one, RasterFile)), None)
     chosen = inputs.points or "areas" in inputs.polygons or settings.region or settings.resolution
     if not first or chosen or settings.crs:
         return None
+    if earlier:
+        return cells_at(first.mesh, *earlier)
     x, y = placed.rows[["x", "y"]].drop_duplicates().to_numpy().T
     if mask := inputs.polygons.get("mask"):
         x, y = (corners.ravel() for corners in np.meshgrid(*mask.moved_to(placed.space).extent))
@@ -60,6 +65,7 @@ def choose_targets(
     template: Mesh | None,
     observations: Observations,
     space: Space,
+    earlier: Axes | None,
 ) -> Grid | Points | Areas:
     if areas := inputs.polygons.get("areas"):
         return Areas(areas.moved_to(space).by_name(settings.area_name), space, settings.resolution)
@@ -72,5 +78,5 @@ def choose_targets(
     x, y = observations.sites[["x", "y"]].to_numpy().T
     x, y = space.convert(x, y, axes, "the grid")
     extent = mask.moved_to(axes).extent if (mask := inputs.polygons.get("mask")) else None
-    x, y = grid_axes(x, y, axes, settings.region, settings.resolution, extent)
+    x, y = earlier or grid_axes(x, y, axes, settings.region, settings.resolution, extent)
     return Grid.like(Mesh("the grid", x, y, axes), space)

@@ -89,6 +89,7 @@ def cover(
     max_distance: float | None,
     footprint: Footprint | None = None,
     mask: Polygons | None = None,
+    earlier_reach: float | None = None,
 ) -> Coverage:
     """Without `max_distance`, cells in a background's `footprint` need no station near."""
     positions, placed = targets.positions(space)
@@ -96,7 +97,7 @@ def cover(
     distance, closest = np.where(placed, space.distance(straight[:, 0]), np.nan), found[:, 0]
     reach, guided = max_distance or math.inf, None
     if isinstance(targets, Grid) and not (max_distance or mask):
-        reach = default_reach(network.positions, targets.cell_size(space), space)
+        reach = earlier_reach or default_reach(network.positions, targets.cell_size(space), space)
         guided = footprint(*targets.coordinates()) if footprint else None
     within = _inside(mask, targets) if mask else np.ones(len(distance), bool)
     if mask and not max_distance:

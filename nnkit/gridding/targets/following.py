@@ -39,6 +39,14 @@ def cells_around(
     return around if len(around.x) * len(around.y) <= MAX_CELLS else None
 
 
+def cells_at(mesh: Mesh, x: Array, y: Array) -> Mesh | None:
+    """The background's cells that have these axes, if it has them all."""
+    rows, columns = np.flatnonzero(np.isin(mesh.y, y)), np.flatnonzero(np.isin(mesh.x, x))
+    if (len(rows), len(columns)) != (len(y), len(x)):
+        return None
+    return mesh.cropped(*(slice(found[0], found[-1] + 1) for found in (rows, columns)))
+
+
 def _cells(mesh: Mesh, x: Array, y: Array, space: Space) -> tuple[Indices, Indices]:
     """The row and column of each place that lies on the mesh."""
     rows, columns = mesh.around(x, y, space)

@@ -1,6 +1,8 @@
 """The variables of a CF dataset, which netCDF and Zarr store alike."""
 
-from collections.abc import Iterator
+import json
+import math
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +12,9 @@ from nnkit.contracts.gridded import Header
 
 EPOCH = np.datetime64("1970-01-01")
 TIME_ATTRIBUTES = {"units": f"seconds since {EPOCH} 00:00:00", "calendar": "proleptic_gregorian"}
+#: The group that holds what was learnt, which xarray shows only if it is asked to.
+LEARNT = "nnkit_learnt"
+PACKS = {"bytes": np.int8, "integers": np.int32, "floats": np.float32, "doubles": np.float64}
 LONGEST_NAME = 255  # bytes, in netCDF and in most file systems
 
 
@@ -57,6 +62,33 @@ def stored_variables(header: Header) -> Iterator[StoredVariable]:
         yield stored(name, dims, values.dtype, attributes, values)
     for name, (first, *_) in header.arrays.items():
         yield stored(name, (*first.position, *header.dims), header.dtype, first.attributes)
+
+
+def packed(learnt: Mapping[str, np.ndarray]) -> Iterator[StoredVariable]:
+    """The arrays end to end, in a variable for each type, whose `contents` say where each lies.
+
+    So a cube's variables stay the same few, however the arrays change.
+    """
+    for name, dtype in PACKS.items():
+        own = {key: one for key, one in learnt.items() if _pack_for(one.dtype) == name}
+        contents = json.dumps([(key, one.dtype.name, one.shape) for key, one in own.items()])
+        values = np.concatenate([np.zeros(0, dtype), *(one.ravel() for one in own.values())])
+        attributes = {"long_name": "what nnkit needs to append times", "contents": contents}
+        sizes = {f"{name}_index": len(values)}
+        yield StoredVariable(name, sizes, dtype, attributes, None, values.astype(dtype))
+
+
+def _pack_for(dtype: np.dtype) -> str:
+    return next((name for name, own in PACKS.items() if own == dtype), "doubles")
+
+
+def unpacked(values: np.ndarray, contents: str) -> dict[str, np.ndarray]:
+    """The arrays in one of the `packed` variables, which may be longer than they are."""
+    arrays, stop = {}, 0
+    for name, dtype, shape in json.loads(contents):
+        start, stop = stop, stop + math.prod(shape)
+        arrays[name] = values[start:stop].reshape(shape).astype(dtype)
+    return arrays
 
 
 class Slots(NamedTuple):

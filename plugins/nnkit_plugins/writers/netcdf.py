@@ -1,5 +1,6 @@
 """CF-netCDF, written a few times at once."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -10,7 +11,18 @@ import numpy as np
 
 import nnkit
 from nnkit.contracts.gridded import Header, Summary
-from nnkit_plugins.writers._cubes import Slots, StoredVariable, check_names, stored_variables
+from nnkit.files import atomic_write
+from nnkit_plugins.writers._cubes import (
+    LEARNT,
+    Slots,
+    StoredVariable,
+    check_names,
+    packed,
+    stored_variables,
+    unpacked,
+)
+
+CHUNK = 1024  # values, of an array that can grow and is not a map
 
 
 @contextmanager
@@ -36,7 +48,7 @@ class NetcdfWriter(nnkit.Writer):
         with ExitStack() as on_failure:
             self.file = on_failure.enter_context(netCDF4.Dataset(path, "w"))
             for name, size in zip(header.dims, header.shape, strict=True):
-                self.file.createDimension(name, size)
+                self.file.createDimension(name, None if name == "time" else size)
             for stored in stored_variables(header):
                 self._create(stored)
             on_failure.pop_all()
@@ -50,6 +62,10 @@ class NetcdfWriter(nnkit.Writer):
         chunks = (*(1 for _ in dims[:-2]), *self.header.map_shape)
         cube = {"compression": "zlib", "complevel": 1, "chunksizes": chunks, "chunk_cache": 1}
         options: dict[str, Any] = cube if len(dims) > 2 and self.header.is_grid else {}
+        if "time" in dims and not options:  # a series: the usual chunk of one time would be tiny
+            across = stored.sizes[dims[-1]] if dims[-1] != "time" else 1
+            lengths = dict.fromkeys(dims, 1) | {dims[-1]: across, "time": CHUNK // across + 1}
+            options = {"chunksizes": list(lengths.values())}
         variable = self.file.createVariable(
             stored.name, stored.dtype, dims, fill_value=stored.fill, **options
         )
@@ -68,6 +84,14 @@ class NetcdfWriter(nnkit.Writer):
         for name, figures in summary.layer_attributes.items():
             narrowed = {k: np.int32(v) if isinstance(v, int) else v for k, v in figures.items()}
             self.file[name].setncatts(narrowed)  # CF 1.8 has no 64-bit integers
+        if summary.learnt:
+            group = self.file.createGroup(LEARNT)
+            for name, sizes, dtype, attributes, _, values in packed(summary.learnt):
+                # Uncompressed, so that it is rewritten in place and the file gathers no dead space.
+                along = group.createDimension(next(iter(sizes)), None)
+                pack = group.createVariable(name, dtype, (along,), chunksizes=[CHUNK])
+                pack.setncatts(attributes)
+                pack[: len(values)] = values
 
     @_as_os_errors()
     def close(self) -> None:
@@ -78,6 +102,45 @@ class NetcdfWriter(nnkit.Writer):
         import xarray
 
         return xarray.open_dataset(path, engine="netcdf4")
+
+    @classmethod
+    def recall(cls, path: Path) -> dict[str, np.ndarray]:
+        with netCDF4.Dataset(path) as file:
+            file.set_auto_maskandscale(False)
+            packs = file[LEARNT].variables.values() if LEARNT in file.groups else []
+            return {k: v for one in packs for k, v in unpacked(one[:], one.contents).items()}
+
+    @classmethod
+    def append(cls, path: Path, addition: Path) -> None:
+        """To a copy, because a kill while HDF5 is writing can leave a whole file unreadable."""
+        with atomic_write(path) as copy, _as_os_errors():
+            shutil.copyfile(path, copy)
+            with netCDF4.Dataset(copy, "r+") as cube, netCDF4.Dataset(addition) as new:
+                for file in cube, new:
+                    file.set_auto_maskandscale(False)
+                _add_times(cube, new)
+                cube["distance"][:] = new["distance"][:]
+                for name, pack in new[LEARNT].variables.items():
+                    cube[LEARNT][name][: len(pack)] = pack[:]
+                    _update_attributes(cube[LEARNT][name], pack)
+                _update_attributes(cube, new)
+
+
+def _add_times(cube: Any, new: Any) -> None:
+    count = len(cube.dimensions["time"])
+    for name, variable in new.variables.items():
+        if "time" in variable.dimensions:
+            for index in np.ndindex(variable.shape[: variable.dimensions.index("time") + 1]):
+                cube[name][*index[:-1], count + index[-1]] = variable[index]
+            _update_attributes(cube[name], variable)
+
+
+def _update_attributes(old: Any, new: Any) -> None:
+    """Only those that differ, since HDF5 may not reuse the room of one that is rewritten."""
+    for name in {*new.ncattrs()} - {"_FillValue"}:
+        value = new.getncattr(name)
+        if name not in old.ncattrs() or not np.array_equal(old.getncattr(name), value):
+            old.setncattr(name, value)
 
 
 @nnkit.hookimpl

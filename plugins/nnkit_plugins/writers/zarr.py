@@ -12,7 +12,15 @@ import nnkit
 from nnkit.contracts.gridded import Header, Summary
 from nnkit.errors import require
 from nnkit.numerics.statistics import ceil_div
-from nnkit_plugins.writers._cubes import Slots, StoredVariable, check_names, stored_variables
+from nnkit_plugins.writers._cubes import (
+    Slots,
+    StoredVariable,
+    check_names,
+    packed,
+    stored_variables,
+    unpacked,
+)
+from nnkit_plugins.writers._zarr_join import join, learnt_name
 
 # Shuffling would save a fifth, but GDAL 3.10 cannot read that filter, and the lock of Blosc, which
 # has its own, makes Python warn of a leak whenever a worker is stopped.
@@ -58,6 +66,10 @@ class ZarrWriter(nnkit.Writer):
         self.group.attrs.update(_as_json(self.header.attributes | summary.attributes))
         for name, figures in summary.layer_attributes.items():
             self.group[name].attrs.update(_as_json(figures))
+        if summary.learnt:
+            group = self.group.create_group(learnt_name(self.header.shape[0]))
+            for stored in packed(summary.learnt):
+                _create(group, stored, (max(len(stored.values), 1),))
         for unfinished in self.path.rglob("*.partial"):  # the chunks of a worker that died
             unfinished.unlink()
         require("zarr", "zarr").consolidate_metadata(self.path, zarr_format=2)
@@ -67,6 +79,18 @@ class ZarrWriter(nnkit.Writer):
         import xarray
 
         return xarray.open_dataset(path, engine="zarr")
+
+    @classmethod
+    def recall(cls, path: Path) -> dict[str, np.ndarray]:
+        store = require("zarr", "zarr").open_group(path, mode="r")
+        if "time" not in store or (name := learnt_name(store["time"].shape[0])) not in store:
+            return {}
+        packs = store[name].array_values()
+        return {k: v for one in packs for k, v in unpacked(one[:], one.attrs["contents"]).items()}
+
+    @classmethod
+    def append(cls, path: Path, addition: Path) -> None:
+        join(path, addition)
 
 
 def _create(group: Any, stored: StoredVariable, chunks: tuple[int, ...]) -> None:

@@ -42,6 +42,10 @@ class Aggregator:
     findings: Findings
 
     def __call__(self, history: History) -> Aggregated:
+        if history.rows.empty:  # as when a run that appends lacks one of its variables
+            rows, method = history.rows, CELL_METHODS[history.variable.aggregate]
+            history = replace(history, rows=rows.assign(period=rows["time"]))
+            return Aggregated(history, pd.DatetimeIndex(rows["time"]), method)
         history, how = self._without_repeats(history), history.variable.aggregate
         rows = self._with_periods(history.rows)
         _, first, groups = np.unique(

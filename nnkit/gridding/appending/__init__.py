@@ -1,0 +1,1 @@
+"""Adds new times to a cube, which remembers its settings, its stations and what was learnt."""
