@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BUILD := pyproject.toml setup.py $(wildcard nnkit_ext/*.pyx nnkit_ext/*.px[di] nnkit_ext/*.h)
 
-.PHONY: demo test lint bench wheel-check sanitize lowest
+.PHONY: demo test lint bench fuzz wheel-check sanitize lowest
 
 # Grids a synthetic station file into results/demo/results.
 demo: .venv/core
@@ -21,6 +21,10 @@ lint: .venv/developer
 bench: .venv/peers
 	$(BIN)/python benchmarks/run.py $(ROWS)
 
+# A minute on each parser. TARGET=csv runs only that one.
+fuzz: .venv/fuzzer
+	$(BIN)/python fuzz/run.py $(TARGET)
+
 # These three each work in an environment of their own, outside the checkout.
 wheel-check sanitize lowest:
 	PYTHON=$(PYTHON) bash .ci/$@
@@ -30,6 +34,7 @@ $(BIN)/pip:
 
 .venv/developer: EXTRAS := [geo,grib,zarr,dask,sklearn,tables,test,lint]
 .venv/peers: EXTRAS := [bench]
-.venv/core .venv/developer .venv/peers: $(BUILD) | $(BIN)/pip
+.venv/fuzzer: EXTRAS := [fuzz]
+.venv/core .venv/developer .venv/peers .venv/fuzzer: $(BUILD) | $(BIN)/pip
 	$(BIN)/pip install -q -e ".$(EXTRAS)"
 	touch $@ .venv/core

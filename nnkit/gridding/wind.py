@@ -16,6 +16,7 @@ SPEED = (
     r"(wind)?(speed|spd|geschwindigkeit)|wspd|ws|ff|sknt|vitesseduvent|velocidaddelviento|tocdogio"
 )
 HEIGHT = r"(\d+m?)?"  # as in "wind_speed_10m"
+TOWARDS = re.compile(r"(?<![a-z])to(wards)?(?![a-z])", re.I)
 COMPASS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW"
 BEARINGS = {point: 22.5 * step for step, point in enumerate(COMPASS.split())}
 
@@ -26,7 +27,7 @@ def is_direction(name: str) -> bool:
 
 def is_towards(name: str) -> bool:
     """Whether a direction of this name is where the wind goes, as CF's "wind_to_direction" is."""
-    return not {"to", "towards"}.isdisjoint(words(name))
+    return bool(TOWARDS.search(name))
 
 
 def is_speed(name: str) -> bool:

@@ -364,7 +364,7 @@ def _words(column: pd.Series) -> pd.Series:
         return pd.Series([], dtype="string")
     text = cells.without(cells.of_column(column), cells.USUAL_MARKERS)
     strays = text.to_pandas()[_is_stray(text)].astype("string")
-    return strays[~strays.str.contains(r"\d")]
+    return strays[~strays.str.contains(r"\d") | (strays == "#DIV/0!")]
 
 
 def _without_words(column: pd.Series) -> pd.Series:

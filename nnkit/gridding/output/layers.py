@@ -9,7 +9,7 @@ from nnkit.contracts.gridded import Layer
 from nnkit.gridding.analysis.analyser import Analysis
 from nnkit.gridding.output.conventions import standard_name
 from nnkit.gridding.stations.variables import Variable
-from nnkit.gridding.wind import direction_of
+from nnkit.gridding.wind import TOWARDS, direction_of
 from nnkit.numerics.types import Array
 from nnkit.tables.names import unaccented
 from nnkit.tables.units import standard
@@ -51,7 +51,8 @@ def layers_of(variable: Variable, quantiles: Sequence[float] = ()) -> VariableLa
     pairs = [_with_error(*both, units) for both in zip(names, of_parts, strict=True)]
     values, errors = [value for value, _ in pairs], [error for _, error in pairs]
     columns = variable.columns if variable.polar else ("wind_speed", "wind_direction")
-    direction = _layer(columns[-1], columns[-1], "wind_from_direction", "degree")
+    source = TOWARDS.sub("from", columns[-1])
+    direction = _layer(source, source, "wind_from_direction", "degree")
     if variable.is_direction_alone:
         steadiness = _layer("steadiness", "steadiness", None, None)
         return VariableLayers(values, errors, [steadiness, direction], [])

@@ -64,7 +64,8 @@ class Screen:
         degrees = self._column(name, variable.kind, CIRCLE)[0]
         aimless = (degrees == 0) & (speed > 0)
         degrees[(degrees == 0) | (speed == 0)] = np.nan
-        if self.direction_as == "to" or (not self.direction_as and wind.is_towards(name)):
+        stated = self.table.standard_names.get(name) or name
+        if self.direction_as == "to" or (not self.direction_as and wind.is_towards(stated)):
             degrees += 180
         if variable.is_direction_alone or not aimless.any():
             self.findings.count("dropped", "a calm or variable wind", aimless.sum(), name)

@@ -56,6 +56,8 @@ def fixed_width(
 ) -> Sheet:
     """The cells at fixed positions: of the given widths, or between the blanks on every line."""
     lines, numbers = _data_lines(layout)
+    if not len(lines):
+        raise nnkit.InputError("it has no rows of data")
     edges = [0, *accumulate(widths)] if widths else _edges(lines.to_pylist(), width)
     if width and len(edges) - 1 != width:
         counts = np.array([len(line.split()) for line in lines.to_pylist()])

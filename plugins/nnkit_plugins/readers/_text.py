@@ -74,6 +74,8 @@ def find_layout(
         raise nnkit.InputError("it has no rows of data")
     separator = separator or _separator([line for line in shown if line.strip()])
     rows = [_cut(line, widths) if widths else split(line, separator) for line in shown]
+    if not any(map(any, rows)):
+        raise nnkit.InputError("it has no rows of data")
     found = choose_header(rows, False if listed else header, markers)
     width = usual_width(rows[found.start :])
     below = found.subheadings(rows)

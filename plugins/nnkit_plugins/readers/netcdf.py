@@ -43,7 +43,8 @@ class NetcdfReader(TableReader):
         table = pd.DataFrame(columns)
         if "time" in table:  # stations with fewer times are padded
             table = table[table["time"].notna()].reset_index(drop=True)
-        return self.finished(table, units=units, standard_names=standard_names)
+        zones = {"time": "UTC"} if "time" in table else {}
+        return self.finished(table, units=units, standard_names=standard_names, subheadings=zones)
 
 
 def _attribute(variable: Any, name: str) -> str:

@@ -10,7 +10,7 @@ MIDDLE = {"lon": [3], "lat": [46]}
 
 def wind(table, **settings):
     result = nnkit.grid(table, **{"value": "ff", "direction": "dd", **settings}, at=MIDDLE)
-    return result["ff"].item(), result[settings.get("direction", "dd")].item()
+    return result["ff"].item(), result.get("wind_from_direction", result.get("dd")).item()
 
 
 @pytest.mark.parametrize("code", [0, 990, "VRB"])
@@ -43,6 +43,12 @@ def test_where_the_wind_goes(stations):
     table = stations.assign(ff=5, dd=90, wind_to_direction=90)
     assert wind(table, direction_as="to")[1] == pytest.approx(270, abs=0.1)
     assert wind(table, direction="wind_to_direction")[1] == pytest.approx(270, abs=0.1)
+
+
+def test_a_standard_name_says_where_the_wind_goes(stations):
+    table = stations.assign(ff=5, dd=90)
+    table.attrs["standard_names"] = {"dd": "wind_to_direction"}
+    assert wind(table)[1] == pytest.approx(270, abs=0.1)
 
 
 def test_a_little_snow_is_no_gap(stations):
