@@ -39,6 +39,7 @@ MONTH = re.compile(
     r"|(sept?|nov|dec)(ember)?)(?![a-z])",
     re.I | re.ASCII,
 )
+WORD = re.compile("[A-Za-z]{3}")
 FILLER = re.compile(
     r"\b((mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?|at|of)\b,?|(?<=\d)(st|nd|rd|th)\b",
     re.I,
@@ -119,10 +120,10 @@ def _check_parsed(
 
 
 def _match(text: str) -> re.Match[str] | None:
-    if len(text) > LONGEST:
+    if not 4 <= len(text) <= LONGEST:
         return None
     text = " ".join(text.split())
-    if MONTH.search(text):
+    if WORD.search(text) and MONTH.search(text):
         text = _in_numbers(FILLER.sub("", text))
     return next(filter(None, (form.fullmatch(text) for form in FORMS)), None)
 

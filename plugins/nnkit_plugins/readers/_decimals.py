@@ -40,9 +40,11 @@ def decimal_mark(sheet: Sheet, names: Sequence[str]) -> str | None:
 
 
 def _has_marks(column: Any) -> bool:
+    """Whether it may hold a point or a comma. Its bytes are quicker to search than its cells."""
     if pa.types.is_floating(column.type):
         return False
-    return any(pc.any(pc.match_substring(column, mark)).as_py() for mark in ".,")
+    texts = (bytes(chunk.buffers()[2] or b"") for chunk in pa.chunked_array(column).chunks)
+    return any(b"." in text or b"," in text for text in texts)
 
 
 def _count(column: cells.Cells, mark: str) -> int:

@@ -51,7 +51,7 @@ def _detected(rows: Sequence[Row], markers: Collection[str]) -> HeaderRows:
     if not numeric:
         names = max(filled, key=lambda index: _distinct(rows[index]) >= _distinct(body[-1]))
         return HeaderRows(names, names + 1)
-    values = [sum(_is_value(_cell(row, column)) for column in numeric) for row in rows]
+    values = [sum(_is_value(_cell(row, c)) for c in numeric) if row else 0 for row in rows]
     typical = min(len(numeric) // 2 + 1, max(values))
     first = next(index for index in filled if values[index] >= typical)
     labelled = [

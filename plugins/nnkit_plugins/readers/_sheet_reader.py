@@ -21,7 +21,8 @@ from nnkit_plugins.readers._sheet import BLANKS, Sheet
 from nnkit_plugins.readers._table import TableReader
 
 log = logging.getLogger("nnkit")
-SHORT_WHOLE = re.compile(r"-?\d{1,15}([.,]0)?")
+#: A whole number that a float holds exactly, as a program writes it: 44, 44.0 or 4.4e+01.
+SHORT_WHOLE = re.compile(r"-?(\d{1,15}([.,]0+)?|\d[.,]\d+[eE]\+(0\d|1[0-4]))")
 
 
 class SheetReader(TableReader):

@@ -33,7 +33,7 @@ log = logging.getLogger("nnkit")
 
 def delimited(layout: TextLayout, width: int, floats: Collection[int]) -> Sheet:
     """The cells between separators. Columns expected to be `floats` may come already parsed."""
-    if layout.separator != SPACES:
+    if layout.separator != SPACES and "\0" < layout.separator < "\x7f":  # as Arrow needs
         sheet = _regular(layout, width, floats) if floats else None
         if sheet := sheet or _regular(layout, width, ()):
             return sheet

@@ -64,7 +64,7 @@ def find_layout(
     opening = _opening(text, skip)
     lines = [record.strip("\0\x1a").replace("\n", " ") for record in opening]
     lines[:skip] = [""] * min(skip, len(lines))
-    if declared := re.fullmatch(r'"?sep=(.)"?', next(filter(None, lines), ""), re.I):
+    if declared := re.fullmatch(r'"?sep=([^"\0])"?', next(filter(None, lines), ""), re.I):
         separator, lines[lines.index(declared[0])] = separator or declared[1], ""
     listed = _listed_names(lines)
     shown = ["" if _is_remark(line) else line for line in lines]

@@ -60,6 +60,20 @@ def test_real_totals_are_passed_over(read, footer):
     assert len(read(f"id,n,v\nA,1,1.5\nB,2,2.5\nC,3,3.5\n{footer}\n")) == 3
 
 
+def test_ids_that_a_program_wrote_as_floats_are_numbers(read):
+    assert read("id,v\n4.400e+01,1\n73.0,2\n")["id"].tolist() == [44, 73]
+
+
+@pytest.mark.parametrize(("text", "name"), [('a\n1\nx\n"', "t.csv"), ("a b\n", "t.fwf")])
+def test_files_with_nothing_below_their_names(read, text, name):
+    with pytest.raises(nnkit.InputError, match="no rows of data"):
+        read(text, name)
+
+
+def test_a_separator_outside_ascii(read):
+    assert read("sep=§\nx§y\n1§2.5\n").values.tolist() == [[1, 2.5]]
+
+
 def test_long_ids_beside_a_gap_keep_their_digits(read):
     assert read("id,v\n9007199254740993,1\n,2\n")["id"].iloc[0] == "9007199254740993"
 
