@@ -123,6 +123,7 @@ def test_rounding_alone_gives_no_bounds():
         ({"aggregate": "sum"}, "needs `time_step"),
         ({"day_start": "09:00"}, "needs `time_step"),
         ({"time_step": "1D", "day_start": "25:00"}, "not a time of day"),
+        ({"time_step": "1.0000001s"}, "not a duration"),
         ({"time_step": "1D", "time": "none"}, "needs a time column"),
     ],
 )

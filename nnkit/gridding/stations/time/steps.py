@@ -12,7 +12,8 @@ from nnkit.errors import InputError, Setting
 from nnkit.tables.times.written import times_of_day
 
 HOUR, DAY = pd.Timedelta(hours=1), pd.Timedelta(days=1)
-CALENDAR = re.compile(r"([1-9]\d{0,2})? ?(?:(M[SE]?|(?i:mo|months?))|Y[SE]?|(?i:years?))")
+SECOND, LONGEST = pd.Timedelta(seconds=1), 36_600 * DAY
+CALENDAR = re.compile(r"([1-9]\d?)? ?(?:(M[SE]?|(?i:mo|months?))|Y[SE]?|(?i:years?))")
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,8 @@ def rounded(times: pd.Index, step: Step | None, dates: bool = False) -> pd.Index
 
 def _length(name: str) -> pd.Timedelta:
     try:
-        if (length := pd.Timedelta(name)) >= pd.Timedelta("1s"):
+        length = pd.Timedelta(name)
+        if SECOND <= length <= LONGEST and length == length.floor(SECOND):
             return length
     except (ValueError, OverflowError):
         pass
