@@ -389,6 +389,7 @@ def create(
     n_iter_no_change: int = 30,
     shuffle: bool = True,
     bounded: bool = True,
+    n_octaves: int | Literal['auto'] = 'auto',
     dtype: Literal['float64', 'float32'] = 'float64',
 ) -> MLP:
     """A feed-forward network of any depth, trained by back-propagation.
@@ -434,6 +435,9 @@ def create(
         Show the samples in a new random order each epoch, or else in the order given.
     bounded : default True
         Keep predictions within half the targets' range of that range.
+    n_octaves : default 'auto'
+        Also give the network each input's sine and cosine at so many doubling frequencies.
+        'auto' does so where it misses fine detail.
     dtype : default 'float64'
         The precision of the network.
 

@@ -8,6 +8,9 @@ typedef struct {
     ptrdiff_t count, features;
     double bias; /* the constant input: 1, or 0 for no intercept */
     double *input; /* room for one sample */
+    /* Sparse rows, where `starts` is not null: X holds only the values, and `mean` is not read. */
+    const ptrdiff_t *columns, *starts;
+    ptrdiff_t first, filled; /* where the loaded row starts, and how many values it has */
 } Stream;
 enum { LOOKAHEAD = 24 }; /* samples between asking memory for a row and using it */
 #endif
@@ -27,7 +30,32 @@ INLINE void AT(add_scaled)(double *to, double factor, const double *from, ptrdif
     for (; j < size; j++) to[j] += factor * from[j];
 }
 
-INLINE void AT(standardize)(const Stream *s, ptrdiff_t row) {
+/* A unit's net input from the loaded sample. */
+INLINE double AT(net)(const Stream *s, const double *unit) {
+    if (!s->starts) return AT(dot)(unit, s->input, s->features + 1);
+    double sum = unit[s->features] * s->bias;
+    for (ptrdiff_t j = 0; j < s->filled; j++) sum += unit[s->columns[s->first + j]] * s->input[j];
+    return sum;
+}
+
+/* Add a multiple of the loaded sample to a unit. */
+INLINE void AT(move)(const Stream *s, double *unit, double factor) {
+    if (!s->starts) {
+        AT(add_scaled)(unit, factor, s->input, s->features + 1);
+        return;
+    }
+    for (ptrdiff_t j = 0; j < s->filled; j++) unit[s->columns[s->first + j]] += factor * s->input[j];
+    unit[s->features] += factor * s->bias;
+}
+
+INLINE void AT(standardize)(Stream *s, ptrdiff_t row) {
+    if (s->starts) {
+        s->first = s->starts[row], s->filled = s->starts[row + 1] - s->first;
+        for (ptrdiff_t j = 0; j < s->filled; j++)
+            s->input[j] = s->X[s->first + j] * s->gain[s->columns[s->first + j]];
+        s->input[s->filled] = s->bias;
+        return;
+    }
     const double *x = s->X + row * s->features;
     ptrdiff_t j = 0;
     for (; j + LANES <= s->features; j += LANES)
@@ -38,7 +66,7 @@ INLINE void AT(standardize)(const Stream *s, ptrdiff_t row) {
 
 /* Ask memory for a sample that comes soon after this place in the order. */
 INLINE void AT(prefetch)(const Stream *s, ptrdiff_t place, const void *targets, ptrdiff_t bytes) {
-    if (place + LOOKAHEAD >= s->count) return;
+    if (s->starts || place + LOOKAHEAD >= s->count) return;
     ptrdiff_t row = s->order[place + LOOKAHEAD];
     const double *x = s->X + row * s->features;
     for (ptrdiff_t j = 0; j < s->features; j += 8) __builtin_prefetch(x + j);
@@ -48,7 +76,7 @@ INLINE void AT(prefetch)(const Stream *s, ptrdiff_t place, const void *targets, 
 }
 
 /* Load the sample at this place in the order, and return its row. */
-INLINE ptrdiff_t AT(fetch)(const Stream *s, ptrdiff_t place, const void *targets, ptrdiff_t bytes) {
+INLINE ptrdiff_t AT(fetch)(Stream *s, ptrdiff_t place, const void *targets, ptrdiff_t bytes) {
     AT(prefetch)(s, place, targets, bytes);
     AT(standardize)(s, s->order[place]);
     return s->order[place];
@@ -59,7 +87,7 @@ KERNEL void AT(net_inputs)(Stream s, const double *units, ptrdiff_t outputs, dou
     ptrdiff_t size = s.features + 1;
     for (ptrdiff_t row = 0; row < s.count; row++) {
         AT(standardize)(&s, row);
-        for (ptrdiff_t k = 0; k < outputs; k++) *out++ = AT(dot)(units + k * size, s.input, size);
+        for (ptrdiff_t k = 0; k < outputs; k++) *out++ = AT(net)(&s, units + k * size);
     }
 }
 
@@ -68,7 +96,8 @@ KERNEL double AT(peak_power)(Stream s) {
     double peak = 0;
     for (ptrdiff_t row = 0; row < s.count; row++) {
         AT(standardize)(&s, row);
-        double power = s.weights[row] * AT(dot)(s.input, s.input, s.features + 1);
+        ptrdiff_t size = (s.starts ? s.filled : s.features) + 1;
+        double power = s.weights[row] * AT(dot)(s.input, s.input, size);
         if (power > peak) peak = power;
     }
     return peak;
@@ -83,8 +112,8 @@ KERNEL double AT(lms)(Stream s, const double *Y, ptrdiff_t outputs, double step,
     for (ptrdiff_t place = 0; place < s.count; place++) {
         ptrdiff_t row = AT(fetch)(&s, place, Y, outputs * sizeof *Y);
         for (ptrdiff_t k = 0; k < outputs; k++) {
-            double error = Y[row * outputs + k] - AT(dot)(units + k * size, s.input, size);
-            AT(add_scaled)(moved + k * size, step * s.weights[row] * error, s.input, size);
+            double error = Y[row * outputs + k] - AT(net)(&s, units + k * size);
+            AT(move)(&s, moved + k * size, step * s.weights[row] * error);
             loss += s.weights[row] * error * error;
         }
     }
@@ -94,10 +123,10 @@ KERNEL double AT(lms)(Stream s, const double *Y, ptrdiff_t outputs, double step,
 /* The class that the units choose. A lone unit chooses class 1 where its net input is >= 0. */
 INLINE ptrdiff_t AT(choice)(const Stream *s, const double *units, ptrdiff_t outputs) {
     ptrdiff_t size = s->features + 1, best = 0;
-    double highest = AT(dot)(units, s->input, size);
+    double highest = AT(net)(s, units);
     if (outputs == 1) return highest >= 0;
     for (ptrdiff_t k = 1; k < outputs; k++) {
-        double net = AT(dot)(units + k * size, s->input, size);
+        double net = AT(net)(s, units + k * size);
         if (net > highest) highest = net, best = k;
     }
     return best;
@@ -119,11 +148,11 @@ KERNEL double AT(perceptron)(Stream s, const ptrdiff_t *labels, ptrdiff_t output
             weight *= right - chosen;
             right = 0;
         } else {
-            AT(add_scaled)(units + chosen * size, -weight, s.input, size);
-            AT(add_scaled)(dated + chosen * size, -weight * date, s.input, size);
+            AT(move)(&s, units + chosen * size, -weight);
+            AT(move)(&s, dated + chosen * size, -weight * date);
         }
-        AT(add_scaled)(units + right * size, weight, s.input, size);
-        AT(add_scaled)(dated + right * size, weight * date, s.input, size);
+        AT(move)(&s, units + right * size, weight);
+        AT(move)(&s, dated + right * size, weight * date);
     }
     return mistakes;
 }

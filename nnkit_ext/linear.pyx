@@ -20,6 +20,9 @@ cdef extern from *:
         ptrdiff_t count, features
         double bias
         double *input
+        const ptrdiff_t *columns
+        const ptrdiff_t *starts
+        ptrdiff_t first, filled
 
     void c_net_inputs "CHOSEN(net_inputs)"(Stream, const double *, ptrdiff_t, double *) nogil
     double c_peak_power "CHOSEN(peak_power)"(Stream) nogil
@@ -48,24 +51,32 @@ def shuffle(ptrdiff_t[::1] rows, uint64_t state):
 def column_sums(const double[:, ::1] X, const double[::1] weights, const ptrdiff_t[::1] rows,
                 double[:, ::1] sums):
     cdef Stream stream = Stream(&X[0, 0], NULL, NULL, &weights[0], &rows[0], rows.shape[0],
-                                X.shape[1], 0, NULL)
+                                X.shape[1], 0, NULL, NULL, NULL, 0, 0)
     with nogil:
         c_column_sums(stream, &sums[0, 0], &sums[1, 0])
 
 
 cdef class Inputs:
-    """Rows of X, read as (x - mean) * gain followed by the constant `bias`."""
+    """Rows of X, read as (x - mean) * gain followed by the constant `bias`.
+
+    For sparse rows, X is a column of their values, with their `columns` and each row's `starts`.
+    """
 
     cdef const double[:, ::1] X
     cdef const double[::1] mean, gain
+    cdef const ptrdiff_t[::1] columns, starts
     cdef double[::1] room
     cdef Stream stream
 
-    def __init__(self, X, mean, gain, double bias):
+    def __init__(self, X, columns, starts, mean, gain, double bias):
         self.X, self.mean, self.gain = X, mean, gain
-        self.room = np.empty(self.X.shape[1] + 1)
+        self.room = np.empty(len(gain) + 1)
         self.stream = Stream(&self.X[0, 0], &self.mean[0], &self.gain[0], NULL, NULL,
-                             self.X.shape[0], self.X.shape[1], bias, &self.room[0])
+                             self.X.shape[0], len(gain), bias, &self.room[0], NULL, NULL, 0, 0)
+        if starts is not None:
+            self.columns, self.starts = columns, starts
+            self.stream.columns, self.stream.starts = &self.columns[0], &self.starts[0]
+            self.stream.count = len(starts) - 1
 
     def net_inputs(self, const double[:, ::1] units, double[:, ::1] out):
         with nogil:

@@ -4,7 +4,14 @@ from numpy import ndarray
 
 class Workspace:
     def __init__(
-        self, sizes: Sequence[int], activation: int, softmax: bool, rows: int, itemsize: int
+        self,
+        sizes: Sequence[int],
+        activation: int,
+        softmax: bool,
+        rows: int,
+        itemsize: int,
+        columns: ndarray | None,
+        starts: ndarray | None,
     ) -> None: ...
 
 def outputs(net: Workspace, w: ndarray, X: ndarray, out: ndarray) -> None: ...

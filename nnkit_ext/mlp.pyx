@@ -35,11 +35,12 @@ include "mlp_layers.pxi"
 
 def outputs(Workspace net, const floating[::1] w, const floating[:, ::1] X, double[:, ::1] out):
     cdef Py_ssize_t start = 0, rows, i, k, width = out.shape[1]
+    cdef const Py_ssize_t[::1] order = np.arange(out.shape[0])
     cdef floating *z
     with nogil:
-        while start < X.shape[0]:
-            rows = min(net.tile, X.shape[0] - start)
-            z = forward(net, <floating *>&w[0], &X[start, 0], NULL, rows)
+        while start < out.shape[0]:
+            rows = min(net.tile, out.shape[0] - start)
+            z = forward(net, <floating *>&w[0], &X[0, 0], &order[start], rows)
             for i in range(rows):
                 for k in range(width):
                     out[start + i, k] = z[i * (width + 1) + k]

@@ -37,19 +37,26 @@ cdef class Workspace:
     cdef bint softmax
     cdef char[::1] room, spare  # spare holds one matrix, without its idle units
     cdef Py_ssize_t[::1] active
+    cdef bint sparse
+    cdef const Py_ssize_t[::1] columns, starts
 
-    def __init__(self, sizes, int activation, bint softmax, Py_ssize_t rows, Py_ssize_t itemsize):
+    def __init__(self, sizes, int activation, bint softmax, Py_ssize_t rows, Py_ssize_t itemsize,
+                 columns, starts):
+        """With `columns` and `starts`, X will hold only the values of sparse rows."""
         cdef Py_ssize_t layer, count, largest = 0
+        self.sparse, self.columns, self.starts = starts is not None, columns, starts
         self.sizes = np.array(sizes, np.intc)
         self.activation, self.softmax = activation, softmax
         self.last, self.tile = len(sizes) - 1, min(rows, TILE)
         self.matrix, self.values = np.zeros((2, len(sizes) + 1), np.intp)
         for layer in range(self.last + 1):
             count = self.sizes[layer] + 1
-            self.values[layer + 1] = self.values[layer] + count * self.tile + MAX_LANES
+            self.values[layer + 1] = self.values[layer] + MAX_LANES
+            if layer or not self.sparse:
+                self.values[layer + 1] += count * self.tile
             if layer < self.last:
                 self.matrix[layer + 1] = self.matrix[layer] + count * self.sizes[layer + 1]
-                largest = max(largest, count * self.sizes[layer + 1])
+                largest = max(largest, (count if layer else 1) * self.sizes[layer + 1])
         self.deltas = self.values[self.last + 1]
         self.room = np.zeros(2 * self.deltas * itemsize, np.int8)
         self.spare = np.empty(largest * itemsize, np.int8)
@@ -65,21 +72,59 @@ cdef inline floating *deltas_of(Workspace net, floating *w, Py_ssize_t layer) no
     return outputs_of(net, w, layer) + net.deltas
 
 
+cdef inline void add_times(floating *to, floating factor, const floating *source,
+                           Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t k
+    for k in range(count):
+        to[k] += factor * source[k]
+
+
+cdef void sparse_forward(Workspace net, floating *w, const floating *X, const Py_ssize_t *order,
+                         Py_ssize_t rows) noexcept nogil:
+    """The first layer's net inputs, from sparse rows."""
+    cdef Py_ssize_t i, j, row, above = net.sizes[1]
+    cdef floating *z = outputs_of(net, w, 1)
+    for i in range(rows):
+        row = order[i]
+        memcpy(z, w + net.sizes[0] * above, above * sizeof(floating))
+        for j in range(net.starts[row], net.starts[row + 1]):
+            add_times(z, X[j], w + net.columns[j] * above, above)
+        z += above + 1
+
+
+cdef void sparse_gradient(Workspace net, floating *slope, const floating *X,
+                          const Py_ssize_t *order, Py_ssize_t rows, floating scale,
+                          bint keep) noexcept nogil:
+    """The first layer's gradient, from sparse rows."""
+    cdef Py_ssize_t i, j, above = net.sizes[1]
+    cdef floating *delta = deltas_of(net, slope, 1)
+    if not keep:
+        memset(slope, 0, net.matrix[1] * sizeof(floating))
+    for i in range(rows):
+        add_times(slope + net.sizes[0] * above, scale, delta, above)
+        for j in range(net.starts[order[i]], net.starts[order[i] + 1]):
+            add_times(slope + net.columns[j] * above, scale * X[j], delta, above)
+        delta += above + 1
+
+
 cdef floating *forward(Workspace net, floating *w, const floating *X, const Py_ssize_t *order,
                        Py_ssize_t rows) noexcept nogil:
     """Pass these rows of X (without an order, the first ones) through the layers."""
     cdef Py_ssize_t layer, i, row, below = net.sizes[0], above
     cdef floating *a = outputs_of(net, w, 0)
     cdef floating *z
-    for i in range(rows):
+    for i in range(0 if net.sparse else rows):
         row = order[i] if order else i
         memcpy(a + i * (below + 1), X + row * below, below * sizeof(floating))
     for layer in range(net.last):
-        for i in range(rows):
-            a[i * (below + 1) + below] = 1
         z, above = outputs_of(net, w, layer + 1), net.sizes[layer + 1]
-        product[floating]("N", "N", rows, above, below + 1, 1, a, below + 1,
-                          w + net.matrix[layer], above, 0, z, above + 1)
+        if net.sparse and not layer:
+            sparse_forward(net, w, X, order, rows)
+        else:
+            for i in range(rows):
+                a[i * (below + 1) + below] = 1
+            product[floating]("N", "N", rows, above, below + 1, 1, a, below + 1,
+                              w + net.matrix[layer], above, 0, z, above + 1)
         if layer + 1 < net.last:
             activate(z, rows * (above + 1), net.activation)
         a, below = z, above
@@ -194,6 +239,9 @@ cdef double accumulate(Workspace net, floating *w, const floating *X, const floa
                                 weights[row], delta + i * (width + 1))
         for layer in reversed(range(net.last if gradient else 0)):
             slope = gradient + net.matrix[layer]
+            if net.sparse and not layer:
+                sparse_gradient(net, slope, X, order + start, rows, scale, start > 0)
+                continue
             if backward_if_sparse(net, w, layer, rows, scale, start > 0, slope):
                 continue
             below, above = net.sizes[layer], net.sizes[layer + 1]

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from nnkit.numerics.optimize import Plateau
 from nnkit.numerics.standardize import Standardizer
+from nnkit.numerics.trained import sparse
 from nnkit.numerics.trained.linear import LinearInputs
-from nnkit.numerics.trained.rows import moments, shuffled, value_order
+from nnkit.numerics.trained.rows import moments, shuffled, truncated, value_order
 from nnkit.numerics.trained.training import LossCurve
 
 __all__ = [
@@ -22,22 +23,25 @@ __all__ = [
     "Standardizer",
     "TrainingData",
     "TrainingRun",
+    "inputs",
     "moments",
     "rfnn",
     "shuffled",
+    "sparse",
+    "truncated",
     "value_order",
 ]
 
 if TYPE_CHECKING:
-    from nnkit.numerics.trained import rfnn
+    from nnkit.numerics.trained import inputs, rfnn
     from nnkit.numerics.trained.backprop import MlpTrainer, TrainingRun
     from nnkit.numerics.trained.mlp import FeedForward, TrainingData
 else:
 
     def __getattr__(name: str) -> Any:
         """These load on first use, so that a linear network need not import SciPy's BLAS."""
-        if name == "rfnn":
-            return import_module(f"{__name__}.rfnn")
+        if name in ("inputs", "rfnn"):
+            return import_module(f"{__name__}.{name}")
         if name in ("FeedForward", "TrainingData"):
             return getattr(import_module(f"{__name__}.mlp"), name)
         if name in ("MlpTrainer", "TrainingRun"):

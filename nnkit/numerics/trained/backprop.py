@@ -20,6 +20,8 @@ from nnkit.progress import track
 
 REMEDY = "lower learning_rate_init, and keep standardize=True"
 AUTO_STEPS, FEWEST_EPOCHS, MOST_EPOCHS, LBFGS_ITERATIONS = 6000, 40, 1000, 500
+# Sparse rows are nearly separable and so learnt sooner, while each step moves many weights.
+SPARSE_STEPS, FEWEST_SPARSE_EPOCHS = 400, 10
 # Penalties are on the loss summed over all rows, so they matter less as the rows grow.
 PENALTIES, USUAL_PENALTY = (0.01, 0.3, 2.0, 10.0), 0.1
 FOLDS, ENOUGH_HELD_OUT, SEARCHED_ROWS, CLEARLY_WORSE = 3, 500, range(12, 5000), 1.25
@@ -71,7 +73,7 @@ class MlpTrainer:
         self, start: np.ndarray, alpha: float, memory: np.ndarray, steps: int, epochs_before: int
     ) -> TrainingRun:
         """One more epoch on all rows, with an optimiser that has this memory after these steps."""
-        parameters, rows = start.copy(), np.arange(len(self.samples.X))
+        parameters, rows = start.copy(), np.arange(len(self.samples.Y))
         optimizer = replace(self.optimizer(len(rows), alpha), memory=memory.copy(), steps=steps)
         rate = self.rate
         if self.schedule == "cosine":  # a stream has no known end
@@ -83,13 +85,13 @@ class MlpTrainer:
 
     def usual_alpha(self, rows_seen: int) -> float:
         """The penalty for a stream of so many rows in all, where there is none to hold out."""
-        return USUAL_PENALTY * self.batch(len(self.samples.X)) / rows_seen
+        return USUAL_PENALTY * self.batch(len(self.samples.Y)) / rows_seen
 
     def chosen_alpha(self, start: np.ndarray, rows: Indices) -> float:
         """The penalty whose short runs predict held-out rows best, where rows are few."""
         if len(rows) not in SEARCHED_ROWS:
             return self.alpha(min(USUAL_PENALTY, len(rows) / 10_000), len(rows))
-        quick = replace(self, max_iter=1 + self._iterations(len(rows)) // 6, held_out_share=0)
+        quick = self._quick(len(rows))
         order = shuffled(rows, self.rng)
         fold = deal(np.arange(len(order)), FOLDS)
         used = min(ceil_div(ENOUGH_HELD_OUT * FOLDS, len(rows)), FOLDS)
@@ -105,6 +107,15 @@ class MlpTrainer:
             if errors[-1] > CLEARLY_WORSE * min(errors):
                 break
         return self.alpha(PENALTIES[np.argmin(errors)], len(rows))
+
+    def held_out_loss(self, start: np.ndarray, rows: Indices) -> float:
+        """The loss of a short run with a light penalty, on rows that it did not see."""
+        held, kept = np.split(shuffled(rows, self.rng), [ceil_div(len(rows), 5)])
+        trial = self._quick(len(rows)).train(start, kept, self.alpha(PENALTIES[0], len(kept)))
+        return self.network.loss(trial.parameters, self.samples, held)
+
+    def _quick(self, rows: int) -> "MlpTrainer":
+        return replace(self, max_iter=1 + self._iterations(rows) // 6, held_out_share=0)
 
     def alpha(self, penalty: float, rows: int) -> float:
         """One batch's share of a penalty on all rows."""
@@ -150,4 +161,8 @@ class MlpTrainer:
             return self.max_iter
         if self.solver == "lbfgs":
             return LBFGS_ITERATIONS
-        return min(max(AUTO_STEPS * self.batch(rows) // rows, FEWEST_EPOCHS), MOST_EPOCHS)
+        dense = isinstance(self.samples.X, np.ndarray)
+        steps, fewest = (
+            (AUTO_STEPS, FEWEST_EPOCHS) if dense else (SPARSE_STEPS, FEWEST_SPARSE_EPOCHS)
+        )
+        return min(max(steps * self.batch(rows) // rows, fewest), MOST_EPOCHS)

@@ -6,7 +6,7 @@ Gradients come from back-propagation (Rumelhart, Hinton and Williams, 1986).
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from nnkit.errors import InputError
 from nnkit.numerics.blas import one_blas_thread
 from nnkit.numerics.statistics import ceil_div
 from nnkit.numerics.threads import map_blocks
+from nnkit.numerics.trained.sparse import native_parts
 from nnkit.numerics.trained.training import check_shapes
 from nnkit.numerics.types import Activation, Array, Indices
 from nnkit_ext import mlp
@@ -25,9 +26,9 @@ SHARD_TERMS, SHARD_ROWS, MAX_SHARDS = 1 << 18, 64, 8
 
 
 class TrainingData(NamedTuple):
-    """Training data, with X and Y in the precision of the parameters."""
+    """Training data, with X and Y in the precision of the parameters. X may be a CSR array."""
 
-    X: np.ndarray
+    X: Any
     Y: np.ndarray
     weights: Array
 
@@ -57,7 +58,7 @@ class FeedForward:
 
     def __post_init__(self) -> None:
         self.count = sum((below + 1) * above for below, above in pairwise(self.sizes))
-        if self.count > MAX_PARAMETERS or sum(self.sizes) > MAX_UNITS or min(self.sizes) < 1:
+        if self.count > MAX_PARAMETERS or sum(self.sizes[1:]) > MAX_UNITS or min(self.sizes) < 1:
             raise InputError(
                 f"layers of {self.sizes} units have {self.count:,} weights; the limits are "
                 f"{MAX_UNITS:,} units and {MAX_PARAMETERS:,} weights: reduce hidden_layer_sizes"
@@ -80,7 +81,7 @@ class FeedForward:
 
     def outputs(self, parameters: np.ndarray, X: Array) -> Array:
         """The last layer's net inputs, as (samples, outputs)."""
-        return self._map(mlp.outputs, parameters, X, np.empty((len(X), self.sizes[-1])))
+        return self._map(mlp.outputs, parameters, X, np.empty((X.shape[0], self.sizes[-1])))
 
     def slopes(self, parameters: np.ndarray, X: Array) -> Array:
         """Their derivatives, as (samples, outputs, features)."""
@@ -119,10 +120,8 @@ class FeedForward:
         )
 
         def work(start: int, stop: int) -> None:
-            workspace = self._workspace(
-                parameters, samples.X, ceil_div(batch, len(losses)), samples
-            )
             X, Y, weights = samples
+            workspace, X = self._workspace(parameters, X, ceil_div(batch, len(losses)), samples)
             mlp.work(tasks, workspace, parameters, X, Y, weights, gradients, rule.memory)
 
         with one_blas_thread():
@@ -141,9 +140,9 @@ class FeedForward:
         """The mean loss, and all of its derivatives or none."""
 
         def work(start: int, stop: int) -> tuple[float, np.ndarray]:
-            workspace = self._workspace(parameters, samples.X, stop - start, samples)
-            gradient = np.empty(derivatives, parameters.dtype)
             X, Y, weights = samples
+            workspace, X = self._workspace(parameters, X, stop - start, samples)
+            gradient = np.empty(derivatives, parameters.dtype)
             return mlp.loss(
                 workspace, parameters, X, Y, weights, rows[start:stop], gradient
             ), gradient
@@ -158,17 +157,27 @@ class FeedForward:
     def _map(self, kernel: Callable[..., None], w: np.ndarray, X: Array, out: Array) -> Array:
         def work(start: int, stop: int) -> None:
             rows = X[start:stop].astype(w.dtype, copy=False)
-            kernel(self._workspace(w, rows, len(rows)), w, rows, out[start:stop])
+            workspace, rows = self._workspace(w, rows, stop - start)
+            kernel(workspace, w, rows, out[start:stop])
 
         with one_blas_thread():
-            map_blocks(work, len(X), 1 + BLOCK_TERMS // self.count)
+            map_blocks(work, len(out), 1 + BLOCK_TERMS // self._terms(X))
         return out
 
+    def _terms(self, X: Any) -> int:
+        """The weights that a typical row of X passes through."""
+        absent = self.sizes[0] - X.size // max(X.shape[0], 1)
+        return max(self.count - absent * self.sizes[1], 1)
+
     def _workspace(
-        self, parameters: np.ndarray, X: np.ndarray, rows: int, samples: TrainingData | None = None
-    ) -> mlp.Workspace:
-        check_shapes((parameters, (self.count,)), (X, (len(X), self.sizes[0])))
+        self, parameters: np.ndarray, X: Any, rows: int, samples: TrainingData | None = None
+    ) -> tuple[mlp.Workspace, np.ndarray]:
+        """Room for so many rows, and X as the kernels read it."""
+        count = X.shape[0]
+        check_shapes((parameters, (self.count,)), (X, (count, self.sizes[0])))
         if samples:
-            check_shapes((samples.Y, (len(X), self.sizes[-1])), (samples.weights, (len(X),)))
+            check_shapes((samples.Y, (count, self.sizes[-1])), (samples.weights, (count,)))
         activation = get_args(Activation).index(self.activation)
-        return mlp.Workspace(self.sizes, activation, self.softmax, rows, parameters.itemsize)
+        values, *pattern = native_parts(X)
+        shape = self.sizes, activation, self.softmax
+        return mlp.Workspace(*shape, rows, parameters.itemsize, *pattern), values

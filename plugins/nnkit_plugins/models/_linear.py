@@ -16,6 +16,7 @@ class LinearNetwork(TrainedNetwork):
     fit_intercept: bool = nnkit.param(True, "Give each unit a bias.")
     shuffle: bool = nnkit.param(True, SHUFFLE_DOC)
 
+    accepts_sparse: ClassVar[bool] = True
     state_shapes: ClassVar[dict[str, str]] = TrainedNetwork.state_shapes | {"units_": "units terms"}
 
     @property
@@ -47,7 +48,7 @@ class LinearNetwork(TrainedNetwork):
 
     def _gradient(self, X: Array) -> Array:
         slopes = np.vstack([-self._slopes, self._slopes]) if self._binary else self._slopes
-        return np.tile(slopes, (len(X), 1, 1))
+        return np.tile(slopes, (X.shape[0], 1, 1))
 
     @property
     def _binary(self) -> bool:
@@ -63,4 +64,5 @@ class LinearNetwork(TrainedNetwork):
         return net if self.classifies else self._target_scaling.undo(net)
 
     def _inputs(self, X: Array) -> LinearInputs:
+        X = self._as_fitted(X)
         return LinearInputs(X, self.input_mean_, self._input_scaling.scale, self.fit_intercept)

@@ -7,7 +7,7 @@ import numpy as np
 
 import nnkit
 from nnkit.contracts.validation import require_resolvable
-from nnkit.numerics.trained import Standardizer, moments, shuffled, value_order
+from nnkit.numerics.trained import Standardizer, moments, shuffled, sparse, value_order
 from nnkit.numerics.types import Array, Indices
 
 MOST_REPEATS = 4  # the mean of whole-number weights, up to which rows are repeated
@@ -21,7 +21,7 @@ class TrainedNetwork(nnkit.IncrementalModel):
 
     Inputs and targets are standardised by the moments of all samples so far, and sample weights
     are scaled to a mean of 1. Training replaces fitted arrays and never changes them in place, so
-    that a failure can be undone.
+    that a failure can be undone. Sparse inputs are scaled by `input_peaks_`, and not centred.
     """
 
     standardize: bool = nnkit.param(
@@ -32,6 +32,7 @@ class TrainedNetwork(nnkit.IncrementalModel):
     state_shapes: ClassVar[dict[str, str]] = {
         "input_mean_": "features",
         "input_variance_": "features",
+        "input_peaks_": "features",
         "target_mean_": "outputs",
         "target_variance_": "outputs",
     }
@@ -50,15 +51,16 @@ class TrainedNetwork(nnkit.IncrementalModel):
 
     def _fit(self, X: Array, Y: Array, weights: Array | None) -> None:
         require_resolvable(X, Y)
-        weights = np.ones(len(X)) if weights is None else weights
-        rows = np.arange(len(X))
+        self._reset(X)
+        X, rows = self._as_fitted(X), np.arange(len(Y))
+        weights = np.ones(len(Y)) if weights is None else weights
         if getattr(self, "shuffle", False):
             rows = value_order(X, Y, weights)
             if 1 < weights.mean() <= MOST_REPEATS and not (weights % 1).any():
                 # Counts are shown as repeats: many small steps are steadier than one large one.
-                X, Y = (np.repeat(table[rows], weights[rows].astype(int), 0) for table in (X, Y))
-                weights, rows = np.ones(len(X)), np.arange(len(X))
-        self._reset()
+                repeats = np.repeat(rows, weights[rows].astype(int))
+                X, Y = X[repeats], Y[repeats]
+                weights, rows = np.ones(len(Y)), np.arange(len(Y))
         weights = self._observe(X, Y, weights, rows)
         self._initialize(X)
         self._log(self._train(X, Y, weights, rows))
@@ -68,9 +70,9 @@ class TrainedNetwork(nnkit.IncrementalModel):
         self.check_params()
         if first:
             require_resolvable(X, Y)
-            self._reset()
-        weights = np.ones(len(X)) if weights is None else weights
-        weights = self._observe(X, Y, weights, np.arange(len(X)))
+            self._reset(X)
+        X, weights = self._as_fitted(X), np.ones(len(Y)) if weights is None else weights
+        weights = self._observe(X, Y, weights, np.arange(len(Y)))
         if first:
             self._initialize(X)
         self._log(self._continue(X, Y, weights))
@@ -85,11 +87,21 @@ class TrainedNetwork(nnkit.IncrementalModel):
                 message = f"{self!r} fits no better than a constant: try the default {own[0]}"
                 warnings.warn(message, nnkit.FitWarning, stacklevel=5)
 
-    def _reset(self) -> None:
+    def _reset(self, X: Any) -> None:
+        if sparse.worth_keeping_sparse(X):
+            self.input_peaks_ = np.zeros(self.n_features_in_)
         self.input_mean_, self.input_variance_ = np.zeros((2, self.n_features_in_))
         self.target_mean_, self.target_variance_ = np.zeros((2, self.n_outputs_))
         self.n_samples_seen_, self.weight_seen_, self.n_iter_ = 0, 0.0, 0
         self.loss_curve_: list[float] = []
+
+    @property
+    def _is_sparse(self) -> bool:
+        return hasattr(self, "input_peaks_")
+
+    def _as_fitted(self, X: Any) -> Any:
+        """X as sparse rows if training began with such, and else dense."""
+        return sparse.sparse_rows(X) if self._is_sparse else sparse.dense_rows(X)
 
     def _observe(self, X: Array, Y: Array, weights: Array, rows: Indices) -> Array:
         """Add samples to the moments, and return their relative weights."""
@@ -97,7 +109,10 @@ class TrainedNetwork(nnkit.IncrementalModel):
         self.n_samples_seen_ += len(rows)
         self.weight_seen_ += total
         share = total / self.weight_seen_
-        if self.standardize:
+        if self.standardize and self._is_sparse:
+            self.input_peaks_ = np.maximum(self.input_peaks_, sparse.peaks(X))
+            self.input_variance_ = sparse.peak_spreads(self.input_peaks_) ** 2
+        elif self.standardize:
             self.input_mean_, self.input_variance_ = _joint_moments(
                 self.input_mean_, self.input_variance_, share, *self._moments(X, weights, rows)
             )
@@ -134,8 +149,10 @@ class TrainedNetwork(nnkit.IncrementalModel):
             return Standardizer(self.target_mean_, np.sqrt(self.target_variance_))
         return Standardizer(self.target_mean_, np.ones_like(self.target_variance_))
 
-    def _scaled_inputs(self, X: Array) -> Array:
-        return self._input_scaling.apply_within(X, FARTHEST)
+    def _scaled_inputs(self, X: Any) -> Any:
+        if self._is_sparse:
+            return sparse.divided(X, self._input_scaling.spread, FARTHEST)
+        return self._input_scaling.apply_within(sparse.dense_rows(X), FARTHEST)
 
 
 def _joint_moments(

@@ -15,7 +15,6 @@ from nnkit_plugins.models._linear import LinearNetwork
 
 REMEDY = "lower learning_rate, or leave it at 'auto'"
 RATE_CUT, MOST_CUTS = 4, 4
-RANK_CUTOFF = 1e-8  # relative singular values below it are rounding in collinear columns
 
 
 class Adaline(LinearNetwork):
@@ -71,26 +70,23 @@ class Adaline(LinearNetwork):
 
     def _continue(self, X: Array, Y: Array, weights: Array) -> list[float]:
         inputs, Y = self._inputs(X), self._targets(Y)
-        rate = self._rate(inputs, weights, len(X), whole=False)
-        order, units = self._order(np.arange(len(X)), self._rng()), self.units_.copy()
+        rate = self._rate(inputs, weights, len(Y), whole=False)
+        order, units = self._order(np.arange(len(Y)), self._rng()), self.units_.copy()
         losses = LossCurve(Y, REMEDY, self.n_iter_)
-        losses.record(inputs.lms_pass(Y, weights, order, self._batch(len(X)), rate, units) / len(X))
+        losses.record(inputs.lms_pass(Y, weights, order, self._batch(len(Y)), rate, units) / len(Y))
         self.units_ = units
         return list(losses)
 
     def _solve(self, inputs: LinearInputs, Y: Array, weights: Array, count: int) -> list[float]:
-        left, right = np.hsplit(inputs.triangle(Y, weights), [self.units_.shape[1]])
-        solution = np.linalg.lstsq(left, right, rcond=RANK_CUTOFF)[0]
-        self.units_ = np.ascontiguousarray(solution.T)
-        return [float(np.square(left @ solution - right).sum()) / count]
+        self.units_, loss = inputs.least_squares(Y, weights)
+        return [loss / count]
 
     def _rate(self, inputs: LinearInputs, weights: Array, count: int, whole: bool) -> float:
         """The user's rate, or one at which no step overshoots."""
         if self.learning_rate != "auto":
             return self.learning_rate
-        if whole:  # the largest eigenvalue of the input correlation
-            factor = inputs.triangle(np.empty((len(weights), 0)), weights)
-            return 0.5 / (float(np.linalg.norm(factor, 2)) ** 2 / count or 1)
+        if whole:
+            return 0.5 / (inputs.largest_eigenvalue(weights) / count or 1)
         self.peak_power_ = max(self.peak_power_, inputs.peak_power(weights))
         # With many samples to each weight, smaller steps lose no time and add less noise.
         plenty = self.n_samples_seen_ / (100 * self.units_.shape[1] * self._batch(count))

@@ -1,16 +1,29 @@
 """The multilayer perceptron."""
 
 from collections.abc import Sequence
-from typing import ClassVar, Literal
+from copy import copy
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 import nnkit
 from nnkit import Task
-from nnkit.numerics.trained import FeedForward, MlpTrainer, TrainingData, TrainingRun
+from nnkit.numerics.trained import (
+    FeedForward,
+    MlpTrainer,
+    TrainingData,
+    TrainingRun,
+    inputs,
+    sparse,
+    truncated,
+)
 from nnkit.numerics.types import Activation, Array, Indices
 from nnkit_plugins.models._classes import CLASS_WEIGHT_DOC, ClassWeight
 from nnkit_plugins.models._trained import SHUFFLE_DOC, TrainedNetwork
+
+OCTAVES = (3, 5, 7)
+# Waves are tried with few inputs, where this share of the variance is missed and is no noise.
+MOST_WAVY_INPUTS, FEWEST_WAVY_ROWS, MISSED_SHARE = 6, 50, 0.003
 
 
 class MLP(TrainedNetwork):
@@ -62,14 +75,28 @@ class MLP(TrainedNetwork):
     bounded: bool = nnkit.param(
         True, "Keep predictions within half the targets' range of that range."
     )
+    n_octaves: int | Literal["auto"] = nnkit.param(
+        "auto",
+        "Also give the network each input's sine and cosine at so many doubling frequencies. "
+        "'auto' does so where it misses fine detail.",
+        ge=0,
+        le=16,
+    )
     dtype: Literal["float64", "float32"] = nnkit.param("float64", "The precision of the network.")
 
+    accepts_sparse: ClassVar[bool] = True
+    state_version: ClassVar[int] = 2
     state_shapes: ClassVar[dict[str, str]] = TrainedNetwork.state_shapes | {
         "parameters_": "parameters",
         "optimizer_memory_": "moments parameters",
         "target_low_": "outputs",
         "target_high_": "outputs",
+        "squeeze_": "2 2 features",
     }
+
+    @classmethod
+    def _migrate(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        return state | {"n_octaves_": 0, "squeeze_": None}
 
     @property
     def coefs_(self) -> list[np.ndarray]:
@@ -86,9 +113,28 @@ class MLP(TrainedNetwork):
         if self.early_stopping and self.solver == "lbfgs":
             raise nnkit.InputError("MLP: early_stopping needs solver 'adam' or 'sgd'")
 
+    def _fit(self, X: Array, Y: Array, weights: Array | None) -> None:
+        if weights is not None:  # class by class, so that each keeps its share
+            classes, weights = Y.argmax(axis=1) * self.classifies, weights.copy()
+            for rows in classes == np.unique(classes)[:, None]:
+                weights[rows] = truncated(weights[rows])
+        super()._fit(X, Y, weights)
+
+    def _reset(self, X: Any) -> None:
+        super()._reset(X)
+        tames = self.standardize and not self._is_sparse
+        found = inputs.Squeeze.of(sparse.dense_rows(X)) if tames else None
+        self.squeeze_ = None if found is None else np.array(found)
+
     def _initialize(self, X: Array) -> None:
+        self._build(0 if self.n_octaves == "auto" else self.n_octaves)
+
+    def _build(self, octaves: int) -> None:
+        if octaves and self._is_sparse:
+            raise nnkit.InputError("MLP: n_octaves needs dense inputs", setting="n_octaves")
         hidden = np.atleast_1d(self.hidden_layer_sizes).tolist()
-        self.layer_sizes_: list[int] = [self.n_features_in_, *hidden, self.n_outputs_]
+        self.n_octaves_, width = octaves, self.n_features_in_ * (1 + 2 * octaves)
+        self.layer_sizes_: list[int] = [width, *hidden, self.n_outputs_]
         self.parameters_ = self._network.initial(self._rng().spawn(1)[0], self.dtype)
         self.optimizer_memory_ = np.zeros((2, len(self.parameters_)), self.dtype)
         self.n_steps_ = 0
@@ -96,9 +142,36 @@ class MLP(TrainedNetwork):
     def _observe(self, X: Array, Y: Array, weights: Array, rows: Indices) -> Array:
         self.target_low_: Array = np.minimum(Y.min(axis=0), getattr(self, "target_low_", np.inf))
         self.target_high_: Array = np.maximum(Y.max(axis=0), getattr(self, "target_high_", -np.inf))
-        return super()._observe(X, Y, weights, rows)
+        return super()._observe(self._squeezed(X), Y, weights, rows)
 
     def _train(self, X: Array, Y: Array, weights: Array, rows: Indices) -> list[float]:
+        losses = self._descend(X, Y, weights, rows)
+        if self._misses_detail(X, Y, rows) and (octaves := self._best_octaves(X, Y, weights, rows)):
+            self._build(octaves)
+            return self._descend(X, Y, weights, rows)
+        return losses
+
+    def _misses_detail(self, X: Array, Y: Array, rows: Indices) -> bool:
+        """Whether neighbouring samples have like residuals, which noise would not give them."""
+        if not (self.n_octaves == self.max_iter == "auto" and self.standardize):
+            return False
+        if self._is_sparse or X.shape[1] > MOST_WAVY_INPUTS or len(rows) < FEWEST_WAVY_ROWS:
+            return False
+        fitted = self._predict_proba(X) if self.classifies else self._outputs(X)
+        residuals = ((Y - fitted) / self._target_scaling.scale)[rows]
+        shared = inputs.shared_with_neighbours(self._scaled_inputs(X)[rows], residuals)
+        return shared > max(MISSED_SHARE, np.mean(residuals**2) / 4)
+
+    def _best_octaves(self, X: Array, Y: Array, weights: Array, rows: Indices) -> int:
+        """They must do clearly better on unseen rows than the plain network does on its own."""
+        samples = self._trainer(X, Y, weights).samples
+        losses, trial = {0: 0.7 * self._network.loss(self.parameters_, samples, rows)}, copy(self)
+        for octaves in OCTAVES:
+            trial._build(octaves)
+            losses[octaves] = trial._trainer(X, Y, weights).held_out_loss(trial.parameters_, rows)
+        return min(losses, key=losses.__getitem__)
+
+    def _descend(self, X: Array, Y: Array, weights: Array, rows: Indices) -> list[float]:
         trainer, start = self._trainer(X, Y, weights), self.parameters_
         self.alpha_ = trainer.chosen_alpha(start, rows) if self.alpha == "auto" else self.alpha
         run = trainer.train(start, rows, self.alpha_)
@@ -124,7 +197,7 @@ class MLP(TrainedNetwork):
 
     def _trainer(self, X: Array, Y: Array, weights: Array) -> MlpTrainer:
         dtype = self.parameters_.dtype
-        X = self._scaled_inputs(X).astype(dtype, copy=False)
+        X = self._network_inputs(X).astype(dtype, copy=False)
         return MlpTrainer(
             self._network,
             TrainingData(X, self._target_scaling.apply(Y).astype(dtype, copy=False), weights),
@@ -150,17 +223,31 @@ class MLP(TrainedNetwork):
         return odds / odds.sum(axis=1, keepdims=True)
 
     def _gradient(self, X: Array) -> Array:
-        slopes = self._network.slopes(self.parameters_, self._scaled_inputs(X))
-        inputs = self._input_scaling
+        scaled, scaling = sparse.dense_rows(self._scaled_inputs(X)), self._input_scaling
+        slopes = self._network.slopes(self.parameters_, inputs.with_waves(scaled, self.n_octaves_))
+        slopes = inputs.without_waves(slopes, scaled, self.n_octaves_)
         slopes *= np.where(
-            inputs.spread > 0, self._target_scaling.spread[:, None] / inputs.scale, 0
+            scaling.spread > 0, self._target_scaling.spread[:, None] / scaling.scale, 0
         )
+        if self.squeeze_ is not None:
+            slopes *= inputs.Squeeze(*self.squeeze_).slope(sparse.dense_rows(X))[:, None]
         return slopes * (self._predict(X) == self._outputs(X))[..., None]
 
     def _outputs(self, X: Array) -> Array:
         return self._target_scaling.undo(
-            self._network.outputs(self.parameters_, self._scaled_inputs(X))
+            self._network.outputs(self.parameters_, self._network_inputs(X))
         )
+
+    def _squeezed(self, X: Any) -> Any:
+        if self.squeeze_ is None:
+            return X
+        return inputs.Squeeze(*self.squeeze_).apply(sparse.dense_rows(X))
+
+    def _scaled_inputs(self, X: Any) -> Any:
+        return super()._scaled_inputs(self._squeezed(X))
+
+    def _network_inputs(self, X: Any) -> Any:
+        return inputs.with_waves(self._scaled_inputs(X), self.n_octaves_)
 
     @property
     def _bounds(self) -> tuple[Array, Array]:

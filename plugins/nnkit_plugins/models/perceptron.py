@@ -67,7 +67,7 @@ class Perceptron(LinearNetwork):
         return losses
 
     def _continue(self, X: Array, Y: Array, weights: Array) -> list[float]:
-        order = self._order(np.arange(len(X)), self._rng())
+        order = self._order(np.arange(len(Y)), self._rng())
         loss = self._epoch(X, Y.argmax(axis=1), weights, order)
         self.converged_ = loss == 0
         return [loss]

@@ -177,3 +177,50 @@ def test_fork_after_threads(monkeypatch):
 def test_refusals(base, settings, message):
     with pytest.raises(nnkit.InputError, match=message):
         nnkit.create("mlp", **settings).fit(*base)
+
+
+SMALL = {"hidden_layer_sizes": (24, 24), "alpha": 0.001}
+
+
+@pytest.mark.parametrize("wild", [[-9999], [1e30], [-9999, -99, 999, 999]])
+def test_wild_inputs_do_not_flatten_the_others(rng, wild, tmp_path):
+    X = rng.random((300, 2))
+    y, X[: len(wild), 1] = surface(X), wild
+    nnkit.save(nnkit.create("mlp", **SMALL).fit(X, y), tmp_path / "model")
+    assert error(nnkit.load(tmp_path / "model"), rng) < 0.04
+
+
+def test_long_tails_and_rare_flags_are_not_wild(rng):
+    X = np.column_stack([rng.lognormal(0, 1.5, 1000), np.arange(1000) < 3, np.ones(1000)])
+    assert nnkit.create("mlp", max_iter=1).fit(X, X[:, 0]).squeeze_ is None
+
+
+@pytest.mark.parametrize("heavy", [1e4, 1e12])
+def test_heavy_weights_count_without_drowning_the_others(rng, heavy):
+    X = rng.random((400, 2))
+    y = surface(X) + 0.1 * rng.standard_normal(400)
+    model = nnkit.create("mlp", **SMALL).fit(X, y, np.where(np.arange(400) < 3, heavy, 1))
+    assert error(model, rng) < 0.07
+    assert np.abs(model.predict(X[:3]) - y[:3]).max() < 0.04
+
+
+@pytest.mark.parametrize(("frequency", "inputs"), [(60, 1), (150, 1), (60, 3)])
+def test_fine_detail_is_learnt(rng, frequency, inputs):
+    X, queries = rng.random((2, 600, inputs))
+    model = nnkit.create("mlp", **SMALL).fit(X, np.sin(frequency * X[:, 0]))
+    assert model.score(queries, np.sin(frequency * queries[:, 0])) > 0.98
+
+
+def test_noise_is_not_taken_for_detail(rng):
+    X = rng.random((300, 2))
+    assert nnkit.create("mlp", **SMALL).fit(X, surface(X) + rng.normal(size=300)).n_octaves_ == 0
+
+
+def test_the_gradient_passes_through_waves_and_squeezed_ends(rng):
+    X = rng.random((100, 2))
+    y, X[0, 1] = surface(X), 50
+    model = nnkit.create("mlp", n_octaves=2, activation="tanh", max_iter=5, bounded=False)
+    model.fit(X, y)
+    for point in np.array([[0.3, 0.6], [0.3, 20]]):
+        slopes = approx_fprime(point, lambda x: model.predict([x])[0])
+        np.testing.assert_allclose(model.gradient([point])[0], slopes, atol=1e-5)
