@@ -10,9 +10,11 @@ from typing import Any
 _EXPORTS = {
     "contracts.hookspecs": ["hookimpl"],
     "contracts.incremental": ["IncrementalModel"],
+    "contracts.metric": ["Metric"],
     "contracts.model": ["Model", "Task"],
     "contracts.parameters": ["param"],
     "contracts.reader": ["Reader"],
+    "contracts.splitter": ["Splitter"],
     "contracts.writer": ["Writer"],
     "errors": ["FitError", "FitWarning", "InputError", "NnkitError", "PluginError", "Setting"],
     "experiment.results.opening": ["load_results"],

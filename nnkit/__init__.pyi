@@ -16,11 +16,13 @@ from nnkit.errors import FitError as FitError
 from nnkit.errors import FitWarning as FitWarning
 from nnkit.contracts.incremental import IncrementalModel as IncrementalModel
 from nnkit.errors import InputError as InputError
+from nnkit.contracts.metric import Metric as Metric
 from nnkit.contracts.model import Model as Model
 from nnkit.errors import NnkitError as NnkitError
 from nnkit.errors import PluginError as PluginError
 from nnkit.contracts.reader import Reader as Reader
 from nnkit.errors import Setting as Setting
+from nnkit.contracts.splitter import Splitter as Splitter
 from nnkit.contracts.model import Task as Task
 from nnkit.contracts.writer import Writer as Writer
 from nnkit.experiment.runner import check as check

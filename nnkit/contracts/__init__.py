@@ -1,4 +1,4 @@
-"""What a plugin implements: a model, a reader or a writer, with its parameters and its hook."""
+"""What a plugin implements: a model, reader, writer, metric or split, and its hook."""
 
 #: The modules that a plugin may import from, built in or not. Each lists its names in `__all__`.
 PUBLISHED = (
@@ -11,6 +11,8 @@ PUBLISHED = (
     "nnkit.tables",
     "nnkit.tables.cells",
     "nnkit.contracts.gridded",
+    "nnkit.contracts.metric",
+    "nnkit.contracts.splitter",
     "nnkit.contracts.validation",
     "nnkit.numerics.types",
     "nnkit.numerics.threads",

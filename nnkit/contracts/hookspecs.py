@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
+    from nnkit.contracts.metric import Metric
     from nnkit.contracts.model import Model
     from nnkit.contracts.reader import Reader
+    from nnkit.contracts.splitter import Splitter
     from nnkit.contracts.writer import Writer
 
 hookspec = pluggy.HookspecMarker("nnkit")
@@ -28,3 +30,13 @@ def nnkit_reader() -> type[Reader] | None:
 @hookspec(firstresult=True)
 def nnkit_writer() -> type[Writer] | None:
     """Return the writer class of a module listed in the `nnkit.writers` entry points."""
+
+
+@hookspec(firstresult=True)
+def nnkit_metric() -> type[Metric] | None:
+    """Return the metric class of a module listed in the `nnkit.metrics` entry points."""
+
+
+@hookspec(firstresult=True)
+def nnkit_split() -> type[Splitter] | None:
+    """Return the splitter class of a module listed in the `nnkit.splits` entry points."""

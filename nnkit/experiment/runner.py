@@ -17,7 +17,7 @@ from nnkit.experiment import grid_section
 from nnkit.experiment.config.loading import ConfigLike, Study, load, path_from
 from nnkit.experiment.config.sections import Config
 from nnkit.experiment.data.dataset import Dataset
-from nnkit.experiment.results import folder, store
+from nnkit.experiment.results import folder, scoring, store
 from nnkit.experiment.results.manifest import manifest_of
 from nnkit.experiment.results.opening import Results
 from nnkit.experiment.trials import provenance
@@ -60,6 +60,7 @@ class Job:
                     message = "Finished trials are saved in %s. Run it again to resume."
                     log.warning(message, self.folder)
                     raise
+                saved.add_run(manifest["id"], scoring.scored_rows(self.plan, saved))
                 # The store stays open, to keep other runs out until the tables are written.
                 results = Results.of(self.folder, manifest, lambda: nullcontext(saved))
                 folder.write_tables(results, self.study.config.report)
@@ -170,7 +171,7 @@ def run(
     ----------
     config
         The path of a YAML file, or a mapping with the keys below. In a mapping, a data set may
-        give a DataFrame as its `table`.
+        give a DataFrame as its `table`, and a model may be a scikit-learn estimator.
     output
         The folder for the tables, the report and a grid's outputs, in place of the config's.
     overrides

@@ -10,6 +10,7 @@ from nnkit.host.registry import (
     find,
     forget_plugins,
     named,
+    offering,
     plugins,
     register,
 )
@@ -24,6 +25,7 @@ __all__ = [
     "find",
     "forget_plugins",
     "named",
+    "offering",
     "plugins",
     "register",
 ]

@@ -19,14 +19,24 @@ from nnkit.errors import PluginError, listing, suggestion
 if TYPE_CHECKING:
     from nnkit.contracts.model import Model
 
-PluginKind = Literal["model", "reader", "writer"]
-KINDS: tuple[PluginKind, ...] = ("model", "reader", "writer")
+PluginKind = Literal["model", "reader", "writer", "metric", "split"]
+#: The name of each kind's base class.
+BASES: dict[PluginKind, str] = {
+    "model": "Model",
+    "reader": "Reader",
+    "writer": "Writer",
+    "metric": "Metric",
+    "split": "Splitter",
+}
+KINDS = tuple(BASES)
+#: These are short, so one module may hold several, with an entry point that names each class.
+SMALL_KINDS = ("metric", "split")
 REGISTERED = "registered"  # stands for the distribution of a plugin that has none
 
 
 @dataclass(frozen=True)
 class Plugin:
-    """A model, reader or writer that can be loaded."""
+    """A model, reader, writer, metric or split that can be loaded."""
 
     kind: PluginKind
     name: str
@@ -67,7 +77,10 @@ class Plugin:
         manager.add_hookspecs(hookspecs)
         hook, base = f"nnkit_{self.kind}", _base_class(self.kind)
         try:
-            manager.register(module := self.import_module(), self.name)
+            module = self.import_module()
+            if isinstance(module, type) and self.kind in SMALL_KINDS:
+                module = offering(self.kind, module)
+            manager.register(module, self.name)
             found = getattr(manager.hook, hook)()
         except (Exception, SystemExit) as error:
             label = "" if isinstance(error, PluginError) else f"{type(error).__name__}: "
@@ -96,9 +109,12 @@ _registered: dict[tuple[PluginKind, str], Plugin] = {}  # by kind and name, the 
 
 def _base_class(kind: PluginKind) -> type:
     """Only the one that is asked for is imported."""
-    if kind == "model":
-        return nnkit.Model
-    return nnkit.Reader if kind == "reader" else nnkit.Writer
+    return getattr(nnkit, BASES[kind])
+
+
+def offering(kind: PluginKind, cls: type) -> object:
+    """What stands for a module whose hook returns the class."""
+    return SimpleNamespace(**{f"nnkit_{kind}": hookspecs.hookimpl(lambda: cls)})
 
 
 def plugins(kind: PluginKind) -> list[Plugin]:
@@ -194,7 +210,8 @@ def register(name: str, cls: type[Any], extensions: Iterable[str] = ()) -> None:
     name
         What configs and `create` call it. Registering a name again replaces its class.
     cls
-        A subclass of `nnkit.Model`, `nnkit.Reader` or `nnkit.Writer`.
+        A subclass of `nnkit.Model`, `nnkit.Reader`, `nnkit.Writer`, `nnkit.Metric` or
+        `nnkit.Splitter`.
     extensions
         For a reader or writer, the file extensions that choose it besides its own name. It takes
         them from installed plugins, and from those registered earlier.
@@ -213,8 +230,9 @@ def register(name: str, cls: type[Any], extensions: Iterable[str] = ()) -> None:
         raise PluginError(f"register takes a name with no colon and a class, not {name!r}, {cls!r}")
     kind = next((kind for kind in KINDS if issubclass(cls, _base_class(kind))), None)
     if kind is None:
-        raise PluginError(f"{cls!r} is not a subclass of nnkit.Model, nnkit.Reader or nnkit.Writer")
-    module = SimpleNamespace(**{f"nnkit_{kind}": hookspecs.hookimpl(lambda: cls)})
+        bases = ", ".join(f"nnkit.{base}" for base in BASES.values())
+        raise PluginError(f"{cls!r} is not a subclass of {' or '.join(bases.rsplit(', ', 1))}")
+    module = offering(kind, cls)
     listed = [extensions] if isinstance(extensions, str) else extensions
     claims = tuple(extension.lower().removeprefix(".") for extension in listed)
     by_contents = kind == "reader" and _has_own_recognises(cls)

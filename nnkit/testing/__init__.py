@@ -10,15 +10,20 @@ from nnkit.errors import InputError, suggestion
 from nnkit.files import PathLike
 from nnkit.testing.models import MODEL_CHECKS, ModelCase
 from nnkit.testing.readers import READER_CHECKS, ReaderCase
+from nnkit.testing.studies import METRIC_CHECKS, SPLIT_CHECKS, MetricCase
 from nnkit.testing.writers import WRITER_CHECKS, WriterCase
 
 __all__ = [
+    "METRIC_CHECKS",
     "MODEL_CHECKS",
     "READER_CHECKS",
+    "SPLIT_CHECKS",
     "WRITER_CHECKS",
     "ConformanceError",
+    "check_metric",
     "check_model",
     "check_reader",
+    "check_split",
     "check_writer",
 ]
 
@@ -66,6 +71,26 @@ def check_writer(
     """Check an installed or registered writer, on small synthetic results."""
     plugin = host.find(name, "writer")
     _run(name, WRITER_CHECKS, [WriterCase(plugin.cls, plugin.suffixes[0])], only, skip)
+
+
+def check_metric(
+    name: str, *, only: Collection[str] | None = None, skip: Collection[str] = ()
+) -> None:
+    """Check an installed or registered metric, on synthetic predictions."""
+    _run(name, METRIC_CHECKS, [MetricCase(host.find(name, "metric").cls())], only, skip)
+
+
+def check_split(
+    name: str,
+    parameters: Mapping[str, Any] | None = None,
+    *,
+    only: Collection[str] | None = None,
+    skip: Collection[str] = (),
+) -> None:
+    """Check an installed or registered split, on 120 synthetic samples."""
+    _run(
+        name, SPLIT_CHECKS, [host.find(name, "split").cls.configured(parameters or {})], only, skip
+    )
 
 
 def _run(

@@ -2,3 +2,4 @@ data:
   file: synthetic.geojson
   target: temperature
 models: [grnn, knn]
+metrics: [within_one]

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import nnkit
-from nnkit.testing import check_model, check_reader, check_writer
+from nnkit.testing import check_metric, check_model, check_reader, check_writer
 
 EXAMPLE = Path(__file__).parents[2] / "plugins" / "example"
 PROJECT = tomllib.loads((EXAMPLE / "pyproject.toml").read_text())["project"]
@@ -28,6 +28,7 @@ def test_conformance():
     check_model("nnkit-example:grnn")
     check_reader("nnkit-example:geojson", EXAMPLE / "synthetic.geojson")
     check_writer("nnkit-example:ascii-grid")
+    check_metric("nnkit-example:within_one")
 
 
 def test_the_extension_picks_the_reader():
@@ -51,7 +52,10 @@ def test_installing_it_fetches_no_package_named_nnkit():
 
 @pytest.mark.parametrize(
     "name",
-    [*(f"nnkit_example/{name}.py" for name in ("grnn", "geojson", "ascii_grid")), "pyproject.toml"],
+    [
+        *(f"nnkit_example/{name}.py" for name in ("grnn", "geojson", "ascii_grid", "within")),
+        "pyproject.toml",
+    ],
 )
 def test_the_tutorial_shows_the_real_files(name):
     tutorial = (EXAMPLE.parents[1] / "docs" / "plugins.md").read_text(encoding="utf-8")
@@ -63,3 +67,7 @@ def test_it_runs_from_yaml(nnkit_cli):
     result = nnkit_cli("run example/study.yaml -o results")
     assert result.exit_code == 0
     assert "grnn" in result.output
+    results = nnkit.load_results("results")
+    first = results.trials.query("model == 'grnn'")[:1]
+    close = results.predictions(first).eval("abs(predicted - observed) <= 1")
+    assert first["within_one"].item() == close.mean() > 0

@@ -126,7 +126,16 @@ def _grids(written: Any, defaults: Any, problems: Problems) -> dict[KeyPath, Gri
 
 
 def _model_section(item: Any) -> Any:
-    return {"model": item} if isinstance(item, str) else item
+    """A name or an estimator stands for a section. An estimator goes by the name of its class."""
+    if isinstance(item, str) or _is_estimator(item):
+        item = {"model": item}
+    if isinstance(item, dict) and _is_estimator(estimator := item.get("model")):
+        return item | {"model": type(estimator).__name__, "estimator": estimator}
+    return item
+
+
+def _is_estimator(item: Any) -> bool:
+    return hasattr(item, "fit") and hasattr(item, "get_params") and not isinstance(item, type)
 
 
 def _text(path: Path) -> str:
@@ -188,12 +197,19 @@ def _section(
 
 
 def _without_blanks(section: dict[str, Any]) -> dict[str, Any]:
-    """A key with nothing after it counts as absent."""
+    """A key with nothing after it counts as absent. A split may be (training, test) pairs."""
+    if _holds_pairs(pairs := section.get("split", [])):  # as scikit-learn's `cv` takes them
+        train, test = map(list, zip(*pairs, strict=True))
+        section = section | {"split": {"train_rows": train, "test_rows": test}}
     return {
         key: _without_blanks(value) if key in SUBSECTIONS and isinstance(value, dict) else value
         for key, value in section.items()
         if value is not None
     }
+
+
+def _holds_pairs(split: Any) -> bool:
+    return isinstance(split, list) and {len(listed(pair)) for pair in split} == {2}
 
 
 def _example(key: str | int = "") -> str:

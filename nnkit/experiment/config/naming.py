@@ -33,6 +33,8 @@ def model_names(sections: Mapping[int, ModelSection], problems: Problems) -> dic
     parts = {}
     for position, section in sections.items():
         details = section.parameters | dict.fromkeys(section.tune, "tuned")
+        if section.estimator is not None:
+            details = details or {"number": position + 1}
         parts[position] = _NameParts(section.name, section.model, details)
     return _distinct_names("models", parts, problems)
 

@@ -38,6 +38,15 @@ def config_schema() -> dict[str, Any]:
         definitions[section].setdefault("allOf", []).extend(
             _rule(plugin, naming_key, parameters_key, properties) for plugin in plugins[kind]
         )
+    metric, method = _names("metric"), {"enum": ["auto", *_names("split")["enum"]]}
+    definitions["Split"]["properties"]["method"] |= method
+    for keys in (schema["properties"], definitions["DataSection"]["properties"]):
+        keys["metric"] |= metric
+        keys["split"] = {
+            "anyOf": [method, {"$ref": "#/$defs/Split"}],
+            "description": keys["split"]["description"],
+        }
+    schema["properties"]["metrics"]["anyOf"] = [metric, {"type": "array", "items": metric}]
     grid = definitions["GridSettings"]
     del grid["required"]  # any key may be among the defaults
     schema["properties"]["grid_defaults"]["anyOf"][0] = {"$ref": "#/$defs/GridSettings"}

@@ -4,10 +4,18 @@ import re
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_serializer
-from pydantic.json_schema import SkipJsonSchema
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    WrapValidator,
+    model_serializer,
+)
+from pydantic.json_schema import SkipJsonSchema, WithJsonSchema
 
-from nnkit.experiment.config.metrics import MetricName
 from nnkit.gridding import GridSettings
 
 MAX_SEEDS = 100_000
@@ -56,6 +64,7 @@ Text = Annotated[
     AfterValidator(_printable),
     _shorthand(lambda value: str(value) if type(value) is int else value, str | int),
 ]
+Label = Annotated[str, _shorthand(str, str | float | bool)]
 Texts = Annotated[list[Text], Distinct, _shorthand(listed, str | int | list[str | int])]
 Natural = Annotated[int, Field(ge=0, lt=2**31)]
 Naturals = Annotated[list[Natural], Field(min_length=1), Distinct]
@@ -63,10 +72,22 @@ Lags = Annotated[Naturals, Field(max_length=MAX_LAGS), _counted(MAX_LAGS)]
 SweepSetting = dict[str, Annotated[list[Any], Field(min_length=1), Distinct]]
 ScaleSetting = Annotated[Literal["auto", "none", "standard", "minmax"], AnyCase]
 TransformSetting = Annotated[Literal["none", "standard", "log", "log1p", "sqrt"], AnyCase]
-MetricSetting = Annotated[MetricName, AnyCase]
-SplitMethod = Literal[
-    "auto", "holdout", "kfold", "stratified", "group", "blocks", "rolling", "column", "test"
-]
+PluginName = Annotated[Text, AnyCase]
+MetricNames = Annotated[list[PluginName], Distinct, _shorthand(listed, str | list[str])]
+
+
+def _row_lists(value: Any, as_declared: Callable[[Any], Any]) -> Any:
+    """One list stands for a list of it. There is one complaint, not one for each type."""
+    is_one = isinstance(value, list) and value and not isinstance(value[0], list)
+    try:
+        return as_declared([value] if is_one else value)
+    except ValidationError:
+        raise ValueError("expected a file, or lists of row numbers that count from 0") from None
+
+
+RowLists = Annotated[Text | list[list[Natural]], WrapValidator(_row_lists)]
+#: A file or, from Python, a DataFrame.
+TableSetting = Annotated[Any, WithJsonSchema({"type": "string"})]
 
 
 def _key(default: Any, doc: str, **bounds: Any) -> Any:
@@ -82,7 +103,7 @@ class Section(BaseModel):
 class Split(Section):
     """How rows are divided into training and test rows."""
 
-    method: Annotated[SplitMethod, AnyCase] = _key("auto", "By default, chosen from the data.")
+    method: PluginName = _key("auto", "The split plugin; by default, chosen from the data.")
     folds: int = _key(5, "How many test sets.", ge=2, le=100_000)
     test_size: float = _key(0.2, "Test rows: a fraction below 1, or else a count.", gt=0)
     shuffle: bool = _key(True, "Draw test rows at random; false keeps them consecutive.")
@@ -91,11 +112,16 @@ class Split(Section):
         None, "The side of a block: km for lon/lat, else the coordinates' units.", gt=0
     )
     gap: Natural = _key(0, "Time steps left out before each test set.")
+    test_rows: RowLists | None = _key(None, "The rows of each test set: lists, or files of them.")
+    train_rows: RowLists | None = _key(None, "The same for training; by default, all the others.")
+    at: TableSetting = _key(None, "A table of a map's points; by default, the data's convex hull.")
+    options: dict[str, Any] = _key({}, "The plugin's other parameters.")
 
     @model_serializer
     def _as_given(self) -> dict[str, Any]:
         """Without defaults, since each method takes only some of the keys."""
-        return {key: value for key, value in self if key in self.model_fields_set}
+        given = {key: value for key, value in self if key in self.model_fields_set}
+        return given if isinstance(self.at, str | None) else given | {"at": "a table"}
 
 
 class SeriesSection(Section):
@@ -117,14 +143,14 @@ class SourceSection(Section):
     options: dict[str, Any] = _key({}, "Options for the reader.")
 
 
-def _or_just(key: str, section: type[Section], word: Any = str) -> BeforeValidator:
+def _or_just(key: str, section: type[Section]) -> BeforeValidator:
     """Lets one word stand for a section with only that key."""
     return _shorthand(
-        lambda value: {key: value} if isinstance(value, str) else value, word | section
+        lambda value: {key: value} if isinstance(value, str) else value, str | section
     )
 
 
-SplitSetting = Annotated[Split, _or_just("method", Split, SplitMethod)]
+SplitSetting = Annotated[Split, _or_just("method", Split)]
 
 
 class DataSection(SourceSection):
@@ -152,7 +178,10 @@ class DataSection(SourceSection):
         None, "Separate test rows: a file, or other options for the same reader."
     )
     split: SplitSetting | None = _key(None, "Replaces the study's split.")
-    metric: MetricSetting | None = _key(None, "Replaces the study's metric.")
+    metric: PluginName | None = _key(None, "Replaces the study's metric.")
+    positive: Label | None = _key(
+        None, "Of two classes, the one that precision and recall are of; by default, the last."
+    )
     scale: ScaleSetting = _key("auto", "How to rescale inputs, fitted on training rows.")
     transform: TransformSetting = _key("none", "How to transform the target for training.")
 
@@ -161,6 +190,7 @@ class ModelSection(Section):
     """A model to compare."""
 
     model: Text = Field(description="The model plugin.")
+    estimator: SkipJsonSchema[Any] = Field(default=None, exclude=True)  # an object, from Python
     name: Text | None = _key(None, "Its name in the results; by default, the plugin's.")
     parameters: dict[str, Any] = _key({}, "Fixed parameters.")
     sweep: SweepSetting = _key(
@@ -192,7 +222,8 @@ class Config(Section):
     seeds: Annotated[Naturals, _counted(MAX_SEEDS)] = _key(
         [0], "Seeds for splits and models: a list, or how many."
     )
-    metric: MetricSetting | None = _key(None, "What ranks and tunes; by default rmse or accuracy.")
+    metric: PluginName | None = _key(None, "What ranks and tunes; by default rmse or accuracy.")
+    metrics: MetricNames = _key([], "Further metrics to report, each on the data sets of its task.")
     output: Text | None = _key(None, "The results folder; by default results/CONFIG.")
     report: bool = _key(True, "Write report.html.")
     grid: GridSettings | list[GridSettings] | None = _key(

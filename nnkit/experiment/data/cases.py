@@ -1,17 +1,17 @@
 """Turns a data section into cases: one, or one for each combination in its sweep."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from nnkit.errors import InputError, Setting, blame, listing
+from nnkit.errors import InputError, Setting, blame, listing, suggestion
 from nnkit.experiment.config import sweeps
-from nnkit.experiment.config.metrics import DEFAULT_METRIC, METRICS
+from nnkit.experiment.config.metrics import STANDARD, metric_named
 from nnkit.experiment.config.problems import KeyPath, Problems
 from nnkit.experiment.config.sections import DataSection, SourceSection, Split
-from nnkit.experiment.data import choices, sources
+from nnkit.experiment.data import choices, sources, split_inputs, splits
 from nnkit.experiment.data.dataset import Dataset
 from nnkit.experiment.data.extraction import extract
 from nnkit.experiment.data.samples import REPEATS_TRAINING
@@ -30,6 +30,7 @@ class Case:
     place: KeyPath
     dataset: Dataset
     metric: str
+    metrics: list[str]  # all that are reported
     files: list[Path]
 
     @property
@@ -45,7 +46,7 @@ class Case:
             inputs += " (on the sphere)"
         if dataset.clock:
             split += f", in order of {dataset.clock}"
-        if info.same_inputs is not None and info.groups is None:
+        if info.same_inputs is not None and splits.splitter(dataset.split).shuffles():
             split += ", with repeated inputs kept together"
         return (
             f"{self.label}: {dataset.task} of {listing(dataset.targets)} from {inputs}; "
@@ -62,6 +63,7 @@ def read_cases(
     folder: Path,
     study_split: Split,
     study_metric: str | None,
+    study_metrics: list[str],
 ) -> list[Case]:
     """The section's sound cases. What is wrong with the others goes to `problems`."""
     cases, named_metric = [], data.metric or study_metric
@@ -78,14 +80,21 @@ def read_cases(
             read = [t.path for t, s in zip(stack.tables, origins, strict=True) if s.table is None]
             with already_read(files=read):
                 stack = StackedTables([choices.in_degrees(table, data) for table in stack.tables])
-                chosen = choices.choose(stack.tables[0], data, study_split, named_metric)
+                split = data.split or (Split() if data.test else study_split)
+                with blame("split"):
+                    wanted = split_inputs.with_files_read(split, folder, len(stack))
+                chosen = choices.choose(stack.tables[0], data, wanted, named_metric)
                 dataset = extract(stack, chosen, data.series, data.time)
             if data.test:
                 _check_unseen(dataset)
+            if data.positive is not None:
+                dataset = replace(dataset, classes=_positive_last(dataset.classes, data.positive))
             metric = _metric(named_metric, dataset.task)
+            further = [name for name in study_metrics if metric_named(name).task == dataset.task]
+            metrics = list(dict.fromkeys([*STANDARD[dataset.task], metric, *further]))
             named = [file for source in origins if (file := sources.file_of(source, folder))]
-            files = [Path(file) for file in expanded(named)]
-            cases.append(Case(name, choice, data, place, dataset, metric, files))
+            files = [Path(file) for file in expanded(named + split_inputs.files_of(split, folder))]
+            cases.append(Case(name, choice, data, place, dataset, metric, metrics, files))
     return cases
 
 
@@ -127,9 +136,19 @@ def _check_unseen(dataset: Dataset) -> None:
         raise InputError(REPEATS_TRAINING, setting="test")
 
 
+def _positive_last(classes: np.ndarray | None, positive: str) -> np.ndarray:
+    if classes is None or len(classes) != 2:
+        raise InputError("it needs a target with two classes", setting="positive")
+    names = [str(label).removesuffix(".0") for label in classes]
+    if (wanted := positive.removesuffix(".0")) not in names:
+        message = f"no class is named {positive!r}. {suggestion(positive, names)}"
+        raise InputError(message, setting="positive")
+    return classes if wanted == names[1] else classes[::-1]
+
+
 def _metric(named: str | None, task: str) -> str:
-    metric = named or DEFAULT_METRIC[task]
-    if METRICS[metric].task != task:
+    metric = named or STANDARD[task][0]
+    if metric_named(metric).task != task:
         message = f"{metric} does not score {task}: choose another, or set the data set's "
         raise InputError(message, Setting("task"), setting="metric")
     return metric

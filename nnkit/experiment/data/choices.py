@@ -6,7 +6,7 @@ import numpy as np
 
 from nnkit.contracts.model import Task
 from nnkit.errors import InputError, Setting, blame
-from nnkit.experiment.config.metrics import METRICS
+from nnkit.experiment.config.metrics import metric_named
 from nnkit.experiment.config.problems import KeyPath
 from nnkit.experiment.config.sections import DataSection, Split
 from nnkit.experiment.config.spelling import message_of
@@ -68,18 +68,20 @@ def in_degrees(table: Table, data: DataSection) -> Table:
         return table.with_degrees(found.x).with_degrees(found.y)
 
 
-def choose(table: Table, data: DataSection, study_split: Split, metric: str | None) -> DataChoices:
+def choose(table: Table, data: DataSection, wanted: Split, metric: str | None) -> DataChoices:
     """The choices for a table that has every column that the section names."""
     targets = [table.find(name) for name in data.target]
     roles = Roles(table, targets)
-    wanted = data.split or (Split() if data.test else study_split)
-    asks_for_classes = wanted.method == "stratified" or (
-        metric is not None and METRICS[metric].task == "classification"
-    )
+    with blame("split"):
+        asks_for_classes = (
+            wanted.method != "auto" and "classes" in splits.plugin_of(wanted.method).needs
+        )
+    with blame("metric"):
+        asks_for_classes |= metric is not None and metric_named(metric).task == "classification"
     task = _task(table, targets, data, asks_for_classes)
     with blame("split"):
         split = _split(data, wanted, task, has_folds=roles.fold is not None)
-        grouped = split.method in ("column", "group")
+        grouped = split.column or split.method == "column"
         group = table.find(split.column or roles.fold or FOLD) if grouped else None
     with blame("inputs"):
         features = _features(roles, data, group)
@@ -118,11 +120,12 @@ def _split(data: DataSection, wanted: Split, task: Task, has_folds: bool) -> Spl
     split = splits.with_method(wanted, _default_method(data, task, has_folds), bool(data.series))
     if (split.method == "test") != bool(data.test):
         raise InputError("the ", Setting("test"), " key and the test split go together")
-    if split.method == "stratified" and task != "classification":
+    needs = splits.plugin_of(split.method).needs
+    if "classes" in needs and task != "classification":
         remedy = Setting("task", "classification")
-        raise InputError("a stratified split needs classes: use kfold, or ", remedy)
-    if split.method == "group" and not split.column:
-        raise InputError("a group split needs the ", Setting("column"), " of groups")
+        raise InputError(f"a {split.method} split needs classes: use kfold, or ", remedy)
+    if "groups" in needs and not split.column and split.method not in ("column", "test"):
+        raise InputError(f"a {split.method} split needs the ", Setting("column"), " of groups")
     return split
 
 

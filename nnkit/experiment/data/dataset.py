@@ -1,12 +1,13 @@
 """A data set as trials see it: arrays, and what splits need to know of them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from nnkit.contracts.model import Task
+from nnkit.contracts.splitter import SampleInfo
 from nnkit.experiment.config.sections import Split
 from nnkit.experiment.data import splits
 from nnkit.experiment.data.series import Windows
@@ -26,17 +27,22 @@ class Dataset:
     weights: Array | None
     rows: Indices  # where each sample's target is in its table: a line number, or a position
     split: Split
-    sample_info: splits.SampleInfo
+    sample_info: SampleInfo
     inputs: list[str]
     targets: list[str]
     map_axes: int = 0  # how many leading columns of X are a position
     lon_lat: Array | None = None  # the degrees behind those columns, if they are on the sphere
     windows: Windows | None = None
     clock: str | None = None  # the columns of time that ordered the rows
+    classes: np.ndarray | None = None  # of two, the positive one is last
+    _latest: dict[int, splits.Division] = field(default_factory=dict, init=False, compare=False)
 
-    def folds(self, seed: int) -> splits.Folds:
+    def folds(self, seed: int) -> splits.Division:
         """The division that every model gets with this seed."""
-        return splits.divide(self.split, self.sample_info, seed)
+        if (found := self._latest.get(seed)) is None:
+            self._latest.clear()
+            found = self._latest[seed] = splits.divide(self.split, self.sample_info, seed)
+        return found
 
     def observed(self, samples: Indices) -> np.ndarray:
         """What predictions are scored against. A chain of forecasts has its steps side by side."""

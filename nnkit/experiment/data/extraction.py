@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from nnkit.contracts.splitter import NEVER_TESTED, SampleInfo
 from nnkit.contracts.validation import LARGEST, as_labels, is_sparse
 from nnkit.errors import InputError, Setting, blame
 from nnkit.experiment.config.sections import SeriesSection
-from nnkit.experiment.data import repeats, samples, splits
+from nnkit.experiment.data import repeats, samples, split_inputs, splits
 from nnkit.experiment.data.choices import DataChoices
 from nnkit.experiment.data.clock import read_clock
 from nnkit.experiment.data.dataset import Dataset
-from nnkit.experiment.data.splits import NEVER_TESTED, SampleInfo
 from nnkit.experiment.data.stacking import StackedTables
 from nnkit.numerics.spatial.sphere import longitude_span, on_sphere, wrapped
 from nnkit.numerics.types import Array, Indices
@@ -23,6 +23,7 @@ from nnkit.tables.roles import Coordinates, only_train
 from nnkit.tables.table import Table
 
 MOST_BLOCK_AXES = 3  # without coordinates, up to so many inputs serve to make spatial blocks
+NEEDS_COORDINATES = "spatial splits need coordinates: name them under ", Setting("coordinates")
 
 
 def extract(
@@ -30,10 +31,12 @@ def extract(
 ) -> Dataset:
     """Read the chosen columns, and keep the samples that lack nothing. `time` is as written."""
     split, on_map = chosen.split, chosen.on_map
+    splitter = splits.splitter(split)
+    spatial = bool({"places", "map_places"} & {*splitter.needs})
     with blame("target"):
         y = _targets(stack, chosen.targets, chosen.task == "classification")
     with blame("coordinates"):
-        needed = on_map or split.method == "blocks"
+        needed = on_map or spatial
         lon_lat, places = _places(stack, chosen.coordinates if needed else None)
     with blame("inputs"):
         X = _inputs(stack, chosen.features, sparse=not (series or on_map))
@@ -44,10 +47,11 @@ def extract(
     with blame("split"):
         groups = _groups(stack, chosen.group, split.method)
     with blame("time"):
-        in_time = series or splits.follows_time(split)
+        in_time = series or splitter.follows_time()
         found = read_clock(stack.tables, chosen.targets, time) if in_time else None
     clock, times = found or (None, np.arange(len(stack), dtype=float))
-    block_places = _block_places(places, X) if split.method == "blocks" else None
+    with blame("split"):
+        block_places = _block_places(places, X) if spatial else None
 
     columns = [column for column in (weights, groups, times, block_places) if column is not None]
     usable = np.all(np.isfinite(np.column_stack(columns)), axis=1)
@@ -61,14 +65,19 @@ def extract(
             rows = samples.without_copies_of_training(stack, rows, X, y, on_map)
         X, y = X[rows], y[rows]
         steps = np.unique(times[rows], return_inverse=True)[1]
-        same_inputs = repeats.same_inputs(X, on_map) if splits.shuffles(split) else None
+        same_inputs = repeats.same_inputs(X, on_map) if split.shuffle else None
         info = SampleInfo(time=steps, known_at=steps + 1, same_inputs=same_inputs)
 
-    classes = None
+    labels = classes = map_places = None
     if chosen.task == "classification":
         with blame("target"):
             y = as_labels(y)
-        classes = np.unique(y, return_inverse=True)[1]
+        labels, classes = np.unique(y, return_inverse=True)
+    if "map_places" in splitter.needs:
+        with blame("split"):
+            map_places = _map_places(
+                chosen, places[rows] if lon_lat is None else _unbroken(lon_lat[rows])
+            )
     return Dataset(
         task=chosen.task,
         X=X,
@@ -81,6 +90,8 @@ def extract(
             classes=classes,
             groups=None if groups is None else _renumbered(groups[rows]),
             places=None if block_places is None else block_places[rows],
+            positions=rows,
+            map_places=map_places,
         ),
         inputs=_input_names(chosen, series),
         targets=chosen.targets,
@@ -88,6 +99,7 @@ def extract(
         lon_lat=_unbroken(lon_lat[rows]) if on_map and lon_lat is not None else None,
         windows=windows,
         clock=clock,
+        classes=labels,
     )
 
 
@@ -137,10 +149,19 @@ def _coordinate_pairs(table: Table, coordinates: Coordinates) -> Array:
     return np.column_stack([x, y])
 
 
-def _block_places(places: Array, X: Any) -> Array | None:
+def _block_places(places: Array, X: Any) -> Array:
     if places.size:
         return places
-    return X if not is_sparse(X) and 0 < X.shape[1] <= MOST_BLOCK_AXES else None
+    if is_sparse(X) or not 0 < X.shape[1] <= MOST_BLOCK_AXES:
+        raise InputError(*NEEDS_COORDINATES)
+    return X
+
+
+def _map_places(chosen: DataChoices, sites: Array) -> Array:
+    if chosen.coordinates is None:
+        raise InputError(*NEEDS_COORDINATES)
+    points = split_inputs.map_points(chosen.split.at, chosen.coordinates, sites)
+    return on_sphere(*points.T) if chosen.coordinates.geographic else points
 
 
 def _weights(stack: StackedTables, name: str) -> Array:

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from nnkit.contracts.splitter import SampleInfo
 from nnkit.errors import InputError, Setting, blame
 from nnkit.experiment.config.sections import SeriesSection
 from nnkit.experiment.data import repeats
 from nnkit.experiment.data.series import Windows, runs
-from nnkit.experiment.data.splits import SampleInfo
 from nnkit.experiment.data.stacking import StackedTables
 from nnkit.numerics.types import Array, Indices
 from nnkit.tables.features import complete_rows

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from nnkit.errors import InputError
+from nnkit.experiment.data.split_inputs import ROW_LISTS
 from nnkit.experiment.results import store
-from nnkit.experiment.trials import provenance
+from nnkit.experiment.trials import estimators, provenance
 from nnkit.experiment.trials.plan import Plan
 
 MANIFEST = "run.json"
@@ -22,11 +23,14 @@ def manifest_of(
             "name": case.label,
             "task": case.dataset.task,
             "metric": case.metric,
+            "metrics": case.metrics,
             "samples": len(case.dataset.y),
             "inputs": case.dataset.inputs,
             "targets": case.dataset.targets,
             "steps": case.section.series.steps if case.section.series else 1,
-            "split": case.dataset.split.model_dump(),
+            "split": {
+                k: v for k, v in case.dataset.split.model_dump().items() if k not in ROW_LISTS
+            },
             "hash": provenance.digest(case.dataset.X, case.dataset.y),
             "files": {str(file): provenance.file_hash(file) for file in case.files},
         }
@@ -34,7 +38,9 @@ def manifest_of(
     ]
     return {
         "format": store.FORMAT,
-        "id": provenance.digest(title, plan.rows, [case.metric for case in plan.cases]),
+        "id": provenance.digest(
+            title, plan.rows, [(case.metric, case.metrics) for case in plan.cases]
+        ),
         "name": title,
         "started": datetime.now(UTC).isoformat(timespec="seconds"),
         "config": config,
@@ -42,6 +48,12 @@ def manifest_of(
         "plugins": {
             plugin.full_name: {"version": plugin.version, "defaults": plugin.cls().get_params()}
             for plugin in plan.plugins
+            if plugin is not estimators.PLUGIN
+        },
+        "estimators": {
+            trial.recipe.family: repr(trial.recipe.estimator)
+            for trial in {trial.recipe.family: trial for trial in plan.trials}.values()
+            if trial.recipe.estimator is not None
         },
         "versions": provenance.library_versions(),
         "hardware": provenance.hardware() | workers,

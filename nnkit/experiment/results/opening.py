@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from nnkit.experiment.config.metrics import METRICS
+from nnkit.experiment.config.metrics import STANDARD
 from nnkit.experiment.results import ranking, store
 from nnkit.experiment.results.manifest import read_manifest
 from nnkit.files import PathLike
@@ -63,8 +63,9 @@ class Results:
         """The run that the manifest describes, with its trials as the store has them now."""
         with open_store() as opened:
             table = pd.DataFrame(opened.run(manifest["id"]))
-        tasks = {METRICS[data["metric"]].task for data in manifest["data"]}
-        metrics = [name for name, metric in METRICS.items() if metric.task in tasks]
+        by_task = sorted(manifest["data"], key=lambda data: data["task"] != "regression")
+        listed = (data.get("metrics", STANDARD[data["task"]]) for data in by_task)
+        metrics = list(dict.fromkeys(name for names in listed for name in names))
         swept = [name for name in table.columns if name.startswith(("data.", "model."))]
         table = table.reindex(columns=FIRST_COLUMNS + metrics + swept + LAST_COLUMNS)
         table = table.astype(dict.fromkeys(["tuned", "error", "warnings"], object))
@@ -75,10 +76,8 @@ class Results:
     def ranking(self) -> pd.DataFrame:
         """A row for each data set and model, best first."""
         metrics = {data["name"]: data["metric"] for data in self.manifest["data"]}
-        with self.arrays() as array:
-            return ranking.rank(
-                self.trials, metrics, lambda key: (array(key, "observed"), array(key, "predicted"))
-            )
+        with self.open_store() as opened:
+            return ranking.rank(self.trials, metrics, opened.predictions)
 
     @contextmanager
     def arrays(self) -> Iterator[Any]:

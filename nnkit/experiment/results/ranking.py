@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from nnkit.experiment.config.metrics import METRICS, Metric
+from nnkit.contracts.metric import Metric, Predictions
+from nnkit.experiment.config.metrics import metric_named
 from nnkit.numerics.types import Array
 
 CONFIDENCE = 0.95
@@ -22,8 +23,7 @@ COLUMNS = [
     *("data", "rank", "model", "metric", "mean", "low", "high", "difference", "p_value"),
     *("fit_seconds", "predict_seconds", "trials", "failed"),
 ]
-ObservedAndPredicted = tuple[np.ndarray, np.ndarray]
-PredictionLookup = Callable[[str], ObservedAndPredicted]  # from a trial's key
+PredictionLookup = Callable[[str], Predictions]  # from a trial's key
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,11 @@ class Evidence:
 
     def __sub__(self, other: "Evidence") -> "Evidence":
         return Evidence(self.mean - other.mean, self.deviations - other.deviations, self.freedom)
+
+    def away_from(self, ideal: float) -> "Evidence":
+        """The same for the mean's distance from an ideal score."""
+        side = 1 if self.mean >= ideal else -1
+        return replace(self, mean=side * (self.mean - ideal), deviations=side * self.deviations)
 
     @property
     def standard_error(self) -> float:
@@ -62,17 +67,15 @@ def across_splits(scores: Array, test_to_train: float) -> Evidence:
 
 
 def within_split(
-    scores: Array, runs: list[ObservedAndPredicted], metric: Metric, blocks: int = JACKKNIFE_BLOCKS
+    scores: Array, runs: list[Predictions], metric: Metric, blocks: int = JACKKNIFE_BLOCKS
 ) -> Evidence:
     """For one test set: a delete-a-block jackknife of its rows, plus the spread between seeds."""
-    rows = len(runs[0][0])
+    rows = len(runs[0])
     blocks = min(blocks, rows)
     if blocks < 2:
         return Evidence(scores.mean(), np.zeros(0), 0)
     kept = np.arange(rows) * blocks // rows != np.arange(blocks)[:, None]
-    by_run = [
-        [metric.score(observed[k], predicted[k]) for k in kept] for observed, predicted in runs
-    ]
+    by_run = [[metric.measure(run[k]) for k in kept] for run in runs]
     replicates = np.mean(by_run, axis=0)
     by_rows = (replicates - replicates.mean()) * np.sqrt((blocks - 1) / blocks)
     by_seeds = across_splits(scores, 0).deviations if len(scores) > 1 else np.zeros(0)
@@ -98,7 +101,7 @@ def rank(
 
 
 def _rank_one(trials: pd.DataFrame, name: str, predictions: PredictionLookup) -> pd.DataFrame:
-    metric = METRICS[name]
+    metric = metric_named(name)
     models = trials.assign(failed=trials["status"] != "ok").groupby("model", sort=False)
     table = models[["fit_seconds", "predict_seconds"]].median()
     table["trials"], table["failed"] = models.size(), models["failed"].sum()
@@ -108,9 +111,11 @@ def _rank_one(trials: pd.DataFrame, name: str, predictions: PredictionLookup) ->
     margin = pd.Series({model: found.margin for model, found in evidence.items()}, dtype=float)
     table["low"] = (table["mean"] - margin).clip(*metric.bounds)
     table["high"] = (table["mean"] + margin).clip(*metric.bounds)
-    table["rank"] = table["mean"].rank(method="min", ascending=not metric.higher_wins)
+    table["rank"] = metric.loss(table["mean"]).rank(method="min")
     table = table.sort_values("rank", kind="stable")
     if len(ranked := table.index[table["rank"].notna()]) > 1:
+        if metric.ideal is not None:
+            evidence = {model: found.away_from(metric.ideal) for model, found in evidence.items()}
         gaps = [evidence[model] - evidence[ranked[0]] for model in ranked[1:]]
         table["difference"] = pd.Series([gap.mean for gap in gaps], ranked[1:])
         table["p_value"] = pd.Series(holm(np.array([gap.p_value for gap in gaps])), ranked[1:])
@@ -132,18 +137,15 @@ def _evidence(
     runs: dict[str, dict[int, list[str]]] = {model: {} for model in models}
     for model, seed, key in zip(trials["model"], trials["seed"], trials["trial"], strict=True):
         runs[model].setdefault(seed, []).append(key)
-    return [_pooled([*runs[m].values()], METRICS[name], predictions, ratio) for m in models]
+    return [_pooled([*runs[m].values()], metric_named(name), predictions, ratio) for m in models]
 
 
 def _pooled(
     seeds: list[list[str]], metric: Metric, predictions: PredictionLookup, test_to_train: float
 ) -> Evidence:
     """Takes the test rows of all of a seed's folds as one test set."""
-    runs = []
-    for keys in seeds:
-        observed, predicted = zip(*map(predictions, keys), strict=True)
-        runs.append((np.concatenate(observed), np.concatenate(predicted)))
-    scores, folds = np.array([metric.score(*run) for run in runs]), len(seeds[0])
+    runs = [Predictions.joined([*map(predictions, keys)]) for keys in seeds]
+    scores, folds = np.array([metric.measure(run) for run in runs]), len(seeds[0])
     if folds == 1:
         return within_split(scores, runs, metric)
     found = within_split(scores, runs, metric, min(folds, JACKKNIFE_BLOCKS))

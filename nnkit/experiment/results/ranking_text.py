@@ -6,7 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
-from nnkit.experiment.config.metrics import METRICS
+from nnkit.experiment.config.metrics import metric_named
 from nnkit.experiment.results.ranking import CONFIDENCE, mean_ranks
 from nnkit.pages import number
 
@@ -45,7 +45,7 @@ def sections(ranking: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
 
 def overall(ranking: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     """Mean ranks for each task that has several data sets."""
-    for task, rows in ranking.groupby(ranking["metric"].map(lambda name: METRICS[name].task)):
+    for task, rows in ranking.groupby(ranking["metric"].map(lambda name: metric_named(name).task)):
         if rows["data"].nunique() > 1 and len(ranks := mean_ranks(rows)) > 1:
             table = ranks.map("{:.2f}".format).reset_index(name="mean rank")
             yield f"Models ranked on every {task} data set", table

@@ -5,11 +5,13 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from nnkit.contracts.metric import Predictions
 from nnkit.errors import InputError
 from nnkit.experiment.trials.trial import TrialResult
 
@@ -53,12 +55,16 @@ class Store:
         listed = self._one("select trials from runs where id=?", run)
         if listed is None:
             raise InputError(f"{FILE_NAME} does not hold the run {run}")
-        return [trial | self._facts(trial["trial"]) for trial in _decoded(json.loads, listed)]
+        return [self._facts(trial["trial"]) | trial for trial in _decoded(json.loads, listed)]
 
     def array(self, key: str, name: str) -> np.ndarray | None:
         """One of a trial's arrays, or None if it kept none of that name."""
         npy = self._one("select npy from arrays where key=? and name=?", key, name)
         return None if npy is None else _decoded(_array, npy)
+
+    def predictions(self, key: str) -> Predictions:
+        """A finished trial's predictions, with the extras that it kept."""
+        return Predictions(*(self.array(key, field.name) for field in fields(Predictions)))
 
     def _facts(self, key: str) -> dict[str, Any]:
         facts = self._one("select facts from trials where key=?", key)

@@ -6,10 +6,12 @@ from nnkit import host
 from nnkit.contracts.parameters import parameter_problem
 from nnkit.errors import InputError, NnkitError, Setting, blame, suggestion
 from nnkit.experiment.config import sweeps
+from nnkit.experiment.config.metrics import metric_named
 from nnkit.experiment.config.problems import KeyPath, Problems
 from nnkit.experiment.config.sections import ModelSection
 from nnkit.experiment.data import splits
 from nnkit.experiment.data.dataset import Dataset
+from nnkit.experiment.trials import estimators, extras
 from nnkit.experiment.trials.pipeline import needs_dense
 from nnkit.experiment.trials.recipes import Recipe
 
@@ -49,6 +51,8 @@ def checked_plugin(
         hint = suggestion(name, data_names)
         problems.add((*place, "only"), f"no data set is named {name!r}. {hint}")
     with problems.at(*place, keys=ModelSection.model_fields):
+        if section.estimator is not None:
+            return None if unknown else estimators.PLUGIN
         with blame("model"):
             plugin = _find(section.model)
             cls = plugin.cls
@@ -74,7 +78,7 @@ def check_recipe(
                 ", or list the data sets for this model under ",
                 Setting("only"),
             )
-        if model.sequential and not splits.keeps_order(dataset.split):
+        if model.sequential and not splits.splitter(dataset.split).keeps_order():
             raise InputError(
                 f"{recipe.family} needs rows in order, and the {dataset.split.method} split of "
                 f"{label} shuffles them: use a series or a rolling split"
@@ -87,6 +91,18 @@ def check_recipe(
                 f"{recipe.family} needs about {needed / 2**30:,.1f} GiB for {samples:,} rows of "
                 f"{label}, and each job has {memory / 2**30:,.1f} GiB"
             )
+
+
+def check_metric(recipe: Recipe, dataset: Dataset, name: str) -> None:
+    """Raise if the model cannot give what the metric that ranks it needs."""
+    model = recipe.new_model(0, next(sweeps.combinations(recipe.tune)))
+    if lacking := sorted({*metric_named(name).needs} - extras.offered(model, dataset)):
+        thing = "standard deviations here" if lacking[0] == "std" else lacking[0]
+        raise InputError(
+            f"{recipe.family} gives no {thing}, which {name} needs. To report that for the models "
+            "that have it, list it under ",
+            Setting("metrics"),
+        )
 
 
 def _find(name: str) -> host.Plugin:

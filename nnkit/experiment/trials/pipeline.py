@@ -38,10 +38,18 @@ class Pipeline:
     scaling: Standardizer | None
     transform: TargetTransform
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Labels, or numbers as (rows, targets)."""
+    def prepared(self, X: Any) -> Any:
+        """Inputs as the model takes them."""
         X = X.toarray() if self.dense and is_sparse(X) else X
-        predicted = self.model.predict(_scaled(X, self.scaling))
+        return _scaled(X, self.scaling)
+
+    def predict(self, X: Any, deviations: float = 0) -> np.ndarray:
+        """Labels, or numbers as (rows, targets), perhaps moved by some standard deviations."""
+        if deviations:
+            mean, std = self.model.predict(self.prepared(X), return_std=True)
+            predicted = mean + deviations * std
+        else:
+            predicted = self.model.predict(self.prepared(X))
         if self.model.classifies:
             return predicted
         predicted = self.transform.inverse(predicted.reshape(len(predicted), -1))

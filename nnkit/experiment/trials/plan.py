@@ -8,6 +8,7 @@ from nnkit import host
 from nnkit.errors import blame
 from nnkit.experiment.config import sweeps
 from nnkit.experiment.config.loading import Study
+from nnkit.experiment.config.metrics import metric_named
 from nnkit.experiment.config.problems import Problems
 from nnkit.experiment.config.sections import ModelSection
 from nnkit.experiment.data.cases import Case, read_cases
@@ -48,7 +49,7 @@ def make_plan(study: Study, problems: Problems, memory: int | None) -> Plan:
             plugins[position] = plugin
 
     _note_inherited(study, problems)
-    cases, fold_counts = [], []
+    cases, fold_counts, metrics = [], [], _sound_metrics(config.metrics, problems)
     for position, data in study.data.items():
         for case in read_cases(
             data,
@@ -58,6 +59,7 @@ def make_plan(study: Study, problems: Problems, memory: int | None) -> Plan:
             folder=study.folder,
             study_split=config.split,
             study_metric=config.metric,
+            study_metrics=metrics,
         ):
             with problems.at(*case.place, "split"):
                 fold_counts.append((case.name, len(case.dataset.folds(seeds[0]))))
@@ -69,7 +71,7 @@ def make_plan(study: Study, problems: Problems, memory: int | None) -> Plan:
         with problems.at(*case.place, "split"):
             folds = case.dataset.folds(seeds[0])
             most_samples = max(len(folds[0][0]), len(folds[len(folds) - 1][0]))
-            recipes = [baseline_recipe(case.dataset)]
+            recipes = [baseline_recipe(case)]
             for position, plugin in plugins.items():
                 section, name = study.models[position], study.model_names[position]
                 if section.only is None or case.name in section.only:
@@ -84,6 +86,15 @@ def make_plan(study: Study, problems: Problems, memory: int | None) -> Plan:
         trials=[trial for trial, _ in planned],
         rows=[row for _, row in planned],
     )
+
+
+def _sound_metrics(names: list[str], problems: Problems) -> list[str]:
+    sound = []
+    for name in names:
+        with problems.at("metrics"):
+            metric_named(name)
+            sound.append(name)
+    return sound
 
 
 def _note_inherited(study: Study, problems: Problems) -> None:
@@ -101,6 +112,7 @@ def _check_recipes(
     """Raise if one section's recipes cannot be trained or tuned on the case."""
     for recipe in recipes:
         checks.check_recipe(recipe, case.dataset, case.label, samples, memory)
+        checks.check_metric(recipe, case.dataset, case.metric)
     if recipes[0].tune:  # they all tune on the same folds
         train, _ = case.dataset.folds(seed)[0]
         with blame("tune"):
@@ -119,7 +131,7 @@ def _trials_and_rows(
             split_row = {"seed": seed, "fold": fold, "split": digest(train, test)}
             split_row |= {"train_rows": len(train), "test_rows": len(test)}
             for recipe, recipe_hash, model_row in models:
-                key = digest(data_hash, recipe_hash, seed, fold)
+                key = digest(data_hash, recipe_hash, seed, fold, split_row["split"])
                 illustrated = recipe.illustrated and (seed, fold) == (seeds[0], 0)
                 trial = Trial(key, number, recipe, seed, fold, illustrated)
                 yield trial, {"trial": key, **data_row, **model_row, **split_row}

@@ -13,11 +13,12 @@ from nnkit.contracts.reuse import map_params
 from nnkit.contracts.validation import is_sparse
 from nnkit.errors import InputError
 from nnkit.experiment.config import sweeps
+from nnkit.experiment.config.metrics import extras_for
 from nnkit.experiment.config.naming import BASELINE
 from nnkit.experiment.config.sections import ModelSection
 from nnkit.experiment.data.cases import Case
 from nnkit.experiment.data.dataset import Dataset
-from nnkit.experiment.trials import provenance
+from nnkit.experiment.trials import estimators, provenance
 from nnkit.experiment.trials.pipeline import CURVES
 
 MOST_ILLUSTRATED = 24  # of one model's sweep
@@ -43,6 +44,8 @@ class Recipe:
     tune: dict[str, list[Any]] = field(default_factory=dict)
     tune_folds: int = 0
     tune_metric: str = ""
+    extras: list[str] = field(default_factory=list)  # what metrics need besides predictions
+    estimator: Any = field(default=None, compare=False)  # a script's object, in place of a plugin
 
     @property
     def label(self) -> str:
@@ -52,14 +55,16 @@ class Recipe:
     def new_model(self, seed: int, tuned: dict[str, Any]) -> Model:
         """An unfitted model, with these values of the parameters under `tune`."""
         parameters = sweeps.applied(self.parameters, tuned)
+        if self.estimator is not None:
+            return estimators.entered(self.estimator, parameters, seed)
         if self.seeded:
             parameters["random_state"] = seed
         return host.create(str(self.plugin), **parameters)
 
 
-def baseline_recipe(dataset: Dataset) -> Recipe:
+def baseline_recipe(case: Case) -> Recipe:
     """The recipe for the data set's trivial prediction."""
-    return Recipe(family=BASELINE + dataset.baseline)
+    return Recipe(family=BASELINE + case.dataset.baseline, extras=extras_for(case.metrics))
 
 
 def recipes_for(
@@ -76,9 +81,13 @@ def recipes_for(
     _check_transform(transform, dataset, case.label)
     task = {} if parameter_problem(cls, "task", dataset.task) else {"task": dataset.task}
     code = provenance.code_identity(plugin)
+    if section.estimator is not None:
+        code += estimators.identity(section.estimator)
+    if section.tune:
+        code += provenance.code_identity(host.find(case.metric, "metric"))
     for number, choice in enumerate(sweeps.combinations(section.sweep)):
         parameters = sweeps.applied(task | section.parameters, choice)
-        if dataset.map_axes:
+        if dataset.map_axes and section.estimator is None:
             parameters = map_params(cls().set_params(**parameters), dataset.map_axes) | parameters
         yield Recipe(
             family=name,
@@ -94,6 +103,8 @@ def recipes_for(
             tune=section.tune,
             tune_folds=section.tune_folds if section.tune else 0,
             tune_metric=case.metric if section.tune else "",
+            extras=extras_for(case.metrics),
+            estimator=section.estimator,
         )
 
 

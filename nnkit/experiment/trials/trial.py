@@ -9,13 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from nnkit.contracts.metric import Predictions
 from nnkit.contracts.model import Model
 from nnkit.errors import FitError, NnkitError
 from nnkit.experiment.config import sweeps
-from nnkit.experiment.config.metrics import METRICS, scores
+from nnkit.experiment.config.metrics import STANDARD, extras_for, metric_named, scores
 from nnkit.experiment.config.spelling import message_of
 from nnkit.experiment.data import splits
 from nnkit.experiment.data.dataset import Dataset
+from nnkit.experiment.trials import extras
 from nnkit.experiment.trials.pipeline import Pipeline, fit_pipeline
 from nnkit.experiment.trials.recipes import Recipe
 from nnkit.numerics.statistics import evenly
@@ -79,6 +81,7 @@ def _attempt(dataset: Dataset, trial: Trial) -> TrialResult:
     arrays = {"rows": dataset.rows[test], "observed": dataset.observed(test)}
     if recipe.plugin is None:
         arrays["predicted"] = dataset.trivially_predicted(train, test)
+        arrays |= extras.of_baseline(recipe.extras, dataset, train, test)
     else:
         start = time.perf_counter()
         if tuned := _tuned(dataset, recipe, train, trial.seed):
@@ -96,9 +99,14 @@ def _attempt(dataset: Dataset, trial: Trial) -> TrialResult:
             # A first use that imported libraries runs again, so that they are not in its time.
             if len(sys.modules) == modules or fitted - start > RETIME_SECONDS:
                 break
+        arrays |= extras.of_model(recipe.extras, pipeline, dataset, test)
         if trial.illustrated:
             arrays |= _illustrations(pipeline, dataset, train)
-    found = scores(dataset.task, arrays["observed"], arrays["predicted"])
+    arrays |= extras.of_data(recipe.extras, dataset, train, test)
+    found = scores(
+        STANDARD[dataset.task],
+        Predictions(arrays["observed"], arrays["predicted"], dataset.classes),
+    )
     return TrialResult(trial.key, {"status": "ok", **found, **facts}, arrays)
 
 
@@ -131,13 +139,16 @@ def _tuned(dataset: Dataset, recipe: Recipe, train: Indices, seed: int) -> dict[
     """Grid search: the choice of parameters that scores best within the training rows."""
     if not recipe.tune:
         return {}
-    folds, metric = inner_folds(dataset, recipe, train, seed), METRICS[recipe.tune_metric]
+    folds, metric = inner_folds(dataset, recipe, train, seed), metric_named(recipe.tune_metric)
+    wanted = extras_for([recipe.tune_metric])
 
     def loss(choice: dict[str, Any], fit: Indices, check: Indices) -> float:
         model = recipe.new_model(seed, choice)
         pipeline = _fit(model, recipe, dataset, fit)
         predicted = dataset.predicted(pipeline.predict, check, model.sequential)
-        return metric.loss(metric.score(dataset.observed(check), predicted))
+        more = extras.of_model(wanted, pipeline, dataset, check)
+        more |= extras.of_data(wanted, dataset, fit, check)
+        return metric.loss(metric.measure(Predictions(dataset.observed(check), predicted, **more)))
 
     best, least, cause = None, np.inf, f"{recipe.tune_metric} is undefined on the inner folds"
     for choice in sweeps.combinations(recipe.tune):

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,8 +8,9 @@ from hypothesis import strategies as st
 from sklearn.model_selection import TimeSeriesSplit
 
 import nnkit
+from nnkit.contracts.splitter import SampleInfo
 from nnkit.experiment.config.sections import Split
-from nnkit.experiment.data.splits import SampleInfo, divide
+from nnkit.experiment.data.splits import divide
 
 
 def samples(count, **more):
@@ -92,3 +95,58 @@ def test_rows_marked_test_are_the_only_test_set_and_never_train(study, table, sp
     study("spy", {"table": table.assign(**{name: np.repeat(["Train", "valid", "TEST"], 20)})})
     assert folds_of("spy") == [list(range(40, 60))]
     np.testing.assert_array_equal(spy[0]["X"], table[["a", "b"]][:40])
+
+
+@pytest.mark.parametrize("given", [[[0, 5], [5, 9]], "lines.txt", "test_*.txt", "masks.csv"])
+def test_supplied_splits_may_overlap(study, given):
+    Path("lines.txt").write_bytes(b"\xef\xbb\xbf# from a paper\r\n0, 5\r\n\r\n5 9\r\n")
+    np.savetxt("test_2.txt", [0, 5])
+    np.savetxt("test_10.txt", [5, 9])
+    masks = [np.isin(range(60), rows) for rows in ([0, 5], [5, 9])]
+    np.savetxt("masks.csv", np.transpose(masks), "%d", ",")
+    assert set(study(split={"test_rows": given})["train_rows"]) == {58}
+    assert folds_of() == [[0, 5], [5, 9]]
+
+
+@pytest.mark.parametrize(
+    ("split", "message"),
+    [
+        ({"test_rows": [60]}, "count from 0 to 59"),
+        ({"test_rows": [[-1]]}, "lists of row numbers"),
+        ({"test_rows": [1], "train_rows": [1, 2]}, "both trains and tests"),
+        ({"test_rows": [[1], [2]], "train_rows": [3]}, "1 training sets and 2 test sets"),
+        ({"test_rows": "absent.txt"}, "absent.txt"),
+        ("supplied", "needs `test_rows`"),
+        ("matched", "need coordinates"),
+    ],
+)
+def test_a_wrong_split_is_refused(study, split, message):
+    with pytest.raises(nnkit.InputError, match=message):
+        study(split=split)
+
+
+def test_a_split_follows_the_points_of_its_map(study, table):
+    data = {"table": table.rename(columns={"a": "lon", "b": "lat"})}
+    pd.DataFrame({"Longitude": [5.0, 6], "Latitude": [5.0, 6]}).to_csv("far.csv", index=False)
+    near, far = (
+        study(data=data, split=split).query("model == 'knn'")["rmse"].mean()
+        for split in ("matched", {"at": "far.csv"})
+    )
+    assert far > 1.5 * near
+
+
+def test_a_plugin_takes_the_usual_keys_and_its_own_options(study, registry):
+    class Every(nnkit.Splitter):
+        folds: int = 5
+        step: int = 2
+
+        def split(self, samples, rng):
+            for start in range(self.folds):
+                test = np.arange(len(samples)) % self.step == start
+                yield ~test, test
+
+    nnkit.register("every", Every)
+    study(split={"method": "every", "folds": 2, "options": {"step": 30}})
+    assert folds_of() == [[0, 30], [1, 31]]
+    with pytest.raises(nnkit.InputError, match="Did you mean 'step'"):
+        study(split={"method": "every", "options": {"stop": 30}})

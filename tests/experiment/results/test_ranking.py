@@ -5,7 +5,8 @@ from scipy import stats
 from sklearn import metrics as theirs
 
 import nnkit
-from nnkit.experiment.config.metrics import METRICS, confusion, scores
+from nnkit.contracts.metric import Predictions
+from nnkit.experiment.config.metrics import STANDARD, confusion, metric_named, scores
 from nnkit.experiment.results import ranking
 
 
@@ -33,7 +34,7 @@ def ranked(trials):
 
 def test_metrics_match_scikit_learn(rng):
     observed, predicted = rng.random((2, 40, 1))
-    assert scores("regression", observed, predicted) == pytest.approx(
+    assert scores(STANDARD["regression"], Predictions(observed, predicted)) == pytest.approx(
         {
             "rmse": theirs.root_mean_squared_error(observed, predicted),
             "mae": theirs.mean_absolute_error(observed, predicted),
@@ -42,7 +43,7 @@ def test_metrics_match_scikit_learn(rng):
         }
     )
     observed, predicted = rng.choice(list("abc"), (2, 40), p=[0.6, 0.3, 0.1])
-    assert scores("classification", observed, predicted) == pytest.approx(
+    assert scores(STANDARD["classification"], Predictions(observed, predicted)) == pytest.approx(
         {
             "accuracy": theirs.accuracy_score(observed, predicted),
             "balanced_accuracy": theirs.balanced_accuracy_score(observed, predicted),
@@ -81,8 +82,8 @@ def test_holm():
 def test_one_test_set_gives_intervals_that_cover(rng):
     covered = []
     for errors in rng.normal(size=(400, 200, 1)):
-        run = (errors, np.zeros_like(errors))
-        found = ranking.within_split(np.array([errors.std()]), [run], METRICS["rmse"])
+        run = Predictions(errors, np.zeros_like(errors))
+        found = ranking.within_split(np.array([errors.std()]), [run], metric_named("rmse"))
         covered.append(abs(found.mean - 1) < found.margin)
     assert 0.92 < np.mean(covered) < 0.98
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import nnkit
-from nnkit.experiment.config.metrics import METRICS, Metric
+from nnkit.experiment.config.metrics import metric_named
 from nnkit.experiment.trials import trial
 
 TUNED = {"model": "spy", "tune": {"offset": [0.0, 2.0, 1e6]}, "tune_folds": 2}
@@ -22,11 +22,12 @@ CALLS_IN_A_TRIAL = 3 * 2 * 2 + 1  # a fit and a score for each choice and inner 
 
 @pytest.fixture(autouse=True)
 def spy_on_tuning_scores(spy, monkeypatch):
-    def score(observed, predicted):
-        spy.append({"observed": observed, "predicted": predicted})
-        return METRICS["rmse"].score(observed, predicted)
+    class Watched(type(metric_named("rmse"))):
+        def score(self, predictions):
+            spy.append({"observed": predictions.observed, "predicted": predictions.predicted})
+            return super().score(predictions)
 
-    monkeypatch.setattr(trial, "METRICS", {"rmse": Metric("regression", score)})
+    monkeypatch.setattr(trial, "metric_named", lambda name: Watched())
 
 
 def first_fold(study, spy, table, output, **data):

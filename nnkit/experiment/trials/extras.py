@@ -1,0 +1,87 @@
+"""What some metrics need besides predictions: spreads, probabilities and the naive error."""
+
+from collections.abc import Collection
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from nnkit.contracts.model import Model
+from nnkit.experiment.data.dataset import Dataset
+from nnkit.experiment.trials.pipeline import Pipeline
+from nnkit.numerics.types import Array, Indices
+
+
+def offered(model: Model, dataset: Dataset) -> set[str]:
+    """The extras that the model gives. A one-step spread does not hold along a chain."""
+    is_chain = dataset.windows is not None and dataset.windows.settings.steps > 1
+    has = {
+        "naive_error": not model.classifies,
+        "std": not (model.classifies or is_chain) and model.implements("_predict_std"),
+        "probabilities": hasattr(model, "predict_proba"),
+        "scores": hasattr(model, "predict_proba") or hasattr(model, "decision_function"),
+    }
+    return {name for name in has if has[name]}
+
+
+def of_model(
+    wanted: Collection[str], pipeline: Pipeline, dataset: Dataset, test: Indices
+) -> dict[str, Array]:
+    """Those of the wanted extras that the fitted model gives for the test samples."""
+    model, found = pipeline.model, {}
+    wanted = offered(model, dataset) & {*wanted}
+    if "std" in wanted:  # through any transform of the target, half the span of one either side
+        low, high = (
+            dataset.predicted(partial(pipeline.predict, deviations=side), test, model.sequential)
+            for side in (-1, 1)
+        )
+        found["std"] = (high - low) / 2
+    if shared := wanted & {"probabilities", "scores"}:
+        scores = _class_scores(model, pipeline.prepared(dataset.X[test]), dataset.classes)
+        found |= dict.fromkeys(shared, scores)
+    return found
+
+
+def of_baseline(
+    wanted: Collection[str], dataset: Dataset, train: Indices, test: Indices
+) -> dict[str, Array]:
+    """The classes' shares of the training rows, or the baseline's own error on them."""
+    if dataset.classes is not None:
+        weights = None if dataset.weights is None else dataset.weights[train]
+        shares = np.average(dataset.y[train, None] == dataset.classes, 0, weights)
+        return {name: np.tile(shares, (len(test), 1)) for name in wanted}
+    if "std" not in wanted:
+        return {}
+    errors = dataset.y[train] - dataset.trivially_predicted(train, train)[:, : dataset.y.shape[1]]
+    spread = np.tile(np.sqrt(np.mean(errors**2, axis=0)), (len(test), 1))
+    return {"std": spread} if spread.shape == dataset.observed(test).shape else {}
+
+
+def of_data(
+    wanted: Collection[str], dataset: Dataset, train: Indices, test: Indices
+) -> dict[str, Any]:
+    """What is the same for every model."""
+    if dataset.classes is not None:
+        return {"classes": dataset.classes}
+    return {"naive_error": _naive_error(dataset, train, test)} if "naive_error" in wanted else {}
+
+
+def _naive_error(dataset: Dataset, train: Indices, test: Indices) -> Array:
+    """The scale of MASE (Hyndman and Koehler, 2006), shaped like the observed values."""
+    if windows := dataset.windows:
+        targets = windows.origins[train] + windows.settings.horizon
+        errors = windows.values[targets] - windows.values[targets - 1]
+    else:
+        errors = dataset.y[train] - dataset.y[train].mean(axis=0)
+    steps = windows.settings.steps if windows else 1
+    return np.tile(np.nanmean(np.abs(errors), axis=0), (len(test), steps))
+
+
+def _class_scores(model: Any, X: Any, classes: Any) -> Array:
+    """With a column for each of the data set's classes. One that training lacked scores least."""
+    has_probabilities = hasattr(model, "predict_proba")
+    own = model.predict_proba(X) if has_probabilities else model.decision_function(X)
+    own = np.column_stack([-own, own]) if own.ndim == 1 else own
+    scores = np.full((len(own), len(classes)), 0.0 if has_probabilities else -np.inf)
+    scores[:, (model.classes_[:, None] == classes).argmax(axis=1)] = own
+    return scores
