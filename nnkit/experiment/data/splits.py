@@ -129,9 +129,8 @@ def inner_split(split: Split, samples: SampleInfo, folds: int, ordered: bool) ->
 
 def _checked(fold: Any, count: int) -> Fold:
     """A plugin's fold as rising positions. It may give masks."""
-    train, test = (
-        np.sort(np.arange(count)[np.asarray(part)]) if len(part) else [] for part in fold
-    )
+    every = np.arange(count)
+    train, test = (np.sort(every[np.asarray(part)]) if len(part) else every[:0] for part in fold)
     if len(shared := np.intersect1d(train, test)):
         raise InputError(f"a fold both trains and tests on {len(shared):,} row(s)")
-    return np.asarray(train, np.intp), np.asarray(test, np.intp)
+    return train, test

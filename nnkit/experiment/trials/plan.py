@@ -140,7 +140,7 @@ def _trials_and_rows(
 def _model_columns(recipe: Recipe) -> dict[str, Any]:
     columns = {"model": recipe.label, "family": recipe.family}
     if recipe.plugin:
-        columns["plugin"] = host.find(recipe.plugin, "model").name
+        columns["plugin"] = recipe.plugin.rpartition(":")[2]
     return columns | _swept_columns("model", recipe.choice)
 
 

@@ -25,7 +25,9 @@ def classes(table, rng):
 
 @pytest.mark.parametrize("estimator", [LogisticRegression(class_weight={"ill": 2}), SVC()])
 @pytest.mark.parametrize("metric", ["roc_auc", "balanced_accuracy"])
-def test_an_estimator_on_supplied_splits_scores_as_in_scikit_learn(study, classes, estimator, metric):
+def test_an_estimator_on_supplied_splits_scores_as_in_scikit_learn(
+    study, classes, estimator, metric
+):
     pipeline = make_pipeline(StandardScaler(), estimator)
     pairs = list(ShuffleSplit(3, test_size=20, train_size=30, random_state=0).split(classes))
     trials = study(pipeline, {"table": classes}, split=pairs, metric=metric)
@@ -47,7 +49,9 @@ def test_the_positive_class_can_be_named(study, classes):
 
 def test_spreads_are_scored_where_a_model_has_them(study, table):
     data = {"transform": "standard"}
-    trials = study([BayesianRidge(), Ridge()], data, metric="crps", metrics=["coverage", "log_loss"])
+    trials = study(
+        [BayesianRidge(), Ridge()], data, metric="crps", metrics=["coverage", "log_loss"]
+    )
     means = trials.groupby("model")[["crps", "mae", "coverage"]].mean()
     assert means.loc["Ridge", "crps"] == means.loc["Ridge", "mae"]
     assert np.isnan(means.loc["Ridge", "coverage"]) and "log_loss" not in trials
@@ -58,7 +62,9 @@ def test_spreads_are_scored_where_a_model_has_them(study, table):
 
 def test_mase_is_scaled_by_the_training_steps(study):
     data = {"table": pd.DataFrame({"v": np.r_[0:40, 41:81:2]}), "series": {}}
-    assert of(study(data=data, split=LAST, metric="mase"), "baseline: persistence")["mase"].item() == 2
+    assert (
+        of(study(data=data, split=LAST, metric="mase"), "baseline: persistence")["mase"].item() == 2
+    )
 
 
 def test_bias_ranks_and_tunes_by_its_size(study, spy, table):
@@ -86,7 +92,9 @@ def test_estimators_are_tuned_seeded_and_known_by_their_settings(study):
     doubled = make_pipeline(FunctionTransformer(lambda X: 2 * X), Ridge())
     assert run(doubled, tune={"ridge__alpha": [1e4, 0.1]})["tuned"] == "ridge__alpha=0.1"
     assert run(Ridge(1))["trial"] == run(Ridge(1))["trial"] != run(Ridge(2))["trial"]
-    assert run(ExtraTreesRegressor(2))["rmse"] == run(ExtraTreesRegressor(2, random_state=0))["rmse"]
+    assert (
+        run(ExtraTreesRegressor(2))["rmse"] == run(ExtraTreesRegressor(2, random_state=0))["rmse"]
+    )
     assert run(nnkit.create("knn"))["rmse"] == study(split=LAST).iloc[1]["rmse"]
     with pytest.raises(nnkit.InputError, match="does not do regression"):
         run(SVC())
