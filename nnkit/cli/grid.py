@@ -13,6 +13,7 @@ from nnkit.host.reading import choose_reader
 SHORT_FLAGS = {"output": "-o", "jobs": "-j"}
 #: An option takes one item, and is repeated.
 SINGULARS = {"quantiles": "quantile", "covariates": "covariate", "maps": "map"}
+SINGULARS |= {"thresholds": "threshold"}
 SHARED = ("file", "reader", "reader_options", "missing", "parameters")  # spelt as in `nnkit fit`
 COLUMNS = ("value", "direction", "lon", "lat", "x", "y", "elevation", "station", "time")
 METAVARS = {"region": "W E S N", **dict.fromkeys((*COLUMNS, "area_name"), "COLUMN")}

@@ -179,6 +179,9 @@ class VariableSummary:
     #: 1 for a trusted report, less for a suspect, 0 for an error.
     weights: Array
     scores: HeldOutScores
+    #: A row for the background and each covariate: `predictor`, its usual `slope`, and the `rmse`
+    #: of each report from the others, with it and as `rmse_without`.
+    predictors: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @cached_property
     def judged(self) -> np.ndarray:
@@ -192,6 +195,7 @@ class VariableSummary:
     @cached_property
     def figures(self) -> dict[str, Any]:
         """The scores, as attributes for the first of `components`."""
+        gains = self.predictors.to_csv(index=False, float_format="%.6g", lineterminator="\n")
         return {
             "method": self.method,
             "stations": self.reports["site"].nunique(),
@@ -201,7 +205,7 @@ class VariableSummary:
             "cross_validated_bias": self.scores.bias,
             "coverage_90": self.coverage(0.9),
             "lapse_rate_per_km": 1000 * self.lapse_rate,
-        }
+        } | ({"predictors": gains} if len(self.predictors) else {})
 
     def by_station(self) -> pd.DataFrame:
         """The sites that reported, with their residuals, the worst first."""

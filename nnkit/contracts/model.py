@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from numbers import Integral
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -76,6 +77,10 @@ class Model(Configurable, scikit_learn.MetadataRequests):
     def _predict_std(self, X: Array) -> tuple[Array, Array]:
         """Optional: outputs, and the standard deviation of a new observation about them."""
         raise InputError(f"{type(self).__name__} gives no standard errors")
+
+    def _error_draws(self, X: Array, count: int, seed: int) -> Array:
+        """Optional: joint draws of the errors over their deviations, (samples, outputs, count)."""
+        raise InputError(f"{type(self).__name__} draws no samples")
 
     def _predict_proba(self, X: Array) -> Array:
         """Optional: class probabilities, as (samples, classes)."""
@@ -157,6 +162,32 @@ class Model(Configurable, scikit_learn.MetadataRequests):
             raise InputError("standard deviations need ", Setting("task", "regression", "model"))
         values, std = (self._checked("_predict_std", part, X) for part in self._predict_std(X))
         return self.shaped_like_y(values), self.shaped_like_y(std)
+
+    def sample_y(self, X: Any, n_samples: int = 1, random_state: int | None = 0) -> Array:
+        """Equally likely sets of new observations, with the texture of the data.
+
+        At each point they have the mean and the standard deviation that `predict` gives.
+
+        Parameters
+        ----------
+        X : (samples, features)
+            Where to draw.
+        n_samples : default 1
+            How many sets. They are the result's last axis; the others are shaped like y.
+        random_state : default 0
+            The seed, or None for a fresh one.
+        """
+        X = self.checked_inputs(X)
+        if not isinstance(n_samples, Integral) or n_samples < 1:
+            raise InputError(f"n_samples must be a whole number, 1 or more, not {n_samples!r}")
+        if (size := X.shape[0] * self.n_outputs_ * n_samples) > MAX_GRID_VALUES:
+            raise InputError(f"the draws have {size:,} values; the limit is {MAX_GRID_VALUES:,}")
+        if self.classifies:
+            raise InputError("draws need ", Setting("task", "regression", "model"))
+        seed = int(np.random.default_rng(random_state).integers(2**63))
+        draws = self._checked("_error_draws", self._error_draws(X, n_samples, seed), X, n_samples)
+        values, std = (part[..., None] for part in self._predict_std(X))
+        return (values + std * draws)[:, 0 if self._flat else slice(None)]
 
     def predict_grid(self, axes: Sequence[Any]) -> np.ndarray:
         """Predictions at every combination of the axes' values, as (len(axes[0]), ...)."""

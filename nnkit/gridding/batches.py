@@ -8,6 +8,7 @@ from operator import add
 import numpy as np
 
 from nnkit.gridding.analysis.analyser import Analyser, Analysis, Checks
+from nnkit.gridding.analysis.requests import Requests
 from nnkit.gridding.analysis.wind import WindAnalyser
 from nnkit.gridding.output.layers import VariableLayers, layer_values, layers_of
 from nnkit.gridding.output.scores import CheckSums
@@ -53,7 +54,7 @@ class BatchMaker:
     timelines: list[Timeline]
     analysers: list[Analyser | WindAnalyser]
     orderings: list[Ordering]
-    quantiles: list[float]
+    requests: Requests
     network: Places
     coverage: Coverage
     space: Space
@@ -67,7 +68,7 @@ class BatchMaker:
 
     @property
     def layers(self) -> list[VariableLayers]:
-        return [layers_of(variable, self.quantiles) for variable in self.variables]
+        return [layers_of(variable, self.requests) for variable in self.variables]
 
     @property
     def layer_counts(self) -> list[int]:
@@ -100,7 +101,7 @@ class BatchMaker:
         analyses = self.analysers[number].analyse(list(observed)) if observed else []
         filled, too_far = self.coverage.filled, {}
         for (step, reports), analysis in zip(observed.items(), analyses, strict=True):
-            now, analysis = out[:, step - steps.start], _of_areas(analysis, self.coverage)
+            now = out[:, step - steps.start]
             for layer, values in zip(now, layer_values(variable, analysis), strict=True):
                 layer[filled] = values
             stations = reports.stations if self.coverage.strict else self.stations[number]
@@ -119,20 +120,9 @@ class BatchMaker:
                 np.copyto(values, limit, where=values > limit if lower else values < limit)
 
 
-def _of_areas(analysis: Analysis, coverage: Coverage) -> Analysis:
-    """With each area's means in place of its samples, if the targets are areas."""
-    if (means := coverage.means) is None:
-        return analysis
-    values, errors, quantiles = (
-        (means @ part.reshape(len(part), -1)).reshape(means.shape[0], *part.shape[1:])
-        for part in (analysis.values, analysis.errors, analysis.quantiles)
-    )
-    return replace(analysis, values=values, errors=errors, quantiles=quantiles)
-
-
 def _without_fields(analysis: Analysis) -> Analysis:
     none = np.empty(0)
-    return replace(analysis, values=none, errors=none, quantiles=none, checks=Checks(none, none))
+    return replace(analysis, values=none, errors=none, requested=[], checks=Checks(none, none))
 
 
 def at_own_times(done: Iterable[Batch], slices: Indices) -> Batch:

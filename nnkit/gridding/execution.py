@@ -15,7 +15,8 @@ from nnkit.contracts.writer import Writer
 from nnkit.gridding.analysis.analyser import Analysis
 from nnkit.gridding.analysis.assembly import analysers
 from nnkit.gridding.analysis.learnt import Learnt
-from nnkit.gridding.analysis.options import AnalysisOptions
+from nnkit.gridding.analysis.options import AnalysisOptions, Targets
+from nnkit.gridding.analysis.requests import Requests
 from nnkit.gridding.appending.addition import Addition
 from nnkit.gridding.batches import Batch, BatchMaker, at_own_times
 from nnkit.gridding.output import files, summary
@@ -116,27 +117,40 @@ class GridJob:
                     out[:, start : start + times] = values
                 if start <= self.drawn < start + times:
                     snapshot = values[:, self.drawn - start].copy()
-        return self._summary(analyses, sums, snapshot)
+        return self._summary(make, analyses, sums, snapshot)
 
     def _batch_maker(self, learnt: Learnt) -> BatchMaker:
         settings, histories = self.settings, self.observations.histories
         timelines = [history.by_time(self.observations.slices) for history in histories]
         variables = [history.variable for history in histories]
-        times, places = self.observations.times, (self.network, self.coverage.places)
+        times, coverage = self.observations.times, self.coverage
+        slices = self.targets.slices if isinstance(self.targets, Points) else None
+        slices = None if slices is None else slices[coverage.filled]
+        targets = Targets(coverage.places, coverage.means, slices)
         options = AnalysisOptions(
             settings.model,
             settings.parameters,
             settings.screening,
             self.observations.trusted,
-            tuple(settings.quantiles),
+            Requests.of(settings),
+            settings.seed,
             learnt,
         )
         return BatchMaker(
             variables,
             timelines,
-            analysers(variables, timelines, times, *places, self.space, options),
+            analysers(
+                variables,
+                timelines,
+                self.predictors,
+                times,
+                self.network,
+                targets,
+                self.space,
+                options,
+            ),
             orderings(histories),
-            settings.quantiles,
+            options.requests,
             self.network,
             self.coverage,
             self.space,
@@ -154,11 +168,21 @@ class GridJob:
             yield from done if slices is None else [at_own_times(done, slices)]
 
     def _summary(
-        self, analyses: list[list[Analysis]], sums: list[CheckSums], snapshot: np.ndarray
+        self,
+        make: BatchMaker,
+        analyses: list[list[Analysis]],
+        sums: list[CheckSums],
+        snapshot: np.ndarray,
     ) -> Summary:
         variables = [
             summary.summarise(*each, self.observations.sites)
-            for each in zip(self.observations.histories, analyses, sums, strict=True)
+            for each in zip(
+                self.observations.histories,
+                analyses,
+                sums,
+                [one.gains for one in make.analysers],
+                strict=True,
+            )
             if each[1]
         ]
         only_listed = self.settings.screening == "list"

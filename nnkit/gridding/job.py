@@ -12,6 +12,7 @@ from nnkit import host
 from nnkit.contracts.gridded import Header, Summary
 from nnkit.contracts.writer import Writer
 from nnkit.errors import InputError, Setting, blame
+from nnkit.gridding.analysis.requests import Requests
 from nnkit.gridding.appending.addition import Addition, continued
 from nnkit.gridding.appending.cube import Cube
 from nnkit.gridding.appending.new_times import on_schedule
@@ -80,9 +81,9 @@ def prepare(settings: GridSettings, objects: Mapping[str, Any] | None = None) ->
 
         def checked_header(observations: Observations, coverage: Coverage) -> Header:
             variables = [history.variable for history in observations.histories]
-            rest = network, targets, coverage, space, settings.quantiles, settings.portable()
+            rest = network, targets, coverage, space, Requests.of(settings), settings.portable()
             header = make_header(variables, observations.times, *rest)
-            header = with_periods(header, observations, settings.quantiles)
+            header = with_periods(header, observations, Requests.of(settings))
             header = with_polygons(header, targets, polygons)
             header = replace(header, maps=map_options(settings, variables, header))
             with blame("output"):

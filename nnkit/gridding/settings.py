@@ -35,6 +35,7 @@ PREDICTORS = ("background", "background_terrain", "covariates")
 #: Those that change only how maps look.
 MAP_SETTINGS = {"maps", "map_time", "map_title", "levels", "colours", "station_values"}
 MAP_SETTINGS |= {"coasts", "borders", "outlines", "outlines_layer"}
+MAX_MEMBERS = 1000
 PLUGIN_SETTINGS = {"reader": "reader_options", "model": "parameters"}
 
 
@@ -108,6 +109,7 @@ Wanted = Annotated[
 Positive = Annotated[float, Field(gt=0)]
 Probability = Annotated[float, Field(gt=0, lt=1)]
 Probabilities = Annotated[list[Probability], _one_or_more(Probability), AfterValidator(_rising)]
+Numbers = Annotated[list[float], _one_or_more(float), AfterValidator(_rising)]
 KindNames = Annotated[list[KindName], _one_or_more(KindName)]
 Aggregate = Literal["mean", "sum", "min", "max"]
 Aggregates = Annotated[list[Aggregate], _one_or_more(Aggregate)]
@@ -240,6 +242,9 @@ class GridSettings(BaseModel):
     quantiles: Probabilities = _setting(
         [], "Probabilities, such as 0.9, at which to give quantiles of a new observation."
     )
+    thresholds: Numbers = _setting([], "Values whose chance of being exceeded is wanted.")
+    members: int = _setting(0, "How many equally likely fields to draw.", ge=0, le=MAX_MEMBERS)
+    seed: int = _setting(0, "Seeds the members.", ge=0)
     quality_control: Annotated[bool | Literal["list"], WrapValidator(_mode)] = _setting(
         True, "Look for gross errors and undeclared markers. With the value 'list', only list them."
     )

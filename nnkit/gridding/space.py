@@ -124,13 +124,16 @@ class Places:
     axes: tuple[Array, Array] | None = None
     #: With `axes`: the places are `model.predict_grid(axes).reshape(-1, outputs)[cells]`.
     cells: Indices | None = None
+    #: (places, predictors): those that do not change with time.
+    covariates: Array | None = None
 
     def without_heights(self) -> "Places":
         return replace(self, elevation=None)
 
     def take(self, rows: Indices | slice) -> "Places":
         elevation = None if self.elevation is None else self.elevation[rows]
-        return Places(self.positions[rows], elevation)
+        covariates = None if self.covariates is None else self.covariates[rows]
+        return Places(self.positions[rows], elevation, covariates=covariates)
 
 
 def nearest(points: Array, queries: Array, k: int = 1) -> tuple[Array, Indices]:

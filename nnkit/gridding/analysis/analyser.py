@@ -1,31 +1,29 @@
 """Turns one variable's judged reports into a field at each time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
-from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from nnkit.gridding.analysis.checks import CHECKS, Checks
-from nnkit.gridding.analysis.departures import Survey
 from nnkit.gridding.analysis.drawing import Drawing, Drawn
-from nnkit.gridding.analysis.levelled import Levelled, shared_spectrum
+from nnkit.gridding.analysis.ensemble import Ensemble
+from nnkit.gridding.analysis.gains import Gain
 from nnkit.gridding.analysis.method import Method
-from nnkit.gridding.analysis.network import StationNetwork
-from nnkit.gridding.analysis.options import AnalysisOptions
+from nnkit.gridding.analysis.options import Targets
+from nnkit.gridding.analysis.requests import Requests
 from nnkit.gridding.analysis.series import CompletedSeries
-from nnkit.gridding.analysis.surface import Surface, level
-from nnkit.gridding.analysis.verdicts import Verdicts
-from nnkit.gridding.kinds import Kind
+from nnkit.gridding.analysis.tuning import Tuning
 from nnkit.gridding.space import Places
-from nnkit.numerics.field.spectrum import Spectrum
+from nnkit.numerics.field.field import Estimate
+from nnkit.numerics.field.simulation import Randomness, Simulator
 from nnkit.numerics.field.stencil import Stencil
 from nnkit.numerics.spatial.sites import spread_rows
 from nnkit.numerics.statistics import ceil_div
 from nnkit.numerics.threads import map_blocks
-from nnkit.numerics.types import Array
+from nnkit.numerics.types import Array, Indices
 
 TILE = 4096  # targets: their neighbours stay in the cache
 HELD_REPORTS = 200_000  # over the times whose fits are in memory together
@@ -39,8 +37,8 @@ class Analysis:
     values: Array
     #: (targets, components): the standard deviation of a new observation about the value.
     errors: Array
-    #: (targets, components, quantiles), of a new observation.
-    quantiles: Array
+    #: Each requested quantile, chance and member of the first component, as (targets,).
+    requested: list[Array]
     #: (reports, components): each report minus its prediction from the other stations.
     residuals: Array
     #: (reports, components): the standard error of that prediction.
@@ -61,116 +59,98 @@ class Analyser:
     Copies go to workers, each of which gets some batches of times. No result depends on which.
     """
 
-    network: StationNetwork
-    targets: Places
-    kind: Kind
-    series: CompletedSeries
-    #: None if no time has two reports.
-    spectrum: Spectrum | None
+    tuning: Tuning
+    targets: Targets
     method: Method | None
-    quantiles: tuple[float, ...]
+    requests: Requests
+    #: For each time.
+    randomness: list[Randomness]
     #: By the time's number: the chances to list, which the field need not have obeyed.
     listed: dict[int, Array]
+    gains: list[Gain]
 
-    @classmethod
-    def of(
-        cls,
-        survey: Survey,
-        verdicts: dict[int, Verdicts],
-        targets: Places,
-        times: pd.Index | None,
-        options: AnalysisOptions,
-    ) -> Self:
-        network, kind, start = survey.network, survey.kind, survey.spectrum
-        # Without terrain, heights serve only to tell a mountain from an error.
-        if targets.elevation is None and network.places.elevation is not None:
-            network, start = StationNetwork.of(network.places.without_heights()), None
-        elif start is not None and network.height_scale:
-            network, start = network.stretched(start), None
-        network = network.settled(survey.learnt)
-        listed, obeyed = {}, {}
-        for step, reports in enumerate(survey.timeline):
-            if reports:
-                believed = options.trusted[reports.stations] | (options.quality_control == "off")
-                listed[step] = verdicts[step].believing(believed).chances
-                obeyed[step] = verdicts[step].believing(
-                    believed | (options.quality_control == "list")
-                )
-        series = CompletedSeries.of(survey, obeyed, times)
-
-        def levelled(step: int) -> Levelled:
-            roster = network.roster((moment := series.moment(step)).stations)
-            return level(roster, moment.take(roster.order), kind, series.scale)
-
-        steps = [step for step in obeyed if series.moment(step).used.sum() > 1]
-        spectrum = survey.learnt.recall("spectrum", Spectrum)
-        if steps and not spectrum:
-            spectrum = shared_spectrum(levelled, steps, network.map_axes, start)
-            survey.learnt.settle("spectrum", spectrum)
-        method = options.model and Method.on_map(options.model, options.parameters, network)
-        return cls(
-            network, targets, kind, series, spectrum, method or None, options.quantiles, listed
-        )
+    @property
+    def series(self) -> CompletedSeries:
+        return self.tuning.series
 
     def analyse(self, steps: Sequence[int]) -> list[Analysis]:
         """Of these numbered times, each of which has reports."""
         analyses = []
-        for _, alike in groupby(steps, lambda step: self.series.moment(step).stations.tobytes()):
+        for _, alike in groupby(steps, lambda step: self.series.stations(step).tobytes()):
             run = list(alike)
-            size = ceil_div(HELD_REPORTS, len(self.series.moment(run[0]).stations))
+            size = ceil_div(HELD_REPORTS, len(self.series.stations(run[0])))
+            size = size if self.targets.slices is None else 1
             for start in range(0, len(run), size):
                 analyses += self._analyse_alike(run[start : start + size])
         return analyses
 
     def _analyse_alike(self, steps: list[int]) -> list[Analysis]:
-        """Times that have the same stations, and so share the search for each target's."""
-        drawings = {step: drawing for step in steps if (drawing := self._drawing(step))}
-        count = len(self.targets.positions)
-        drawn = {
-            step: Drawn.empty(count, one.components, len(self.quantiles))
-            for step, one in drawings.items()
-        }
+        """Times that have the same stations and targets, and so share the search for neighbours."""
+        rows, places = self.targets.at(steps[0])
+        fitted = [step for step in steps if self.tuning.spectrum and self.series.count(step) > 1]
+        if not fitted:
+            return list(map(self._alone, steps))
+        drawings = {step: self._drawing(step, places, rows) for step in fitted}
+        layout, count = drawings[fitted[0]].layout, len(places.positions)
+        drawn = {step: Drawn.empty(count, one.components) for step, one in drawings.items()}
 
         def draw(start: int, stop: int) -> None:
-            rows = slice(start, stop)
-            places = self.targets.take(rows)
-            stencil = Stencil(next(iter(drawings.values())).layout, self.network.framed(places))
+            tile = slice(start, stop)
+            stencil = Stencil(layout, self.tuning.network.framed(places.take(tile)))
             for step, drawing in drawings.items():
-                found = drawing.at(stencil, places.elevation, rows, self.quantiles)
-                for whole, part in zip(drawn[step], found, strict=True):
-                    whole[rows] = part
+                drawn[step].put(tile, drawing.at(stencil, tile))
 
-        map_blocks(draw, count if drawings else 0, TILE)
+        map_blocks(draw, count, TILE)
+        simulator = cache(lambda: Simulator(layout, self.tuning.network.framed(places)))
         return [
-            self._analysis(step, drawings[step], drawn[step])
-            if step in drawn
+            self._analysis(step, drawings[step], drawn.pop(step), simulator, rows)
+            if step in drawings
             else self._alone(step)
             for step in steps
         ]
 
-    def _drawing(self, step: int) -> Drawing | None:
-        moment, reports = self.series.moment(step), self.series.timeline[step]
-        if reports is None or self.spectrum is None or moment.used.sum() < 2:
-            return None
-        roster, scale = self.network.roster(moment.stations), self.series.scale
-        surface = Surface.fit(roster, moment, self.kind, scale, self.spectrum)
-        bounds = self.kind.bounds(reports.values[self.series.verdicts[step].chances > 0])
-        return Drawing.of(surface, bounds, self.method, self.targets)
+    def _drawing(self, step: int, places: Places, rows: Indices | slice) -> Drawing:
+        shift = self.tuning.shift(step)
+        added = shift.at_targets(places, rows) if shift else None
+        surface = self.tuning.surface(step, shift)
+        reports = self.series.timeline[step]
+        assert reports is not None
+        bounds = self.series.kind.bounds(reports.values[self.series.verdicts[step].chances > 0])
+        return Drawing.of(surface, bounds, self.method, places, added)
 
-    def _analysis(self, step: int, drawing: Drawing, drawn: Drawn) -> Analysis:
-        some = self.targets.take(spread_rows(len(self.targets.positions), CHECKS))
-        checks = drawing.checks(self.network.framed(some), len(self.listed), step)
-        profile = drawing.surface.levelled.profile
-        method = (self.method.name if self.method else "a sum over scales") + profile.description
-        return Analysis(
-            *drawn, *drawing.residuals(), self.listed[step], profile.mean_rate, method, checks
+    def _analysis(
+        self,
+        step: int,
+        drawing: Drawing,
+        drawn: Drawn,
+        simulator: Callable[[], Simulator],
+        rows: Indices | slice,
+    ) -> Analysis:
+        targets, requests, surface = self.targets, self.requests, drawing.surface
+        members = np.empty((requests.members, 0))
+        if len(drawn.values) and (requests.members or targets.means is not None):
+            ensemble = Ensemble(drawing, drawn, simulator(), self.randomness[step])
+            if targets.means is None:
+                members = ensemble.members(requests.members)
+            else:
+                drawn, members = ensemble.of_areas(targets.means, requests.members)
+        first = Estimate(*(part[:, 0] for part in drawn.latent))
+        requested = [*requests.marginals(first, surface.scale, drawing.bounds), *members]
+        values, errors, *requested = (
+            targets.spread(part, rows) for part in (drawn.values, drawn.errors, *requested)
         )
+        some = targets.places.take(spread_rows(len(targets.places.positions), CHECKS))
+        checks = drawing.checks(self.tuning.network.framed(some), len(self.listed), step)
+        profile = surface.levelled.profile
+        method = (self.method.name if self.method else "a sum over scales") + profile.description
+        of_reports = *drawing.residuals(), self.listed[step]
+        return Analysis(values, errors, requested, *of_reports, profile.mean_rate, method, checks)
 
     def _alone(self, step: int) -> Analysis:
         reports = self.series.timeline[step]
         assert reports is not None
-        value, unknown = reports.values[:1], np.full(reports.values.shape, np.nan)
-        drawn = Drawn.empty(len(self.targets.positions), value.shape[1], len(self.quantiles))
-        drawn.values[:] = value
-        checks = Checks(unknown[:0], unknown[:0])
-        return Analysis(*drawn, unknown, unknown, self.listed[step], 0.0, "the only report", checks)
+        values = reports.values[:1].repeat(self.targets.count, axis=0)
+        errors, unknown = np.full(values.shape, np.nan), np.full(reports.values.shape, np.nan)
+        requested, checks = [errors[:, 0]] * len(self.requests), Checks(unknown[:0], unknown[:0])
+        of_reports = unknown, unknown, self.listed[step]
+        return Analysis(values, errors, requested, *of_reports, 0.0, "the only report", checks)

@@ -3,6 +3,7 @@
 Deviations are scaled by medians, so that an error cannot hide by inflating them.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple, Self
@@ -11,10 +12,11 @@ import numpy as np
 
 from nnkit.gridding.analysis.lapse import fit_profile
 from nnkit.gridding.analysis.learnt import Learnt
-from nnkit.gridding.analysis.levelled import Levelled, shared_spectrum
+from nnkit.gridding.analysis.levelled import Levelled, pooled, shared_spectrum
 from nnkit.gridding.analysis.network import RING, Roster, StationNetwork
 from nnkit.gridding.analysis.scales import ValueScale
 from nnkit.gridding.kinds import Kind
+from nnkit.gridding.predictors import Predictor
 from nnkit.gridding.stations.history import Reports, Timeline
 from nnkit.numerics.field.field import Estimate, left_out
 from nnkit.numerics.field.spectrum import Spectrum
@@ -77,12 +79,47 @@ class Survey:
 
         spectrum = own.recall("spectrum", Spectrum) or own.settle(
             "spectrum",
-            shared_spectrum(lambda step: comparison(step).first, [*judged], network.map_axes),
+            shared_spectrum(
+                pooled(lambda step: comparison(step).first, [*judged]), network.map_axes
+            ),
         )
         departures, rings = {}, {}
         for step in track(judged, "Checking reports", len(judged)):
             departures[step], rings[step] = comparison(step).departures(spectrum)
         return cls(network, timeline, kind, scale, departures, rings, spectrum, learnt)
+
+    @property
+    def lasting(self) -> float:
+        """The share of the departures' variance that each station keeps from time to time."""
+        sums, squares, counts = np.zeros((3, len(self.network.places.positions)))
+        for step, one in self.departures.items():
+            reports, scores = (
+                self.timeline[step],
+                (one.residuals[:, 0] / one.deviations).clip(-ODD, ODD),
+            )
+            assert reports is not None
+            for total, part in (sums, scores), (squares, scores**2), (counts, 1):
+                total[reports.stations] += part
+        if not (pairs := squares @ (counts - 1)):
+            return float(self.learnt.get("lasting", 0.0))
+        share = np.clip(np.sum(sums**2 - squares) / pairs, 0, 1)
+        return float(self.learnt.settle("lasting", np.array(share)))
+
+
+def background_surveys(survey: Survey, predictors: Sequence[Predictor]) -> list[Survey]:
+    """Of a background at the stations, as a witness, at the times that have odd reports."""
+    odd = {step for step, one in survey.departures.items() if (one.sizes > ODD).any()}
+
+    def seen(predictor: Predictor, step: int, reports: Reports | None) -> Reports | None:
+        if reports is None or step not in odd:
+            return None
+        values = predictor.at_stations(step)[reports.stations].reshape(reports.values.shape)
+        known = np.isfinite(values).all(axis=1)
+        return Reports(reports.stations[known], values[known]) if known.any() else None
+
+    backgrounds = [one for one in predictors if one.is_background and odd]
+    timelines = ([seen(one, *each) for each in enumerate(survey.timeline)] for one in backgrounds)
+    return [Survey.of(survey.network, one, survey.kind, Learnt()) for one in timelines]
 
 
 class Comparison:

@@ -23,24 +23,29 @@ from nnkit.numerics.types import Array, Indices
 
 
 class Drawn(NamedTuple):
-    """As in `Analysis`."""
+    """Each array is (places, components)."""
 
     values: Array
     errors: Array
-    quantiles: Array
+    #: The distribution on the Gaussian scale.
+    latent: Estimate
 
     @classmethod
-    def empty(cls, places: int, components: int, levels: int) -> Self:
-        values, errors = np.full((2, places, components), np.nan)
-        return cls(values, errors, np.full((places, components, levels), np.nan))
+    def empty(cls, places: int, components: int) -> Self:
+        values, errors, *latent = (np.empty((places, components)) for _ in range(4))
+        return cls(values, errors, Estimate(*latent))
+
+    def put(self, rows: slice, part: "Drawn") -> None:
+        self.values[rows], self.errors[rows] = part.values, part.errors
+        self.latent.mean[rows], self.latent.variance[rows] = part.latent
 
 
 class PluginFit(NamedTuple):
-    """A model plugin, fitted to what the height profile leaves."""
+    """A model plugin, fitted to what the trend leaves."""
 
     method: Method
     model: Model
-    #: Its field at the targets and at the stations with extreme reports, profile included.
+    #: Its field at the targets and at the stations with extreme reports, trend included.
     at_targets: Array
     at_extremes: Array
 
@@ -49,6 +54,8 @@ class PluginFit(NamedTuple):
 class Drawing:
     surface: Surface
     bounds: Bounds
+    #: At the targets.
+    trend: Estimate
     plugin: PluginFit | None
 
     @classmethod
@@ -58,13 +65,18 @@ class Drawing:
         bounds: Bounds,
         method: Method | None,
         targets: Places,
+        shift: Estimate | None,
     ) -> Self:
+        """`shift` is what predictors add at the targets."""
+        trend = surface.levelled.trend(targets, shift)
         if method is None:
-            return cls(surface, bounds, None)
+            return cls(surface, bounds, trend, None)
         model = _fit(method, surface, surface.moment.used)
-        extremes = surface.roster.places.take(np.flatnonzero(surface.moment.verdicts.extreme))
-        fields = (_predict(method, model, surface, places) for places in (targets, extremes))
-        return cls(surface, bounds, PluginFit(method, model, *fields))
+        field, extremes = method.predict(model, targets), surface.moment.verdicts.extreme
+        at_extremes = _at_stations(method, model, surface, np.flatnonzero(extremes))
+        return cls(
+            surface, bounds, trend, PluginFit(method, model, field + trend.mean, at_extremes)
+        )
 
     @property
     def layout(self) -> Layout:
@@ -74,22 +86,20 @@ class Drawing:
     def components(self) -> int:
         return len(self.surface.fields)
 
-    def at(
-        self, stencil: Stencil, heights: Array | None, rows: slice, levels: tuple[float, ...]
-    ) -> Drawn:
+    def at(self, stencil: Stencil, rows: slice) -> Drawn:
         """At these rows of the targets."""
-        surface, smooth = self.surface, self.surface.smooth(stencil, heights)
+        surface, smooth = self.surface, self.surface.smooth(stencil, self.trend.take(rows))
         own = smooth
         if self._extreme:
             own = surface.with_extremes(smooth, stencil, surface.at_extremes)
         if self.plugin is None:
-            return self._finished(surface.with_sites(own, stencil), None, stencil, levels)
+            return self._finished(surface.with_sites(own, stencil), None, stencil)
         theirs = smooth._replace(mean=self.plugin.at_targets[rows])
         if self._extreme:
             theirs = surface.with_extremes(theirs, stencil, self.plugin.at_extremes)
         if surface.kind.traces:
             own, theirs = surface.with_sites(own, stencil), surface.with_sites(theirs, stencil)
-        return self._finished(theirs, own, stencil, levels)
+        return self._finished(theirs, own, stencil)
 
     @cached_property
     def _extreme(self) -> bool:
@@ -101,7 +111,6 @@ class Drawing:
         estimate: Estimate,
         best: Estimate | None,
         stencil: Stencil | None,
-        levels: tuple[float, ...] = (),
     ) -> Drawn:
         """`best` is the surface's estimate, if this one is a plugin's."""
         scale = self.surface.scale
@@ -115,9 +124,7 @@ class Drawing:
         if stencil is not None:
             values, variances = self.surface.with_showers(Estimate(values, variances), stencil)
         values = scale.faded(values).clip(*self.bounds)
-        return Drawn(
-            values, np.sqrt(variances), scale.quantiles(estimate, levels).clip(*self.bounds)
-        )
+        return Drawn(values, np.sqrt(variances), estimate)
 
     def residuals(self) -> Checks:
         """Each report, in their own order, minus the surface's estimate from the other stations."""
@@ -128,17 +135,17 @@ class Drawing:
 
     def checks(self, targets: Array, times: int, step: int) -> Checks:
         """`targets` are some of them, in the network's frame."""
-        surface, places = self.surface, self.surface.roster.places
+        surface = self.surface
         held = hold_out(self.layout, surface.moment.verdicts.chances > 0, targets, times, step)
         stencil = Stencil(self.layout, self.layout.places[held.rows], held.radii)
-        own = surface.held_out(stencil, places.take(held.rows).elevation)
+        own = surface.held_out(stencil, surface.trend.take(held.rows))
         if self.plugin is None:
             return self._compared(held.rows, own, None, stencil)
         theirs, (method, fitted, *_) = np.full(own.mean.shape, np.nan), self.plugin
         for checks, remaining in folds(self.layout, held, times):
             if (remaining := remaining & surface.moment.verdicts.fitted).any():
                 model = _fit(method, surface, remaining, fitted)
-                theirs[checks] = _predict(method, model, surface, places.take(held.rows[checks]))
+                theirs[checks] = _at_stations(method, model, surface, held.rows[checks])
         return self._compared(held.rows, own._replace(mean=theirs), own, stencil)
 
     def _compared(
@@ -152,16 +159,12 @@ class Drawing:
 
 def _fit(method: Method, surface: Surface, rows: np.ndarray, like: Model | None = None) -> Model:
     """An upper limit is given as the value that the surface expects there."""
-    places = surface.roster.places.take(np.flatnonzero(rows))
-    values = surface.moment.values[rows] - surface.levelled.profile(places.elevation)
-    field, censored = surface.fields[0], np.isfinite(surface.levelled.limits)
-    expected = (
-        field.readings.level
-        + field.readings.scale * field.support[np.flatnonzero(rows & censored), -1]
-    )
-    values[censored[rows], 0] = np.minimum(values[censored[rows], 0], expected)
-    return method.fit(places, values, like)
+    values, field = surface.moment.values - surface.trend.mean, surface.fields[0]
+    censored = np.flatnonzero(np.isfinite(surface.levelled.limits))
+    expected = field.readings.level + field.readings.scale * field.support[censored, -1]
+    values[censored, 0] = np.minimum(values[censored, 0], expected)
+    return method.fit(surface.roster.places.take(np.flatnonzero(rows)), values[rows], like)
 
 
-def _predict(method: Method, model: Model, surface: Surface, places: Places) -> Array:
-    return method.predict(model, places) + surface.levelled.profile(places.elevation)
+def _at_stations(method: Method, model: Model, surface: Surface, rows: Indices) -> Array:
+    return method.predict(model, surface.roster.places.take(rows)) + surface.trend.mean[rows]

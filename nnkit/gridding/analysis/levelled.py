@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -10,8 +10,9 @@ from nnkit.gridding.analysis.lapse import Profile, fit_profile
 from nnkit.gridding.analysis.network import Roster
 from nnkit.gridding.analysis.scales import ValueScale
 from nnkit.gridding.kinds import HeightLaw
+from nnkit.gridding.space import Places
 from nnkit.numerics.field.censoring import uncensored
-from nnkit.numerics.field.field import RandomField
+from nnkit.numerics.field.field import Estimate, RandomField
 from nnkit.numerics.field.locality import usual_deviations
 from nnkit.numerics.field.readings import Readings
 from nnkit.numerics.field.spectrum import Spectrum, fit_spectrum
@@ -42,13 +43,23 @@ class Levelled:
         scale: ValueScale,
         law: HeightLaw | None,
         below: np.ndarray | bool = False,
+        shift: Array | float = 0.0,
     ) -> Self:
-        profile = fit_profile(roster, values, used, law)
-        rest = values - profile(roster.places.elevation)
+        """`shift` is what predictors add at each station."""
+        profile = fit_profile(roster, values - shift, used, law)
+        rest = values - shift - profile(roster.places.elevation)
         rest = np.where(used[:, None], rest, np.median(rest[used], axis=0))
         step = scale.step_among(values[used])
         readings = [Readings.of(roster.layout, one, step=step).without(~used) for one in rest.T]
         return cls(roster, profile, readings, np.where(below & used, rest[:, 0], np.nan))
+
+    def trend(self, places: Places, shift: Estimate | None) -> Estimate:
+        """What the profile and the predictors give at these places."""
+        shape = len(places.positions), len(self.readings)
+        mean, variance = self.profile(places.elevation), self.profile.error(places.elevation) ** 2
+        if shift is not None:
+            mean, variance = mean + shift.mean, variance + shift.variance
+        return Estimate(np.broadcast_to(mean, shape), np.broadcast_to(variance, shape))
 
     @property
     def varies(self) -> bool:
@@ -72,27 +83,38 @@ class Levelled:
         return replace(self, readings=[uncensored(self.readings[0], self.limits, spectrum)])
 
 
-def shared_spectrum(
-    levelled: Callable[[int], Levelled],
-    steps: Sequence[int],
-    map_axes: int,
-    start: Spectrum | None = None,
-) -> Spectrum:
-    """From a sample of the numbered times at which the values vary, if there are any."""
-    pool, reports = list[Levelled](), 0
+class Time(Protocol):
+    @property
+    def roster(self) -> Roster: ...
+    @property
+    def varies(self) -> bool: ...
+
+
+T = TypeVar("T", bound=Time)
+
+
+def pooled(at_step: Callable[[int], T], steps: Sequence[int]) -> list[T]:
+    """A sample of the numbered times at which the values vary, if there are any."""
+    pool, reports = list[T](), 0
     for step in np.random.default_rng(0).permutation(steps):
-        if (one := levelled(step)).varies:
+        if (one := at_step(step)).varies:
             pool.append(one)
             reports += one.roster.layout.size
         if len(pool) == POOLED_TIMES or reports > POOLED_REPORTS:
             break
-    pool = pool or [one]
+    return pool or [one]
+
+
+def shared_spectrum(
+    pool: Sequence[Levelled], map_axes: int, start: Spectrum | None = None, usual: bool = False
+) -> Spectrum:
+    """With `usual`, the times share their weights too."""
     censored = any(np.isfinite(one.limits).any() for one in pool)
     spectrum = fit_spectrum([part for one in pool for part in one.readings], map_axes, start)
     for _ in range(CENSORED_ROUNDS * censored):
         pool = [one.with_stand_ins(spectrum) for one in pool]
         spectrum = fit_spectrum([one.readings[0] for one in pool], map_axes, spectrum)
-    if len(steps) == 1:
+    if not usual:
         return spectrum
     series = [part for one in pool[:USUAL_TIMES] for part in one.telling]
     return spectrum._replace(usual=usual_deviations(series, spectrum))

@@ -35,6 +35,12 @@ class Roster:
         """The nearest others on the map, whatever their height, nearest first."""
         return nearest(self.places.positions, self.places.positions, NEIGHBOURS + 1)[1][:, 1:]
 
+    @cached_property
+    def earlier(self) -> tuple[Indices, Indices]:
+        """A sample of the stations, and for each the nearest that are earlier in the order."""
+        rows = np.arange(1, self.layout.size)[evenly(self.layout.size - 1, SAMPLED)]
+        return rows, self.layout.hierarchy.earlier(rows, NEIGHBOURS).rows
+
     def rising(self, values: np.ndarray) -> np.ndarray:
         """Values in this roster's order, put in that of the stations' numbers."""
         return values[np.argsort(self.order)]
@@ -42,7 +48,7 @@ class Roster:
 
 @dataclass(frozen=True)
 class StationNetwork:
-    """Every station that ever reports. Height is both a distance and a covariate."""
+    """Every station that ever reports. Height and covariates are distances, with local slopes."""
 
     places: Places
     frame: Frame
@@ -50,22 +56,25 @@ class StationNetwork:
 
     @classmethod
     def of(cls, places: Places) -> Self:
-        positions, heights = places.positions, places.elevation
-        if heights is None or not np.ptp(heights):
+        positions, inputs = places.positions, _inputs(places)
+        if not (spreads := inputs.std(axis=0)[positions.shape[1] :]).any():
             return cls(places, Frame.around(positions))
-        some = positions[evenly(len(positions), SAMPLED)]
-        gap = nearest(positions, some, 2)[0][:, -1].mean()
-        axes = np.diag([*np.ones(positions.shape[1]), gap / CLIMB])
-        return cls(places, Frame.around(np.column_stack([positions, heights]), axes, axes[:, -1:]))
+        if places.elevation is not None and spreads[0]:
+            spreads[0] = CLIMB
+        gap = nearest(positions, positions[evenly(len(positions), SAMPLED)], 2)[0][:, -1].mean()
+        scales = np.append(
+            np.ones(positions.shape[1]), gap / np.where(spreads > 0, spreads, np.inf)
+        )
+        axes = np.diag(scales)[:, scales > 0]
+        return cls(places, Frame.around(inputs, axes, axes[:, positions.shape[1] :]))
 
     def stretched(self, spectrum: Spectrum) -> Self:
-        """With height counting for what the spectrum found, in the search for neighbours too."""
-        axis, matrix = self.map_axes, self.frame.matrix.copy()
+        """With each counting for what the spectrum found, in the search for neighbours too."""
+        axis, dims, matrix = self.map_axes, self.frame.dims, self.frame.matrix.copy()
         across = np.linalg.det(spectrum.transform[:axis, :axis]) ** (1 / axis)
-        matrix[axis, axis] *= spectrum.transform[axis, axis] / across
-        assert self.places.elevation is not None
-        inputs = np.column_stack([self.places.positions, self.places.elevation])
-        return type(self)(self.places, Frame.around(inputs, *np.hsplit(matrix, [axis + 1])))
+        matrix[:, axis:dims] *= spectrum.transform.diagonal()[axis:dims] / across
+        frame = Frame.around(_inputs(self.places), *np.hsplit(matrix, [dims]))
+        return type(self)(self.places, frame)
 
     def settled(self, learnt: Learnt) -> Self:
         """In the frame of an earlier run, if there was one, since a spectrum holds only in that."""
@@ -77,23 +86,29 @@ class StationNetwork:
         return self.places.positions.shape[1]
 
     @property
+    def is_flat(self) -> bool:
+        """Whether positions alone set the distances."""
+        return self.frame.dims == self.map_axes
+
+    @property
     def height_scale(self) -> float:
         """The distance on the map that a metre of height counts as; 0 without heights."""
-        matrix, axis = self.frame.matrix, self.map_axes
-        return matrix[axis, axis] / matrix[0, 0] if self.frame.dims > axis else 0.0
+        if self.is_flat or self.places.elevation is None:
+            return 0.0
+        return self.frame.matrix[self.map_axes, self.map_axes] / self.frame.matrix[0, 0]
 
     def framed(self, places: Places) -> Array:
-        """Above and below all the stations, only the height profile has a say."""
-        if self.frame.dims == self.map_axes:
+        """Beyond all the stations' heights or covariates, only the trend has a say."""
+        if self.is_flat:
             return self.frame(places.positions)
-        assert self.places.elevation is not None and places.elevation is not None
-        heights = places.elevation.clip(*self._heights)
-        return self.frame(np.column_stack([places.positions, heights]))
+        inputs = _inputs(places)[:, : len(self.frame.matrix)]
+        return self.frame(inputs.clip(*self._limits))
 
     @cached_property
-    def _heights(self) -> tuple[float, float]:
-        assert self.places.elevation is not None
-        return self.places.elevation.min(), self.places.elevation.max()
+    def _limits(self) -> tuple[Array, Array]:
+        inputs = _inputs(self.places)
+        free = np.where(np.arange(inputs.shape[1]) < self.map_axes, np.inf, 0)
+        return inputs.min(axis=0) - free, inputs.max(axis=0) + free
 
     def roster(self, stations: Indices) -> Roster:
         """Of these stations, in rising order."""
@@ -108,3 +123,8 @@ class StationNetwork:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.places, self.frame)
+
+
+def _inputs(places: Places) -> Array:
+    parts = places.positions, places.elevation, places.covariates
+    return np.column_stack([part for part in parts if part is not None])

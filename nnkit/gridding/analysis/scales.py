@@ -64,11 +64,10 @@ class ValueScale:
         """With traces of an amount fading to zero, so that dry is dry."""
         return amounts * (2 * amounts / self.trace - 1).clip(0, 1) if self.rooted else amounts
 
-    def quantiles(self, estimate: Estimate, levels: tuple[float, ...]) -> Array:
-        """With a last axis for the levels."""
-        normal = np.array([NormalDist().inv_cdf(level) for level in levels])
-        mean, variance = (part[..., None] for part in estimate)
-        found = self.backward(mean + np.sqrt(variance) * normal)
+    def quantile(self, estimate: Estimate, level: float) -> Array:
+        found = self.backward(
+            estimate.mean + np.sqrt(estimate.variance) * NormalDist().inv_cdf(level)
+        )
         return found * (found > self.trace * 1e-9) if self.rooted else found
 
 

@@ -9,8 +9,10 @@ import pandas as pd
 from nnkit.gridding.analysis.archive import Archive
 from nnkit.gridding.analysis.departures import Survey
 from nnkit.gridding.analysis.filling import cycles, hindcast
+from nnkit.gridding.analysis.network import Roster, StationNetwork
 from nnkit.gridding.analysis.scales import ValueScale
 from nnkit.gridding.analysis.verdicts import Verdicts
+from nnkit.gridding.kinds import Kind
 from nnkit.gridding.stations.history import Timeline
 from nnkit.numerics.types import Array, Indices
 
@@ -19,7 +21,7 @@ TOLERATED = 2.0  # times the map's squared error: histories that miss by more ar
 
 
 class Moment(NamedTuple):
-    """One time's stations, in rising order of their numbers. Values are on the Gaussian scale."""
+    """One time's stations. Values are on the Gaussian scale."""
 
     stations: Indices
     #: (stations, components): the reports, and NaN for a station that made none.
@@ -56,6 +58,7 @@ class Moment(NamedTuple):
 @dataclass(frozen=True)
 class CompletedSeries:
     timeline: Timeline
+    kind: Kind
     scale: ValueScale
     verdicts: dict[int, Verdicts]
     #: The stations with a history, and its guesses: (times, those, components) and (times, those).
@@ -75,7 +78,7 @@ class CompletedSeries:
         regulars = np.flatnonzero(np.bincount(archive.stations) >= max(REGULAR * reported.sum(), 2))
         values = archive.table(regulars)
         none = values[-len(timeline) :, :0]
-        unused = cls(timeline, scale, verdicts, regulars[:0], none, none.sum(axis=2))
+        unused = cls(timeline, survey.kind, scale, verdicts, regulars[:0], none, none.sum(axis=2))
         if len(regulars) < 2 or np.isfinite(values[reported]).all():
             return unused
         places = survey.network.framed(survey.network.places.take(regulars))[
@@ -90,13 +93,33 @@ class CompletedSeries:
         guesses, variances = guesses[-len(timeline) :], variances[-len(timeline) :]
         if scale.rooted:  # a guess that is small beside its own error says that it was dry
             guesses[guesses < np.sqrt(variances) / 2] = 0
-        return cls(timeline, scale, verdicts, regulars, guesses, variances.mean(axis=2))
+        return cls(
+            timeline, survey.kind, scale, verdicts, regulars, guesses, variances.mean(axis=2)
+        )
 
-    def moment(self, step: int) -> Moment:
+    def stations(self, step: int) -> Indices:
+        """Those that have a report or a guess at this time."""
         reports = self.timeline[step]
         assert reports is not None
+        guessed = self.regulars[np.isfinite(self.variances[step])]
+        return np.union1d(reports.stations, guessed) if guessed.size else reports.stations
+
+    def count(self, step: int) -> int:
+        """How many of them the field is fitted to."""
+        reports, guessed = self.timeline[step], self.regulars[np.isfinite(self.variances[step])]
+        assert reports is not None
+        unguessed = ~np.isin(reports.stations, guessed)
+        return len(guessed) + int(np.sum(self.verdicts[step].fitted & unguessed))
+
+    def in_order(self, step: int, network: StationNetwork) -> tuple[Roster, Moment]:
+        """Their roster, and the time in its order."""
+        roster = network.roster((moment := self._moment(step)).stations)
+        return roster, moment.take(roster.order)
+
+    def _moment(self, step: int) -> Moment:
+        reports, stations = self.timeline[step], self.stations(step)
+        assert reports is not None
         guessed = np.isfinite(self.variances[step])
-        stations = np.union1d(reports.stations, self.regulars[guessed])
         made = np.searchsorted(stations, reports.stations)
         regular = np.searchsorted(stations, self.regulars[guessed])
 

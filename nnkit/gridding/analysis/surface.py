@@ -21,12 +21,15 @@ SITE = 0.2  # of the distance to the nearest station: how far a site's own effec
 SURE = 0.2  # of the difference between neighbours: a guess so close is half as good as a report
 
 
-def level(roster: Roster, moment: Moment, kind: Kind, scale: ValueScale) -> Levelled:
-    """`moment` is in the roster's order."""
+def level(
+    roster: Roster, moment: Moment, kind: Kind, scale: ValueScale, shift: Estimate | None
+) -> Levelled:
+    """`moment`, and the `shift` that predictors give, are in the roster's order."""
     values, below = moment.values, moment.below & moment.verdicts.fitted
     if scale.rooted:
         below = below | (values[:, 0] == 0)
-    levelled = Levelled.of(roster, values, moment.used, scale, kind.height, below)
+    added = 0.0 if shift is None else shift.mean
+    levelled = Levelled.of(roster, values, moment.used, scale, kind.height, below, added)
     # Guesses are smoother than reports, so they teach little about the amplitudes. They weigh as
     # much as reports, or the map would jump, unless they are as unsure as neighbours are unalike.
     readings = []
@@ -50,19 +53,27 @@ class Surface:
     fields: list[RandomField]
     kind: Kind
     scale: ValueScale
+    #: What the profile and the predictors give at the stations.
+    trend: Estimate
 
     @classmethod
     def fit(
-        cls, roster: Roster, moment: Moment, kind: Kind, scale: ValueScale, spectrum: Spectrum
+        cls,
+        roster: Roster,
+        moment: Moment,
+        kind: Kind,
+        scale: ValueScale,
+        spectrum: Spectrum,
+        shift: Estimate | None,
     ) -> Self:
-        moment = moment.take(roster.order)
+        """`moment` and `shift` are in the roster's order."""
         if moment.below[moment.used].all():  # each is anywhere from zero to its limit
             scale = replace(scale, step=float(np.nanmax(scale.backward(moment.reports))))
-        levelled = level(roster, moment, kind, scale)
+        levelled = level(roster, moment, kind, scale, shift)
         fields = [field.doubting(moment.doubts) for field in levelled.fields(spectrum)]
         if scale.rooted:  # a margin in the variance would add to the amount
             fields = [replace(field, flattery=1.0) for field in fields]
-        return cls(moment, levelled, fields, kind, scale)
+        return cls(moment, levelled, fields, kind, scale, levelled.trend(roster.places, shift))
 
     @property
     def roster(self) -> Roster:
@@ -87,40 +98,45 @@ class Surface:
 
     @cached_property
     def _scattered(self) -> float:
-        """From 0 if half of the gauges around the water are wet, to 1 if a quarter or fewer are."""
+        """1 if a quarter or fewer of the gauges around the water are wet, and 0 if half are.
+
+        So too for the share of the variance that a radar or another predictor explains.
+        """
         if not self.scale.rooted:
             return 0.0
         wet = np.mean(self._amounts[self.roster.neighbours[:, :RING]] > 0, axis=1)
-        return float(np.clip(2 - 4 * np.average(wet, weights=self._amounts + 1e-300), 0, 1))
+        wet = np.average(wet, weights=self._amounts + 1e-300)
+        roots = np.sqrt(self._amounts)
+        foretold = 1 - np.var(roots - self.trend.mean[:, 0]) / (np.var(roots) + 1e-300)
+        return float(np.clip(2 - 4 * max(wet, foretold), 0, 1))
 
-    def smooth(self, stencil: Stencil, heights: Array | None) -> Estimate:
-        """The profile and the sum over scales."""
-        return self._joined([field.at(stencil) for field in self.fields], heights)
+    def smooth(self, stencil: Stencil, trend: Estimate) -> Estimate:
+        """The trend and the sum over scales."""
+        return self._joined([field.at(stencil) for field in self.fields], trend)
 
-    def held_out(self, stencil: Stencil, heights: Array | None) -> Estimate:
+    def held_out(self, stencil: Stencil, trend: Estimate) -> Estimate:
         """Guesses have no say, because they drew on the report that is held out."""
         return self._joined(
-            [field.held_out(stencil, self.moment.filled) for field in self.fields], heights
+            [field.held_out(stencil, self.moment.filled) for field in self.fields], trend
         )
 
     @cached_property
     def leave_one_out(self) -> Estimate:
         found = [field.leave_one_out(self.moment.filled) for field in self.fields]
-        return self._joined(found, self.roster.places.elevation)
+        return self._joined(found, self.trend)
 
-    def _joined(self, components: list[Estimate], heights: Array | None) -> Estimate:
+    def _joined(self, components: list[Estimate], trend: Estimate) -> Estimate:
         """The components of a vector share one variance, so that no axis is special."""
-        profile = self.levelled.profile
         mean, variance = (np.column_stack(parts) for parts in zip(*components, strict=True))
-        variance = (variance + profile.error(heights) ** 2).mean(axis=1, keepdims=True)
-        return Estimate(mean + profile(heights), variance.repeat(mean.shape[1], axis=1))
+        variance = (variance + trend.variance).mean(axis=1, keepdims=True)
+        return Estimate(mean + trend.mean, variance.repeat(mean.shape[1], axis=1))
 
     @cached_property
     def at_extremes(self) -> Array:
         """The smooth field at the stations with extreme reports."""
-        rows, heights = self.moment.verdicts.extreme, self.roster.places.elevation
+        rows = np.flatnonzero(self.moment.verdicts.extreme)
         stencil = Stencil(self.roster.layout, self.roster.layout.places[rows])
-        return self.smooth(stencil, None if heights is None else heights[rows]).mean
+        return self.smooth(stencil, self.trend.take(rows)).mean
 
     def with_extremes(self, smooth: Estimate, stencil: Stencil, there: Array) -> Estimate:
         """Each extreme adds, with its chance, what the smooth field misses `there`.

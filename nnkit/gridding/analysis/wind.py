@@ -4,8 +4,9 @@ Smoothing vectors shortens them, so their length would understate the speed. Eas
 from place to place, so on the Earth the components are analysed along three fixed axes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,30 +14,47 @@ import numpy as np
 from nnkit.gridding.analysis.analyser import Analyser, Analysis
 from nnkit.gridding.analysis.checks import Checks
 from nnkit.gridding.analysis.departures import Survey
+from nnkit.gridding.analysis.gains import Gain
 from nnkit.gridding.analysis.learnt import Learnt
 from nnkit.gridding.analysis.network import StationNetwork
+from nnkit.gridding.analysis.options import Targets
 from nnkit.gridding.analysis.scales import ValueScale
 from nnkit.gridding.kinds import SPEED
+from nnkit.gridding.predictors import Predictor
 from nnkit.gridding.space import Places, Space
 from nnkit.gridding.stations.history import Reports, Timeline
 from nnkit.numerics.types import Array
 
 
 class Compasses(NamedTuple):
-    """(places, 2, axes): the east and north of each station and each target, along fixed axes."""
+    """(places, 2, axes): the east and north of each station and each place, along fixed axes."""
 
     at_stations: Array
-    at_targets: Array
+    at_places: Array
+    targets: Targets
 
     @classmethod
-    def of(cls, network: Places, targets: Places, space: Space, learnt: Learnt) -> Self:
+    def of(cls, network: Places, targets: Targets, space: Space, learnt: Learnt) -> Self:
         """The axes are east, north and up at the middle of the network; on a plane, x and y."""
-        both = network.positions, targets.positions
+        both = network.positions, targets.places.positions
         if not space.on_earth:
-            return cls(*(np.broadcast_to(np.eye(2), (len(one), 2, 2)) for one in both))
+            stations, cells = (np.broadcast_to(np.eye(2), (len(one), 2, 2)) for one in both)
+            return cls(stations, cells, targets)
         stations, cells = (_local_axes(space.on_sphere(one)) for one in both)
         fixed = learnt.settle("axes", _local_axes(stations[:, 2].mean(axis=0, keepdims=True))[0])
-        return cls(stations[:, :2] @ fixed.T, cells[:, :2] @ fixed.T)
+        return cls(stations[:, :2] @ fixed.T, cells[:, :2] @ fixed.T, targets)
+
+    @property
+    def at_targets(self) -> Array:
+        if (means := self.targets.means) is None:
+            return self.at_places
+        summed = means @ self.at_places.reshape(len(self.at_places), -1)
+        return summed.reshape(-1, *self.at_places.shape[1:])
+
+    def background(self, predictors: Sequence[Predictor]) -> list[Predictor]:
+        """The background's east and north, if there is one, as a vector along the fixed axes."""
+        along = partial(np.einsum, "pca,pc->pa")
+        return _joined(predictors, partial(along, self.at_stations), partial(along, self.at_places))
 
     def vectors(self, timeline: Timeline) -> Timeline:
         """Reports of east, north and speed, as vectors along the fixed axes."""
@@ -46,6 +64,46 @@ class Compasses(NamedTuple):
             return Reports(one.stations, along)
 
         return [turned(one) if one else None for one in timeline]
+
+
+@dataclass(kw_only=True, eq=False)
+class WindBackground(Predictor):
+    """What two functions make of a background's east and north, at the stations and the targets."""
+
+    parts: list[Predictor]
+    functions: tuple[Callable[[Array], Array], ...]
+
+    def at_stations(self, step: int) -> Array:
+        return self.functions[0](np.column_stack([one.at_stations(step) for one in self.parts]))
+
+    def at_targets(self, step: int) -> Array:
+        return self.functions[1](np.column_stack([one.at_targets(step) for one in self.parts]))
+
+
+def _joined(
+    predictors: Sequence[Predictor], *functions: Callable[[Array], Array]
+) -> list[Predictor]:
+    if not (parts := [one for one in predictors if one.is_background]):
+        return []
+    name, timed = " and ".join(one.name for one in parts), any(one.timed for one in parts)
+    return [
+        WindBackground(
+            name=name,
+            is_background=True,
+            timed=timed,
+            ground=parts[0].ground,
+            parts=parts,
+            functions=functions,
+        )
+    ]
+
+
+def speed_predictors(predictors: Sequence[Predictor]) -> list[Predictor]:
+    """The background's speed, and the covariates."""
+    length = partial(np.hypot.reduce, axis=1)
+    return _joined(predictors, length, length) + [
+        one for one in predictors if not one.is_background
+    ]
 
 
 def speed_survey(network: StationNetwork, timeline: Timeline, learnt: Learnt) -> Survey:
@@ -60,13 +118,17 @@ def speed_survey(network: StationNetwork, timeline: Timeline, learnt: Learnt) ->
 class WindAnalyser:
     """Like `Analyser`, for reports of east, north and speed.
 
-    Values and errors have those three columns, and quantiles are of the speed. Residuals and checks
-    are of east and north. Of a direction alone, the speed is the length of the mean unit vector.
+    Values and errors have those three columns, and what is requested is of the speed. Residuals and
+    checks are of east and north. Of a direction alone, the speed is the mean unit vector's length.
     """
 
     components: Analyser
     speed: Analyser | None
     compasses: Compasses
+
+    @property
+    def gains(self) -> list[Gain]:
+        return (self.speed or self.components).gains
 
     def analyse(self, steps: Sequence[int]) -> list[Analysis]:
         winds = list(map(self._east_and_north, steps, self.components.analyse(steps)))
@@ -98,7 +160,7 @@ def _with_speed(wind: Analysis, speed: Analysis) -> Analysis:
         wind,
         values=np.hstack([components, speed.values]),
         errors=np.hstack([wind.errors, speed.errors]),
-        quantiles=speed.quantiles,
+        requested=speed.requested,
     )
 
 

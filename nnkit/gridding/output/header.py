@@ -15,7 +15,8 @@ import nnkit
 from nnkit.contracts.gridded import Field, Header
 from nnkit.errors import InputError, Setting, listing
 from nnkit.gridding.output.conventions import grid_mapping
-from nnkit.gridding.output.layers import layers_of
+from nnkit.gridding.output.layers import layers_of, requested_axes
+from nnkit.gridding.analysis.requests import Requests
 from nnkit.gridding.space import LON_LAT, SPHERE, Places, Space
 from nnkit.gridding.stations.variables import Variable
 from nnkit.gridding.targets.areas import Areas
@@ -36,23 +37,23 @@ def make_header(
     targets: Grid | Points | Areas,
     coverage: Coverage,
     space: Space,
-    quantiles: list[float],
+    requests: Requests,
     settings: dict[str, Any],
 ) -> Header:
     """`settings` are recorded in the result, as JSON values."""
     if isinstance(targets, Points) and targets.slices is not None:
         times = None  # each point has a time of its own
-    layers = [layer for variable in variables for layer in layers_of(variable, quantiles).all]
+    layers = [layer for variable in variables for layer in layers_of(variable, requests).all]
     curved = targets.curved if isinstance(targets, Grid) else None
     axes = curved.space if curved else space
     coordinates = _coordinates(times, targets, axes)
     stacks = dict.fromkeys(layer.part_of for layer in layers if layer.part_of)
-    if quantiles:
-        if not stacks:
-            problem = " of a wind are of its speed, and there is only a direction"
-            raise InputError(Setting("quantiles"), problem, setting="quantiles")
-        attributes = {"long_name": "probability of a lower observation", "units": "1"}
-        coordinates["quantile"] = Field(("quantile",), np.array(quantiles), attributes)
+    if len(requests) and not stacks:
+        name = next(name for name, value in vars(requests).items() if value)
+        problem = " of a wind are of its speed, and there is only a direction"
+        raise InputError(Setting(name), problem, setting=name)
+    units = {variable.units for variable in variables}
+    coordinates |= requested_axes(requests, units.pop() if len(units) == 1 else None)
     fixed = _fixed_fields(targets, coverage, space, axes)
     names = [*(layer.name for layer in layers), *stacks, *coordinates, *fixed]
     if repeated := [name for name in dict.fromkeys(names) if names.count(name) > 1]:

@@ -1,13 +1,15 @@
 """The layers that a variable becomes, with their CF attributes."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from nnkit.contracts.gridded import Layer
+import numpy as np
+
+from nnkit.contracts.gridded import Field, Layer
 from nnkit.gridding.analysis.analyser import Analysis
 from nnkit.gridding.output.conventions import standard_name
+from nnkit.gridding.analysis.requests import Requests
 from nnkit.gridding.stations.variables import Variable
 from nnkit.gridding.wind import TOWARDS, direction_of
 from nnkit.numerics.types import Array
@@ -16,6 +18,7 @@ from nnkit.tables.units import standard
 
 TAKEN = ("lon", "lat", "x", "y", "time", "point", "crs", "distance", "terrain")
 WIND_COMPONENTS = ("eastward_wind", "northward_wind")
+NOTHING_MORE = Requests()
 
 
 class VariableLayers(NamedTuple):
@@ -23,11 +26,12 @@ class VariableLayers(NamedTuple):
     errors: list[Layer]
     #: A wind's speed, its direction and the speed's standard error.
     derived: list[Layer]
-    quantiles: list[Layer]
+    #: Quantiles, chances of exceeding and members.
+    requested: list[Layer]
 
     @property
     def all(self) -> list[Layer]:
-        return [*self.components, *self.errors, *self.derived, *self.quantiles]
+        return [*self.components, *self.errors, *self.derived, *self.requested]
 
     @property
     def shaded(self) -> Layer:
@@ -36,15 +40,15 @@ class VariableLayers(NamedTuple):
 
     @property
     def levels(self) -> list[int]:
-        """The positions in `all` of the first component and of the quantiles."""
-        return [0, *range(len(self.all) - len(self.quantiles), len(self.all))]
+        """The positions in `all` of the first component and of those requested."""
+        return [0, *range(len(self.all) - len(self.requested), len(self.all))]
 
 
-def layers_of(variable: Variable, quantiles: Sequence[float] = ()) -> VariableLayers:
+def layers_of(variable: Variable, requests: Requests = NOTHING_MORE) -> VariableLayers:
     kind, units = variable.kind, variable.units
     if not kind.vector:
         value, error = _with_error(variable.name, standard_name(variable), units)
-        return VariableLayers([value], [error], [], _quantiles(value, quantiles))
+        return VariableLayers([value], [error], [], _requested(value, requests))
     names = WIND_COMPONENTS if variable.polar else variable.columns
     of_speed = standard_name(variable)
     of_parts = WIND_COMPONENTS if of_speed == "wind_speed" else (None, None)
@@ -57,32 +61,59 @@ def layers_of(variable: Variable, quantiles: Sequence[float] = ()) -> VariableLa
         steadiness = _layer("steadiness", "steadiness", None, None)
         return VariableLayers(values, errors, [steadiness, direction], [])
     speed, error = _with_error(columns[0], of_speed, units)
-    return VariableLayers(values, errors, [speed, direction, error], _quantiles(speed, quantiles))
+    return VariableLayers(values, errors, [speed, direction, error], _requested(speed, requests))
 
 
 def layer_values(variable: Variable, analysis: Analysis) -> list[Array]:
     """In the order of `VariableLayers.all`."""
-    values, errors, quantiles = analysis.values.T, analysis.errors.T, analysis.quantiles[:, 0].T
+    values, errors = analysis.values.T, analysis.errors.T
     if not variable.kind.vector:
-        return [*values, *errors, *quantiles]
+        return [*values, *errors, *analysis.requested]
     east, north, speed = values
     direction = direction_of(east, north, speed)
-    return [east, north, *errors[:2], speed, direction, *errors[2:], *quantiles]
+    return [east, north, *errors[:2], speed, direction, *errors[2:], *analysis.requested]
 
 
-def _quantiles(value: Layer, levels: Sequence[float]) -> list[Layer]:
-    long_name = f"quantile of a new observation of {value.column}"
-    whole = _layer(f"{value.column}_quantile", long_name, None, value.attributes.get("units"))
+def requested_axes(requests: Requests, units: str | None) -> dict[str, Field]:
+    """The coordinates of what is requested. `units` are those of the thresholds."""
+    chance = {"long_name": "probability of a lower observation", "units": "1"}
+    threshold = {"long_name": "threshold"} | ({"units": units} if units else {})
+    member = {"long_name": "ensemble member", "standard_name": "realization", "units": "1"}
+    axes = {
+        "quantile": (np.array(requests.quantiles), chance),
+        "threshold": (np.array(requests.thresholds), threshold),
+        "realization": (np.arange(requests.members, dtype=np.int32), member),
+    }
+    return {name: Field((name,), *axis) for name, axis in axes.items() if axis[0].size}
+
+
+def _requested(value: Layer, requests: Requests) -> list[Layer]:
+    name, (standard_name, units) = (
+        value.column,
+        map(value.attributes.get, ("standard_name", "units")),
+    )
+    wholes = {
+        "quantile": _layer(
+            f"{name}_quantile", f"quantile of a new observation of {name}", None, units
+        ),
+        "threshold": _layer(
+            f"{name}_exceedance", f"chance that {name} exceeds the threshold", None, "1"
+        ),
+        "realization": _layer(
+            f"{name}_members", f"ensemble member of {name}", standard_name, units
+        ),
+    }
     return [
-        replace(
-            whole,
-            name=_identifier(f"{whole.column}_{level}"),
-            column=f"{whole.column}_{level}",
-            part_of=whole.name,
-            position={"quantile": level},
-        )
-        for level in levels
+        _part(wholes[axis], axis, position)
+        for axis, coordinate in requested_axes(requests, units).items()
+        for position in coordinate.values.tolist()
     ]
+
+
+def _part(whole: Layer, axis: str, position: float) -> Layer:
+    column = f"{whole.column}_{str(position).removesuffix('.0')}"
+    name = _identifier(whole.column + column[len(whole.column) :].replace("_-", "_minus_"))
+    return replace(whole, name=name, column=column, part_of=whole.name, position={axis: position})
 
 
 def _with_error(column: str, standard_name: str | None, units: str | None) -> tuple[Layer, Layer]:

@@ -4,19 +4,20 @@ from dataclasses import replace
 
 from nnkit.contracts.gridded import Field, Header, Layer
 from nnkit.gridding.output.layers import layers_of
+from nnkit.gridding.analysis.requests import Requests
 from nnkit.gridding.stations.observations import Observations
 
 BOUNDS = "time_bounds"
 
 
-def with_periods(header: Header, observed: Observations, quantiles: list[float]) -> Header:
+def with_periods(header: Header, observed: Observations, requests: Requests) -> Header:
     """For a time step that combined reports."""
     if header.times is None or (edges := observed.time_bounds) is None:
         return header
     methods = {
         layer.name: f"time: {method}"
         for history, method in zip(observed.histories, observed.time_methods, strict=True)
-        for layer in layers_of(history.variable, quantiles).all
+        for layer in layers_of(history.variable, requests).all
     }
     time = header.coordinates["time"]
     coordinates = header.coordinates | {

@@ -10,6 +10,7 @@ import pandas as pd
 from nnkit.contracts.gridded import Summary, VariableSummary
 from nnkit.errors import InputError, Setting
 from nnkit.gridding.analysis.analyser import Analysis
+from nnkit.gridding.analysis.gains import Gain
 from nnkit.gridding.output.layers import layers_of
 from nnkit.gridding.output.scores import CheckSums
 from nnkit.gridding.stations.findings import Findings
@@ -24,7 +25,11 @@ HARMLESS = ["changed", "censored", "merged", "matched", "unused"]
 
 
 def summarise(
-    history: History, analyses: list[Analysis], sums: CheckSums, sites: pd.DataFrame
+    history: History,
+    analyses: list[Analysis],
+    sums: CheckSums,
+    gains: list[Gain],
+    sites: pd.DataFrame,
 ) -> VariableSummary:
     """`analyses` has one for each time at which the variable has reports."""
     variable, layers = history.variable, layers_of(history.variable)
@@ -45,6 +50,7 @@ def summarise(
         expected_errors=np.concatenate([analysis.expected_errors for analysis in analyses]),
         weights=np.concatenate([analysis.weights for analysis in analyses]),
         scores=sums.scores(),
+        predictors=pd.DataFrame(gains, columns=Gain._fields),
     )
 
 
@@ -91,6 +97,9 @@ def _list_suspects(variable: VariableSummary, only_listed: bool, findings: Findi
 def announce(summary: Summary) -> None:
     for variable in summary.variables:
         log.info("%s: %s.", variable.name, _verdict(variable))
+        for name, slope, rmse, without in variable.predictors.itertuples(index=False):
+            message = "  %s: slope %s; the RMSE between stations is %s with it, and %s without."
+            log.info(message, name, *map(number, (slope, rmse, without)))
     if (findings := summary.findings).empty:
         return
     counts = findings["reports"].fillna(1).groupby(findings["action"], sort=False).sum()

@@ -8,7 +8,7 @@ import numpy as np
 
 from nnkit.numerics.field.conditionals import Conditionals, table
 from nnkit.numerics.field.kriging import kriging_weights, usual_weights
-from nnkit.numerics.field.latent import denoised
+from nnkit.numerics.field.latent import LatentField
 from nnkit.numerics.field.layout import Layout
 from nnkit.numerics.field.locality import Locality, fit_locality, sizes_of
 from nnkit.numerics.field.readings import ABSENT, Readings
@@ -28,6 +28,9 @@ class Estimate(NamedTuple):
 
     mean: Array
     variance: Array
+
+    def take(self, rows: Indices | slice) -> "Estimate":
+        return Estimate(self.mean[rows], self.variance[rows])
 
 
 def left_out(
@@ -89,7 +92,7 @@ class RandomField:
             )
         support = table(places, 0, 0, np.append(values, gaps.mean))
         support[own, -3] = KEPT_NOISE * learnt
-        support[:, -1] = denoised(layout, support, amplitudes, noise)
+        support[:, -1] = LatentField(layout, support, amplitudes, noise).mean()
         doubts = np.append(1 / (1 / noise + 1 / others.variance), IN_COMMON * gaps.variance)
         flattery = 1 + FEW / layout.size
         return cls(readings, spectrum, locality, noise, support, np.sqrt(doubts), others, flattery)

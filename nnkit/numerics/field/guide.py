@@ -11,6 +11,7 @@ from nnkit.numerics.field.field import Estimate, RandomField
 from nnkit.numerics.field.layout import Frame, Layout
 from nnkit.numerics.field.observations import GuideSamples
 from nnkit.numerics.field.readings import ABSENT, Readings
+from nnkit.numerics.field.simulation import Randomness, Simulator
 from nnkit.numerics.field.spectrum import Spectrum, fit_spectrum
 from nnkit.numerics.field.stencil import Stencil
 from nnkit.numerics.types import Array
@@ -77,6 +78,17 @@ class Guide:
             raise InputError("standard deviations need samples at two places or more")
         mean, variance = self.at(X)
         return np.hypot(np.sqrt(variance), predicted - mean)
+
+    def scores(self, X: Array, count: int, seed: int) -> np.ndarray:
+        """Joint draws of new observations' errors, in deviations, as (points, outputs, count)."""
+        scores = np.zeros((len(X), self.observations.values.shape[1], count), np.float32)
+        if self.fields and len(X):
+            simulator = Simulator(self._layout, self._frame(X))
+            for output, field in zip(self._outputs, self.fields, strict=True):
+                randomness = Randomness([seed, int(output)])
+                found = simulator.scores(field, count, randomness)
+                scores[:, output] = found.with_noise(randomness)
+        return scores
 
     def straying(self, X: Array, predicted: Array, least_noise: float = 0.0) -> float:
         """The mean squared distance of the first output's predictions from its field.

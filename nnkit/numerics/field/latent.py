@@ -1,4 +1,4 @@
-"""Takes the noise out of the samples, with the help of all the others.
+"""The field on a layout's support, given all the samples.
 
 A few neighbours cannot average much noise away. So Vecchia's sparse precision matrix is built for
 the field plus a small share of the noise, which keeps it well conditioned, and the rest of the
@@ -15,32 +15,44 @@ from nnkit.numerics.types import Array
 TOLERANCE, MOST_STEPS = 1e-3, 200
 
 
-def denoised(layout: Layout, support: Array, amplitudes: Array, noise: Array) -> Array:
-    """The expected field on the support, plus the part of the samples' `noise` that its table has.
+class LatentField:
+    """The field plus the part of the samples' `noise` that the support's table has."""
 
-    At the inducing points, the table's values are a first guess.
-    """
-    size, rows, values = len(support), layout.earlier, support[:, -1].copy()
-    terms = Conditionals(support, support[1:], rows, amplitudes[1:], layout.dims)
-    weights, variances = terms.weights()
-    weights = np.column_stack([np.ones(len(rows)), -weights]) / np.sqrt(variances)[:, None]
-    rows = np.column_stack([np.arange(1, size), rows])
-    whitener = as_matrix(weights, rows, size)
-    transposed, precisions = whitener.T, np.zeros(size)
-    precisions[: layout.size] = 1 / (noise - support[: layout.size, -3])
-    diagonal = np.bincount(whitener.indices, whitener.data**2, size) + precisions
+    def __init__(self, layout: Layout, support: Array, amplitudes: Array, noise: Array) -> None:
+        size, rows, self._values = len(support), layout.earlier, support[:, -1:].copy()
+        terms = Conditionals(support, support[1:], rows, amplitudes[1:], layout.dims)
+        weights, variances = terms.weights()
+        weights = np.column_stack([np.ones(len(rows)), -weights]) / np.sqrt(variances)[:, None]
+        self._whitener = as_matrix(weights, np.column_stack([np.arange(1, size), rows]), size)
+        self._transposed, self._precisions = self._whitener.T, np.zeros((size, 1))
+        self._precisions[: layout.size, 0] = 1 / (noise - support[: layout.size, -3])
 
-    # Written out, because SciPy's solver costs more than these products do on a small network.
-    solution, residual = values, -(transposed @ (whitener @ values))
-    direction = residual / diagonal
-    left = first = np.einsum("i,i", residual, direction)
-    for _ in range(MOST_STEPS):
-        if not left > TOLERANCE**2 * min(first, layout.size):
-            break
-        pushed = transposed @ (whitener @ direction) + precisions * direction
-        stride = left / np.einsum("i,i", direction, pushed)
-        solution += stride * direction
-        residual -= stride * pushed
-        left, before = np.einsum("i,i", residual, residual / diagonal), left
-        direction = residual / diagonal + left / before * direction
-    return solution
+    def mean(self) -> Array:
+        """At the inducing points, the table's values are a first guess."""
+        pull = self._transposed @ (self._whitener @ self._values)
+        return (self._values - self._solved(pull))[:, 0]
+
+    def errors(self, of_field: np.ndarray, of_noise: np.ndarray) -> Array:
+        """Draws of the field less its mean, from two (support, draws) of standard normals."""
+        return self._solved(self._transposed @ of_field[1:] + np.sqrt(self._precisions) * of_noise)
+
+    def _solved(self, residual: Array) -> Array:
+        """Written out, because SciPy's solver costs more than these products on a small network.
+
+        The columns are solved as one system.
+        """
+        whitener, transposed, precisions = self._whitener, self._transposed, self._precisions
+        diagonal = np.bincount(whitener.indices, whitener.data**2, len(residual))[:, None]
+        diagonal = diagonal + precisions
+        solution, direction = np.zeros(residual.shape), residual / diagonal
+        left = first = np.einsum("ij,ij", residual, direction)
+        for _ in range(MOST_STEPS):
+            if not left > TOLERANCE**2 * min(first, residual.size):
+                break
+            pushed = transposed @ (whitener @ direction) + precisions * direction
+            stride = left / np.einsum("ij,ij", direction, pushed)
+            solution += stride * direction
+            residual -= stride * pushed
+            left, before = np.einsum("ij,ij", residual, residual / diagonal), left
+            direction = residual / diagonal + left / before * direction
+        return solution

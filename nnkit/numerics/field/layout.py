@@ -1,5 +1,6 @@
 """Where samples lie, and who neighbours whom: all of a fit that does not depend on the values."""
 
+from copy import copy
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -53,6 +54,12 @@ class Layout:
         """The layout of distinct places, and their rows in its order."""
         hierarchy, order = Hierarchy.of(np.ascontiguousarray(places[:, :dims]))
         return cls(places[order], hierarchy.gaps, dims), order
+
+    def ignoring(self, columns: list[int]) -> "Layout":
+        """With the same order and neighbours, but these columns of the places at zero."""
+        layout = copy(self)
+        layout.places = self.places * ~np.isin(np.arange(self.places.shape[1]), columns)
+        return layout
 
     @cached_property
     def _inducing(self) -> tuple[Array, Array]:

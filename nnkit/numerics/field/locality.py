@@ -76,7 +76,7 @@ def fit_locality(readings: Readings, spectrum: Spectrum) -> Locality:
     shapes = np.array([spectrum.amplitudes, _rough(readings, spectrum)])
     counts, volumes, misfits = _pooled_terms(readings, spectrum, shapes, usual)
     # Candidates are (shapes and loudness, sizes).
-    amplitudes, loudness = shapes.repeat(len(LOUDNESS), 0), np.tile(LOUDNESS, len(shapes))
+    loudness = np.tile(LOUDNESS, len(shapes))
     noise = loudness[:, None] + SIZES
     guess = -(np.abs(noise) + np.abs(SIZES))
     guess[len(LOUDNESS) :] += ROUGH_LOG_ODDS
@@ -96,13 +96,12 @@ def fit_locality(readings: Readings, spectrum: Spectrum) -> Locality:
 
     def settle(start: int, stop: int) -> tuple[Array, ...]:
         chances = posterior(slice(start, stop), prior)
-        kinds, sizes = chances.sum(axis=2, dtype=float), chances.sum(axis=1, dtype=float)
-        size = sizes @ SIZES
+        by_shape = chances.reshape(len(chances), len(shapes), -1, len(SIZES)).sum(2, dtype=float)
+        shares, sizes = by_shape.sum(axis=2), by_shape @ SIZES
         # The best linear estimate under a mixture of covariances uses their arithmetic mean.
-        mixed = kinds @ np.exp(amplitudes) * np.exp(size[:, None])
-        return np.minimum(mixed, highest), np.maximum(
-            usual * np.exp(kinds @ loudness + size), readings.floor
-        )
+        mixed = shares * np.exp(sizes / shares) @ np.exp(shapes)
+        loud = np.exp(chances.sum(axis=2, dtype=float) @ loudness + sizes.sum(axis=1))
+        return np.minimum(mixed, highest), np.maximum(usual * loud, readings.floor)
 
     with one_blas_thread():
         trial = posterior(evenly(len(counts), MOST_KNOTS), guess)

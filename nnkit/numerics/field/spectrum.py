@@ -46,6 +46,8 @@ class Spectrum(NamedTuple):
     #: What the search ended on, from which another may start.
     variables: Array
     dims: int
+    #: Minus the log posterior.
+    loss: float = 0.0
     #: For a series, whose times then share their weights: the deviation that each amplitude and the
     #: noise usually have.
     usual: Array | None = None
@@ -86,7 +88,7 @@ def fit_spectrum(
                 reach = float(np.abs(step).max()) / 3
     found = posterior.spectrum(x)
     return found._replace(
-        amplitudes=found.amplitudes - np.log(T_SCALE), noise=found.noise / T_SCALE
+        amplitudes=found.amplitudes - np.log(T_SCALE), noise=found.noise / T_SCALE, loss=now.loss
     )
 
 

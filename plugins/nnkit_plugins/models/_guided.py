@@ -33,3 +33,6 @@ class GuidedModel(nnkit.Model):
     def _predict_std(self, X: Array) -> tuple[Array, Array]:
         values = self._predict(X)
         return values, self._guide.deviations(self._field_inputs(X), values)
+
+    def _error_draws(self, X: Array, count: int, seed: int) -> Array:
+        return self._guide.scores(self._field_inputs(X), count, seed)

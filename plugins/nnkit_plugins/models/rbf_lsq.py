@@ -134,6 +134,12 @@ class RbfLsq(GuidedLsq):
         values, std = self._joined(lambda part: part._predict_std(X), axis=2)
         return values, std
 
+    def _error_draws(self, X: Array, count: int, seed: int) -> Array:
+        if not self.parts_:
+            return super()._error_draws(X, count, seed)
+        seeds = iter(range(seed, seed + len(self.parts_)))
+        return self._joined(lambda part: part._error_draws(X, count, next(seeds)), axis=1)
+
     def _left_out(self) -> tuple[Array, Array]:
         if not self.parts_:
             return super()._left_out()

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from nnkit.numerics.field.conditionals import Conditionals, table
 from nnkit.numerics.field.field import RandomField
 from nnkit.numerics.field.hierarchy import Hierarchy
-from nnkit.numerics.field.latent import denoised
+from nnkit.numerics.field.latent import LatentField
 from nnkit.numerics.field.layout import Frame, Layout
 from nnkit.numerics.field.readings import Readings, rounding_step
 from nnkit.numerics.field.spectrum import SpectrumPosterior, fit_spectrum
@@ -105,7 +105,7 @@ def test_denoising_nears_the_exact_posterior_mean(rng):
     weights, _ = ordinary_kriging(K + np.diag(noise), K + 0.1 * np.diag(noise))
     support = table(layout.support_places)
     support[:600, -3], support[:600, -1] = 0.1 * noise, y
-    found = denoised(layout, support, np.tile(AMPLITUDES, (len(support), 1)), noise)[:600]
+    found = LatentField(layout, support, np.tile(AMPLITUDES, (len(support), 1)), noise).mean()[:600]
     assert np.std(found - y @ weights) < 0.03 * np.std(y - y @ weights)
 
 

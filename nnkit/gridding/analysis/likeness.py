@@ -1,0 +1,77 @@
+"""Predictors that do not change with time make places more or less alike, as distance does.
+
+A covariate counts by its rank among the stations, so that no skew or unit matters: the first
+kilometres from a coast then weigh as much as the next hundred.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Self
+
+import numpy as np
+
+from nnkit.gridding.analysis.holes import filled
+from nnkit.gridding.analysis.learnt import Learnt
+from nnkit.gridding.analysis.network import StationNetwork
+from nnkit.gridding.analysis.series import CompletedSeries
+from nnkit.gridding.predictors import Predictor
+from nnkit.gridding.space import Places
+from nnkit.numerics.types import Array
+
+LEVELS = np.linspace(0, 1, 9)  # of the quantiles between which a rank is interpolated
+
+
+@dataclass(frozen=True)
+class Likeness:
+    predictors: Sequence[Predictor]
+    network: StationNetwork
+    series: CompletedSeries
+    #: (predictors, LEVELS)
+    quantiles: Array
+
+    @classmethod
+    def of(
+        cls,
+        predictors: Sequence[Predictor],
+        network: StationNetwork,
+        series: CompletedSeries,
+        learnt: Learnt,
+    ) -> Self | None:
+        """None if there is no such predictor. In a single map, nothing changes with time."""
+        single = len(series.timeline) == 1
+        quantiles = np.full((len(predictors), len(LEVELS)), np.nan)
+        for own, one in zip(quantiles, predictors, strict=True):
+            if (single or not one.timed) and (values := one.at_stations(0)).ndim == 1:
+                known = values[np.isfinite(values)]
+                own[:] = np.quantile(known, LEVELS) if known.size else np.nan
+        quantiles = learnt.settle("quantiles", quantiles)
+        fixed = np.ptp(quantiles, axis=1) > 0
+        return cls(predictors, network, series, quantiles).only(fixed) if fixed.any() else None
+
+    def only(self, chosen: np.ndarray) -> Self:
+        kept = list(compress(self.predictors, chosen))
+        return replace(self, predictors=kept, quantiles=self.quantiles[chosen])
+
+    def of_stations(self) -> Places:
+        return self._placed(self.network.places, [one.at_stations(0) for one in self.predictors])
+
+    def of_targets(self, targets: Places) -> Places:
+        return self._placed(targets, [one.at_targets(0) for one in self.predictors])
+
+    def _placed(self, places: Places, values: list[Array]) -> Places:
+        roster = self.network.roster(np.arange(len(self.network.places.positions)))
+        columns = []
+        for one, column, quantiles in zip(self.predictors, values, self.quantiles, strict=True):
+            own, given = (
+                self.series.scale.forward(part) if one.is_background else _ranks(part, quantiles)
+                for part in (column, one.at_stations(0)[roster.stations])
+            )
+            columns.append(filled(own[:, None], places, given[:, None], roster, self.network).mean)
+        return replace(places, covariates=np.hstack(columns))
+
+
+def _ranks(values: Array, quantiles: Array) -> Array:
+    """Ties share their mean rank."""
+    knots, labels = np.unique(quantiles, return_inverse=True)
+    return np.interp(values, knots, np.bincount(labels, LEVELS) / np.bincount(labels))

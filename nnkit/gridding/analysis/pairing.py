@@ -1,0 +1,116 @@
+"""One time's reports beside the predictors' values at the stations."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from nnkit.gridding.analysis.holes import filled
+from nnkit.gridding.analysis.lapse import Profile, fit_profile
+from nnkit.gridding.analysis.levelled import Levelled
+from nnkit.gridding.analysis.network import Roster, StationNetwork
+from nnkit.gridding.analysis.series import CompletedSeries, Moment
+from nnkit.gridding.analysis.slopes import Evidence
+from nnkit.gridding.predictors import Predictor
+from nnkit.gridding.space import Places
+from nnkit.numerics.field.field import Estimate, left_out
+from nnkit.numerics.field.readings import ABSENT, EXACT
+from nnkit.numerics.field.spectrum import Spectrum
+from nnkit.numerics.types import Array, Indices
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """Stations are in the roster's order. Predictors are as (places, components, predictors)."""
+
+    predictors: Sequence[Predictor]
+    step: int
+    network: StationNetwork
+    series: CompletedSeries
+    roster: Roster
+    moment: Moment
+
+    @classmethod
+    def of(
+        cls,
+        predictors: Sequence[Predictor],
+        step: int,
+        network: StationNetwork,
+        series: CompletedSeries,
+    ) -> Self:
+        return cls(predictors, step, network, series, *series.in_order(step, network))
+
+    @property
+    def varies(self) -> bool:
+        return bool(np.ptp(self.moment.values[self.moment.used], axis=0).any())
+
+    @cached_property
+    def at_stations(self) -> Estimate:
+        return self._filled(self._given, self.roster.places)
+
+    def at_targets(self, places: Places, rows: Indices | slice) -> Estimate:
+        """`places` are these rows of the targets."""
+        columns = [
+            self._column(
+                one, one.at_targets(self.step)[rows], places, one.ground and one.ground[1][rows]
+            )
+            for one in self.predictors
+        ]
+        return self._filled(columns, places)
+
+    def levelled(self, slopes: Array) -> Levelled:
+        """What the predictors leave, at these slopes."""
+        moment, series, shift = self.moment, self.series, self.at_stations.mean @ slopes
+        return Levelled.of(
+            self.roster, moment.values, moment.used, series.scale, series.kind.height, shift=shift
+        )
+
+    def evidence(self, spectrum: Spectrum) -> Evidence:
+        """By generalised least squares: each report is compared with its nearest earlier ones."""
+        layout, moment, (terms, rows) = self.roster.layout, self.moment, self.roster.earlier
+        used, values = moment.used, moment.values - self._profile(self.roster.places.elevation)
+        columns = np.dstack([values, self.at_stations.mean])
+        columns = np.where(used[:, None, None], columns - columns[used][0], 0)
+        noise = np.where(used, spectrum.noise + EXACT, ABSENT)
+        places, amplitudes = spectrum.stretch(layout.places), np.exp(spectrum.amplitudes[None])
+        mean, variance = left_out(layout, places, columns, amplitudes, noise, terms, rows)
+        fitted, variance = moment.verdicts.fitted[terms], variance + noise[terms]
+        whitened = ((columns[terms] - mean) / np.sqrt(variance)[:, None, None])[fitted]
+        whitened = whitened.reshape(-1, columns.shape[2])
+        rounding = self.series.scale.step_among(moment.values[used]) ** 2 / 12
+        return Evidence.of(whitened[:, 0], whitened[:, 1:], rounding / np.median(variance))
+
+    @cached_property
+    def _profile(self) -> Profile:
+        moment = self.moment
+        return fit_profile(self.roster, moment.values, moment.used, self.series.kind.height)
+
+    @cached_property
+    def _given(self) -> list[Array]:
+        rows, places = self.roster.stations, self.roster.places
+        return [
+            self._column(
+                one, one.at_stations(self.step)[rows], places, one.ground and one.ground[0][rows]
+            )
+            for one in self.predictors
+        ]
+
+    def _column(
+        self, predictor: Predictor, values: Array, places: Places, ground: Array | None
+    ) -> Array:
+        """A background goes on the Gaussian scale, reduced from its own ground to one level."""
+        values, heights = values.reshape(len(values), -1), places.elevation
+        if not predictor.is_background:
+            return values
+        if ground is not None and heights is not None:
+            heights = np.where(np.isnan(ground), heights, ground)
+        return self.series.scale.forward(values) - self._profile(heights)
+
+    def _filled(self, columns: list[Array], places: Places) -> Estimate:
+        found = [
+            filled(column, places, given, self.roster, self.network)
+            for column, given in zip(columns, self._given, strict=True)
+        ]
+        return Estimate(*(np.stack(parts, axis=2) for parts in zip(*found, strict=True)))

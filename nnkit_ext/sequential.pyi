@@ -1,0 +1,5 @@
+import numpy as np
+
+from nnkit.numerics.types import Array, Indices
+
+def accumulate(draws: np.ndarray, order: Indices, rows: Indices, weights: Array) -> None: ...
