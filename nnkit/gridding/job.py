@@ -12,7 +12,7 @@ from nnkit import host
 from nnkit.contracts.gridded import Header, Summary
 from nnkit.contracts.writer import Writer
 from nnkit.errors import InputError, Setting, blame
-from nnkit.gridding.analysis.requests import Requests
+from nnkit.gridding.analysis.results.requests import Requests
 from nnkit.gridding.appending.addition import Addition, continued
 from nnkit.gridding.appending.cube import Cube
 from nnkit.gridding.appending.new_times import on_schedule

@@ -7,14 +7,14 @@ from itertools import groupby
 
 import numpy as np
 
-from nnkit.gridding.analysis.checks import CHECKS, Checks
-from nnkit.gridding.analysis.drawing import Drawing, Drawn
-from nnkit.gridding.analysis.ensemble import Ensemble
-from nnkit.gridding.analysis.gains import Gain
-from nnkit.gridding.analysis.method import Method
+from nnkit.gridding.analysis.history.series import CompletedSeries
 from nnkit.gridding.analysis.options import Targets
-from nnkit.gridding.analysis.requests import Requests
-from nnkit.gridding.analysis.series import CompletedSeries
+from nnkit.gridding.analysis.results.checks import CHECKS, Checks
+from nnkit.gridding.analysis.results.drawing import Drawing, Drawn
+from nnkit.gridding.analysis.results.ensemble import Ensemble
+from nnkit.gridding.analysis.results.gains import Gain
+from nnkit.gridding.analysis.results.method import Method
+from nnkit.gridding.analysis.results.requests import Requests
 from nnkit.gridding.analysis.tuning import Tuning
 from nnkit.gridding.space import Places
 from nnkit.numerics.field.field import Estimate

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from nnkit.gridding.analysis.analyser import Analyser
-from nnkit.gridding.analysis.archive import as_numbers
-from nnkit.gridding.analysis.departures import Survey, background_surveys
-from nnkit.gridding.analysis.gains import gains
-from nnkit.gridding.analysis.method import Method
+from nnkit.gridding.analysis.history.archive import as_numbers
+from nnkit.gridding.analysis.history.series import CompletedSeries
 from nnkit.gridding.analysis.network import StationNetwork
 from nnkit.gridding.analysis.options import AnalysisOptions, Targets
-from nnkit.gridding.analysis.requests import Requests
-from nnkit.gridding.analysis.series import CompletedSeries
+from nnkit.gridding.analysis.quality.departures import Survey, background_surveys
+from nnkit.gridding.analysis.quality.verdicts import Verdicts, judge
+from nnkit.gridding.analysis.results.gains import gains
+from nnkit.gridding.analysis.results.method import Method
+from nnkit.gridding.analysis.results.requests import Requests
 from nnkit.gridding.analysis.tuning import Tuning
-from nnkit.gridding.analysis.verdicts import Verdicts, judge
 from nnkit.gridding.analysis.wind import Compasses, WindAnalyser, speed_predictors, speed_survey
 from nnkit.gridding.predictors import Predictor
 from nnkit.gridding.space import Places, Space

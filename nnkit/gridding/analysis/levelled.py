@@ -6,9 +6,9 @@ from typing import Protocol, Self, TypeVar
 
 import numpy as np
 
-from nnkit.gridding.analysis.lapse import Profile, fit_profile
 from nnkit.gridding.analysis.network import Roster
 from nnkit.gridding.analysis.scales import ValueScale
+from nnkit.gridding.analysis.trend.lapse import Profile, fit_profile
 from nnkit.gridding.kinds import HeightLaw
 from nnkit.gridding.space import Places
 from nnkit.numerics.field.censoring import uncensored

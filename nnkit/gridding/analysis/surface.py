@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 
+from nnkit.gridding.analysis.history.series import Moment
 from nnkit.gridding.analysis.levelled import Levelled
 from nnkit.gridding.analysis.network import RING, Roster
+from nnkit.gridding.analysis.quality.verdicts import LIKELY
 from nnkit.gridding.analysis.scales import ValueScale
-from nnkit.gridding.analysis.series import Moment
-from nnkit.gridding.analysis.verdicts import LIKELY
 from nnkit.gridding.kinds import Kind
 from nnkit.numerics.field.field import Estimate, RandomField
 from nnkit.numerics.field.spectrum import Spectrum

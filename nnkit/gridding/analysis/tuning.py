@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from nnkit.gridding.analysis.guidance import Guidance, Shift
+from nnkit.gridding.analysis.history.series import CompletedSeries
 from nnkit.gridding.analysis.learnt import Learnt
 from nnkit.gridding.analysis.levelled import USUAL_TIMES, Levelled, pooled, shared_spectrum
-from nnkit.gridding.analysis.likeness import Likeness
 from nnkit.gridding.analysis.network import StationNetwork
-from nnkit.gridding.analysis.series import CompletedSeries
 from nnkit.gridding.analysis.surface import Surface, level
+from nnkit.gridding.analysis.trend.guidance import Guidance, Shift
+from nnkit.gridding.analysis.trend.likeness import Likeness
 from nnkit.gridding.predictors import Predictor
 from nnkit.numerics.field.spectrum import Spectrum, fit_spectrum
 

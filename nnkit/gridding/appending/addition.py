@@ -10,7 +10,7 @@ import numpy as np
 
 from nnkit.contracts.gridded import Header, Summary
 from nnkit.errors import InputError, Setting
-from nnkit.gridding.analysis.archive import as_numbers
+from nnkit.gridding.analysis.history.archive import as_numbers
 from nnkit.gridding.analysis.learnt import Learnt
 from nnkit.gridding.appending.cube import Cube
 from nnkit.gridding.appending.memory import JoinedSummary, remembered

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from nnkit.contracts.gridded import Header, Summary
-from nnkit.gridding.analysis.archive import as_numbers
+from nnkit.gridding.analysis.history.archive import as_numbers
 from nnkit.gridding.appending.cube import FORMAT, Cube
 from nnkit.gridding.stations.observations import Observations
 from nnkit.tables import time_text

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from nnkit.errors import InputError, Setting
-from nnkit.gridding.analysis.archive import as_numbers
+from nnkit.gridding.analysis.history.archive import as_numbers
 from nnkit.gridding.appending.cube import Cube
 from nnkit.gridding.settings import GridSettings
 from nnkit.gridding.stations.findings import Findings

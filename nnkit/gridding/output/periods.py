@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from nnkit.contracts.gridded import Field, Header, Layer
+from nnkit.gridding.analysis.results.requests import Requests
 from nnkit.gridding.output.layers import layers_of
-from nnkit.gridding.analysis.requests import Requests
 from nnkit.gridding.stations.observations import Observations
 
 BOUNDS = "time_bounds"

@@ -1,6 +1,6 @@
 import numpy as np
 
-from nnkit.gridding.analysis.archive import LATEST, SAMPLED, Archive
+from nnkit.gridding.analysis.history.archive import LATEST, SAMPLED, Archive
 
 
 def hours(numbers):

@@ -8,7 +8,7 @@ import pytest
 import xarray
 
 import nnkit
-from nnkit.gridding.analysis.slopes import Evidence, Slopes, shared_prior
+from nnkit.gridding.analysis.trend.slopes import Evidence, Slopes, shared_prior
 
 AXIS = np.linspace(0, 1, 41)
 

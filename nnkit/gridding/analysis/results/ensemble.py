@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from nnkit.gridding.analysis.drawing import Drawing, Drawn
+from nnkit.gridding.analysis.results.drawing import Drawing, Drawn
 from nnkit.numerics.field.field import Estimate
 from nnkit.numerics.field.simulation import Randomness, Scores, Simulator
 from nnkit.numerics.types import Array

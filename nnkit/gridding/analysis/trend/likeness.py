@@ -11,10 +11,10 @@ from typing import Self
 
 import numpy as np
 
-from nnkit.gridding.analysis.holes import filled
+from nnkit.gridding.analysis.history.series import CompletedSeries
 from nnkit.gridding.analysis.learnt import Learnt
 from nnkit.gridding.analysis.network import StationNetwork
-from nnkit.gridding.analysis.series import CompletedSeries
+from nnkit.gridding.analysis.trend.holes import filled
 from nnkit.gridding.predictors import Predictor
 from nnkit.gridding.space import Places
 from nnkit.numerics.types import Array

@@ -7,13 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from nnkit.gridding.analysis.lapse import UNTESTED
+from nnkit.gridding.analysis.history.series import CompletedSeries
 from nnkit.gridding.analysis.learnt import Learnt
 from nnkit.gridding.analysis.levelled import pooled, shared_spectrum
 from nnkit.gridding.analysis.network import StationNetwork
-from nnkit.gridding.analysis.pairing import Pairing
-from nnkit.gridding.analysis.series import CompletedSeries
-from nnkit.gridding.analysis.slopes import Slopes, shared_prior
+from nnkit.gridding.analysis.trend.lapse import UNTESTED
+from nnkit.gridding.analysis.trend.pairing import Pairing
+from nnkit.gridding.analysis.trend.slopes import Slopes, shared_prior
 from nnkit.gridding.predictors import Predictor
 from nnkit.gridding.space import Places
 from nnkit.numerics.field.field import Estimate

@@ -6,12 +6,12 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from nnkit.gridding.analysis.archive import Archive
-from nnkit.gridding.analysis.departures import Survey
-from nnkit.gridding.analysis.filling import cycles, hindcast
+from nnkit.gridding.analysis.history.archive import Archive
+from nnkit.gridding.analysis.history.filling import cycles, hindcast
 from nnkit.gridding.analysis.network import Roster, StationNetwork
+from nnkit.gridding.analysis.quality.departures import Survey
+from nnkit.gridding.analysis.quality.verdicts import Verdicts
 from nnkit.gridding.analysis.scales import ValueScale
-from nnkit.gridding.analysis.verdicts import Verdicts
 from nnkit.gridding.kinds import Kind
 from nnkit.gridding.stations.history import Timeline
 from nnkit.numerics.types import Array, Indices

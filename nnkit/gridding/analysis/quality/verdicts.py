@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnkit.gridding.analysis.departures import ODD, Departures, Survey
 from nnkit.gridding.analysis.network import NEIGHBOURS, RING
+from nnkit.gridding.analysis.quality.departures import ODD, Departures, Survey
 from nnkit.gridding.space import nearest
 from nnkit.gridding.stations.history import Reports
 from nnkit.numerics.types import Array, Indices

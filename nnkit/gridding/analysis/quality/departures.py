@@ -10,11 +10,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nnkit.gridding.analysis.lapse import fit_profile
 from nnkit.gridding.analysis.learnt import Learnt
 from nnkit.gridding.analysis.levelled import Levelled, pooled, shared_spectrum
 from nnkit.gridding.analysis.network import RING, Roster, StationNetwork
 from nnkit.gridding.analysis.scales import ValueScale
+from nnkit.gridding.analysis.trend.lapse import fit_profile
 from nnkit.gridding.kinds import Kind
 from nnkit.gridding.predictors import Predictor
 from nnkit.gridding.stations.history import Reports, Timeline

@@ -7,12 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from nnkit.gridding.analysis.holes import filled
-from nnkit.gridding.analysis.lapse import Profile, fit_profile
+from nnkit.gridding.analysis.history.series import CompletedSeries, Moment
 from nnkit.gridding.analysis.levelled import Levelled
 from nnkit.gridding.analysis.network import Roster, StationNetwork
-from nnkit.gridding.analysis.series import CompletedSeries, Moment
-from nnkit.gridding.analysis.slopes import Evidence
+from nnkit.gridding.analysis.trend.holes import filled
+from nnkit.gridding.analysis.trend.lapse import Profile, fit_profile
+from nnkit.gridding.analysis.trend.slopes import Evidence
 from nnkit.gridding.predictors import Predictor
 from nnkit.gridding.space import Places
 from nnkit.numerics.field.field import Estimate, left_out

@@ -11,8 +11,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from nnkit.contracts.model import Model
-from nnkit.gridding.analysis.checks import Checks, folds, hold_out
-from nnkit.gridding.analysis.method import Method
+from nnkit.gridding.analysis.results.checks import Checks, folds, hold_out
+from nnkit.gridding.analysis.results.method import Method
 from nnkit.gridding.analysis.surface import Surface
 from nnkit.gridding.kinds import Bounds
 from nnkit.gridding.space import Places

@@ -1,0 +1,1 @@
+"""Missing reports, filled from their stations' histories."""

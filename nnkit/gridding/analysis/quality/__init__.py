@@ -1,0 +1,1 @@
+"""Which reports are errors, and which are weather."""

@@ -1,0 +1,1 @@
+"""What height, a background and covariates say of the field."""
