@@ -101,6 +101,9 @@ def grid(
     model: str | None = None,
     parameters: Mapping[str, Any] = {},
     quantiles: float | Sequence[float] = [],
+    thresholds: float | Sequence[float] = [],
+    members: int = 0,
+    seed: int = 0,
     quality_control: bool | Literal['list'] = True,
     trust: str | int | Sequence[str | int] = [],
     map_time: str | None = None,
@@ -231,6 +234,12 @@ def grid(
         Parameters for that model.
     quantiles : default []
         Probabilities, such as 0.9, at which to give quantiles of a new observation.
+    thresholds : default []
+        Values whose chance of being exceeded is wanted.
+    members : default 0
+        How many equally likely fields to draw.
+    seed : default 0
+        Seeds the members.
     quality_control : default True
         Look for gross errors and undeclared markers. With the value 'list', only list them.
     trust : default []

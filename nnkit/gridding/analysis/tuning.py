@@ -11,8 +11,8 @@ from nnkit.gridding.analysis.learnt import Learnt
 from nnkit.gridding.analysis.levelled import USUAL_TIMES, Levelled, pooled, shared_spectrum
 from nnkit.gridding.analysis.network import StationNetwork
 from nnkit.gridding.analysis.surface import Surface, level
-from nnkit.gridding.analysis.trend.guidance import Guidance, Shift
 from nnkit.gridding.analysis.trend.likeness import Likeness
+from nnkit.gridding.analysis.trend.regression import Regression, Shift
 from nnkit.gridding.predictors import Predictor
 from nnkit.numerics.field.spectrum import Spectrum, fit_spectrum
 
@@ -25,7 +25,7 @@ class Tuning:
     series: CompletedSeries
     #: None if no time has two reports.
     spectrum: Spectrum | None = None
-    guidance: Guidance | None = None
+    regression: Regression | None = None
     likeness: Likeness | None = None
 
     @classmethod
@@ -43,10 +43,12 @@ class Tuning:
         if predictors and steps:
             # A few times would tie a cube that grows to the slopes that they happen to have.
             learnt = replace(learnt, sure=learnt.sure and len(steps) >= USUAL_TIMES)
-            guidance = Guidance.fit(predictors, network, series, steps, learnt.within("guidance"))
-            likeness = Likeness.of(predictors, guidance.network, series, learnt)
-            tuning = cls(network, series, None, guidance)._likened(likeness, steps, learnt)
-            start = None if tuning.likeness else guidance.spectrum
+            regression = Regression.fit(
+                predictors, network, series, steps, learnt.within("regression")
+            )
+            likeness = Likeness.of(predictors, regression.network, series, learnt)
+            tuning = cls(network, series, None, regression)._likened(likeness, steps, learnt)
+            start = None if tuning.likeness else regression.spectrum
         tuning = replace(tuning, network=tuning.network.settled(learnt))
         if (spectrum := learnt.recall("spectrum", Spectrum)) is None and steps:
             spectrum = learnt.settle("spectrum", tuning._spectrum(steps, start, len(steps) > 1))
@@ -84,7 +86,7 @@ class Tuning:
         return replace(self, network=StationNetwork.of(likeness.of_stations()), likeness=likeness)
 
     def shift(self, step: int) -> Shift | None:
-        return self.guidance.shift(step) if self.guidance else None
+        return self.regression.shift(step) if self.regression else None
 
     def surface(self, step: int, shift: Shift | None) -> Surface:
         assert self.spectrum is not None

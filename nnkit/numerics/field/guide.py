@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from nnkit.errors import InputError
 from nnkit.numerics.field.anchors import MAP_DIMS, anchor_points
 from nnkit.numerics.field.field import Estimate, RandomField
 from nnkit.numerics.field.layout import Frame, Layout
@@ -74,8 +73,6 @@ class Guide:
 
     def deviations(self, X: Array, predicted: Array) -> Array:
         """The standard deviation of a new observation about any model's predictions."""
-        if len(self.observations.points) < 2:
-            raise InputError("standard deviations need samples at two places or more")
         mean, variance = self.at(X)
         return np.hypot(np.sqrt(variance), predicted - mean)
 

@@ -42,8 +42,8 @@ class LatentField:
         The columns are solved as one system.
         """
         whitener, transposed, precisions = self._whitener, self._transposed, self._precisions
-        diagonal = np.bincount(whitener.indices, whitener.data**2, len(residual))[:, None]
-        diagonal = diagonal + precisions
+        squares = np.bincount(whitener.indices, whitener.data**2, len(residual))
+        diagonal = squares[:, None] + precisions
         solution, direction = np.zeros(residual.shape), residual / diagonal
         left = first = np.einsum("ij,ij", residual, direction)
         for _ in range(MOST_STEPS):

@@ -34,14 +34,20 @@ def variogram(values):
 
 
 def test_members_have_flat_ranks_and_the_truths_variogram():
+    spectrum = (4 + np.add.outer(*[np.fft.fftfreq(96, 1 / 96) ** 2] * 2)) ** -0.75  # exponential
     ranks, ratios = [], []
-    for seed in range(6):
-        field = rough(rng := np.random.default_rng(seed))
-        members = nnkit.grid(observed(field, rng, 250), value="v", at=CELLS, members=9)["v_members"]
-        ranks.append((members.to_numpy() < field(CELLS)).sum(axis=0))
-        ratios.append(variogram(members.to_numpy()) / variogram(field(CELLS)))
-    np.testing.assert_allclose(np.bincount(np.ravel(ranks)) / np.size(ranks), 0.1, atol=0.025)
-    np.testing.assert_allclose(np.mean(ratios, axis=0), 1, atol=0.3)
+    for rng in map(np.random.default_rng, range(6)):
+        truth = (
+            np.fft.ifft2(np.fft.fft2(rng.normal(size=(96, 96))) * spectrum).real[:48, :48].ravel()
+        )
+        table = CELLS.assign(v=truth).sample(200, random_state=rng)
+        members = nnkit.grid(table, value="v", at=CELLS, members=9, seed=len(ranks))[
+            "v_members"
+        ].to_numpy()
+        ranks.append(np.delete((members < truth).sum(axis=0), table.index))
+        ratios.append(variogram(members) / variogram(truth))
+    np.testing.assert_allclose(np.bincount(np.ravel(ranks)) / np.size(ranks), 0.1, atol=0.02)
+    np.testing.assert_allclose(np.mean(ratios, axis=0), 1, atol=0.2)
 
 
 @pytest.mark.parametrize("model", [None, "knn"])
@@ -53,8 +59,8 @@ def test_members_quantiles_and_chances_agree(kind, model, rng):
     members, quantile = found["v_members"], found["v_quantile"][0]
     assert members.dims == ("realization", "point")
     assert (members <= quantile)[:, quantile > 0].mean() == pytest.approx(0.8, abs=0.02)
-    shares = (members > found["threshold"]).mean("realization").to_numpy()
-    np.testing.assert_allclose(shares.T, found["v_exceedance"], atol=0.1)
+    shares = (members > found["threshold"]).mean("realization")
+    assert abs(shares - found["v_exceedance"]).max() < 0.1
     assert kind != "rain" or members.min() == 0
 
 

@@ -62,13 +62,6 @@ def test_each_output_has_its_own_errors(name, rng):
     assert model.predict(QUERIES, return_std=True)[1][:, 2].max() < 1e-9
 
 
-@each_model
-def test_one_place_gives_no_error(name):
-    model = nnkit.create(name).fit([[0.5, 0.5]] * 2, [1.0, 3.0])
-    with pytest.raises(nnkit.InputError, match="two places"):
-        model.predict(QUERIES, return_std=True)
-
-
 def test_errors_follow_added_samples(rng):
     X, more = tracks(rng), rng.random((1000, 2))
     model = nnkit.create("rbf-local").fit(X, rough(X) + rng.normal(0, 0.3, len(X)))

@@ -21,19 +21,19 @@ class Gain(NamedTuple):
 
 def gains(tuning: Tuning, steps: Sequence[int]) -> list[Gain]:
     """The analysis is tuned again without each predictor in turn, on some times that vary."""
-    if (guidance := tuning.guidance) is None:
+    if (regression := tuning.regression) is None:
         return []
-    series, predictors = tuning.series, list(guidance.predictors)
+    series, predictors = tuning.series, list(regression.predictors)
     varying = [step for step in steps if (one := series.timeline[step]) and np.ptp(one.values)]
     some = [(varying or steps)[row] for row in spread_rows(len(varying or steps), USUAL_TIMES)]
 
     def tuned(without: int | None) -> Tuning:
         kept = [one for number, one in enumerate(predictors) if number != without]
-        return Tuning.fit(guidance.network, series, kept, some, Learnt())
+        return Tuning.fit(regression.network, series, kept, some, Learnt())
 
     rmse = _rmse(tuning if len(some) == len(steps) else tuned(None), some)
     return [
-        Gain(one.name, float(guidance.prior.mean[number]), rmse, _rmse(tuned(number), some))
+        Gain(one.name, float(regression.prior.mean[number]), rmse, _rmse(tuned(number), some))
         for number, one in enumerate(predictors)
     ]
 

@@ -51,7 +51,7 @@ class Shift:
 
 
 @dataclass(frozen=True)
-class Guidance:
+class Regression:
     predictors: Sequence[Predictor]
     network: StationNetwork
     series: CompletedSeries
@@ -83,7 +83,7 @@ class Guidance:
 
 def _fitted_in_turn(pool: Sequence[Pairing]) -> tuple[Spectrum, Slopes]:
     guessed = np.array([float(one.is_background) for one in pool[0].predictors])
-    slopes, spectrum = [0 * guessed] * len(pool), None
+    slopes, spectrum = [guessed] * len(pool), None
     for _ in range(ROUNDS):
         levelled = list(map(Pairing.levelled, pool, slopes))
         spectrum = shared_spectrum(levelled, pool[0].network.map_axes, spectrum)
