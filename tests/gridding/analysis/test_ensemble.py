@@ -36,7 +36,7 @@ def variogram(values):
 def test_members_have_flat_ranks_and_the_truths_variogram():
     spectrum = (4 + np.add.outer(*[np.fft.fftfreq(96, 1 / 96) ** 2] * 2)) ** -0.75  # exponential
     ranks, ratios = [], []
-    for rng in map(np.random.default_rng, range(6)):
+    for rng in map(np.random.default_rng, range(14)):
         truth = (
             np.fft.ifft2(np.fft.fft2(rng.normal(size=(96, 96))) * spectrum).real[:48, :48].ravel()
         )

@@ -8,7 +8,7 @@ import pytest
 import xarray
 
 import nnkit
-from nnkit.gridding.analysis.trend.slopes import NormalEquations, Slopes, shared_prior
+from nnkit.gridding.analysis.trend.slopes import SlopeEvidence, Slopes, shared_prior
 
 AXIS = np.linspace(0, 1, 41)
 
@@ -49,7 +49,7 @@ def test_evidence_gives_the_posterior_of_bayesian_regression(rng):
     Z = rng.normal(size=(50, 2))
     y, prior = Z @ [1, -2] + rng.normal(size=50), Slopes(np.array([1.0, 0]), np.array([0.5, 2]))
     precision = Z.T @ Z + np.diag(prior.deviation**-2)
-    mean, deviation = prior.given(NormalEquations(Z.T @ Z, Z.T @ y))
+    mean, deviation = prior.given(SlopeEvidence(Z.T @ Z, Z.T @ y))
     expected = np.linalg.solve(precision, Z.T @ y + prior.mean / prior.deviation**2)
     np.testing.assert_allclose(mean, expected)
     np.testing.assert_allclose(deviation**2, np.linalg.inv(precision).diagonal())
@@ -58,7 +58,7 @@ def test_evidence_gives_the_posterior_of_bayesian_regression(rng):
 def test_the_prior_finds_a_steady_slope_a_changing_one_and_none(rng):
     slopes, Z = [0.7, 0, 0] + rng.normal(size=(200, 3)) * [0, 1, 0], rng.normal(size=(200, 30, 3))
     pairs = zip(Z, slopes, strict=True)
-    times = [NormalEquations.of(z @ own + rng.normal(size=30), z) for z, own in pairs]
+    times = [SlopeEvidence.of(z @ own + rng.normal(size=30), z) for z, own in pairs]
     mean, deviation = shared_prior(times, np.array([1.0, 0, 0]))
     np.testing.assert_allclose(mean, [0.7, 0, 0], atol=0.12)
     np.testing.assert_allclose(deviation, [0, 1, 0], atol=0.35)

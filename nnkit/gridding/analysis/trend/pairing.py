@@ -12,7 +12,7 @@ from nnkit.gridding.analysis.levelled import Levelled
 from nnkit.gridding.analysis.network import Roster, StationNetwork
 from nnkit.gridding.analysis.trend.holes import filled
 from nnkit.gridding.analysis.trend.lapse import Profile, fit_profile
-from nnkit.gridding.analysis.trend.slopes import NormalEquations
+from nnkit.gridding.analysis.trend.slopes import SlopeEvidence
 from nnkit.gridding.predictors import Predictor
 from nnkit.gridding.space import Places
 from nnkit.numerics.field.field import Estimate, left_out
@@ -67,7 +67,7 @@ class Pairing:
             self.roster, moment.values, moment.used, series.scale, series.kind.height, shift=shift
         )
 
-    def evidence(self, spectrum: Spectrum) -> NormalEquations:
+    def evidence(self, spectrum: Spectrum) -> SlopeEvidence:
         """By generalised least squares: each report is compared with its nearest earlier ones."""
         layout, moment, (terms, rows) = self.roster.layout, self.moment, self.roster.earlier
         used, values = moment.used, moment.values - self._profile(self.roster.places.elevation)
@@ -80,7 +80,7 @@ class Pairing:
         whitened = ((columns[terms] - mean) / np.sqrt(variance)[:, None, None])[fitted]
         whitened = whitened.reshape(-1, columns.shape[2])
         rounding = self.series.scale.step_among(moment.values[used]) ** 2 / 12
-        return NormalEquations.of(whitened[:, 0], whitened[:, 1:], rounding / np.median(variance))
+        return SlopeEvidence.of(whitened[:, 0], whitened[:, 1:], rounding / np.median(variance))
 
     @cached_property
     def _profile(self) -> Profile:

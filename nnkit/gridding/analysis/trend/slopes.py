@@ -16,7 +16,7 @@ from nnkit.numerics.types import Array
 DEVIATIONS = np.append(0, 2.0 ** np.arange(-5, 12))
 
 
-class NormalEquations(NamedTuple):
+class SlopeEvidence(NamedTuple):
     """The normal equations of one time's slopes, or a stack of them, at unit error variance."""
 
     information: Array
@@ -61,22 +61,22 @@ class Slopes(NamedTuple):
     mean: Array
     deviation: Array
 
-    def given(self, evidence: NormalEquations) -> Self:
+    def given(self, evidence: SlopeEvidence) -> Self:
         scales = np.outer(self.deviation, self.deviation)
         covariance = np.linalg.inv(evidence.information * scales + np.eye(len(scales))) * scales
         mean = self.mean + covariance @ evidence.about(self.mean)[0].pull
         return type(self)(mean, np.sqrt(covariance.diagonal()))
 
 
-def shared_prior(times: Sequence[NormalEquations], guessed: Array) -> Slopes:
+def shared_prior(times: Sequence[SlopeEvidence], guessed: Array) -> Slopes:
     """Of any time's slopes. Each is expected near its `guessed` value, or else is zero."""
-    stack = NormalEquations(*map(np.array, zip(*times, strict=True)))
+    stack = SlopeEvidence(*map(np.array, zip(*times, strict=True)))
     errors = np.einsum("tii->i", stack.information) / len(times)
     errors = np.where(errors > 0, errors, np.inf) ** -0.5
 
     def fitted(centre: Array, overall: Array, by_time: Array) -> tuple[float, Slopes]:
         each, odds = stack.widened(by_time)
-        total = NormalEquations(each.information.sum(axis=0), each.pull.sum(axis=0))
+        total = SlopeEvidence(each.information.sum(axis=0), each.pull.sum(axis=0))
         rest, centred = total.about(centre)
         mean, doubt = Slopes(centre, overall).given(total)
         score = odds.sum() + centred + rest.widened(overall)[1]
