@@ -47,7 +47,9 @@ def test_members_have_flat_ranks_and_the_truths_variogram():
         ranks.append(np.delete((members < truth).sum(axis=0), table.index))
         ratios.append(variogram(members) / variogram(truth))
     np.testing.assert_allclose(np.bincount(np.ravel(ranks)) / np.size(ranks), 0.1, atol=0.02)
-    np.testing.assert_allclose(np.mean(ratios, axis=0), 1, atol=0.2)
+    below_spacing, *resolved = np.mean(ratios, axis=0)
+    assert below_spacing == pytest.approx(1, abs=0.4)
+    assert resolved == pytest.approx([1, 1], abs=0.1)
 
 
 @pytest.mark.parametrize("model", [None, "knn"])
