@@ -75,9 +75,15 @@ def _among(labelled: list[int], rows: Sequence[Row], first: int) -> HeaderRows:
     names = max(labelled, key=lambda i: (min(_distinct(rows[i]), width), blanks[i], -i))
     for start in range(names + 1, first):
         units = start in labelled or set(rows[start]) <= {"", "-"}
-        if not units or any(map(_is_value, rows[start])):
+        if not units or any(map(_is_value, rows[start])) or _coded_alike(rows[start], rows[first]):
             return HeaderRows(names, start)
     return HeaderRows(names, first)
+
+
+def _coded_alike(row: Row, data: Row) -> bool:
+    """Whether some cell differs from the data's only by its digits, as "S01" does from "S02"."""
+    shapes = ([re.sub(r"\d+", "0", cell) for cell in cells] for cells in (row, data))
+    return any("0" in one and one == other for one, other in zip(*shapes, strict=False))
 
 
 def _has_labels(

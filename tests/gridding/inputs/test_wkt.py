@@ -46,3 +46,10 @@ def test_vietnamese_names(hours):
     assert result.indexes["time"].equals(pd.date_range("2024-01-13", periods=4, freq="6h"))
     field = next(iter(result.data_vars.values()))
     assert field.standard_name == "air_temperature" and np.isfinite(field).any()
+
+
+def test_a_first_row_without_a_number_is_no_row_of_units(stations):
+    table = as_wkt(stations, "POINT ({lon} {lat})").astype(str)
+    table.loc[0, "value"] = "mq"
+    table.to_csv("in.csv", index=False)
+    assert len(nnkit.read("in.csv")) == 60
