@@ -14,7 +14,7 @@ from nnkit.tables.table import Table
 from nnkit.tables.titles import has_coordinates, with_title_columns
 
 #: What a table says of each column.
-BY_COLUMN = ("units", "subheadings", "kinds", "flags", "scales")
+BY_COLUMN = ("units", "standard_names", "subheadings", "kinds", "flags", "scales")
 
 
 def joined(tables: Sequence[Table], path: str) -> Table:

@@ -117,7 +117,7 @@ def _among(names: list[str], ids: pd.Index) -> np.ndarray:
 
 def _without_place_rows(table: Table) -> tuple[Table, pd.DataFrame]:
     """The rest of the table, and any rows such as "lon, 8.1, 9.2" at its top."""
-    labels = table.frame.iloc[:PLACE_ROWS, 0].astype(str).tolist()
+    labels = list(map(str, table.frame.iloc[:PLACE_ROWS, 0]))
     found = {role: label for role in PLACE_ROLES if (label := recognise(labels, role))}
     if not ({"lon", "lat"} <= found.keys() or {"x", "y"} <= found.keys()):
         return table, pd.DataFrame()

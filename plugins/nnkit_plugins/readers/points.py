@@ -96,7 +96,9 @@ def _point(number: int, geometry: Any) -> tuple[Any, ...]:
     """x, y and z. A feature may lack a place."""
     if not geometry:
         return NOWHERE
-    kind, position = geometry.get("type"), geometry.get("coordinates")
+    kind, position = geometry.get("type"), geometry.get("coordinates", 0)
+    if "Point" in str(kind) and not isinstance(position, list | tuple):
+        raise nnkit.InputError(f"feature {number} has no list of coordinates")
     if kind == "MultiPoint" and len(position) == 1:
         kind, position = "Point", position[0]
     if kind != "Point":

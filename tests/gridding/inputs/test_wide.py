@@ -99,3 +99,9 @@ def test_an_error_cites_the_line(listed, wide):
     Path("wide.csv").write_text("\n".join(lines))
     with pytest.raises(nnkit.InputError, match=r"wide\.csv, line 4"):
         estimate("wide.csv", stations=listed)
+
+
+def test_a_blank_first_cell(listed, wide, findings):
+    table = wide.reset_index()
+    table.loc[0, "time"] = None
+    assert "no time" in findings(estimate(table, stations=listed))["reason"].tolist()

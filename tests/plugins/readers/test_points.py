@@ -77,6 +77,7 @@ def test_one_of_several_layers():
     ("text", "message"),
     [
         (json.dumps(feature([[0, 0], [1, 1]], "LineString")), "feature 1 is a LineString"),
+        ('{"geometry": {"type": "Point"}}', "feature 1 has no list of coordinates"),
         ('[{"lon": 1}]', "no GeoJSON features"),
         ("<OGRVRTDataSource/>", "not GeoJSON, a GeoPackage or a shapefile"),
     ],
