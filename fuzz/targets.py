@@ -13,14 +13,20 @@ import pandas as pd
 import nnkit
 from nnkit import host
 from nnkit.experiment.config import loading
+from nnkit.gridding import GridSettings
+from nnkit.gridding.inputs.opening import open_inputs
+from nnkit.gridding.stations.findings import Findings
+from nnkit.gridding.stations.station_list import look_up
 from nnkit.gridding.stations.time.steps import Step
 from nnkit.host.archive import DOCUMENT
+from nnkit.host.recognition import as_ascii
 from nnkit.tables import Table, cf_times
 from nnkit.tables.clock import row_times
 from nnkit.tables.roles import Roles
 from nnkit.tables.times.zones import users_zone
 
 FOLDER = tempfile.TemporaryDirectory(prefix="nnkit-fuzz-")
+SAMPLES = Path(__file__).parents[1] / "tests/plugins/readers/services/samples"
 OPTIONS = [
     *(("header", True), ("header", False), ("comments", False), ("skip", 2), ("decimal", ",")),
     *(("separator", " "), ("columns", ["id", "lon"]), ("missing", [-9, "x"]), ("text", ["v"])),
@@ -103,7 +109,43 @@ def config(data: bytes) -> None:
     loading.load(saved(data), {"models.0.parameters.k": 1, "split.folds": 3})
 
 
+def service(name: str) -> Target:
+    """A weather service's signature and reader, from the samples of its tests."""
+
+    def run(data: bytes) -> None:
+        host.find(name, "reader").signs(as_ascii(data))
+        read(name, data)
+
+    return Target(run, [path.read_text("utf-8") for path in sorted(SAMPLES.glob(f"{name}*"))])
+
+
+def layouts(data: bytes) -> None:
+    """Two tables, parted by a form feed: the reports, and perhaps a list of stations."""
+    reports, _, listed = data.partition(b"\f")
+    given = {"file": saved(reports)}
+    if listed:
+        given["stations"] = Path(FOLDER.name, "stations")
+        given["stations"].write_bytes(listed)
+    with open_inputs(GridSettings(value="v", reader="csv"), given) as inputs:
+        if inputs.station_list:
+            look_up(inputs.reports, inputs.station_list, None, Findings())
+
+
 TARGETS = {
+    **{plugin.name: service(plugin.name) for plugin in host.plugins("reader") if plugin.signature},
+    "points": Target(
+        partial(read, "points"),
+        ['{"features": [{"geometry": {"type": "Point", "coordinates": [8, 47]}, "id": 1}]}'],
+    ),
+    "layouts": Target(
+        layouts,
+        [
+            "date,A,B\n2005-01-01,1,T\n\fid,lon,lat,from,to\nA,1,2,,2004\nA,2,2,2005,\nB,3,4,,\n",
+            "ID,A,B\nlon,1,2\nlat,3,4\n2020,5,6\n",
+            "shape,parameter,value,unit\nPOINT (1 2),v,3,mm\nPOINT Z (2 3 4),w,4,K\n",
+            "Station: A\nLat: 14°30' S, Lon: 48.2, Altitude: 9 ft\ndate,v\n2020-01-01,1\n",
+        ],
+    ),
     "csv": Target(
         read_with_options,
         [

@@ -40,6 +40,8 @@ def by_station(reports: Roles, listed: Roles | None, values: Sequence[str]) -> T
         columns = _bare_columns(table, list(places.columns), values)
     if not columns:
         return reports.table
+    if not len(table):
+        raise InputError(f"{table.path} has no rows of data below its coordinates")
     if places.size:  # those rows had kept the dates from being numbers
         table = _retyped(table)
     station = reports.named.get("station")

@@ -71,12 +71,17 @@ class PointsReader(TableReader):
 
 
 def _geojson(path: Path) -> tuple[pd.DataFrame, list[Any], Any]:
+    text = read_text(path)
     try:
-        whole = json.loads(read_text(path))
-    except json.JSONDecodeError as error:
-        raise nnkit.InputError(
-            f"it is not GeoJSON, a GeoPackage or a shapefile ({error})"
-        ) from None
+        return _features(json.loads(text))
+    except nnkit.InputError:
+        raise
+    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+        problem = f"it is not GeoJSON, a GeoPackage or a shapefile ({error})"
+        raise nnkit.InputError(problem) from None
+
+
+def _features(whole: Any) -> tuple[pd.DataFrame, list[Any], Any]:
     if not isinstance(whole, dict) or not {"features", "geometry"} & whole.keys():
         raise nnkit.InputError("it is JSON, but has no GeoJSON features")
     features = whole.get("features", [whole])
@@ -103,7 +108,7 @@ def _point(number: int, geometry: Any) -> tuple[Any, ...]:
         kind, position = "Point", position[0]
     if kind != "Point":
         raise nnkit.InputError(f"feature {number} is a {kind}, and not one point")
-    return (*position, *NOWHERE)[:3]
+    return (*map(float, position), *NOWHERE)[:3]
 
 
 @nnkit.hookimpl

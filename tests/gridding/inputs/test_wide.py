@@ -105,3 +105,8 @@ def test_a_blank_first_cell(listed, wide, findings):
     table = wide.reset_index()
     table.loc[0, "time"] = None
     assert "no time" in findings(estimate(table, stations=listed))["reason"].tolist()
+
+
+def test_coordinates_without_reports():
+    with pytest.raises(nnkit.InputError, match="no rows of data"):
+        estimate({"id": ["lon", "lat"], "A": [1, 44], "B": [2, 45]})
