@@ -11,6 +11,7 @@ import pandas as pd
 from nnkit.contracts.model import Model
 from nnkit.errors import InputError, Setting, blame, listing
 from nnkit.tables.features import AS_NUMBER, Features, complete_rows, holds_labels, targets
+from nnkit.tables.imputing import Imputer, has_gaps
 from nnkit.tables.roles import Roles
 from nnkit.tables.table import Table, already_read
 
@@ -22,8 +23,12 @@ def fit_table(
     table: pd.DataFrame | Table,
     target: str | Sequence[str],
     inputs: Sequence[str] | None = None,
+    categorical: Sequence[str] = (),
 ) -> Model:
-    """Fit on a table's complete rows. The model keeps the columns' names and encodings.
+    """Fit on a table's rows. The model keeps the columns' names and encodings.
+
+    A missing input becomes its column's median, with a 0/1 input that says so. A row without a
+    target, or without the longitude and latitude that are inputs, is left out.
 
     Parameters
     ----------
@@ -36,6 +41,8 @@ def fit_table(
     inputs
         The input columns. By default they are those that an experiment takes: all but the
         targets, a fold, and columns that name or number the rows or are mostly empty.
+    categorical
+        Columns of categories, though they look like numbers.
 
     Examples
     --------
@@ -51,17 +58,26 @@ def fit_table(
     remedies, table = _remedies(table), Table.of(table)
     with blame("target"):
         names = [table.find(name) for name in ([target] if isinstance(target, str) else target)]
-    if not model.classifies and holds_labels(table, names[0]):
+    with blame("categorical"):
+        declared = [
+            table.find(name)
+            for name in ([categorical] if isinstance(categorical, str) else categorical)
+        ]
+    if not model.classifies and (names[0] in declared or holds_labels(table, names[0])):
         raise InputError(
             f"column {names[0]!r} holds text: to predict classes, use a model that classifies, "
             "with ",
             Setting("task", "classification", of="model"),
         )
     with blame("inputs"):
-        features = Features.of(Roles(table, names), inputs)
+        features = Features.of(roles := Roles(table, names), inputs, categorical=declared)
+    for name, reason in features.unused.items():
+        log.info("Column %r is not used as an input: %s.", name, reason)
     with remedies:
         X, y = features.encode(table, model.accepts_sparse), targets(table, names, model.classifies)
-    complete = _reported(complete_rows(X, y), table, "Left out")
+    place = roles.coordinates[:2] if roles.coordinates and roles.coordinates.geographic else ()
+    position = [column for column, name in enumerate(features.names) if name in place]
+    complete = _reported(complete_rows(X[:, position], y), table, "Left out")
     if not complete.any():
         raise InputError(
             "every row has a missing value: choose other columns with ", Setting("inputs")
@@ -69,8 +85,14 @@ def fit_table(
     log.info(
         "Fitting %s rows, with inputs %s.", f"{complete.sum():,}", listing([*features.encodings])
     )
-    model.fit(*((X, y) if complete.all() else (X[complete], y[complete])))
-    model.record_columns(features.encodings, names)
+    X, y = (X, y) if complete.all() else (X[complete], y[complete])
+    imputing = {}
+    if has_gaps(X):
+        log.info("Imputing the missing inputs of %s row(s).", f"{(~complete_rows(X)).sum():,}")
+        imputer = Imputer.of(X)
+        X, imputing = imputer.apply(X), {"imputer": vars(imputer), "position": position}
+    model.fit(X, y)
+    model.record_columns(features.encodings, names, **imputing)
     return model
 
 
@@ -82,9 +104,9 @@ def predict_table(
 ) -> pd.DataFrame:
     """The table's rows, without sparse columns, plus a column named as each target.
 
-    If the table has that column already, the new one ends in "_predicted". A row that lacks an
-    input gets no prediction. The table's `attrs`, such as units, are kept. `fit_table` has an
-    example.
+    If the table has that column already, the new one ends in "_predicted". A missing input is
+    imputed if training had to impute any; otherwise its row gets no prediction. The table's
+    `attrs`, such as units, are kept. `fit_table` has an example.
 
     Parameters
     ----------
@@ -102,7 +124,10 @@ def predict_table(
     features, names = _columns(model, table, inputs)
     with remedies:
         X = features.encode(table, model.accepts_sparse)
-    complete = _reported(complete_rows(X), table, "No prediction for")
+    saved = getattr(model, "columns_", {})
+    essential = X[:, saved["position"]] if "imputer" in saved else X
+    complete = _reported(complete_rows(essential), table, "No prediction for")
+    X = Imputer(**saved["imputer"]).apply(X) if "imputer" in saved else X
     outputs = model.predict(X if complete.all() else X[complete], return_std=std)
     rows = pd.DataFrame(given)
     result = rows.loc[:, [not isinstance(kind, pd.SparseDtype) for kind in rows.dtypes]].copy()

@@ -33,13 +33,14 @@ jobs_option = click.option(
 @overrides_option
 @jobs_option
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
-def run(config: Path, **options: Any) -> None:
+@click.option("--fresh", is_flag=True, help="Run every trial again, even the finished ones.")
+def run(config: Path, fresh: bool, **options: Any) -> None:
     """Run a config: compare models, grid stations, or both. A rerun resumes."""
     from nnkit.experiment.results.ranking_text import print_ranking
 
     job, failed = _prepare(config, **options), 0
-    if results := job.compare():
-        print_ranking(results.ranking)
+    if results := job.compare(fresh):
+        print_ranking(results.ranking, results.notes)
         click.echo(f"Results are in {results.folder}")
         failed = (results.trials["status"] != "ok").sum()
     job.make_grid()

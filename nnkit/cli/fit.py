@@ -11,6 +11,7 @@ from nnkit import host
 from nnkit.cli.options import read_table, settings_option, split_names, table_options, typed
 from nnkit.contracts.parameters import parameter_problem
 from nnkit.files import protect_inputs
+from nnkit.host.reading import choose_reader
 from nnkit.reader import COMPRESSIONS
 
 log = logging.getLogger("nnkit")
@@ -24,6 +25,9 @@ log = logging.getLogger("nnkit")
 @click.option(
     "--inputs", multiple=True, callback=split_names, help="Input columns. Default: as in a study."
 )
+@click.option(
+    "--categorical", multiple=True, callback=split_names, help="Columns of numbers that are codes."
+)
 @click.option("--model", "name", default="rbf-iterative", show_default=True, help="The model.")
 @settings_option("--set", "settings", "A model's parameter, such as smoothing=0.")
 @table_options
@@ -32,6 +36,7 @@ def fit(
     file: str,
     target: list[str],
     inputs: list[str],
+    categorical: list[str],
     name: str,
     settings: dict[str, str],
     output: str,
@@ -45,9 +50,13 @@ def fit(
     cls = host.find(name, "model").cls
     model, table = nnkit.create(name, **typed(cls, settings)), read_table(file, **reading)
     can_classify = "task" not in settings and not parameter_problem(cls, "task", "classification")
-    if can_classify and holds_labels(table, table.find(target[0])):
+    first, declared = table.find(target[0]), [*map(table.find, categorical)]
+    if can_classify and (first in declared or holds_labels(table, first)):
         model.set_params(task="classification")
-    nnkit.save(fit_table(model, table, target, inputs), output)
+    reader = choose_reader(file, reading["reader"]).cls if "text" in reading["options"] else None
+    as_text = map(table.find, typed(reader, reading["options"])["text"] or [] if reader else [])
+    declared += [column for column in as_text if column not in map(table.find, target)]
+    nnkit.save(fit_table(model, table, target, inputs, declared), output)
     log.info("Saved %r to %s.", model, output)
 
 

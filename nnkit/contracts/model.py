@@ -369,9 +369,9 @@ class Model(Configurable, scikit_learn.MetadataRequests):
             return self.classes_[self._favoured(outputs).argmax(axis=-1)]
         return outputs[..., 0] if self._flat else outputs
 
-    def record_columns(self, inputs: dict[str, Any], targets: list[str]) -> None:
+    def record_columns(self, inputs: dict[str, Any], targets: list[str], **more: Any) -> None:
         """Keep, as `columns_`, how a table's columns became X and y. The next `fit` drops it."""
-        self.columns_: dict[str, Any] = {"inputs": inputs, "targets": targets}
+        self.columns_: dict[str, Any] = {"inputs": inputs, "targets": targets, **more}
 
     def check_fitted(self) -> None:
         """Raise, as scikit-learn's estimators do, unless `fit` has run."""

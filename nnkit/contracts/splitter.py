@@ -27,6 +27,7 @@ class SampleInfo:
     groups: Indices | None = None  # group or fold numbers, from the split's `column`
     places: Array | None = None  # in km on the sphere, or else in the coordinates' units
     same_inputs: Indices | None = None  # a number that samples which must stay together share
+    copies: Indices | None = None  # the same for whole rows, which nnkit takes out of test sets
     chain_known_at: Indices | None = None  # the same as `known_at`, for a chain's last target
     positions: Indices | None = None  # of its row in the table, from 0
     stations: Indices | None = None

@@ -40,12 +40,12 @@ class Job:
     jobs: int
     scheduler: str | None
 
-    def compare(self) -> Results | None:
-        """Run the trials that the folder lacks, and write its tables."""
+    def compare(self, fresh: bool = False) -> Results | None:
+        """Run the trials that the folder lacks or, if `fresh`, all; and write its tables."""
         if not self.plan.trials:
             return None
         for line in self.plan.summary():
-            log.info(line)
+            log.info("%s", line)
         where = {"jobs": self.jobs, "dask": bool(self.scheduler)}
         manifest = manifest_of(self.plan, self.study.title, self.study.resolved(), where)
         datasets = [case.dataset for case in self.plan.cases]
@@ -53,7 +53,9 @@ class Job:
             self.folder.mkdir(parents=True, exist_ok=True)
             with store.opened(self.folder, write=True) as saved:
                 saved.add_run(manifest["id"], self.plan.rows)
-                manifest = folder.begin(self.folder, manifest)
+                manifest = folder.begin(self.folder, manifest, fresh)
+                if fresh:
+                    saved.forget(trial.key for trial in self.plan.trials)
                 try:
                     _run_missing(self.plan.trials, datasets, pool, saved)
                 except KeyboardInterrupt:
@@ -100,6 +102,8 @@ def prepare(
         files = [path_from(study.folder, data.file) for data in study.config.data if data.file]
         grid_section.check(grids, config_file + files, problems, check_grid or bool(plan.trials))
     problems.raise_any()
+    for warning in plan.warnings():
+        log.warning("%s", warning)
     return Job(study, plan, results_folder, list(grids.values()), jobs, scheduler)
 
 
@@ -162,6 +166,7 @@ def run(
     overrides: Mapping[str, Any] | None = None,
     jobs: int = 1,
     scheduler: str | None = None,
+    fresh: bool = False,
 ) -> pd.DataFrame:
     """Run a config: compare models on data sets, grid stations, or both.
 
@@ -180,6 +185,8 @@ def run(
         How many local processes run trials.
     scheduler
         The address of a Dask scheduler to run them on instead.
+    fresh
+        Run every trial again, even those that the folder has.
 
     Returns
     -------
@@ -201,7 +208,7 @@ def run(
     'knn'
     """
     job = prepare(config, output, overrides, jobs, scheduler)
-    results, grid = job.compare(), job.make_grid()
+    results, grid = job.compare(fresh), job.make_grid()
     return results.trials if results else grid
 
 

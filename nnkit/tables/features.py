@@ -2,8 +2,8 @@
 
 import logging
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -22,6 +22,7 @@ log = logging.getLogger("nnkit")
 MAX_DENSE_VALUES = 500_000_000
 FEW_CATEGORIES = 20  # text with more, most of them met once, names the rows
 AMOUNT = re.compile(rf"[($€£]? ?({ANY_NUMBER.pattern}) ?[-)%€]?")
+CODE = re.compile(r"0\d{2,}")  # such as a postcode
 # How a column is encoded: one of these, or the list of its categories.
 AS_NUMBER, AS_SPARSE, AS_TIME = "number", "sparse", "time"
 Encoding = str | list[str]
@@ -32,33 +33,43 @@ class Features:
     """The input columns and the encoding of each. `Features(features.encodings)` is a copy."""
 
     encodings: dict[str, Encoding]
+    #: The columns that are no default inputs, each with why.
+    unused: dict[str, str] = field(default_factory=dict, compare=False)
 
     @classmethod
     def of(
-        cls, roles: Roles, inputs: Sequence[str] | None = None, ignore: Sequence[str] = ()
+        cls,
+        roles: Roles,
+        inputs: Sequence[str] | None = None,
+        ignore: Sequence[str] = (),
+        categorical: Sequence[str] = (),
     ) -> Self:
         """For the named columns or, by default, all but the ignored and those that cannot help."""
         table = roles.table
+        declared = {*map(table.find, categorical)}
         if inputs:
             names = [table.find(name) for name in inputs]
             if both := [name for name in names if name in roles.values]:
                 raise InputError(f"column {both[0]!r} cannot be an input as well as a target")
-            return cls(_encodings(table, names))
+            return cls(_encodings(roles, names, declared))
         excluded = {*roles.values, *map(table.find, ignore)}
         unused = {name: why for name, why in roles.bookkeeping.items() if name not in excluded}
+        unused = {name: why for name, why in unused.items() if name not in declared}
         names = [name for name in table.names if name not in excluded and name not in unused]
         table.check_distinct(names)
         unused |= dict.fromkeys(_mostly_empty(roles, names), "it is mostly empty")
-        encodings = _encodings(table, [name for name in names if name not in unused])
+        encodings = _encodings(roles, [name for name in names if name not in unused], declared)
         for name, how in encodings.items():
-            if how != AS_SPARSE and (reason := _why_useless(table.column(name), how)):
+            if (
+                how != AS_SPARSE
+                and name not in declared
+                and (reason := _why_useless(table.column(name), how))
+            ):
                 unused[name] = reason
-        for name, reason in unused.items():
-            log.info("Column %r is not used as an input: %s.", name, reason)
         if not (kept := {name: how for name, how in encodings.items() if name not in unused}):
             message = f"{table.path or 'the table'} has no column left as input: name them with "
             raise InputError(message, Setting("inputs"))
-        return cls(kept)
+        return cls(kept, unused)
 
     @property
     def names(self) -> list[str]:
@@ -122,9 +133,29 @@ def complete_rows(X: Any, y: Any = None) -> np.ndarray:
     return complete
 
 
-def _encodings(table: Table, names: list[str]) -> dict[str, Encoding]:
-    sparse = _sparse_columns(table)
-    return {name: AS_SPARSE if name in sparse else _encoding(table.column(name)) for name in names}
+def _encodings(roles: Roles, names: list[str], categorical: Collection[str]) -> dict[str, Encoding]:
+    sparse = _sparse_columns(roles.table)
+
+    def of(name: str) -> Encoding:
+        if name in sparse:
+            return AS_SPARSE
+        column = roles.table.column(name)
+        if name in categorical or (_holds_codes(column) and name not in roles.time):
+            return _categories(column)
+        return _encoding(column)
+
+    return {name: of(name) for name in names}
+
+
+def _categories(column: pd.Series) -> list[str]:
+    return sorted(cells.of_column(column).drop_null().unique().to_pylist())
+
+
+def _holds_codes(column: pd.Series) -> bool:
+    """Whether it has a few whole numbers of one width, with some padded by zeros."""
+    if column.dtype.kind != "O" or len(codes := _categories(column)) > FEW_CATEGORIES:
+        return False
+    return len({*map(len, codes)}) == 1 and any(map(CODE.fullmatch, codes))
 
 
 def _sparse_columns(table: Table) -> set[str]:
@@ -132,7 +163,7 @@ def _sparse_columns(table: Table) -> set[str]:
 
 
 def _mostly_empty(roles: Roles, names: list[str]) -> list[str]:
-    """Columns, such as one of remarks, that as inputs would cost most of the rows."""
+    """Columns, such as one of remarks, that would be imputed in most of the rows."""
     frame, sparse = roles.table.frame, _sparse_columns(roles.table)
     filled = frame[[name for name in names if name not in sparse]].notna()
     for target in list(roles.values)[:1]:

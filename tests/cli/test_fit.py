@@ -5,10 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 
 import nnkit
 from nnkit.fitting import fit_table, predict_table
 from nnkit.tables import Table
+from nnkit.tables.imputing import Imputer
 
 FIT = "fit train.csv --target y --model knn -o model"
 
@@ -147,3 +149,27 @@ def test_a_repeated_name_is_refused_only_if_it_is_used(train, tmp_path):
 def test_a_setting_without_a_value_is_a_usage_error(nnkit_cli, command, flag):
     result = nnkit_cli(f"{command} {flag} foo")
     assert result.exit_code == 2 and "write NAME=VALUE, not 'foo'" in result.output
+
+
+def test_missing_inputs_are_imputed_in_fitting_and_predicting(nnkit_cli, train):
+    train.loc[:9, "a"] = train.loc[5, "side"] = train.loc[20, "y"] = np.nan
+    train.to_csv("train.csv", index=False)
+    output = succeed(nnkit_cli, FIT, "predict model train.csv -o out.csv")
+    assert "Fitting 49 rows" in output and "inputs of 10 row(s)" in output
+    np.testing.assert_allclose(pd.read_csv("out.csv")["y_predicted"].drop(20), train["y"].drop(20))
+
+
+def test_sparse_rows_are_imputed_as_dense_ones_are():
+    X = np.array([[0, np.nan, np.nan], [2, 4, np.nan], [0, 6, np.nan]])
+    wanted = [[0, 5, 0, 1], [2, 4, 0, 0], [0, 6, 0, 0]]
+    assert Imputer.of(X).apply(X).tolist() == wanted
+    assert Imputer.of(csr_array(X)).apply(csr_array(X)).toarray().tolist() == wanted
+
+
+@pytest.mark.parametrize("flag", ["--categorical code", "--read text=code"])
+def test_codes_can_be_declared_categories(nnkit_cli, flag):
+    Path("train.csv").write_text("code,y\n1,5.5\n2,-3\n3,8\n")
+    Path("new.csv").write_text("code,other\n2.0,a\n3.0,b\n")
+    succeed(nnkit_cli, f"{FIT} {flag}", "predict model new.csv -o out.csv")
+    assert nnkit.load("model").columns_["inputs"] == {"code": ["1", "2", "3"]}
+    assert pd.read_csv("out.csv")["y"].tolist() == [-3, 8]

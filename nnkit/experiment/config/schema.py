@@ -50,7 +50,9 @@ def config_schema() -> dict[str, Any]:
     grid = definitions["GridSettings"]
     del grid["required"]  # any key may be among the defaults
     schema["properties"]["grid_defaults"]["anyOf"][0] = {"$ref": "#/$defs/GridSettings"}
-    entry = {"anyOf": [_names("model"), {"$ref": "#/$defs/ModelSection"}]}
+    entrants = {"enum": [*_names("model")["enum"], "grid"]}
+    definitions["ModelSection"]["properties"]["model"] |= entrants
+    entry = {"anyOf": [entrants, {"$ref": "#/$defs/ModelSection"}]}
     schema["properties"]["models"]["anyOf"] = [entry, {"type": "array", "items": entry}]
     return schema
 

@@ -112,6 +112,7 @@ class Split(Section):
         None, "The side of a block: km for lon/lat, else the coordinates' units.", gt=0
     )
     gap: Natural = _key(0, "Time steps left out before each test set.")
+    length: Natural | None = _key(None, "How many times an outage lasts.", ge=1)
     test_rows: RowLists | None = _key(None, "The rows of each test set: lists, or files of them.")
     train_rows: RowLists | None = _key(None, "The same for training; by default, all the others.")
     at: TableSetting = _key(None, "A table of a map's points; by default, the data's convex hull.")
@@ -160,6 +161,7 @@ class DataSection(SourceSection):
     target: Texts = Field(min_length=1, description="The column or columns to predict.")
     inputs: Texts | None = _key(None, "The input columns; by default, all the others.")
     ignore: Texts = _key([], "Columns to leave out of the default inputs.")
+    categorical: Texts = _key([], "Columns of categories, though they look like numbers.")
     weight: Text | None = _key(None, "The column of training weights.")
     task: Annotated[Literal["auto", "regression", "classification"], AnyCase] = _key(
         "auto", "By default, classification for text, and for whole numbers that look like classes."
@@ -172,6 +174,7 @@ class DataSection(SourceSection):
         [],
         "The column of time, its parts (year, month, ...), or 'none'; by default, found by name.",
     )
+    station: Text | None = _key(None, "The column of station ids; it makes this a network.")
     series: SeriesSection | None = _key(None, "Makes this a time series.")
     sweep: SweepSetting = _key({}, "Reader options, with values to try: each gives a data set.")
     test: Annotated[SourceSection, _or_just("file", SourceSection)] | None = _key(
@@ -182,6 +185,8 @@ class DataSection(SourceSection):
     positive: Label | None = _key(
         None, "Of two classes, the one that precision and recall are of; by default, the last."
     )
+    allow_copies: bool = _key(False, "Score test rows even if they repeat a training row.")
+    allow_unseen_classes: bool = _key(False, "Accept test labels that no training row has.")
     scale: ScaleSetting = _key("auto", "How to rescale inputs, fitted on training rows.")
     transform: TransformSetting = _key("none", "How to transform the target for training.")
 
@@ -189,7 +194,7 @@ class DataSection(SourceSection):
 class ModelSection(Section):
     """A model to compare."""
 
-    model: Text = Field(description="The model plugin.")
+    model: Text = Field(description="The model plugin, or grid for the station analysis.")
     estimator: SkipJsonSchema[Any] = Field(default=None, exclude=True)  # an object, from Python
     name: Text | None = _key(None, "Its name in the results; by default, the plugin's.")
     parameters: dict[str, Any] = _key({}, "Fixed parameters.")
@@ -200,6 +205,9 @@ class ModelSection(Section):
         {}, "Parameters, with values to choose from within the training rows."
     )
     tune_folds: int = _key(3, "How many inner splits score each choice.", ge=2, le=100)
+    per_time: bool | None = _key(
+        None, "In a network, fit each time apart; by default, unless time is an input."
+    )
     only: Texts | None = _key(None, "The data sets to run it on; by default, all.")
     scale: ScaleSetting | None = _key(None, "Replaces the data set's scale.")
     transform: TransformSetting | None = _key(None, "Replaces the data set's transform.")

@@ -14,7 +14,7 @@ from nnkit.experiment.config.sections import DataSection, SourceSection, Split
 from nnkit.experiment.data import choices, sources, split_inputs, splits
 from nnkit.experiment.data.dataset import Dataset
 from nnkit.experiment.data.extraction import extract
-from nnkit.experiment.data.samples import REPEATS_TRAINING
+from nnkit.experiment.data.samples import Origin
 from nnkit.experiment.data.stacking import StackedTables
 from nnkit.files import expanded
 from nnkit.tables.table import already_read
@@ -29,6 +29,7 @@ class Case:
     section: DataSection
     place: KeyPath
     dataset: Dataset
+    origin: Origin
     metric: str
     metrics: list[str]  # all that are reported
     files: list[Path]
@@ -44,7 +45,10 @@ class Case:
         inputs, split = listing(dataset.inputs, 8), f"{dataset.split.method} split"
         if dataset.lon_lat is not None:
             inputs += " (on the sphere)"
-        if dataset.clock:
+        if dataset.reports:
+            stations, times = len(set(dataset.reports.stations)), info.time.max() + 1
+            split += f" of {stations:,} stations at {times:,} time(s)"
+        elif dataset.clock:
             split += f", in order of {dataset.clock}"
         if info.same_inputs is not None and splits.splitter(dataset.split).shuffles():
             split += ", with repeated inputs kept together"
@@ -64,6 +68,7 @@ def read_cases(
     study_split: Split,
     study_metric: str | None,
     study_metrics: list[str],
+    gridded: bool,
 ) -> list[Case]:
     """The section's sound cases. What is wrong with the others goes to `problems`."""
     cases, named_metric = [], data.metric or study_metric
@@ -83,9 +88,9 @@ def read_cases(
                 split = data.split or (Split() if data.test else study_split)
                 with blame("split"):
                     wanted = split_inputs.with_files_read(split, folder, len(stack))
-                chosen = choices.choose(stack.tables[0], data, wanted, named_metric)
-                dataset = extract(stack, chosen, data.series, data.time)
-            if data.test:
+                chosen = choices.choose(stack.tables[0], data, wanted, named_metric, gridded)
+                dataset, origin = extract(stack, chosen, data)
+            if data.test and not (data.allow_copies or chosen.network):
                 _check_unseen(dataset)
             if data.positive is not None:
                 dataset = replace(dataset, classes=_positive_last(dataset.classes, data.positive))
@@ -94,7 +99,7 @@ def read_cases(
             metrics = list(dict.fromkeys([*STANDARD[dataset.task], metric, *further]))
             named = [file for source in origins if (file := sources.file_of(source, folder))]
             files = [Path(file) for file in expanded(named + split_inputs.files_of(split, folder))]
-            cases.append(Case(name, choice, data, place, dataset, metric, metrics, files))
+            cases.append(Case(name, choice, data, place, dataset, origin, metric, metrics, files))
     return cases
 
 
@@ -132,8 +137,9 @@ def _check_unseen(dataset: Dataset) -> None:
     tested = dataset.sample_info.groups == 0
     train, test = dataset.X[~tested], dataset.X[tested]
     count = min(len(train), len(test))
-    if count > 1 and np.array_equal(train[:count], test[:count]):
-        raise InputError(REPEATS_TRAINING, setting="test")
+    same = count > 1 and np.array_equal(train[:count], test[:count])
+    if same and len(np.unique(dataset.X, axis=0)) == max(len(train), len(test)):
+        raise InputError(*splits.NOTHING_LEFT[splits.COPIED], setting="test")
 
 
 def _positive_last(classes: np.ndarray | None, positive: str) -> np.ndarray:

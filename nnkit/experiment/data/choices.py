@@ -1,6 +1,6 @@
 """Decides what a data section leaves open: its task, its split and its columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,9 +8,10 @@ from nnkit.contracts.model import Task
 from nnkit.errors import InputError, Setting, blame
 from nnkit.experiment.config.metrics import metric_named
 from nnkit.experiment.config.problems import KeyPath
-from nnkit.experiment.config.sections import DataSection, Split
+from nnkit.experiment.config.sections import DataSection, Split, listed
 from nnkit.experiment.config.spelling import message_of
-from nnkit.experiment.data import splits
+from nnkit.experiment.data import split_inputs, splits
+from nnkit.experiment.data.network import NetworkColumns
 from nnkit.tables.features import Features, holds_labels
 from nnkit.tables.names import plain
 from nnkit.tables.roles import DECLINED, FOLD, Coordinates, Roles
@@ -33,6 +34,9 @@ class DataChoices:
     group: str | None  # the column of groups or folds that the split reads
     weight: str | None
     series_by: str | None
+    network: NetworkColumns | None
+    training: Table  # without a fixed test set
+    unused: dict[str, str]  # the columns that are no default inputs, each with why
 
 
 def absent_columns(table: Table, data: DataSection) -> list[tuple[KeyPath, str]]:
@@ -41,6 +45,8 @@ def absent_columns(table: Table, data: DataSection) -> list[tuple[KeyPath, str]]
         "target": data.target,
         "inputs": data.inputs or [],
         "ignore": data.ignore,
+        "categorical": data.categorical,
+        "station": [data.station] if data.station else [],
         "coordinates": data.coordinates or [],
         "weight": [data.weight] if data.weight else [],
         "time": data.time if data.time != [DECLINED] else [],
@@ -68,8 +74,13 @@ def in_degrees(table: Table, data: DataSection) -> Table:
         return table.with_degrees(found.x).with_degrees(found.y)
 
 
-def choose(table: Table, data: DataSection, wanted: Split, metric: str | None) -> DataChoices:
-    """The choices for a table that has every column that the section names."""
+def choose(
+    table: Table, data: DataSection, wanted: Split, metric: str | None, gridded: bool
+) -> DataChoices:
+    """The choices for a table that has every column that the section names.
+
+    `gridded` says that the station analysis is among its entrants.
+    """
     targets = [table.find(name) for name in data.target]
     roles = Roles(table, targets)
     with blame("split"):
@@ -79,17 +90,24 @@ def choose(table: Table, data: DataSection, wanted: Split, metric: str | None) -
     with blame("metric"):
         asks_for_classes |= metric is not None and metric_named(metric).task == "classification"
     task = _task(table, targets, data, asks_for_classes)
+    is_network = gridded or bool(data.station)
     with blame("split"):
-        split = _split(data, wanted, task, has_folds=roles.fold is not None)
+        default = _default_method(data, task, roles.fold is not None, is_network)
+        split = _split(data, wanted, task, default)
         grouped = split.column or split.method == "column"
         group = table.find(split.column or roles.fold or FOLD) if grouped else None
-    with blame("inputs"):
-        features = _features(roles, data, group)
+        training = split_inputs.without_test_rows(table, split, group)
     with blame("coordinates"):
         coordinates = _coordinates(roles, data.coordinates, data.planar)
-    on_map = False
+    network, others = None, [group, roles.fold]
+    if is_network or "stations" in splits.plugin_of(split.method).needs:
+        network = _network(replace(roles, named_time=data.time), data, coordinates)
+        others += [network.station, *network.time]
+    with blame("inputs"):
+        features = _features(replace(roles, table=training), data, others)
+    on_map, unused = False, features.unused if features else {}
     if features and coordinates and not data.series:
-        is_map = coordinates.geographic or data.planar or bool(data.coordinates)
+        is_map = coordinates.geographic or data.planar or bool(data.coordinates or network)
         position = {coordinates.x, coordinates.y}
         if on_map := is_map and position <= features.encodings.keys():
             rest = {name: how for name, how in features.encodings.items() if name not in position}
@@ -97,14 +115,34 @@ def choose(table: Table, data: DataSection, wanted: Split, metric: str | None) -
     weight = table.find(data.weight) if data.weight else None
     series_by = table.find(data.series.by) if data.series and data.series.by else None
     return DataChoices(
-        task, split, targets, features, coordinates, on_map, group, weight, series_by
+        task,
+        split,
+        targets,
+        features,
+        coordinates,
+        on_map,
+        group,
+        weight,
+        series_by,
+        network,
+        training,
+        unused,
     )
+
+
+def _network(roles: Roles, data: DataSection, coordinates: Coordinates | None) -> NetworkColumns:
+    if data.series:
+        raise InputError("a network's reports are estimated at their own times", setting="series")
+    if coordinates is None:
+        raise InputError("a network needs coordinates: name them under ", Setting("coordinates"))
+    station = roles.table.find(data.station) if data.station else roles.usual("station")
+    return NetworkColumns(coordinates, station, roles.time)
 
 
 def _task(table: Table, targets: list[str], data: DataSection, asks_for_classes: bool) -> Task:
     column = table.frame[targets[0]]
     with blame("target"):
-        labels = holds_labels(table, targets[0])
+        labels = holds_labels(table, targets[0]) or targets[0] in map(table.find, data.categorical)
     if data.series and (labels or data.task == "classification"):
         raise InputError("a series needs a target of numbers", setting="series")
     if data.task != "auto":
@@ -116,8 +154,8 @@ def _task(table: Table, targets: list[str], data: DataSection, asks_for_classes:
     return "classification" if labels else "regression"
 
 
-def _split(data: DataSection, wanted: Split, task: Task, has_folds: bool) -> Split:
-    split = splits.with_method(wanted, _default_method(data, task, has_folds), bool(data.series))
+def _split(data: DataSection, wanted: Split, task: Task, default: str) -> Split:
+    split = splits.with_method(wanted, default, bool(data.series))
     if (split.method == "test") != bool(data.test):
         raise InputError("the ", Setting("test"), " key and the test split go together")
     needs = splits.plugin_of(split.method).needs
@@ -129,17 +167,19 @@ def _split(data: DataSection, wanted: Split, task: Task, has_folds: bool) -> Spl
     return split
 
 
-def _default_method(data: DataSection, task: Task, has_folds: bool) -> str:
+def _default_method(data: DataSection, task: Task, has_folds: bool, is_network: bool) -> str:
     if data.test:
         return "test"
     if has_folds:
         return "column"
     if data.series:
         return "rolling"
+    if is_network:
+        return "stations"
     return "stratified" if task == "classification" else "kfold"
 
 
-def _features(roles: Roles, data: DataSection, group: str | None) -> Features | None:
+def _features(roles: Roles, data: DataSection, others: list[str | None]) -> Features | None:
     if data.series and not data.inputs:
         return None
     if data.inputs == []:
@@ -148,7 +188,9 @@ def _features(roles: Roles, data: DataSection, group: str | None) -> Features | 
         raise InputError(
             "a series' own past is an input already, by ", Setting("lags"), ": list only the others"
         )
-    return Features.of(roles, data.inputs, [*data.ignore, *filter(None, [data.weight, group])])
+    ignored = [*data.ignore, *filter(None, [data.weight, *others])]
+    as_text = filter(roles.table.matching, map(str, listed(data.options.get("text") or [])))
+    return Features.of(roles, data.inputs, ignored, [*data.categorical, *as_text])
 
 
 def _coordinates(roles: Roles, named: list[str] | None, planar: bool) -> Coordinates | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,16 +11,18 @@ from nnkit.contracts.model import Task
 from nnkit.contracts.splitter import SampleInfo
 from nnkit.experiment.config.sections import Split
 from nnkit.experiment.data import splits
+from nnkit.experiment.data.network import Reports
 from nnkit.experiment.data.series import Windows
 from nnkit.numerics.spatial.sphere import on_sphere
 from nnkit.numerics.types import Array, Indices
+from nnkit.tables.imputing import has_gaps
 
 BASELINES = {"regression": "mean", "classification": "majority"}
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """The complete samples of one data set, and how to divide them."""
+    """The samples of one data set, and how to divide them."""
 
     task: Task
     X: Any  # dense, or sparse rows
@@ -35,6 +38,7 @@ class Dataset:
     windows: Windows | None = None
     clock: str | None = None  # the columns of time that ordered the rows
     classes: np.ndarray | None = None  # of two, the positive one is last
+    reports: Reports | None = None  # if it is a network
     _latest: dict[int, splits.Division] = field(default_factory=dict, init=False, compare=False)
 
     def folds(self, seed: int) -> splits.Division:
@@ -43,6 +47,11 @@ class Dataset:
             self._latest.clear()
             found = self._latest[seed] = splits.divide(self.split, self.sample_info, seed)
         return found
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        """Whether some inputs are missing."""
+        return has_gaps(self.X)
 
     def observed(self, samples: Indices) -> np.ndarray:
         """What predictions are scored against. A chain of forecasts has its steps side by side."""
@@ -77,7 +86,7 @@ class Dataset:
     @property
     def plane(self) -> Array | None:
         """The inputs as a chart shows them, if there are just one or two."""
-        if len(self.inputs) > 2 or not isinstance(self.X, np.ndarray):
+        if len(self.inputs) > 2 or not isinstance(self.X, np.ndarray) or self.has_gaps:
             return None
         return self.X if self.lon_lat is None else self.lon_lat
 

@@ -5,38 +5,39 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from nnkit.contracts.splitter import NEVER_TESTED, SampleInfo
 from nnkit.contracts.validation import LARGEST, as_labels, is_sparse
 from nnkit.errors import InputError, Setting, blame
-from nnkit.experiment.config.sections import SeriesSection
+from nnkit.experiment.config.sections import DataSection, SeriesSection
 from nnkit.experiment.data import repeats, samples, split_inputs, splits
 from nnkit.experiment.data.choices import DataChoices
 from nnkit.experiment.data.clock import read_clock
 from nnkit.experiment.data.dataset import Dataset
+from nnkit.experiment.data.network import Reports
+from nnkit.experiment.data.samples import Origin
 from nnkit.experiment.data.stacking import StackedTables
 from nnkit.numerics.spatial.sphere import longitude_span, on_sphere, wrapped
 from nnkit.numerics.types import Array, Indices
 from nnkit.tables.angles import impossible_latitude, impossible_longitude
-from nnkit.tables.features import Features, complete_rows, holds_labels, targets
-from nnkit.tables.roles import Coordinates, only_train
+from nnkit.tables.features import Features, targets
+from nnkit.tables.roles import Coordinates, Roles
 from nnkit.tables.table import Table
 
 MOST_BLOCK_AXES = 3  # without coordinates, up to so many inputs serve to make spatial blocks
 NEEDS_COORDINATES = "spatial splits need coordinates: name them under ", Setting("coordinates")
 
 
-def extract(
-    stack: StackedTables, chosen: DataChoices, series: SeriesSection | None, time: list[str]
-) -> Dataset:
-    """Read the chosen columns, and keep the samples that lack nothing. `time` is as written."""
-    split, on_map = chosen.split, chosen.on_map
+def extract(stack: StackedTables, chosen: DataChoices, data: DataSection) -> tuple[Dataset, Origin]:
+    """Read the chosen columns, and keep the samples that lack nothing but inputs."""
+    split, on_map, series = chosen.split, chosen.on_map, data.series
     splitter = splits.splitter(split)
     spatial = bool({"places", "map_places"} & {*splitter.needs})
     with blame("target"):
-        y = _targets(stack, chosen.targets, chosen.task == "classification")
+        every_y = _targets(stack, chosen.targets, chosen.task == "classification")
     with blame("coordinates"):
-        needed = on_map or spatial
+        needed = on_map or spatial or chosen.network
         lon_lat, places = _places(stack, chosen.coordinates if needed else None)
     with blame("inputs"):
         X = _inputs(stack, chosen.features, sparse=not (series or on_map))
@@ -45,40 +46,40 @@ def extract(
     with blame("weight"):
         weights = _weights(stack, chosen.weight) if chosen.weight else None
     with blame("split"):
-        groups = _groups(stack, chosen.group, split.method)
+        groups = split_inputs.groups(stack, chosen.group, split.method)
+        places = _block_places(places, X) if spatial else places
     with blame("time"):
-        in_time = series or splitter.follows_time()
-        found = read_clock(stack.tables, chosen.targets, time) if in_time else None
-    clock, times = found or (None, np.arange(len(stack), dtype=float))
-    with blame("split"):
-        block_places = _block_places(places, X) if spatial else None
+        in_time = series or splitter.follows_time() or chosen.network
+        found = read_clock(stack.tables, chosen.targets, data.time) if in_time else None
+    clock, times = found or (None, np.arange(len(stack), dtype=float) * (not chosen.network))
 
-    columns = [column for column in (weights, groups, times, block_places) if column is not None]
-    usable = np.all(np.isfinite(np.column_stack(columns)), axis=1)
-    if series:
+    essentials = {"time": times, "place": places if places.size else None, "weight": weights}
+    essentials |= {"fold or group": groups}
+    left_out = samples.incomplete_rows(essentials | {"target": every_y})
+    if series:  # a row with no target keeps its place
+        usable = _lacking_none(len(stack), samples.incomplete_rows(essentials))
         ordered = samples.series_rows(stack, usable, chosen.series_by, clock, times)
-        windows, rows, info = samples.series_windows(series, ordered, X, y, groups)
-        X, y = windows.inputs(windows.origins, []), y[rows]
+        windows, rows, info = samples.series_windows(series, ordered, X, every_y, groups)
+        X, y = windows.inputs(windows.origins, []), every_y[rows]
     else:
-        windows, rows = None, samples.in_order(stack, usable & complete_rows(X, y), times)
-        if split.method == "test":
-            rows = samples.without_copies_of_training(stack, rows, X, y, on_map)
-        X, y = X[rows], y[rows]
-        steps = np.unique(times[rows], return_inverse=True)[1]
-        same_inputs = repeats.same_inputs(X, on_map) if split.shuffle else None
-        info = SampleInfo(time=steps, known_at=steps + 1, same_inputs=same_inputs)
+        windows, rows = None, np.flatnonzero(_lacking_none(len(stack), left_out))
+        rows = rows[np.argsort(times[rows], kind="stable")]
+        X, y, steps = X[rows], every_y[rows], np.unique(times[rows], return_inverse=True)[1]
+        same = repeats.Repeats() if data.allow_copies else _repeats(stack, chosen, rows, X, y)
+        info = SampleInfo(steps, steps + 1, same_inputs=same.together, copies=same.copies)
 
-    labels = classes = map_places = None
+    labels = None
     if chosen.task == "classification":
         with blame("target"):
             y = as_labels(y)
         labels, classes = np.unique(y, return_inverse=True)
+        info = replace(info, classes=classes)
     if "map_places" in splitter.needs:
         with blame("split"):
-            map_places = _map_places(
-                chosen, places[rows] if lon_lat is None else _unbroken(lon_lat[rows])
-            )
-    return Dataset(
+            sites = places[rows] if lon_lat is None else _unbroken(lon_lat[rows])
+            info = replace(info, map_places=_map_places(chosen, sites))
+    reports = Reports.of(stack, chosen.network, rows) if chosen.network else None
+    dataset = Dataset(
         task=chosen.task,
         X=X,
         y=y,
@@ -87,11 +88,10 @@ def extract(
         split=split,
         sample_info=replace(
             info,
-            classes=classes,
             groups=None if groups is None else _renumbered(groups[rows]),
-            places=None if block_places is None else block_places[rows],
+            places=places[rows] if spatial else None,
             positions=rows,
-            map_places=map_places,
+            stations=pd.factorize(reports.stations)[0] if reports else None,
         ),
         inputs=_input_names(chosen, series),
         targets=chosen.targets,
@@ -100,7 +100,25 @@ def extract(
         windows=windows,
         clock=clock,
         classes=labels,
+        reports=reports,
     )
+    return dataset, Origin(stack, left_out, chosen.unused, None if labels is None else every_y)
+
+
+def _lacking_none(count: int, left_out: dict[str, Indices]) -> np.ndarray:
+    return ~np.isin(np.arange(count), np.concatenate([*left_out.values()]))
+
+
+def _repeats(
+    stack: StackedTables, chosen: DataChoices, rows: Indices, X: Any, y: np.ndarray
+) -> repeats.Repeats:
+    """A report that equals one of another time is no copy of it."""
+    table = chosen.training
+    columns = map(table.column, chosen.features.encodings if chosen.features else [])
+    clock = chosen.network.time if chosen.network else Roles(table, chosen.targets).time
+    shared = [name for name in clock if all(t.matching(name, False) for t in stack.tables)]
+    when = np.column_stack([np.zeros(len(rows)), *(stack.codes(name)[0][rows] for name in shared)])
+    return repeats.find_repeats(X, y, columns, when, chosen.on_map)
 
 
 def _targets(stack: StackedTables, names: list[str], classifies: bool) -> np.ndarray:
@@ -169,20 +187,6 @@ def _weights(stack: StackedTables, name: str) -> Array:
     if (weights < 0).any():
         raise InputError(f"{stack.where(int(np.nanargmin(weights)))}: it is negative")
     return weights
-
-
-def _groups(stack: StackedTables, name: str | None, method: str) -> Array | None:
-    """Each row's group, or its fold: negative for a row that is never tested."""
-    if method == "test":
-        return np.where(stack.is_test, 0.0, NEVER_TESTED)
-    if name is None:
-        return None
-    if method == "column" and not holds_labels(stack.tables[0], name):
-        return stack.numbers(name)
-    codes, values = stack.codes(name)
-    if method == "group":
-        return codes
-    return np.where(np.isin(codes, np.flatnonzero(only_train(values))), NEVER_TESTED, codes)
 
 
 def _renumbered(groups: Array) -> Indices:

@@ -1,6 +1,7 @@
 """Finds rows that repeat others. A model that has seen one is not tested by its copy."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,27 +9,63 @@ import pandas as pd
 from nnkit.contracts.validation import is_sparse
 from nnkit.numerics.types import Indices
 
-#: Inputs with fewer distinct rows are categories, which new data would repeat as well.
-MANY_INPUTS = 50
+MANY_INPUTS = 50  # with so many distinct inputs, a random split keeps all of one's rows together
+FEW_LEVELS = 10  # of a numeric input that is a factor
+FEW_OUTCOMES = 20  # of a numeric target that is a grade or a count
+REPLICATED = 1.25  # distinct rows for each distinct input, from which repeats are new trials
 
 
-def same_inputs(X: Any, are_places: bool) -> Indices | None:
-    """A number that rows with the same inputs share, if there are such rows to keep together."""
-    numbers, distinct = pd.factorize(_fingerprints(X))
-    matters = are_places or len(distinct) >= MANY_INPUTS
-    return numbers if matters and len(distinct) < len(numbers) else None
+class Repeats(NamedTuple):
+    """Numbers that samples share. Each is None if no samples do, or if that is natural."""
+
+    together: Indices | None = None  # a random split keeps these on one side
+    copies: Indices | None = None  # no split tests one of these after training on another
 
 
-def copies_of_training(input_numbers: Indices, y: np.ndarray, tested: np.ndarray) -> np.ndarray:
-    """Whether each row is a test row with the inputs and the targets of a training row.
+def find_repeats(
+    X: Any, y: np.ndarray, columns: Iterable[pd.Series], when: Any, are_places: bool
+) -> Repeats:
+    """`columns` are the inputs as the table has them, and `when` tells apart the rows' times.
 
-    `input_numbers` come from `same_inputs`.
+    New data would repeat rows too where a few outcomes go with the levels of a few factors, or
+    where the same few inputs give several outcomes. Only those repeats are not copies.
     """
-    rows = _fingerprints(pd.DataFrame(y).assign(inputs=input_numbers))
-    return tested & np.isin(rows, rows[~tested])
+    inputs, distinct = _numbered(X)
+    if distinct == len(inputs):
+        return Repeats()
+    rows, distinct_rows = _numbered(pd.DataFrame(y).assign(inputs=inputs))
+    copies, distinct_copies = _numbered(np.column_stack([rows, when]))
+    outcomes, are_labels = _numbered(y)[1], y.ndim == 1
+    discrete = are_labels or outcomes <= min(FEW_OUTCOMES, distinct_rows - 1)
+    signs = (
+        distinct_rows >= REPLICATED * distinct,
+        not are_places and _are_factors(columns, distinct),
+    )
+    many = are_places or distinct >= MANY_INPUTS
+    natural = discrete and (all(signs) if many else any(signs))
+    found = None if natural or distinct_copies == len(rows) else copies
+    return Repeats(inputs if many else found, found)
 
 
-def _fingerprints(table: Any) -> np.ndarray:
+def _are_factors(columns: Iterable[pd.Series], distinct: int) -> bool:
+    """Whether the inputs have few levels each, and at least half of their combinations occur."""
+    combinations, is_measured = 1, False
+    for column in columns:
+        levels, is_numeric = column.nunique(dropna=False), column.dtype.kind in "iuf"
+        combinations *= levels
+        if combinations > 2 * distinct or (is_numeric and levels > FEW_LEVELS):
+            return False
+        is_measured |= is_numeric and levels == distinct and bool(np.any(column.dropna() % 1))
+    return not is_measured  # one column of fractions fills its own combinations
+
+
+def _numbered(table: Any) -> tuple[Indices, int]:
+    """A number that equal rows share, and how many there are."""
     if is_sparse(table):  # it sums each row in order, so equal rows give equal results
-        return table @ np.random.default_rng(0).random(table.shape[1])
-    return pd.util.hash_pandas_object(pd.DataFrame(table, copy=False), index=False).to_numpy()
+        filled = table.copy()
+        filled.data = np.nan_to_num(filled.data, nan=np.pi)
+        prints = filled @ np.random.default_rng(0).random(table.shape[1])
+    else:
+        prints = pd.util.hash_pandas_object(pd.DataFrame(table, copy=False), index=False)
+    numbers, distinct = pd.factorize(np.asarray(prints))
+    return numbers, len(distinct)

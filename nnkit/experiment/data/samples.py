@@ -1,6 +1,7 @@
-"""Decides which rows become samples, and in what order. It reports those that it leaves out."""
+"""Decides which rows become samples, and in what order."""
 
 import logging
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,6 @@ import pandas as pd
 from nnkit.contracts.splitter import SampleInfo
 from nnkit.errors import InputError, Setting, blame
 from nnkit.experiment.config.sections import SeriesSection
-from nnkit.experiment.data import repeats
 from nnkit.experiment.data.series import Windows, runs
 from nnkit.experiment.data.stacking import StackedTables
 from nnkit.numerics.types import Array, Indices
@@ -17,8 +17,6 @@ from nnkit.tables.features import complete_rows
 from nnkit.tables.roles import DECLINED
 
 log = logging.getLogger("nnkit")
-
-REPEATS_TRAINING = "these repeat the training rows: give another file, or another random_state"
 
 
 class SeriesRows(NamedTuple):
@@ -29,32 +27,29 @@ class SeriesRows(NamedTuple):
     times: Array
 
 
-def in_order(stack: StackedTables, complete: np.ndarray, times: Array) -> Indices:
-    """The complete rows, in order of time."""
-    if not complete.any():
-        raise InputError(
-            "every row has a missing value: choose other columns with ", Setting("inputs")
-        )
-    if not complete.all():
-        _report_left_out(stack, np.flatnonzero(~complete), "with a missing value")
-    rows = np.flatnonzero(complete)
-    return rows[np.argsort(times[rows], kind="stable")]
+@dataclass(frozen=True)
+class Origin:
+    """The tables that a data set came from, and what of them did not become samples."""
+
+    stack: StackedTables
+    left_out: dict[str, Indices]  # rows, by the reason
+    unused_columns: dict[str, str]  # each with its reason
+    labels: np.ndarray | None  # each row's class
 
 
-def without_copies_of_training(
-    stack: StackedTables, rows: Indices, X: Any, y: np.ndarray, on_map: bool
-) -> Indices:
-    """The rows, less the test rows that are training rows again."""
-    if (same_inputs := repeats.same_inputs(X[rows], on_map)) is None:
-        return rows
-    tested = stack.is_test[rows]
-    copies = repeats.copies_of_training(same_inputs, y[rows], tested)
-    if not copies.any():
-        return rows
-    if copies.sum() == tested.sum():
-        raise InputError(REPEATS_TRAINING, setting="test")
-    _report_left_out(stack, rows[copies], "of the test set that repeat a training row")
-    return rows[~copies]
+def incomplete_rows(essentials: dict[str, Any]) -> dict[str, Indices]:
+    """The rows that lack what cannot be imputed, each under the first thing that it lacks."""
+    left_out, earlier = {}, np.False_
+    for thing, values in essentials.items():
+        if values is not None:
+            lacking = pd.isna(values).reshape(len(values), -1).any(axis=1)
+            if lacking.all():
+                raise InputError(f"every row has a missing value for its {thing}")
+            left_out[f"with no {thing}"] = np.flatnonzero(lacking & ~earlier)
+            earlier = earlier | lacking
+    if earlier.all():
+        raise InputError("every row has a missing value that cannot be imputed")
+    return left_out
 
 
 def series_rows(
@@ -103,8 +98,3 @@ def series_windows(
     first, last = origins + settings.horizon, origins + settings.horizon * settings.steps
     info = SampleInfo(time=steps[origins], known_at=steps[first], chain_known_at=steps[last])
     return windows, rows[first], info
-
-
-def _report_left_out(stack: StackedTables, rows: Indices, reason: str) -> None:
-    first = stack.where(int(rows.min()))
-    log.warning("Left out %s row(s) %s; the first is %s.", f"{len(rows):,}", reason, first)

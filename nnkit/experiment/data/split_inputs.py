@@ -1,18 +1,22 @@
-"""Reads what a split section names: lists of rows, and the points of a map."""
+"""Reads what a split section names: a column, lists of rows, or the points of a map."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from nnkit.contracts.splitter import NEVER_TESTED
 from nnkit.errors import InputError, Setting
 from nnkit.experiment.config.loading import path_from
 from nnkit.experiment.config.sections import Split
+from nnkit.experiment.data.stacking import StackedTables
 from nnkit.files import expanded
 from nnkit.host.reading import read_table
 from nnkit.numerics.types import Array
 from nnkit.reader import read_text
-from nnkit.tables.roles import Coordinates, Roles
+from nnkit.tables.features import holds_labels
+from nnkit.tables.roles import Coordinates, Roles, only_train
 from nnkit.tables.table import Table
 
 ROW_LISTS = ("test_rows", "train_rows")
@@ -38,6 +42,33 @@ def with_files_read(split: Split, folder: Path, rows: int) -> Split:
     if isinstance(split.at, str):
         read["at"] = read_table(path_from(folder, split.at), None, {})
     return split.model_copy(update=read)
+
+
+def groups(stack: StackedTables, name: str | None, method: str) -> Array | None:
+    """Each row's group, or its fold: negative for a row that is never tested."""
+    if method == "test":
+        return np.where(stack.is_test, 0.0, NEVER_TESTED)
+    if name is None:
+        return None
+    if method == "column" and not holds_labels(stack.tables[0], name):
+        return stack.numbers(name)
+    codes, values = stack.codes(name)
+    if method != "column":
+        return codes
+    return np.where(np.isin(codes, np.flatnonzero(only_train(values))), NEVER_TESTED, codes)
+
+
+def without_test_rows(table: Table, split: Split, column: str | None) -> Table:
+    """The table less its one fixed test set, if it has one, as if that were in another file."""
+    tested = np.zeros(len(table), bool)
+    if (
+        split.method == "column"
+        and (folds := groups(StackedTables([table]), column, "column")) is not None
+    ):
+        tested = folds >= 0 if len(np.unique(folds[folds >= 0])) == 1 else tested
+    elif isinstance(split.test_rows, list) and len(split.test_rows) == 1:
+        tested[split.test_rows[0]] = True
+    return replace(table, frame=table.frame[~tested]) if 0 < tested.sum() < len(table) else table
 
 
 def map_points(at: object, coordinates: Coordinates, sites: Array) -> Array:

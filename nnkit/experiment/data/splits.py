@@ -20,6 +20,19 @@ IMPLIED = {
     "gap": "rolling",
     "test_rows": "supplied",
     "at": "matched",
+    "length": "outages",
+}
+COPIED = "of the test set that repeat a training row"
+ALONE = "of the test set at a time with no training row"
+IF_GENUINE = ". If the repeats are separate observations, set ", Setting("allow_copies", True)
+NOTHING_LEFT = {
+    COPIED: (
+        "these repeat the training rows: give other test rows, or another random_state",
+        *IF_GENUINE,
+    ),
+    ALONE: (
+        "a network's test rows need training rows at their times: split by stations or outages",
+    ),
 }
 
 
@@ -30,21 +43,41 @@ class Division:
     folds: Folds | list[Fold]
     #: The one that stood for each sample, if the plugin was shown one of each set of copies.
     stand_ins: Indices | None = None
+    copies: Indices | None = None  # a number that samples share with their copies
+    times: Indices | None = None  # in a network, where only what is reported at a time is known
 
     def __len__(self) -> int:
         return len(self.folds)
 
     def __getitem__(self, fold: int) -> Fold:
-        train, test = self.folds[fold]
-        if not (len(train) and len(test)):
-            raise InputError(f"fold {fold} has no {'training' if len(test) else 'test'} rows")
-        if self.stand_ins is None:
-            return train, test
-        train, test = (np.flatnonzero(np.isin(self.stand_ins, part)) for part in (train, test))
+        train, test = self._as_made(fold)
+        for reason, spared in self._spared(train, test).items():
+            if not len(test := test[~np.isin(test, spared)]):
+                raise InputError(*NOTHING_LEFT[reason])
         return train, test
 
     def __iter__(self) -> Iterator[Fold]:
         return (self[fold] for fold in range(len(self)))
+
+    def spared(self, fold: int) -> dict[str, Indices]:
+        """The samples that are taken out of a fold's test set, by the reason."""
+        return self._spared(*self._as_made(fold))
+
+    def _as_made(self, fold: int) -> Fold:
+        train, test = self.folds[fold]
+        if not (len(train) and len(test)):
+            raise InputError(f"fold {fold} has no {'training' if len(test) else 'test'} rows")
+        if self.stand_ins is not None:
+            train, test = (np.flatnonzero(np.isin(self.stand_ins, part)) for part in (train, test))
+        return train, test
+
+    def _spared(self, train: Indices, test: Indices) -> dict[str, Indices]:
+        found = {}
+        if self.copies is not None:
+            found[COPIED] = test[np.isin(self.copies[test], self.copies[train])]
+        if self.times is not None:
+            found[ALONE] = test[~np.isin(self.times[test], self.times[train])]
+        return found
 
 
 def plugin_of(method: str) -> type[Splitter]:
@@ -94,21 +127,24 @@ def with_method(split: Split, default: str, is_series: bool) -> Split:
 
 def divide(split: Split, samples: SampleInfo, seed: int) -> Division:
     """The folds of a split whose method is decided. The same seed gives the same folds."""
-    plugin, stand_ins = splitter(split), None
+    plugin, shown, stand_ins = splitter(split), samples, None
     if samples.same_inputs is not None and plugin.shuffles():
         _, firsts, stand_ins = np.unique(samples.same_inputs, True, True)
-        need_at_least(getattr(plugin, "folds", 1), len(firsts), "distinct inputs")
-        samples = replace(samples[firsts], same_inputs=None)
+        if (needed := getattr(plugin, "folds", 2)) > len(firsts):
+            message = f"this split needs {needed:,} distinct inputs, and there are {len(firsts):,}"
+            raise InputError(message, *IF_GENUINE)
+        shown = replace(samples[firsts], same_inputs=None)
     try:
-        made = plugin.split(samples, np.random.default_rng(seed))
-        folds = made if isinstance(made, Folds) else [_checked(f, len(samples)) for f in made]
+        made = plugin.split(shown, np.random.default_rng(seed))
+        folds = made if isinstance(made, Folds) else [_checked(f, len(shown)) for f in made]
     except InputError:
         raise
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"
         raise PluginError(f"the {split.method} split failed: {cause}") from error
     need_at_least(1, len(folds), "fold")
-    return Division(folds, stand_ins)
+    times = None if samples.stations is None else samples.time
+    return Division(folds, stand_ins, samples.copies, times)
 
 
 def inner_split(split: Split, samples: SampleInfo, folds: int, ordered: bool) -> Split:
@@ -116,6 +152,8 @@ def inner_split(split: Split, samples: SampleInfo, folds: int, ordered: bool) ->
     outer = splitter(split)
     if outer.nests:
         return split.model_copy(update={"folds": folds})
+    if samples.stations is not None:
+        return Split(method="stations", folds=folds)
     if samples.groups is not None and len(np.unique(samples.groups)) >= folds:
         return Split(method="group", folds=folds)
     if ordered or outer.follows_time():

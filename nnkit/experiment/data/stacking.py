@@ -1,7 +1,7 @@
 """A data set's training table and its test table, if it has one, as one run of rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,19 @@ class StackedTables:
         columns = [table.column(table.find(name, loosely=False)) for table in self.tables]
         codes, values = pd.factorize(pd.concat(columns))
         return np.where(codes < 0, np.nan, codes), values
+
+    def texts(self, name: str) -> pd.Series:
+        """A column as text, by position."""
+        parts = [table.texts(table.find(name, loosely=False)) for table in self.tables]
+        return pd.concat(parts, ignore_index=True)
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """All the rows, under the first table's names and with what is known of it."""
+        first, *others = self.tables
+        spelt = {name.casefold(): name for name in first.names}
+        renamed = [t.frame.rename(columns=lambda n: spelt.get(n.casefold(), n)) for t in others]
+        return replace(first, frame=pd.concat([first.frame, *renamed])).to_frame()
 
     def __len__(self) -> int:
         return sum(map(len, self.tables))

@@ -22,6 +22,9 @@ TABLES = (
     "ranking.md",
     "ranking.tex",
     "report.html",
+    "left_out.csv",
+    "by_station.csv",
+    "by_time.csv",
 )
 MAX_PREDICTION_ROWS = 1_000_000
 
@@ -40,11 +43,11 @@ def check_folder(folder: Path, inputs: Iterable[Path]) -> None:
         raise InputError(f"{folder / taken[0]} is not from an nnkit run: choose another folder")
 
 
-def begin(folder: Path, manifest: dict[str, Any]) -> dict[str, Any]:
-    """Make this the folder's current run. The same run again keeps its first manifest."""
+def begin(folder: Path, manifest: dict[str, Any], fresh: bool = False) -> dict[str, Any]:
+    """Make this the folder's current run. A resumed run keeps its first manifest."""
     if (folder / MANIFEST).exists():
         before = read_manifest(folder)
-        if before["id"] == manifest["id"]:
+        if before["id"] == manifest["id"] and not fresh:
             return before
         _set_aside(folder, before)
     _write_text(folder / MANIFEST, json.dumps(manifest, indent=2, default=repr) + "\n")
@@ -67,8 +70,13 @@ def write_tables(results: Results, with_report: bool) -> None:
     folder, trials = results.folder, results.trials
     write_csv(trials, folder / "trials.csv")
     write_csv(results.ranking, folder / "ranking.csv")
-    _write_text(folder / "ranking.md", ranking_text.markdown(results.ranking))
-    _write_text(folder / "ranking.tex", ranking_text.latex(results.ranking))
+    _write_text(folder / "ranking.md", ranking_text.markdown(results.ranking, results.notes))
+    _write_text(folder / "ranking.tex", ranking_text.latex(results.ranking, results.notes))
+    if len(results.left_out):
+        write_csv(results.left_out, folder / "left_out.csv")
+    for part in ("station", "time"):
+        if len(scores := results.scores_by(part)):
+            write_csv(scores, folder / f"by_{part}.csv")
     widths = {
         data["name"]: data["steps"] * len(data["targets"]) for data in results.manifest["data"]
     }

@@ -33,13 +33,14 @@ def manifest_of(
             },
             "hash": provenance.digest(case.dataset.X, case.dataset.y),
             "files": {str(file): provenance.file_hash(file) for file in case.files},
+            **account.record,
         }
-        for case in plan.cases
+        for case, account in zip(plan.cases, plan.accounts, strict=True)
     ]
     return {
         "format": store.FORMAT,
         "id": provenance.digest(
-            title, plan.rows, [(case.metric, case.metrics) for case in plan.cases]
+            title, plan.rows, [(d["metric"], d["metrics"], d["notes"]) for d in data]
         ),
         "name": title,
         "started": datetime.now(UTC).isoformat(timespec="seconds"),

@@ -5,13 +5,14 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
+from nnkit.errors import InputError
 from nnkit.experiment.config.metrics import STANDARD
-from nnkit.experiment.results import ranking, store
+from nnkit.experiment.results import breakdown, ranking, store
 from nnkit.experiment.results.manifest import read_manifest
 from nnkit.files import PathLike
 
@@ -75,9 +76,40 @@ class Results:
     @cached_property
     def ranking(self) -> pd.DataFrame:
         """A row for each data set and model, best first."""
-        metrics = {data["name"]: data["metric"] for data in self.manifest["data"]}
         with self.open_store() as opened:
-            return ranking.rank(self.trials, metrics, opened.predictions)
+            table = ranking.rank(self.trials, self._metrics, opened.predictions)
+        counts = self.left_out.drop_duplicates(["data", "table", "row"])["data"].value_counts()
+        known = {
+            d["name"]: counts.get(d["name"], 0) for d in self.manifest["data"] if "left_out" in d
+        }
+        return table.assign(rows_left_out=table["data"].map(known).astype("Int64"))
+
+    @cached_property
+    def left_out(self) -> pd.DataFrame:
+        """A row for each row of data that was left out, with its class and the reason."""
+        rows = [
+            (data["name"], part["table"], row, part["class"], part["reason"])
+            for data in self.manifest["data"]
+            for part in data.get("left_out", [])
+            for row in part["rows"]
+        ]
+        return pd.DataFrame(rows, columns=["data", "table", "row", "class", "reason"])
+
+    @property
+    def notes(self) -> dict[str, list[str]]:
+        """For each data set, sentences on what was left out or imputed."""
+        return {data["name"]: data.get("notes", []) for data in self.manifest["data"]}
+
+    def scores_by(self, part: Literal["station", "time"]) -> pd.DataFrame:
+        """For data sets that are networks, each model's score at each "station" or "time"."""
+        if part not in breakdown.ARRAYS:
+            raise InputError(f"scores are by 'station' or by 'time', not {part!r}")
+        with self.open_store() as opened:
+            return breakdown.scores_by(part, self.trials, self._metrics, opened)
+
+    @property
+    def _metrics(self) -> dict[str, str]:
+        return {data["name"]: data["metric"] for data in self.manifest["data"]}
 
     @contextmanager
     def arrays(self) -> Iterator[Any]:

@@ -10,6 +10,7 @@ from nnkit.experiment.config.metrics import metric_named
 from nnkit.experiment.results.ranking import CONFIDENCE, mean_ranks
 from nnkit.pages import number
 
+Notes = dict[str, list[str]]  # by data set
 TEXT_COLUMNS = ("model",)
 #: Signs that pdfLaTeX has only as mathematics, and their commands.
 MATH_SIGNS = "αβγδεζηθκλμνξπρστφχψωΓΔΘΛΠΣΦΨΩ≤≥≈≠∞"
@@ -83,7 +84,7 @@ def _figure(value: float, digits: int = 3) -> str:
     )
 
 
-def print_ranking(ranking: pd.DataFrame, most_rows: int = 30) -> None:
+def print_ranking(ranking: pd.DataFrame, notes: Notes, most_rows: int = 30) -> None:
     """Print the best models on each data set."""
     from rich import box
     from rich.console import Console
@@ -98,6 +99,8 @@ def print_ranking(ranking: pd.DataFrame, most_rows: int = 30) -> None:
             table.add_row(*row)
         console.print(title, style="bold")
         console.print(table)
+        for note in notes.get(title, []):
+            console.print(note)
         console.print(f"and {len(rows) - most_rows:,} more\n" if len(rows) > most_rows else "")
 
 
@@ -105,7 +108,7 @@ def _side(column: str) -> Literal["left", "right"]:
     return "left" if column in TEXT_COLUMNS else "right"
 
 
-def markdown(ranking: pd.DataFrame) -> str:
+def markdown(ranking: pd.DataFrame, notes: Notes) -> str:
     """The text of ranking.md."""
 
     def escaped(text: str) -> str:
@@ -117,10 +120,11 @@ def markdown(ranking: pd.DataFrame) -> str:
         header, *body = ([*map(escaped, row)] for row in [rows.columns, *rows.to_numpy()])
         lines += [f"## {escaped(title)}", ""]
         lines += [*(f"| {' | '.join(row)} |" for row in [header, rule, *body]), ""]
+        lines += [" ".join(map(escaped, notes[title])), ""] if notes.get(title) else []
     return "\n".join([*lines, NOTE, ""])
 
 
-def latex(ranking: pd.DataFrame) -> str:
+def latex(ranking: pd.DataFrame, notes: Notes) -> str:
     """The text of ranking.tex."""
     escapes = str.maketrans(LATEX)
     lines = [r"% Needs \usepackage{booktabs}.", f"% {NOTE}"]
@@ -133,5 +137,8 @@ def latex(ranking: pd.DataFrame) -> str:
         lines += ["", r"\begin{table}", r"\centering", rf"\caption{{{title.translate(escapes)}}}"]
         lines += [r"\small\setlength{\tabcolsep}{3pt}"]
         lines += [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", header, r"\midrule", *body]
-        lines += [r"\bottomrule", r"\end{tabular}", r"\end{table}"]
+        lines += [r"\bottomrule", r"\end{tabular}"]
+        if notes.get(title):
+            lines += [r"\par\smallskip\footnotesize " + " ".join(notes[title]).translate(escapes)]
+        lines += [r"\end{table}"]
     return "\n".join([*lines, ""])

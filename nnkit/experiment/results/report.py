@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from nnkit import pages
+from nnkit.errors import listing
 from nnkit.experiment.config import sweeps
 from nnkit.experiment.results import charts, ranking_text
 from nnkit.experiment.results.opening import Results
@@ -44,7 +45,13 @@ def write_report(results: Results, path: Path) -> None:
                 pictures = list(_pictures(data, ranked, entries, colours))
             table = ranking_text.for_reading(rows.head(MOST_ROWS))
             sections.append(
-                {"data": data, "table": table, "models": len(rows), "pictures": pictures}
+                {
+                    "data": data,
+                    "table": table,
+                    "models": len(rows),
+                    "pictures": pictures,
+                    "left_out": _left_out(data),
+                }
             )
         swept = list(islice(_sweeps(trials, results.ranking), MOST_CHARTED))
     pages.write_page(
@@ -60,6 +67,11 @@ def write_report(results: Results, path: Path) -> None:
         troubles=_troubles(trials),
         config=json.dumps(manifest["config"], indent=2, ensure_ascii=False, default=repr),
     )
+
+
+def _left_out(data: dict[str, Any]) -> pd.DataFrame:
+    parts = [part | {"rows": listing(part["rows"], 12)} for part in data.get("left_out", [])]
+    return pd.DataFrame(parts[:MOST_ROWS]).dropna(axis=1, how="all")
 
 
 def _entries(

@@ -3,7 +3,7 @@
 import io
 import json
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import fields
 from pathlib import Path
@@ -44,6 +44,13 @@ class Store:
                 "replace into trials values (?,?,?)", (key, facts["status"], json.dumps(facts))
             )
             database.executemany("replace into arrays values (?,?,?)", arrays)
+
+    def forget(self, keys: Iterable[str]) -> None:
+        """Drop these trials' results, so that they run again even after an interruption."""
+        listed = [(key,) for key in keys]
+        with self.database as database:
+            database.executemany("delete from trials where key=?", listed)
+            database.executemany("delete from arrays where key=?", listed)
 
     def add_run(self, run: str, trials: list[dict[str, Any]]) -> None:
         """Keep the list of a run's trials, before they start."""

@@ -11,7 +11,7 @@ from nnkit.experiment.config.problems import KeyPath, Problems
 from nnkit.experiment.config.sections import ModelSection
 from nnkit.experiment.data import splits
 from nnkit.experiment.data.dataset import Dataset
-from nnkit.experiment.trials import estimators, extras
+from nnkit.experiment.trials import analysis, estimators, extras
 from nnkit.experiment.trials.pipeline import needs_dense
 from nnkit.experiment.trials.recipes import Recipe
 
@@ -51,7 +51,7 @@ def checked_plugin(
         hint = suggestion(name, data_names)
         problems.add((*place, "only"), f"no data set is named {name!r}. {hint}")
     with problems.at(*place, keys=ModelSection.model_fields):
-        if section.estimator is not None:
+        if section.estimator is not None or analysis.is_named_by(section):  # recipes check these
             return None if unknown else estimators.PLUGIN
         with blame("model"):
             plugin = _find(section.model)

@@ -71,7 +71,7 @@ class EstimatorEntrant(Model):
         return lambda X: method(self._taken(X))
 
 
-#: What stands for the plugin of a section that has an estimator.
+#: What stands for the plugin of a section that names none.
 PLUGIN = host.Plugin(
     "model", "estimator", "script", "", lambda: host.offering("model", EstimatorEntrant)
 )

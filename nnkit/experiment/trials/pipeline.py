@@ -1,4 +1,4 @@
-"""A model with the scaling around it. Both are fitted on the rows given, and on no others."""
+"""A model with the imputing and scaling around it. All are fitted on the rows given alone."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from nnkit.contracts.validation import LARGEST, is_sparse
 from nnkit.errors import FitError
 from nnkit.numerics.standardize import Standardizer, spreads_differ
 from nnkit.numerics.types import Array
+from nnkit.tables.imputing import Imputer
 
 
 class TargetTransform(NamedTuple):
@@ -37,9 +38,11 @@ class Pipeline:
     dense: bool  # whether sparse rows are made dense
     scaling: Standardizer | None
     transform: TargetTransform
+    imputer: Imputer | None = None
 
     def prepared(self, X: Any) -> Any:
         """Inputs as the model takes them."""
+        X = self.imputer.apply(X) if self.imputer else X
         X = X.toarray() if self.dense and is_sparse(X) else X
         return _scaled(X, self.scaling)
 
@@ -67,15 +70,17 @@ def fit_pipeline(
     scale: str,
     transform: str,
     map_axes: int,
+    impute: bool = False,
 ) -> Pipeline:
     """Fit the scaling, the transform and the model. The first `map_axes` inputs are a position."""
-    dense = needs_dense(model, scale)
+    dense, imputer = needs_dense(model, scale), Imputer.of(X) if impute else None
+    X = imputer.apply(X) if imputer else X
     X = X.toarray() if dense and is_sparse(X) else X
     scaling, target_transform = _input_scaling(X, scale, map_axes), _target_transform(transform, y)
     if not model.classifies:
         y = target_transform.forward(y[:, 0] if y.shape[1] == 1 else y)
     model.fit(_scaled(X, scaling), y, weights)
-    return Pipeline(model, dense, scaling, target_transform)
+    return Pipeline(model, dense, scaling, target_transform, imputer)
 
 
 def needs_dense(model: Model, scale: str) -> bool:

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from nnkit import host
 from nnkit.errors import blame
 from nnkit.experiment.config import sweeps
@@ -11,10 +13,11 @@ from nnkit.experiment.config.loading import Study
 from nnkit.experiment.config.metrics import metric_named
 from nnkit.experiment.config.problems import Problems
 from nnkit.experiment.config.sections import ModelSection
+from nnkit.experiment.data.accounting import Account, account_of
 from nnkit.experiment.data.cases import Case, read_cases
-from nnkit.experiment.trials import checks, provenance
+from nnkit.experiment.trials import analysis, checks, provenance
 from nnkit.experiment.trials.provenance import digest
-from nnkit.experiment.trials.recipes import Recipe, baseline_recipe, recipes_for
+from nnkit.experiment.trials.recipes import Recipe, analysis_recipes, baseline_recipe, recipes_for
 from nnkit.experiment.trials.trial import Trial, inner_folds
 
 
@@ -23,13 +26,20 @@ class Plan:
     """The data sets of a study, and the trials to run on them."""
 
     cases: list[Case]
+    accounts: list[Account]  # of each case
     plugins: list[host.Plugin]  # of the models
     trials: list[Trial]
     rows: list[dict[str, Any]]  # each trial's columns in the results, before it has run
 
     def summary(self) -> Iterator[str]:
         """What was chosen for each data set, in words."""
-        return (case.summary() for case in self.cases)
+        for case, account in zip(self.cases, self.accounts, strict=True):
+            yield " ".join([case.summary(), *account.remarks])
+
+    def warnings(self) -> Iterator[str]:
+        """What each data set's scores do not cover."""
+        for case, account in zip(self.cases, self.accounts, strict=True):
+            yield from (f"{case.label}: {warning}" for warning in account.warnings)
 
 
 def make_plan(study: Study, problems: Problems, memory: int | None) -> Plan:
@@ -49,6 +59,7 @@ def make_plan(study: Study, problems: Problems, memory: int | None) -> Plan:
             plugins[position] = plugin
 
     _note_inherited(study, problems)
+    grids = list(filter(analysis.is_named_by, study.models.values()))
     cases, fold_counts, metrics = [], [], _sound_metrics(config.metrics, problems)
     for position, data in study.data.items():
         for case in read_cases(
@@ -60,32 +71,41 @@ def make_plan(study: Study, problems: Problems, memory: int | None) -> Plan:
             study_split=config.split,
             study_metric=config.metric,
             study_metrics=metrics,
+            gridded=any(_runs_on(section, study.data_names[position]) for section in grids),
         ):
             with problems.at(*case.place, "split"):
                 fold_counts.append((case.name, len(case.dataset.folds(seeds[0]))))
                 cases.append(case)
     check_size(fold_counts)
 
-    planned, versions = [], provenance.library_versions()
+    planned, accounts, versions = [], [], provenance.library_versions()
     for number, case in enumerate(cases):
-        with problems.at(*case.place, "split"):
-            folds = case.dataset.folds(seeds[0])
-            most_samples = max(len(folds[0][0]), len(folds[len(folds) - 1][0]))
+        with problems.at(*case.place, "test" if case.section.test else "split"):
+            allowed = case.section.allow_unseen_classes
+            accounts.append(account_of(case.dataset, case.origin, seeds, allowed))
             recipes = [baseline_recipe(case)]
             for position, plugin in plugins.items():
                 section, name = study.models[position], study.model_names[position]
-                if section.only is None or case.name in section.only:
+                if _runs_on(section, case.name):
                     with problems.at("models", position, keys=ModelSection.model_fields):
-                        own = list(recipes_for(section, name, plugin, case))
-                        _check_recipes(own, case, most_samples, seeds[0], memory)
+                        if analysis.is_named_by(section):
+                            own = list(analysis_recipes(section, name, case, study.folder))
+                        else:
+                            own = list(recipes_for(section, name, plugin, case))
+                        _check_recipes(own, case, seeds[0], memory)
                         recipes += own
             planned += list(_trials_and_rows(case, number, recipes, seeds, versions))
     return Plan(
         cases=cases,
+        accounts=accounts,
         plugins=list(plugins.values()),
         trials=[trial for trial, _ in planned],
         rows=[row for _, row in planned],
     )
+
+
+def _runs_on(section: ModelSection, data_name: str) -> bool:
+    return section.only is None or data_name in section.only
 
 
 def _sound_metrics(names: list[str], problems: Problems) -> list[str]:
@@ -106,15 +126,20 @@ def _note_inherited(study: Study, problems: Problems) -> None:
                 problems.inherited["data", position, key] = taker
 
 
-def _check_recipes(
-    recipes: list[Recipe], case: Case, samples: int, seed: int, memory: int | None
-) -> None:
+def _check_recipes(recipes: list[Recipe], case: Case, seed: int, memory: int | None) -> None:
     """Raise if one section's recipes cannot be trained or tuned on the case."""
+    folds = case.dataset.folds(seed)
+    train, test = folds[0]
+    samples = max(len(train), len(folds[len(folds) - 1][0]))
     for recipe in recipes:
+        if recipe.plugin == analysis.NAME:
+            analysis.check(recipe.parameters, case.dataset, train, test)
+            continue
+        if recipe.per_time:
+            samples = np.bincount(case.dataset.sample_info.time).max()
         checks.check_recipe(recipe, case.dataset, case.label, samples, memory)
         checks.check_metric(recipe, case.dataset, case.metric)
     if recipes[0].tune:  # they all tune on the same folds
-        train, _ = case.dataset.folds(seed)[0]
         with blame("tune"):
             inner_folds(case.dataset, recipes[0], train, seed)
 

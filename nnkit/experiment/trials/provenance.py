@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from pydantic import BaseModel
 
 from nnkit.contracts.validation import is_sparse
@@ -31,6 +32,8 @@ def _content(value: Any) -> Any:
         return [value.dtype.str, value.shape, content]
     if is_sparse(value):
         return [value.shape, value.data, value.indices, value.indptr]
+    if isinstance(value, pd.DataFrame):
+        return [[*value], repr(value.attrs), pd.util.hash_pandas_object(value).to_numpy()]
     if isinstance(value, BaseModel):
         return value.model_dump()
     return {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.compare}

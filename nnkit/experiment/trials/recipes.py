@@ -1,7 +1,8 @@
 """Turns a model section into recipes: one for each data set and combination in its sweep."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,14 @@ from nnkit.contracts.model import Model
 from nnkit.contracts.parameters import parameter_problem
 from nnkit.contracts.reuse import map_params
 from nnkit.contracts.validation import is_sparse
-from nnkit.errors import InputError
+from nnkit.errors import InputError, Setting
 from nnkit.experiment.config import sweeps
 from nnkit.experiment.config.metrics import extras_for
 from nnkit.experiment.config.naming import BASELINE
 from nnkit.experiment.config.sections import ModelSection
 from nnkit.experiment.data.cases import Case
 from nnkit.experiment.data.dataset import Dataset
-from nnkit.experiment.trials import estimators, provenance
+from nnkit.experiment.trials import analysis, estimators, provenance
 from nnkit.experiment.trials.pipeline import CURVES
 
 MOST_ILLUSTRATED = 24  # of one model's sweep
@@ -39,11 +40,13 @@ class Recipe:
     parameters: dict[str, Any] = field(default_factory=dict)
     seeded: bool = False  # whether `random_state` follows the trial's seed
     sequential: bool = False
+    per_time: bool = False  # whether each of a network's times is fitted apart
     scale: str = "none"
     transform: str = "none"
     tune: dict[str, list[Any]] = field(default_factory=dict)
     tune_folds: int = 0
     tune_metric: str = ""
+    tune_code: list[str] = field(default_factory=list)  # that metric's
     extras: list[str] = field(default_factory=list)  # what metrics need besides predictions
     estimator: Any = field(default=None, compare=False)  # a script's object, in place of a plugin
 
@@ -64,7 +67,57 @@ class Recipe:
 
 def baseline_recipe(case: Case) -> Recipe:
     """The recipe for the data set's trivial prediction."""
-    return Recipe(family=BASELINE + case.dataset.baseline, extras=extras_for(case.metrics))
+    return Recipe(
+        family=BASELINE + case.dataset.baseline,
+        per_time=_has_times(case.dataset),
+        extras=extras_for(case.metrics),
+    )
+
+
+def analysis_recipes(
+    section: ModelSection, name: str, case: Case, folder: Path
+) -> Iterator[Recipe]:
+    """The same as `recipes_for`, for the station analysis."""
+    if unread := sorted({"scale", "transform", "per_time"} & section.model_fields_set):
+        raise InputError("grid decides that itself", setting=unread[0])
+    for choice in sweeps.combinations(section.sweep):
+        parameters, code = analysis.resolved(sweeps.applied(section.parameters, choice), folder)
+        tune: dict[str, list[Any]] = {key: [] for key in section.tune}
+        for key, value in [(k, v) for k, values in section.tune.items() for v in values]:
+            settings, more = analysis.resolved(sweeps.applied(parameters, {key: value}), folder)
+            tune[key].append(settings.get(key, value))
+            code += more
+        common = _common(section, name, choice, case)
+        yield replace(common, plugin=analysis.NAME, code=code, parameters=parameters, tune=tune)
+
+
+def _common(section: ModelSection, name: str, choice: dict[str, Any], case: Case) -> Recipe:
+    tuning = []
+    if section.tune:
+        tuning = provenance.code_identity(host.find(case.metric, "metric"))
+    return Recipe(
+        family=name,
+        choice=choice,
+        tune=section.tune,
+        tune_folds=section.tune_folds if section.tune else 0,
+        tune_metric=case.metric if section.tune else "",
+        tune_code=tuning,
+        extras=extras_for(case.metrics),
+    )
+
+
+def _has_times(dataset: Dataset) -> bool:
+    return dataset.reports is not None and bool(dataset.sample_info.time.any())
+
+
+def _per_time(section: ModelSection, dataset: Dataset) -> bool:
+    if dataset.reports is None:
+        if section.per_time:
+            message = "it needs a network: name the data set's "
+            raise InputError(message, Setting("station"), setting="per_time")
+        return False
+    by_default = {*dataset.reports.columns.time}.isdisjoint(dataset.inputs)
+    return _has_times(dataset) and (by_default if section.per_time is None else section.per_time)
 
 
 def recipes_for(
@@ -83,15 +136,13 @@ def recipes_for(
     code = provenance.code_identity(plugin)
     if section.estimator is not None:
         code += estimators.identity(section.estimator)
-    if section.tune:
-        code += provenance.code_identity(host.find(case.metric, "metric"))
     for number, choice in enumerate(sweeps.combinations(section.sweep)):
         parameters = sweeps.applied(task | section.parameters, choice)
         if dataset.map_axes and section.estimator is None:
             parameters = map_params(cls().set_params(**parameters), dataset.map_axes) | parameters
-        yield Recipe(
-            family=name,
-            choice=choice,
+        yield replace(
+            _common(section, name, choice, case),
+            per_time=_per_time(section, dataset),
             illustrated=number < MOST_ILLUSTRATED,
             plugin=plugin.full_name,
             code=code,
@@ -100,10 +151,6 @@ def recipes_for(
             sequential=cls.sequential,
             scale=scale,
             transform=transform,
-            tune=section.tune,
-            tune_folds=section.tune_folds if section.tune else 0,
-            tune_metric=case.metric if section.tune else "",
-            extras=extras_for(case.metrics),
             estimator=section.estimator,
         )
 

@@ -10,16 +10,15 @@ from typing import Any
 import numpy as np
 
 from nnkit.contracts.metric import Predictions
-from nnkit.contracts.model import Model
 from nnkit.errors import FitError, NnkitError
 from nnkit.experiment.config import sweeps
 from nnkit.experiment.config.metrics import STANDARD, extras_for, metric_named, scores
 from nnkit.experiment.config.spelling import message_of
 from nnkit.experiment.data import splits
 from nnkit.experiment.data.dataset import Dataset
-from nnkit.experiment.trials import extras
-from nnkit.experiment.trials.pipeline import Pipeline, fit_pipeline
+from nnkit.experiment.trials.pipeline import Pipeline
 from nnkit.experiment.trials.recipes import Recipe
+from nnkit.experiment.trials.runs import Entrant
 from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Indices
 
@@ -75,51 +74,24 @@ def _cause(error: BaseException) -> str:
 
 
 def _attempt(dataset: Dataset, trial: Trial) -> TrialResult:
-    recipe = trial.recipe
+    recipe, facts = trial.recipe, dict[str, Any]()
     train, test = dataset.folds(trial.seed)[trial.fold]
-    facts: dict[str, Any] = {"fit_seconds": 0.0, "predict_seconds": 0.0}
-    arrays = {"rows": dataset.rows[test], "observed": dataset.observed(test)}
-    if recipe.plugin is None:
-        arrays["predicted"] = dataset.trivially_predicted(train, test)
-        arrays |= extras.of_baseline(recipe.extras, dataset, train, test)
-    else:
-        start = time.perf_counter()
-        if tuned := _tuned(dataset, recipe, train, trial.seed):
-            facts["tune_seconds"] = time.perf_counter() - start
-            facts["tuned"] = sweeps.described(tuned)
-        modules = len(sys.modules)
-        for _ in range(2):
-            model = recipe.new_model(trial.seed, tuned)
-            start = time.perf_counter()
-            pipeline = _fit(model, recipe, dataset, train)
-            fitted = time.perf_counter()
-            arrays["predicted"] = dataset.predicted(pipeline.predict, test, model.sequential)
-            facts["predict_seconds"] = time.perf_counter() - fitted
-            facts["fit_seconds"] = fitted - start
-            # A first use that imported libraries runs again, so that they are not in its time.
-            if len(sys.modules) == modules or fitted - start > RETIME_SECONDS:
-                break
-        arrays |= extras.of_model(recipe.extras, pipeline, dataset, test)
-        if trial.illustrated:
-            arrays |= _illustrations(pipeline, dataset, train)
-    arrays |= extras.of_data(recipe.extras, dataset, train, test)
-    found = scores(
-        STANDARD[dataset.task],
-        Predictions(arrays["observed"], arrays["predicted"], dataset.classes),
-    )
-    return TrialResult(trial.key, {"status": "ok", **found, **facts}, arrays)
-
-
-def _fit(model: Model, recipe: Recipe, dataset: Dataset, rows: Indices) -> Pipeline:
-    return fit_pipeline(
-        model,
-        dataset.X[rows],
-        dataset.y[rows],
-        None if dataset.weights is None else dataset.weights[rows],
-        scale=recipe.scale,
-        transform=recipe.transform,
-        map_axes=dataset.map_axes,
-    )
+    start = time.perf_counter()
+    if tuned := _tuned(dataset, recipe, train, trial.seed):
+        facts = {"tune_seconds": time.perf_counter() - start, "tuned": sweeps.described(tuned)}
+    entrant, modules = Entrant(recipe, dataset, trial.seed, tuned, recipe.extras), len(sys.modules)
+    found = entrant.run(train, test)
+    # A first use that imported libraries runs again, so that they are not in its time.
+    if len(sys.modules) > modules and 0 < found.fit_seconds < RETIME_SECONDS:
+        found = entrant.run(train, test)
+    facts |= {"fit_seconds": found.fit_seconds, "predict_seconds": found.predict_seconds}
+    facts |= scores(STANDARD[dataset.task], Predictions(**found.arrays))
+    arrays = found.arrays | {"rows": dataset.rows[test]}
+    if dataset.reports:
+        arrays |= dataset.reports.labels(test)
+    if trial.illustrated and found.pipeline:
+        arrays |= _illustrations(found.pipeline, dataset, train)
+    return TrialResult(trial.key, {"status": "ok", **facts}, arrays)
 
 
 def inner_folds(
@@ -143,12 +115,8 @@ def _tuned(dataset: Dataset, recipe: Recipe, train: Indices, seed: int) -> dict[
     wanted = extras_for([recipe.tune_metric])
 
     def loss(choice: dict[str, Any], fit: Indices, check: Indices) -> float:
-        model = recipe.new_model(seed, choice)
-        pipeline = _fit(model, recipe, dataset, fit)
-        predicted = dataset.predicted(pipeline.predict, check, model.sequential)
-        more = extras.of_model(wanted, pipeline, dataset, check)
-        more |= extras.of_data(wanted, dataset, fit, check)
-        return metric.loss(metric.measure(Predictions(dataset.observed(check), predicted, **more)))
+        found = Entrant(recipe, dataset, seed, choice, wanted).run(fit, check)
+        return metric.loss(metric.measure(Predictions(**found.arrays)))
 
     best, least, cause = None, np.inf, f"{recipe.tune_metric} is undefined on the inner folds"
     for choice in sweeps.combinations(recipe.tune):

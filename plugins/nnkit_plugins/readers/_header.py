@@ -50,6 +50,9 @@ def _detected(rows: Sequence[Row], markers: Collection[str]) -> HeaderRows:
     filled = [index for index, row in enumerate(rows) if any(row)]
     if not numeric:
         names = max(filled, key=lambda index: _distinct(rows[index]) >= _distinct(body[-1]))
+        top = next(index for index in filled if index >= names or not _is_title(rows[index], width))
+        if _recurs(rows[top], rows[top + 1 :]):
+            return HeaderRows(None, top)
         return HeaderRows(names, names + 1)
     values = [sum(_is_value(_cell(row, c)) for c in numeric) if row else 0 for row in rows]
     typical = min(len(numeric) // 2 + 1, max(values))
@@ -96,6 +99,15 @@ def _has_labels(
         for column, text in texts.items()
         if text and text.lower() not in markers and not _is_value(text)
     )
+
+
+def _recurs(row: Row, below: Sequence[Row]) -> bool:
+    """Whether over half of a row's words are met again in their columns, as names would not be."""
+    others = [other for other in below if other != row or len(row) == 1]
+    again = [
+        any(_cell(o, column) == text for o in others) for column, text in enumerate(row) if text
+    ]
+    return 2 * sum(again) > len(again)
 
 
 def _names_columns_by_value(row: Row, below: Sequence[Row], numeric: list[int]) -> bool:

@@ -33,11 +33,11 @@ def test_kilometres_named_as_degrees_are_refused(study, table):
     assert set(study(data=data | {"planar": True})["status"]) == {"ok"}
 
 
-def test_incomplete_rows_are_left_out_and_counted(study, table, caplog):
+def test_only_rows_without_a_target_are_left_out(study, table, caplog):
     table.loc[3, "a"] = table.loc[9, "v"] = np.nan
     study()
-    assert set(predictions("knn")["row"]) == set(range(60)) - {3, 9}
-    assert "2 row(s) with a missing value; the first is row 3" in caplog.text
+    assert set(predictions("knn")["row"]) == set(range(60)) - {9}
+    assert "1 row(s) with no target; the first is row 9" in caplog.text
 
 
 def test_a_stray_word_does_not_turn_numbers_into_classes(command, table):

@@ -218,3 +218,11 @@ def test_a_store_that_is_cut_short_or_garbled_is_named(tmp_path, damage):
     (folder / store.FILE_NAME).write_bytes(damage((folder / store.FILE_NAME).read_bytes()))
     with pytest.raises(nnkit.InputError, match=r"trials.sqlite: it is (cut short|damaged)"):
         nnkit.load_results(folder)
+
+
+def test_fresh_runs_every_trial_again(command, spy):
+    config = "data: {file: t.csv, target: v}\nmodels: spy\nreport: false"
+    for arguments, fits in [((), 5), ((), 0), (("--fresh",), 5)]:
+        spy.clear()
+        assert command("run", config, *arguments).exit_code == 0
+        assert fits <= len(spy) <= 2 * fits  # a fit that imports something is timed again

@@ -149,3 +149,11 @@ def test_parquet_keeps_an_unnamed_index_of_times(tmp_path):
 def test_libsvm_is_recognised_as_programs_write_it(read):
     assert list(read("# made\n0 qid:1 0:1.5 1:2\n1 qid:1 0:1\n", "train")) == ["label", "x0", "x1"]
     assert "label" not in read("1 06:30 18:45\n2 06:31 18:44\n", "sun")
+
+
+@pytest.mark.parametrize("above", ["", "Weather\n", "sky,wind,play\n"])
+def test_a_table_of_words_keeps_its_first_row(tmp_path, above):
+    rows = "sun,no,no\nsun,yes,no\ncloud,no,yes\nrain,no,yes\nrain,yes,no\ncloud,calm,yes\n"
+    (path := tmp_path / "words.csv").write_text(above + rows)
+    table = nnkit.read(path)
+    assert len(table) == 6 and ("sky" in table) == ("sky" in above)

@@ -1,0 +1,86 @@
+"""Trains a recipe on some samples and predicts others, for a trial or for tuning."""
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nnkit.experiment.config import sweeps
+from nnkit.experiment.data.dataset import Dataset
+from nnkit.experiment.trials import analysis, extras
+from nnkit.experiment.trials.pipeline import Pipeline, fit_pipeline
+from nnkit.experiment.trials.recipes import Recipe
+from nnkit.numerics.types import Indices
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The predictions and their extras, named as the fields of `Predictions`."""
+
+    arrays: dict[str, Any]
+    fit_seconds: float = 0.0
+    predict_seconds: float = 0.0
+    pipeline: Pipeline | None = None  # if there is just one
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A recipe on its data set, with a seed and the values of its tuned parameters."""
+
+    recipe: Recipe
+    dataset: Dataset
+    seed: int
+    tuned: dict[str, Any]
+    wanted: Collection[str]  # the extras
+
+    def run(self, train: Indices, test: Indices) -> Outcome:
+        """Train, and predict the test samples."""
+        found = self._at_each_time(train, test) if self.recipe.per_time else self._once(train, test)
+        found.arrays.update(extras.of_data(self.wanted, self.dataset, train, test))
+        found.arrays["observed"] = self.dataset.observed(test)
+        return found
+
+    def _at_each_time(self, train: Indices, test: Indices) -> Outcome:
+        times = self.dataset.sample_info.time
+        known, asked = (pd.Series(part).groupby(times[part]).indices for part in (train, test))
+        parts = []
+        for step, among_test in asked.items():
+            one = self._once(train[known[step]], test[among_test])
+            parts.append((one.arrays, one.fit_seconds, one.predict_seconds))
+        arrays, fit_seconds, predict_seconds = zip(*parts, strict=True)
+        order = np.argsort(np.concatenate([*asked.values()]))
+        joined = {name: np.concatenate([one[name] for one in arrays])[order] for name in arrays[0]}
+        return Outcome(joined, sum(fit_seconds), sum(predict_seconds))
+
+    def _once(self, train: Indices, test: Indices) -> Outcome:
+        recipe, dataset, start = self.recipe, self.dataset, time.perf_counter()
+        if recipe.plugin is None:
+            predicted = {"predicted": dataset.trivially_predicted(train, test)}
+            return Outcome(predicted | extras.of_baseline(self.wanted, dataset, train, test))
+        if recipe.plugin == analysis.NAME:  # it fits and predicts in one call
+            settings = sweeps.applied(recipe.parameters, self.tuned)
+            arrays = analysis.estimates(settings, dataset, train, test)
+            return Outcome(arrays, time.perf_counter() - start)
+        return self._by_model(train, test)
+
+    def _by_model(self, train: Indices, test: Indices) -> Outcome:
+        recipe, dataset = self.recipe, self.dataset
+        model, start = recipe.new_model(self.seed, self.tuned), time.perf_counter()
+        pipeline = fit_pipeline(
+            model,
+            dataset.X[train],
+            dataset.y[train],
+            None if dataset.weights is None else dataset.weights[train],
+            scale=recipe.scale,
+            transform=recipe.transform,
+            map_axes=dataset.map_axes,
+            impute=dataset.has_gaps,
+        )
+        fitted = time.perf_counter()
+        arrays = {"predicted": dataset.predicted(pipeline.predict, test, model.sequential)}
+        seconds = fitted - start, time.perf_counter() - fitted
+        arrays |= extras.of_model(self.wanted, pipeline, dataset, test)
+        return Outcome(arrays, *seconds, pipeline)
