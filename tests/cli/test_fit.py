@@ -170,6 +170,6 @@ def test_sparse_rows_are_imputed_as_dense_ones_are():
 def test_codes_can_be_declared_categories(nnkit_cli, flag):
     Path("train.csv").write_text("code,y\n1,5.5\n2,-3\n3,8\n")
     Path("new.csv").write_text("code,other\n2.0,a\n3.0,b\n")
-    succeed(nnkit_cli, f"{FIT} {flag}", "predict model new.csv -o out.csv")
+    succeed(nnkit_cli, f"{FIT} {flag} --set n_neighbors=1", "predict model new.csv -o out.csv")
     assert nnkit.load("model").columns_["inputs"] == {"code": ["1", "2", "3"]}
     assert pd.read_csv("out.csv")["y"].tolist() == [-3, 8]

@@ -7,7 +7,7 @@ from nnkit.host.identity import class_identity
 
 SOURCES = {
     "mine/__init__.py": "",
-    "mine/model.py": "import json, beside\nclass Line:\n    def fit(self):\n        from later import b",
+    "mine/model.py": "import json, beside\nclass Line:\n def fit(_):\n  from later import b",
     "mine/deep/kernel.py": "a = 1",
     "beside.py": "import further as f",
     "further.py": "a = 1",

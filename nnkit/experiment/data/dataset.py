@@ -11,7 +11,7 @@ from nnkit.contracts.model import Task
 from nnkit.contracts.splitter import SampleInfo
 from nnkit.experiment.config.sections import Split
 from nnkit.experiment.data import splits
-from nnkit.experiment.data.network import Reports
+from nnkit.experiment.data.network import StationReports
 from nnkit.experiment.data.series import Windows
 from nnkit.numerics.spatial.sphere import on_sphere
 from nnkit.numerics.types import Array, Indices
@@ -38,7 +38,7 @@ class Dataset:
     windows: Windows | None = None
     clock: str | None = None  # the columns of time that ordered the rows
     classes: np.ndarray | None = None  # of two, the positive one is last
-    reports: Reports | None = None  # if it is a network
+    reports: StationReports | None = None  # if it is a network
     _latest: dict[int, splits.Division] = field(default_factory=dict, init=False, compare=False)
 
     def folds(self, seed: int) -> splits.Division:

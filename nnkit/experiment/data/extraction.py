@@ -15,7 +15,7 @@ from nnkit.experiment.data import repeats, samples, split_inputs, splits
 from nnkit.experiment.data.choices import DataChoices
 from nnkit.experiment.data.clock import read_clock
 from nnkit.experiment.data.dataset import Dataset
-from nnkit.experiment.data.network import Reports
+from nnkit.experiment.data.network import StationReports
 from nnkit.experiment.data.samples import Origin
 from nnkit.experiment.data.stacking import StackedTables
 from nnkit.numerics.spatial.sphere import longitude_span, on_sphere, wrapped
@@ -78,7 +78,7 @@ def extract(stack: StackedTables, chosen: DataChoices, data: DataSection) -> tup
         with blame("split"):
             sites = places[rows] if lon_lat is None else _unbroken(lon_lat[rows])
             info = replace(info, map_places=_map_places(chosen, sites))
-    reports = Reports.of(stack, chosen.network, rows) if chosen.network else None
+    reports = StationReports.of(stack, chosen.network, rows) if chosen.network else None
     dataset = Dataset(
         task=chosen.task,
         X=X,

@@ -29,7 +29,7 @@ class NetworkColumns:
 
 
 @dataclass(frozen=True)
-class Reports:
+class StationReports:
     """Each sample's row of the table, its station and its time."""
 
     columns: NetworkColumns
@@ -38,7 +38,7 @@ class Reports:
     times: np.ndarray | None
 
     @classmethod
-    def of(cls, stack: StackedTables, columns: NetworkColumns, rows: Indices) -> "Reports":
+    def of(cls, stack: StackedTables, columns: NetworkColumns, rows: Indices) -> "StationReports":
         """From these rows of the tables."""
         x, y = (stack.texts(name) for name in columns.coordinates[:2])
         stations = x + " " + y

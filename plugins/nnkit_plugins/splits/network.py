@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from nnkit import param
 from nnkit.contracts.splitter import Folds, SampleInfo, group_folds, need_at_least
-from nnkit.numerics.types import Indices
+from nnkit.numerics.statistics import deal
 from nnkit_plugins.splits.rows import InFolds
 
 LONGEST_OUTAGE = 14
@@ -23,10 +23,11 @@ class ByStation(InFolds):
 
 
 class ByTime(ByStation):
-    """Other stations are hidden at each time: the error in filling single missing reports."""
+    """Stations are drawn afresh at each time: the error in filling single missing reports."""
 
     def split(self, samples: SampleInfo, rng: Generator) -> Folds:
-        return Folds(_staggered(samples, samples.time, self.folds, rng))
+        need_at_least(self.folds, len(samples), "reports")
+        return Folds(deal(np.lexsort((rng.random(len(samples)), samples.time)), self.folds))
 
 
 class Outages(ByStation):
@@ -40,11 +41,9 @@ class Outages(ByStation):
         times, step = np.unique(samples.time, return_inverse=True)
         length = self.length or max(min(LONGEST_OUTAGE, len(times) // self.folds), 1)
         need_at_least(length + 1, len(times), "times")
-        return Folds(_staggered(samples, step // length, self.folds, rng))
-
-
-def _staggered(samples: SampleInfo, periods: Indices, folds: int, rng: Generator) -> Indices:
-    """The stations are dealt to folds, and move on by one fold in each period."""
-    assert samples.stations is not None
-    turns = np.unique(periods, return_inverse=True)[1]
-    return (group_folds(samples.stations, folds, rng, "stations") + turns) % folds
+        assert samples.stations is not None
+        stations, station = np.unique(samples.stations, return_inverse=True)
+        need_at_least(self.folds, len(stations), "stations")
+        # Each station passes through the folds in turn. Their starts are spread over one round.
+        starts = rng.permutation(len(stations)) * length * self.folds // len(stations)
+        return Folds((step + starts[station]) // length % self.folds)
