@@ -148,13 +148,20 @@ def _encodings(roles: Roles, names: list[str], categorical: Collection[str]) -> 
 
 
 def _categories(column: pd.Series) -> list[str]:
-    return sorted(cells.of_column(column).drop_null().unique().to_pylist())
+    return sorted(_as_labels(column.drop_duplicates()).dropna().unique())
+
+
+def _as_labels(column: pd.Series) -> pd.Series:
+    """By position. The code 2.0 is the code 2."""
+    texts = cells.of_column(column).to_pandas()
+    return texts.str.removesuffix(".0") if column.dtype.kind == "f" else texts
 
 
 def _holds_codes(column: pd.Series) -> bool:
     """Whether it has a few whole numbers of one width, with some padded by zeros."""
-    if column.dtype.kind != "O" or len(codes := _categories(column)) > FEW_CATEGORIES:
+    if column.dtype.kind != "O" or column.nunique() > FEW_CATEGORIES:
         return False
+    codes = _categories(column)
     return len({*map(len, codes)}) == 1 and any(map(CODE.fullmatch, codes))
 
 
@@ -201,7 +208,7 @@ def _encoded(table: Table, name: str, how: Encoding) -> Array:
         return _finite_numbers(table, name)
     if how == AS_TIME:
         return ((table.times(name) - pd.Timestamp(0)) / pd.Timedelta(days=1)).to_numpy(np.float64)
-    values = cells.of_column(table.column(name)).to_pandas()
+    values = _as_labels(table.column(name))
     codes = pd.Index(how).get_indexer(values)
     if unknown := values[(codes < 0) & values.notna()].unique().tolist():
         log.warning(

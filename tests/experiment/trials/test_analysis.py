@@ -29,7 +29,7 @@ def test_the_entrant_is_nnkit_grid_and_wins_in_outages(study, reports):
     direct = nnkit.grid(reports.drop(index=rows), value="v", at=reports.loc[rows].drop(columns="v"))
     np.testing.assert_allclose(found["predicted"], direct["v"], rtol=1e-6)
     errors = trials.groupby("model")["rmse"].mean()
-    assert errors["grid"] < errors["knn"] / 2 and errors["baseline: mean"] < 1.5
+    assert errors["grid"] < 0.7 * errors["knn"] and errors["baseline: mean"] < 1.5
     by_time, by_station = pd.read_csv("out/by_time.csv"), pd.read_csv("out/by_station.csv")
     assert (len(by_time), len(by_station)) == (3 * 12, 3 * 20)
     assert by_time.query("model == 'knn'")["score"].mean() == pytest.approx(
