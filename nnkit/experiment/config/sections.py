@@ -69,6 +69,12 @@ Texts = Annotated[list[Text], Distinct, _shorthand(listed, str | int | list[str 
 Natural = Annotated[int, Field(ge=0, lt=2**31)]
 Naturals = Annotated[list[Natural], Field(min_length=1), Distinct]
 Lags = Annotated[Naturals, Field(max_length=MAX_LAGS), _counted(MAX_LAGS)]
+Periods = Annotated[
+    list[Annotated[float, Field(ge=2, lt=2**31)]],
+    Field(min_length=1, max_length=10),
+    Distinct,
+    _shorthand(listed, float | list[float]),
+]
 SweepSetting = dict[str, Annotated[list[Any], Field(min_length=1), Distinct]]
 ScaleSetting = Annotated[Literal["auto", "none", "standard", "minmax"], AnyCase]
 TransformSetting = Annotated[Literal["none", "standard", "log", "log1p", "sqrt"], AnyCase]
@@ -133,6 +139,12 @@ class SeriesSection(Section):
     horizon: Natural = _key(1, "How many steps ahead the model predicts.", ge=1)
     steps: int = _key(1, "Forecasts in a row, each fed by those before.", ge=1, le=1000)
     by: Text | None = _key(None, "The column that tells separate series apart.")
+    trend: Annotated[bool | Literal["auto"], AnyCase] = _key(
+        "auto", "Let models learn departures from a moving level; by default, if the level moves."
+    )
+    season: Annotated[Periods | Literal["auto", False], AnyCase] = _key(
+        "auto", "The steps in each season to take out, or false; by default, those that are found."
+    )
 
 
 class SourceSection(Section):

@@ -1,7 +1,7 @@
 """A data set as trials see it: arrays, and what splits need to know of them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,9 @@ from nnkit.contracts.splitter import SampleInfo
 from nnkit.experiment.config.sections import Split
 from nnkit.experiment.data import splits
 from nnkit.experiment.data.network import StationReports
-from nnkit.experiment.data.series import Windows
+from nnkit.experiment.data.series import baselines
+from nnkit.experiment.data.series.adjusted import AdjustedWindows, adjust
+from nnkit.experiment.data.series.windows import Windows
 from nnkit.numerics.spatial.sphere import on_sphere
 from nnkit.numerics.types import Array, Indices
 from nnkit.tables.imputing import has_gaps
@@ -52,11 +54,24 @@ class Dataset:
     def has_gaps(self) -> bool:
         """Whether some inputs are missing."""
         return has_gaps(self.X)
+    def adjusted(
+        self, train: Indices, forward: Callable[[Any], Any], inverse: Callable[[Any], Any]
+    ) -> "Dataset":
+        """As a model sees it: a series is transformed, and loses any trend and season."""
+        if not (self.windows and (windows := adjust(self.windows, train, forward, inverse))):
+            return self
+        X, y = windows.training()
+        return replace(self, X=X, y=y, windows=windows)
+
+    @property
+    def adjustment(self) -> str | None:
+        """What `adjusted` took out, in words."""
+        return self.windows.description if isinstance(self.windows, AdjustedWindows) else None
 
     def observed(self, samples: Indices) -> np.ndarray:
         """What predictions are scored against. A chain of forecasts has its steps side by side."""
         if self.windows:
-            return self.windows.observed(samples, self.windows.settings.steps)
+            return self.windows.observed(samples)
         return self.y[samples]
 
     def predicted(
@@ -69,14 +84,15 @@ class Dataset:
         return self.windows.forecast(predict, np.append(lead_in, samples))[len(lead_in) :]
 
     @property
-    def baseline(self) -> str:
-        """The name of what `trivially_predicted` does."""
-        return "persistence" if self.windows else BASELINES[self.task]
+    def baselines(self) -> list[str]:
+        """The names of what `trivially_predicted` can do."""
+        return baselines.names(self.windows) if self.windows else [BASELINES[self.task]]
 
-    def trivially_predicted(self, train: Indices, test: Indices) -> np.ndarray:
-        """The baseline's predictions: the latest value, the training mean or the majority."""
+    def trivially_predicted(self, name: str, train: Indices, test: Indices) -> np.ndarray:
+        """A baseline's predictions: a simple forecast, the training mean or the majority."""
         if self.windows:
-            return self.windows.persistence(test)
+            forecasts = baselines.FORECASTS[name](self.windows, self.windows.origins[test])
+            return forecasts.reshape(len(test), -1)
         weights = None if self.weights is None else self.weights[train]
         if self.task == "regression":
             return np.tile(np.average(self.y[train], axis=0, weights=weights), (len(test), 1))

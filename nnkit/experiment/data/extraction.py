@@ -13,7 +13,7 @@ from nnkit.errors import InputError, Setting, blame
 from nnkit.experiment.config.sections import DataSection, SeriesSection
 from nnkit.experiment.data import repeats, samples, split_inputs, splits
 from nnkit.experiment.data.choices import DataChoices
-from nnkit.experiment.data.clock import read_clock
+from nnkit.experiment.data.clock import Clock, read_clock
 from nnkit.experiment.data.dataset import Dataset
 from nnkit.experiment.data.network import StationReports
 from nnkit.experiment.data.samples import Origin
@@ -50,15 +50,17 @@ def extract(stack: StackedTables, chosen: DataChoices, data: DataSection) -> tup
         places = _block_places(places, X) if spatial else places
     with blame("time"):
         in_time = series or splitter.follows_time() or chosen.network
-        found = read_clock(stack.tables, chosen.targets, data.time) if in_time else None
-    clock, times = found or (None, np.arange(len(stack), dtype=float) * (not chosen.network))
+        clues = chosen.targets, data.time, bool(series), chosen.series_by
+        found = read_clock(stack.tables, *clues) if in_time else None
+    clock = found or Clock.absent(len(stack))
+    times = clock.times * bool(found or not chosen.network)
 
     essentials = {"time": times, "place": places if places.size else None, "weight": weights}
     essentials |= {"fold or group": groups}
     left_out = samples.incomplete_rows(essentials | {"target": every_y})
     if series:  # a row with no target keeps its place
         usable = _lacking_none(len(stack), samples.incomplete_rows(essentials))
-        ordered = samples.series_rows(stack, usable, chosen.series_by, clock, times)
+        ordered = samples.series_rows(stack, usable, chosen.series_by, clock)
         windows, rows, info = samples.series_windows(series, ordered, X, every_y, groups)
         X, y = windows.inputs(windows.origins, []), every_y[rows]
     else:
@@ -98,7 +100,7 @@ def extract(stack: StackedTables, chosen: DataChoices, data: DataSection) -> tup
         map_axes=places.shape[1] if on_map else 0,
         lon_lat=_unbroken(lon_lat[rows]) if on_map and lon_lat is not None else None,
         windows=windows,
-        clock=clock,
+        clock=clock.name,
         classes=labels,
         reports=reports,
     )

@@ -10,7 +10,9 @@ import pandas as pd
 from nnkit.contracts.splitter import SampleInfo
 from nnkit.errors import InputError, Setting, blame
 from nnkit.experiment.config.sections import SeriesSection
-from nnkit.experiment.data.series import Windows, runs
+from nnkit.experiment.data.clock import Clock
+from nnkit.experiment.data.series.timeline import SeriesTimeline, runs
+from nnkit.experiment.data.series.windows import Windows
 from nnkit.experiment.data.stacking import StackedTables
 from nnkit.numerics.types import Array, Indices
 from nnkit.tables.features import complete_rows
@@ -25,6 +27,8 @@ class SeriesRows(NamedTuple):
     rows: Indices
     series: Indices
     times: Array
+    stamps: np.ndarray
+    lines: Indices
 
 
 @dataclass(frozen=True)
@@ -53,27 +57,29 @@ def incomplete_rows(essentials: dict[str, Any]) -> dict[str, Indices]:
 
 
 def series_rows(
-    stack: StackedTables, usable: np.ndarray, by: str | None, clock: str | None, times: Array
+    stack: StackedTables, usable: np.ndarray, by: str | None, clock: Clock
 ) -> SeriesRows:
     """The usable rows of each series. Without a `clock`, each row is one step after the last."""
     series = stack.is_test.astype(np.intp)  # a test table never continues a training series
     if by:
         series += 2 * np.nan_to_num(stack.codes(by)[0], nan=-1).astype(np.intp)
-    if clock is None:
-        times = pd.Series(series).groupby(series).cumcount().to_numpy(float)
+    name, times, stamps = clock
+    if name is None:
+        stamps = pd.Series(series).groupby(series).cumcount().to_numpy()
+        times = stamps.astype(float)
     rows = np.flatnonzero(usable)
     rows = rows[np.lexsort((times[rows], series[rows]))]
     series, times = series[rows], times[rows]
     if (repeated := np.flatnonzero((np.diff(times) == 0) & (np.diff(series) == 0))).size:
         raise InputError(
-            f"{stack.where(rows[repeated[0] + 1])}: this {clock} is repeated. Name the column "
+            f"{stack.where(rows[repeated[0] + 1])}: this {name} is repeated. Name the column "
             "that tells series apart as ",
             Setting("series.by"),
             ", or set ",
             Setting("time", DECLINED),
             setting="time",
         )
-    return SeriesRows(rows, series, times)
+    return SeriesRows(rows, series, times, stamps[rows], stack.lines[rows])
 
 
 def series_windows(
@@ -84,10 +90,12 @@ def series_windows(
     groups: Array | None,
 ) -> tuple[Windows, Indices, SampleInfo]:
     """The windows, the row of each one's first target, and their times."""
-    rows, series, times = ordered
-    unbroken = runs(times, series, series if groups is None else groups[rows])
+    rows, series, times, stamps, lines = ordered
+    timeline = SeriesTimeline.of(
+        lines, stamps, times, series, series if groups is None else groups[rows]
+    )
     with blame("series"):
-        windows = Windows.cut(settings, values[rows], exogenous[rows], unbroken)
+        windows = Windows.cut(settings, values[rows], exogenous[rows], timeline)
     starts_run = np.diff(runs(times, series, series)) > 0
     gaps = (starts_run & (np.diff(series) == 0)).sum()
     incomplete = len(values) - complete_rows(exogenous, values)[rows].sum()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,6 +23,7 @@ MOST_CLASSES = 30
 MOST_LINES = 10
 LEGEND_START = 0.7  # of the figure's width
 MARKERS = "osD^v<>PX*"
+DASHES = (":", "--", "-.")  # for the baselines, which are all grey
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Entry:
     observed: np.ndarray
     predicted: np.ndarray
     array: Callable[[str], Any]  # an array from its first trial, or None
+    pooled: Callable[[str], Any]  # an array from all of its trials, joined
 
 
 def error_against_time(figure: Figure, ranking: pd.DataFrame, colours: dict[str, str]) -> None:
@@ -46,8 +49,8 @@ def error_against_time(figure: Figure, ranking: pd.DataFrame, colours: dict[str,
         handles[family] = axes.scatter(seconds[rows.index], rows["mean"], **style)
         # A logarithmic axis has no zero, so an interval that reaches it runs off the chart.
         axes.vlines(seconds[rows.index], rows["low"], rows["high"], colours[family], alpha=0.5)
-    for row in ranking[ranking["fit_seconds"] == 0].itertuples():
-        handles[row.model] = axes.axhline(row.mean, color="grey", linestyle=":")
+    for row, dash in zip(ranking[ranking["fit_seconds"] == 0].itertuples(), cycle(DASHES)):
+        handles[row.model] = axes.axhline(row.mean, color="grey", linestyle=dash)
     axes.set(xlabel="seconds to fit and predict", ylabel=ranking["metric"].iloc[0])
     _scale(axes, "x", seconds)
     _scale(axes, "y", ranking["mean"])
@@ -88,10 +91,14 @@ def convergence(figure: Figure, entries: list[Entry]) -> None:
 
 def error_by_step(figure: Figure, entries: list[Entry], targets: int) -> None:
     [axes], handles = _beside_legend(figure, 1), {}
+    dashes = cycle(DASHES)
     for entry in entries:
+        style = "." + (next(dashes) if entry.colour == "grey" else "-")
         errors = (entry.observed - entry.predicted).reshape(len(entry.observed), -1, targets)
         rmse = np.sqrt((errors**2).mean(axis=(0, 2)))
-        (handles[entry.name],) = axes.plot(np.arange(len(rmse)) + 1, rmse, ".-", color=entry.colour)
+        (handles[entry.name],) = axes.plot(
+            np.arange(len(rmse)) + 1, rmse, style, color=entry.colour
+        )
     axes.set(xlabel="forecast step", ylabel="rmse")
     axes.locator_params("x", integer=True)
     _scale(axes, "y", np.concatenate([line.get_ydata() for line in handles.values()]))

@@ -68,7 +68,8 @@ class Results:
         listed = (data.get("metrics", STANDARD[data["task"]]) for data in by_task)
         metrics = list(dict.fromkeys(name for names in listed for name in names))
         swept = [name for name in table.columns if name.startswith(("data.", "model."))]
-        table = table.reindex(columns=FIRST_COLUMNS + metrics + swept + LAST_COLUMNS)
+        removed = ["removed"] if "removed" in table else []
+        table = table.reindex(columns=FIRST_COLUMNS + metrics + swept + removed + LAST_COLUMNS)
         table = table.astype(dict.fromkeys(["tuned", "error", "warnings"], object))
         table.attrs["folder"] = str(folder)
         return cls(folder, manifest, table, open_store)
@@ -77,7 +78,8 @@ class Results:
     def ranking(self) -> pd.DataFrame:
         """A row for each data set and model, best first."""
         with self.open_store() as opened:
-            table = ranking.rank(self.trials, self._metrics, opened.predictions)
+            spans = partial(opened.array, name="spans")
+            table = ranking.rank(self.trials, self._metrics, opened.predictions, spans)
         counts = self.left_out.drop_duplicates(["data", "table", "row"])["data"].value_counts()
         known = {
             d["name"]: counts.get(d["name"], 0) for d in self.manifest["data"] if "left_out" in d
@@ -120,7 +122,8 @@ class Results:
     def predictions(self, trials: pd.DataFrame | None = None) -> pd.DataFrame:
         """A row for each value predicted.
 
-        Its `row` is the line of the data file, or the position in a table that has no lines.
+        Its `row` is the line of the data file, or the position in a table that has no lines. Each
+        step of a forecast has its own `row` and `time`, and the time of its `origin`.
 
         Parameters
         ----------
@@ -132,33 +135,35 @@ class Results:
         data = {data["name"]: data for data in self.manifest["data"]}
         with self.arrays() as array:
             parts = [
-                _long_form(data[name], *(array(key, a) for a in ("rows", "observed", "predicted")))
+                _long_form(data[name], partial(array, key))
                 for name, key in zip(trials["data"], trials["trial"], strict=True)
             ]
         labels = trials[FIRST_COLUMNS[:4]].astype({"data": "category", "model": "category"})
         table = labels.take(np.repeat(range(len(parts)), [len(part["row"]) for part in parts]))
-        columns = (
-            {name: _joined([part[name] for part in parts]) for name in parts[0]} if parts else {}
-        )
+        names = dict.fromkeys(name for part in sorted(parts, key=len)[::-1] for name in part)
+        columns = {name: _joined(parts, name) for name in names}
         return table.reset_index(drop=True).assign(**columns)
 
 
-def _long_form(data: dict[str, Any], rows: Any, observed: Any, predicted: Any) -> dict[str, Any]:
-    targets = np.array(data["targets"], dtype=object)
-    column = np.arange(observed.size) % (observed.size // len(rows))
+def _long_form(data: dict[str, Any], array: Callable[[str], Any]) -> dict[str, Any]:
+    targets, observed = np.array(data["targets"], dtype=object), array("observed")
+    column = np.arange(observed.size) % (observed.size // len(observed))
+    places = {"row": array("rows"), "time": array("step_times"), "origin": array("origins")}
     return {
-        "row": np.repeat(rows, observed.size // len(rows)),
+        **{k: np.repeat(v, observed.size // v.size) for k, v in places.items() if v is not None},
         "target": targets[column % len(targets)],
         "step": column // len(targets) + 1,
         "observed": observed.ravel(),
-        "predicted": predicted.ravel(),
+        "predicted": array("predicted").ravel(),
     }
 
 
-def _joined(arrays: list[np.ndarray]) -> np.ndarray:
-    """One array, of objects if labels and numbers are mixed."""
-    mixed = len({array.dtype.kind for array in arrays}) > 1
-    return np.concatenate(arrays, dtype=object if mixed else None)
+def _joined(parts: list[dict[str, Any]], name: str) -> np.ndarray:
+    """One array, of objects if the parts differ in kind. Those that lack it give None."""
+    arrays = [part[name] if name in part else np.full(len(part["row"]), None) for part in parts]
+    if len({array.dtype.kind for array in arrays}) > 1:
+        arrays = [pd.Index(array).to_numpy(object) for array in arrays]
+    return np.concatenate(arrays)
 
 
 def load_results(folder: PathLike) -> Results:

@@ -7,7 +7,8 @@ from typing import Literal
 import pandas as pd
 
 from nnkit.experiment.config.metrics import metric_named
-from nnkit.experiment.results.ranking import CONFIDENCE, mean_ranks
+from nnkit.experiment.results.evidence import CONFIDENCE
+from nnkit.experiment.results.ranking import mean_ranks
 from nnkit.pages import number
 
 Notes = dict[str, list[str]]  # by data set
@@ -33,7 +34,8 @@ LATEX = {
 }
 NOTE = (
     f"Intervals are {CONFIDENCE:.0%}. p is of the paired difference from the best model, adjusted "
-    "for the number of models. Both allow for overlapping folds. Times are medians, in seconds."
+    "for the number of models. Both allow for overlapping folds and forecasts. Times are medians, "
+    "in seconds."
 )
 
 

@@ -14,11 +14,12 @@ import pandas as pd
 from nnkit import pages
 from nnkit.errors import listing
 from nnkit.experiment.config import sweeps
-from nnkit.experiment.results import charts, ranking_text
+from nnkit.experiment.results import charts, forecast_chart, ranking_text
 from nnkit.experiment.results.opening import Results
 
 MOST_CHARTED = 12  # data sets, and sweeps
 MOST_PANELS = 8
+MOST_FORECASTERS = 6
 MOST_ROWS = 200
 MOST_POOLED = 20  # trials whose predictions one panel shows
 WIDE = (10.0, 3.2)
@@ -81,14 +82,17 @@ def _entries(
     trials, entries = trials[trials["seed"] == trials["seed"].iloc[0]], []
     for row in ranked.drop_duplicates("family").itertuples():
         keys = trials["trial"][trials["model"] == row.model].tolist()[:MOST_POOLED]
-        observed, predicted = (
-            np.concatenate([array(key, name) for key in keys]) for name in ("observed", "predicted")
-        )
+        pooled = partial(_pooled, array, keys)
+        observed, predicted = pooled("observed"), pooled("predicted")
         first_array = partial(array, keys[0])
         entries.append(
-            charts.Entry(row.model, colours[row.family], observed, predicted, first_array)
+            charts.Entry(row.model, colours[row.family], observed, predicted, first_array, pooled)
         )
     return entries
+
+
+def _pooled(array: Any, keys: list[str], name: str) -> np.ndarray:
+    return np.concatenate([array(key, name) for key in keys])
 
 
 def _pictures(
@@ -97,6 +101,10 @@ def _pictures(
     models = [entry for entry in entries if entry.colour != "grey"][:MOST_PANELS]
     caption = "Score against time, with 95% intervals."
     yield _drawn(WIDE, charts.error_against_time, ranked, colours), caption
+    if forecasters := [entry for entry in models if entry.array("history") is not None]:
+        drawn, baseline = forecasters[:MOST_FORECASTERS], _best_baseline(entries)
+        chart = _drawn((10, 1.9 * len(drawn) + 0.4), forecast_chart.draw, drawn, baseline, data)
+        yield chart, forecast_chart.caption(drawn[0], data)
     if data["task"] == "regression":
         if entries[0].observed.shape[1] > len(data["targets"]):
             chart = _drawn(WIDE, charts.error_by_step, entries, len(data["targets"]))
@@ -113,6 +121,10 @@ def _pictures(
     iterative = [entry for entry in models if entry.array("loss_curve") is not None]
     caption = "Convergence on the first fold. Each model has its own measure of loss."
     yield from _in_panels(caption, charts.convergence, iterative)
+
+
+def _best_baseline(entries: list[charts.Entry]) -> charts.Entry | None:
+    return next((entry for entry in entries if entry.colour == "grey"), None)
 
 
 def _sweeps(trials: pd.DataFrame, ranking: pd.DataFrame) -> Iterator[ImageAndCaption]:

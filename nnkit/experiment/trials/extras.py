@@ -43,7 +43,7 @@ def of_model(
 
 
 def of_baseline(
-    wanted: Collection[str], dataset: Dataset, train: Indices, test: Indices
+    wanted: Collection[str], name: str, dataset: Dataset, train: Indices, test: Indices
 ) -> dict[str, Array]:
     """The classes' shares of the training rows, or the baseline's own error on them."""
     if dataset.classes is not None:
@@ -52,7 +52,8 @@ def of_baseline(
         return {name: np.tile(shares, (len(test), 1)) for name in wanted}
     if "std" not in wanted:
         return {}
-    errors = dataset.y[train] - dataset.trivially_predicted(train, train)[:, : dataset.y.shape[1]]
+    fitted = dataset.trivially_predicted(name, train, train)
+    errors = dataset.y[train] - fitted[:, : dataset.y.shape[1]]
     spread = np.tile(np.sqrt(np.mean(errors**2, axis=0)), (len(test), 1))
     return {"std": spread} if spread.shape == dataset.observed(test).shape else {}
 

@@ -17,7 +17,7 @@ from nnkit.experiment.data.accounting import Account, account_of
 from nnkit.experiment.data.cases import Case, read_cases
 from nnkit.experiment.trials import analysis, checks, provenance
 from nnkit.experiment.trials.provenance import digest
-from nnkit.experiment.trials.recipes import Recipe, analysis_recipes, baseline_recipe, recipes_for
+from nnkit.experiment.trials.recipes import Recipe, analysis_recipes, baseline_recipes, recipes_for
 from nnkit.experiment.trials.trial import Trial, inner_folds
 
 
@@ -83,7 +83,7 @@ def make_plan(study: Study, problems: Problems, memory: int | None) -> Plan:
         with problems.at(*case.place, "test" if case.section.test else "split"):
             allowed = case.section.allow_unseen_classes
             accounts.append(account_of(case.dataset, case.origin, seeds, allowed))
-            recipes = [baseline_recipe(case)]
+            recipes = baseline_recipes(case)
             for position, plugin in plugins.items():
                 section, name = study.models[position], study.model_names[position]
                 if _runs_on(section, case.name):

@@ -27,7 +27,7 @@ MOST_ILLUSTRATED = 24  # of one model's sweep
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """How to train a model on one data set. With no plugin, it is the trivial baseline.
+    """How to train a model on one data set. With no plugin, it is a trivial baseline.
 
     The fields that are compared decide the results, and so are part of each trial's key.
     """
@@ -36,6 +36,7 @@ class Recipe:
     choice: dict[str, Any] = field(default_factory=dict, compare=False)  # from the section's sweep
     illustrated: bool = field(default=False, compare=False)  # whether the report may draw its fit
     plugin: str | None = None  # as "distribution:name"
+    baseline: str = ""  # its name, where there is no plugin
     code: list[str] = field(default_factory=list)  # changes when the plugin's code does
     parameters: dict[str, Any] = field(default_factory=dict)
     seeded: bool = False  # whether `random_state` follows the trial's seed
@@ -65,13 +66,13 @@ class Recipe:
         return host.create(str(self.plugin), **parameters)
 
 
-def baseline_recipe(case: Case) -> Recipe:
-    """The recipe for the data set's trivial prediction."""
-    return Recipe(
-        family=BASELINE + case.dataset.baseline,
-        per_time=_has_times(case.dataset),
-        extras=extras_for(case.metrics),
-    )
+def baseline_recipes(case: Case) -> list[Recipe]:
+    """A recipe for each of the data set's trivial predictions."""
+    per_time, extras = _has_times(case.dataset), extras_for(case.metrics)
+    return [
+        Recipe(family=BASELINE + name, baseline=name, per_time=per_time, extras=extras)
+        for name in case.dataset.baselines
+    ]
 
 
 def analysis_recipes(

@@ -11,7 +11,7 @@ import pandas as pd
 from nnkit.experiment.config import sweeps
 from nnkit.experiment.data.dataset import Dataset
 from nnkit.experiment.trials import analysis, extras
-from nnkit.experiment.trials.pipeline import Pipeline, fit_pipeline
+from nnkit.experiment.trials.pipeline import CURVES, Pipeline, fit_pipeline
 from nnkit.experiment.trials.recipes import Recipe
 from nnkit.numerics.types import Indices
 
@@ -24,6 +24,7 @@ class Outcome:
     fit_seconds: float = 0.0
     predict_seconds: float = 0.0
     pipeline: Pipeline | None = None  # if there is just one
+    adjustment: str | None = None  # what was taken out of a series
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,9 @@ class Entrant:
     def _once(self, train: Indices, test: Indices) -> Outcome:
         recipe, dataset, start = self.recipe, self.dataset, time.perf_counter()
         if recipe.plugin is None:
-            predicted = {"predicted": dataset.trivially_predicted(train, test)}
-            return Outcome(predicted | extras.of_baseline(self.wanted, dataset, train, test))
+            arrays = extras.of_baseline(self.wanted, recipe.baseline, dataset, train, test)
+            arrays["predicted"] = dataset.trivially_predicted(recipe.baseline, train, test)
+            return Outcome(arrays)
         if recipe.plugin == analysis.NAME:  # it fits and predicts in one call
             settings = sweeps.applied(recipe.parameters, self.tuned)
             arrays = analysis.estimates(settings, dataset, train, test)
@@ -67,7 +69,8 @@ class Entrant:
         return self._by_model(train, test)
 
     def _by_model(self, train: Indices, test: Indices) -> Outcome:
-        recipe, dataset = self.recipe, self.dataset
+        recipe, curve = self.recipe, CURVES.get(self.recipe.transform)
+        dataset = self.dataset.adjusted(train, *curve[:2] if curve else (np.asarray, np.asarray))
         model, start = recipe.new_model(self.seed, self.tuned), time.perf_counter()
         pipeline = fit_pipeline(
             model,
@@ -75,7 +78,7 @@ class Entrant:
             dataset.y[train],
             None if dataset.weights is None else dataset.weights[train],
             scale=recipe.scale,
-            transform=recipe.transform,
+            transform="none" if curve and dataset.adjustment else recipe.transform,
             map_axes=dataset.map_axes,
             impute=dataset.has_gaps,
         )
@@ -83,4 +86,4 @@ class Entrant:
         arrays = {"predicted": dataset.predicted(pipeline.predict, test, model.sequential)}
         seconds = fitted - start, time.perf_counter() - fitted
         arrays |= extras.of_model(self.wanted, pipeline, dataset, test)
-        return Outcome(arrays, *seconds, pipeline)
+        return Outcome(arrays, *seconds, pipeline, dataset.adjustment)

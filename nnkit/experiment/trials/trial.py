@@ -20,7 +20,7 @@ from nnkit.experiment.trials.pipeline import Pipeline
 from nnkit.experiment.trials.recipes import Recipe
 from nnkit.experiment.trials.runs import Entrant
 from nnkit.numerics.statistics import evenly
-from nnkit.numerics.types import Indices
+from nnkit.numerics.types import Array, Indices
 
 RETIME_SECONDS = 10.0
 SURFACE_SIDE = {1: 300, 2: 48}
@@ -89,8 +89,13 @@ def _attempt(dataset: Dataset, trial: Trial) -> TrialResult:
     arrays = found.arrays | {"rows": dataset.rows[test]}
     if dataset.reports:
         arrays |= dataset.reports.labels(test)
+    if dataset.windows:
+        arrays |= dataset.windows.whereabouts(test)
+        arrays |= dataset.windows.history(test[0]) if trial.illustrated else {}
+    if found.adjustment:
+        facts["removed"] = found.adjustment
     if trial.illustrated and found.pipeline:
-        arrays |= _illustrations(found.pipeline, dataset, train)
+        arrays |= _illustrations(found.pipeline, None if found.adjustment else dataset.plane, dataset, train)
     return TrialResult(trial.key, {"status": "ok", **facts}, arrays)
 
 
@@ -131,11 +136,10 @@ def _tuned(dataset: Dataset, recipe: Recipe, train: Indices, seed: int) -> dict[
     return best
 
 
-def _illustrations(pipeline: Pipeline, dataset: Dataset, train: Indices) -> dict[str, np.ndarray]:
+def _illustrations(pipeline: Pipeline, plane: Array | None, dataset: Dataset, train: Indices) -> dict[str, np.ndarray]:
     arrays = {}
     if len(curve := np.ravel(getattr(pipeline.model, "loss_curve_", []))) > 1:
         arrays["loss_curve"] = curve[:CURVE_POINTS].astype(float)
-    plane = dataset.plane
     if plane is None or pipeline.model.sequential or not np.ptp(plane, axis=0).all():
         return arrays
     axes = np.linspace(plane.min(axis=0), plane.max(axis=0), SURFACE_SIDE[plane.shape[1]]).T

@@ -84,7 +84,7 @@ def test_the_seed_reaches_the_model_unless_it_is_fixed(study, spy):
 
 def test_lags_horizon_and_persistence(study, spy):
     table = pd.DataFrame({"v": np.arange(30.0), "u": 100 + np.arange(30.0)})
-    series = {"lags": [4, 0], "input_lags": [1], "horizon": 2}
+    series = {"lags": [4, 0], "input_lags": [1], "horizon": 2, "trend": False}
     trials = study("spy", {"table": table, "inputs": "u", "series": series}, split=LAST_ROWS)
     assert (spy[0]["X"][0].tolist(), spy[0]["Y"][0].tolist()) == ([0, 4, 103], [6])
     assert spy[0]["Y"].max() == 23  # the first test forecast starts there
@@ -124,7 +124,8 @@ def test_a_model_with_memory_runs_up_to_the_test_rows(study, registry):
             return np.arange(1.0, len(X) + 1)[:, None]
 
     nnkit.register("counter", Counter)
-    trials = study("counter", {"table": pd.DataFrame({"v": np.arange(30.0)}), "series": {}})
+    table = pd.DataFrame({"v": np.arange(30.0)})
+    trials = study("counter", {"table": table, "series": {"trend": False}})
     assert trials.query("model == 'counter'")["rmse"].max() == 0
 
 
@@ -139,7 +140,7 @@ def test_a_model_with_memory_runs_up_to_the_test_rows(study, registry):
 )
 def test_a_series_written_newest_first_is_put_in_order(study, spy, clock):
     table = pd.DataFrame({**clock, "v": np.arange(30.0)})[::-1]
-    study("spy", {"table": table, "series": {}}, split=LAST_ROWS)
+    study("spy", {"table": table, "series": {"trend": False}}, split=LAST_ROWS)
     assert spy[0]["Y"].ravel().tolist() == list(range(1, 25))
 
 
@@ -157,7 +158,11 @@ def test_a_column_of_rare_remarks_costs_no_rows(study, table):
 
 def test_weekends_are_no_gaps_in_working_days_but_a_holiday_is(study, spy, caplog):
     table = pd.DataFrame({"date": pd.bdate_range("2024", periods=40), "v": np.arange(40.0)})
-    study("spy", {"table": table.drop(index=20), "series": {"lags": 7}}, split=LAST_ROWS)
+    study(
+        "spy",
+        {"table": table.drop(index=20), "series": {"lags": 7, "trend": False}},
+        split=LAST_ROWS,
+    )
     assert spy[0]["Y"].ravel().tolist() == [*range(7, 20), *range(28, 35)]
     assert "1 gap(s) in time" in caplog.text
 

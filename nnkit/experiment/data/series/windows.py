@@ -7,10 +7,12 @@ import numpy as np
 
 from nnkit.errors import InputError
 from nnkit.experiment.config.sections import SeriesSection
+from nnkit.experiment.data.series.timeline import SeriesTimeline
 from nnkit.numerics.types import Array, Indices
 
 MAX_VALUES = 500_000_000
 LEAD_IN = 200
+MOST_HISTORY = 1000
 
 
 @dataclass(frozen=True)
@@ -21,13 +23,14 @@ class Windows:
     values: Array  # (rows, targets)
     exogenous: Array  # (rows, other inputs), taken as known ahead, like a control signal
     origins: Indices
+    timeline: SeriesTimeline
 
     @classmethod
     def cut(
-        cls, settings: SeriesSection, values: Array, exogenous: Array, runs: Indices
+        cls, settings: SeriesSection, values: Array, exogenous: Array, timeline: SeriesTimeline
     ) -> "Windows":
         """Every window that has no missing value and lies in one run of evenly spaced rows."""
-        horizon, lags = settings.horizon, np.array(settings.lags)
+        horizon, lags, runs = settings.horizon, np.array(settings.lags), timeline.runs
         if settings.steps > 1 and (lags % horizon).any():
             raise InputError("with several steps, lags must be multiples of the horizon")
         width = len(lags) * values.shape[1] + len(settings.input_lags) * exogenous.shape[1]
@@ -52,7 +55,22 @@ class Windows:
         if not len(origins):
             span = value_offsets[-1] - first + 1
             raise InputError(f"no {span:,} rows in a row are whole and evenly spaced")
-        return cls(settings, values, exogenous, origins)
+        return cls(settings, values, exogenous, origins, timeline)
+
+    @property
+    def ahead(self) -> Indices:
+        """How many rows after its origin each step of a forecast lies."""
+        return self.settings.horizon * np.arange(1, self.settings.steps + 1)
+
+    @property
+    def periods(self) -> list[float] | None:
+        """The lengths of the seasons to look for, unless only the values can tell."""
+        season = self.settings.season
+        return self.timeline.periods if season == "auto" else season or []
+
+    def target_rows(self, samples: Indices) -> Indices:
+        """The rows that are forecast, as (samples, steps)."""
+        return self.origins[samples, None] + self.ahead
 
     def inputs(self, origins: Indices, forecasts: list[Array]) -> Array:
         """The inputs of the step after these forecasts. Later target values are never read."""
@@ -63,10 +81,26 @@ class Windows:
         lags = self.settings.input_lags if self.exogenous.size else []
         return np.hstack(own + [self.exogenous[origins + start - lag] for lag in lags])
 
-    def observed(self, samples: Indices, steps: int) -> Array:
-        """The targets of the first steps, side by side."""
-        ahead = self.settings.horizon * np.arange(1, steps + 1)
-        return self.values[self.origins[samples, None] + ahead].reshape(len(samples), -1)
+    def observed(self, samples: Indices) -> Array:
+        """The targets of all the steps, side by side."""
+        return self.values[self.target_rows(samples)].reshape(len(samples), -1)
+
+    def whereabouts(self, samples: Indices) -> dict[str, np.ndarray]:
+        """What a trial keeps of where its forecasts start, and of where each step lies."""
+        origins, rows, timeline = self.origins[samples], self.target_rows(samples), self.timeline
+        return {
+            "rows": timeline.lines[rows],
+            "step_times": timeline.stamps[rows],
+            "origins": timeline.stamps[origins],
+            "spans": timeline.steps[np.column_stack([origins, rows[:, [0, -1]]])],
+            "series": timeline.series[origins],
+        }
+
+    def history(self, sample: int) -> dict[str, np.ndarray]:
+        """The first target in this sample's series, up to its origin, for a chart."""
+        origin, series = self.origins[sample], self.timeline.series
+        rows = slice(max(series.searchsorted(series[origin]), origin - MOST_HISTORY), origin + 1)
+        return {"history_times": self.timeline.stamps[rows], "history": self.values[rows, 0]}
 
     def forecast(self, predict: Callable[[Array], Array], samples: Indices) -> Array:
         """Recursive forecasts: each step is predicted from those before. Steps are side by side."""
@@ -79,15 +113,3 @@ class Windows:
         """The samples just before this one, over which a model with memory builds its state."""
         before = np.arange(max(sample - LEAD_IN, 0), sample)
         return before[self.origins[sample] - self.origins[before] == sample - before]
-
-    def persistence(self, samples: Indices) -> Array:
-        """The naive forecast: the latest value, at every step."""
-        return np.tile(self.values[self.origins[samples]], self.settings.steps)
-
-
-def runs(times: Array, series: Indices, groups: np.ndarray) -> Indices:
-    """Numbers the runs of evenly spaced rows. A gap, or another series or group, starts one."""
-    intervals, same = np.diff(times), np.diff(series) == 0
-    usual = np.median(intervals[same]) if same.any() else 1.0
-    uneven = np.abs(intervals - usual) > usual / 2  # the slack lets months differ in length
-    return np.append(0, np.cumsum(~same | uneven | (np.diff(groups) != 0)))

@@ -1,0 +1,1 @@
+"""The season and the level of a time series."""
