@@ -54,6 +54,7 @@ class Dataset:
     def has_gaps(self) -> bool:
         """Whether some inputs are missing."""
         return has_gaps(self.X)
+
     def adjusted(
         self, train: Indices, forward: Callable[[Any], Any], inverse: Callable[[Any], Any]
     ) -> "Dataset":

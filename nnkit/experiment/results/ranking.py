@@ -1,10 +1,12 @@
 """Ranks the models on each data set, with intervals and paired tests against the best.
 
-A forecaster is judged both across its folds and over time, and the more cautious verdict stands.
+Forecasts are judged over time. If their folds hold other series of the same times, they are judged
+across those too, and the more cautious verdict stands.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -78,7 +80,7 @@ def _rank_one(
 def _summary(views: list[Evidence], metric: Metric, rows: int) -> tuple[float, float, float]:
     """The mean score, and the ends of its interval."""
     mean, margin = views[0].mean, np.fmax.reduce([view.margin for view in views])
-    return mean, *interval(mean, margin, metric, rows, forecasts=len(views) > 1)
+    return mean, *interval(mean, margin, metric, rows, forecasts=views[-1].worst_ratios is not None)
 
 
 def _gap(model: list[Evidence], best: list[Evidence], metric: Metric) -> tuple[float, float]:
@@ -114,9 +116,22 @@ def _views(
         else:
             views[model] = [across_splits(by_split.loc[model].to_numpy(), ratio)]
         if forecasts:
-            steps = [np.vstack([np.asarray(spans(key)) for key in folds]) for folds in seeds]
-            views[model].append(over_time(scores, runs, steps, metric))
+            steps = [[np.asarray(spans(key)) for key in folds] for folds in seeds]
+            timed = over_time(scores, runs, [*map(np.vstack, steps)], metric)
+            views[model] = _with_time(views[model][0], timed, steps[0], ratio)
     return views
+
+
+def _with_time(
+    plain: Evidence, timed: Evidence, folds: list[Indices], test_to_train: float
+) -> list[Evidence]:
+    """Folds that follow each other are only blocks of time, and so are no evidence of their own."""
+    if not timed.freedom:
+        return [plain]
+    timed = replace(timed, mean=plain.mean)
+    if all(one[:, 0].max() < later[:, 0].min() for one, later in pairwise(folds)):
+        return [replace(timed, deviations=timed.deviations * np.sqrt(1 + test_to_train))]
+    return [plain, timed]
 
 
 def _by_split(trials: pd.DataFrame, name: str) -> pd.DataFrame | None:

@@ -95,7 +95,9 @@ def _attempt(dataset: Dataset, trial: Trial) -> TrialResult:
     if found.adjustment:
         facts["removed"] = found.adjustment
     if trial.illustrated and found.pipeline:
-        arrays |= _illustrations(found.pipeline, None if found.adjustment else dataset.plane, dataset, train)
+        arrays |= _illustrations(
+            found.pipeline, None if found.adjustment else dataset.plane, dataset, train
+        )
     return TrialResult(trial.key, {"status": "ok", **facts}, arrays)
 
 
@@ -136,7 +138,9 @@ def _tuned(dataset: Dataset, recipe: Recipe, train: Indices, seed: int) -> dict[
     return best
 
 
-def _illustrations(pipeline: Pipeline, plane: Array | None, dataset: Dataset, train: Indices) -> dict[str, np.ndarray]:
+def _illustrations(
+    pipeline: Pipeline, plane: Array | None, dataset: Dataset, train: Indices
+) -> dict[str, np.ndarray]:
     arrays = {}
     if len(curve := np.ravel(getattr(pipeline.model, "loss_curve_", []))) > 1:
         arrays["loss_curve"] = curve[:CURVE_POINTS].astype(float)
