@@ -90,10 +90,13 @@ def _read(table: Table, names: list[str]) -> pd.Index:
 def _dated_column(roles: Roles, is_series: bool, by: str | None) -> tuple[str, pd.Index] | None:
     """Of the columns that hold dates, the one with the most. Its equals must agree on the order."""
     table, found = roles.table, {}
+    if isinstance(index := table.frame.index, pd.DatetimeIndex | pd.PeriodIndex):
+        return index.name or "the index", row_times(Table(pd.DataFrame({"time": index})), ["time"])
+    series = table.frame[by].nunique(dropna=False) if by else 1
     for name, column in table.frame.items():
         if name in (*roles.values, by) or isinstance(column.dtype, pd.SparseDtype):
             continue
-        if (is_series or not OF_STATION.search(plain(name))) and _is_dated(column):
+        if (is_series or not OF_STATION.search(plain(name))) and _is_dated(column, series):
             within = column.groupby(table.frame[by].to_numpy() if by else np.zeros(len(column)))
             if within.nunique().max() > 1:
                 found[name] = _read(table, [name])
@@ -109,7 +112,7 @@ def _dated_column(roles: Roles, is_series: bool, by: str | None) -> tuple[str, p
     return best[0], found[best[0]]
 
 
-def _is_dated(column: pd.Series) -> bool:
+def _is_dated(column: pd.Series, series: int) -> bool:
     if column.dtype.kind not in "iuf":
         return holds_dates(column) or _periods(column) is not None
     # Numbers could be measurements, so they must also be evenly spaced as dates.
@@ -118,7 +121,7 @@ def _is_dated(column: pd.Series) -> bool:
         return False
     with suppress(ValueError):
         if values.between(1600, 2299).all():
-            return (values.diff() == 1).mean() > 0.8 and values.max() - values.min() < len(column)
+            return (values.diff() == 1).mean() > 0.8 and column.value_counts().max() <= series
         dates = _periods(values)
         if dates is None and holds_dates(values):
             dates = pd.to_datetime(values.astype("int64").astype(str).str[:8], format="%Y%m%d")

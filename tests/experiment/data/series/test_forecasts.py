@@ -128,7 +128,7 @@ def test_a_report_draws_forecasts_beside_other_data(sales, table):
         {"name": "table", "table": table, "target": "v"},
     ]
     nnkit.run({"data": data, "models": "knn", "split": "holdout"}, "out")
-    assert Path("out/report.html").read_text("utf-8").count("Forecasts of v against time") == 2
+    assert Path("out/report.html").read_text("utf-8").count("<figcaption>Forecasts of v") == 2
     times = pd.read_csv("out/predictions.csv").groupby("data")["time"].last()
     assert times["shops"].startswith("2008-12-01") and times["undated"] == "107"
     assert pd.isna(times["table"])
