@@ -83,7 +83,7 @@ def within_split(
 def over_time(
     scores: Array, runs: list[Predictions], spans: list[Indices], metric: Metric
 ) -> Evidence:
-    """A jackknife over time. `spans` has each forecast's origin, first target and last, in steps."""
+    """A jackknife over time. `spans` has the steps of each origin, first target and last."""
     origins, span = spans[0][:, 0], int(np.ptp(spans[0][0]))
     blocks = TimeBlocks.of(np.concatenate(spans)[:, 0], span)
     kept = [blocks.block_of(s[:, 0]) != np.arange(blocks.count)[:, None] for s in spans]
