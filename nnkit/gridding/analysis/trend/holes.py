@@ -1,5 +1,8 @@
 """Fills a predictor's holes from its values at the stations, so that they alone speak there."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
 from nnkit.gridding.analysis.network import Roster, StationNetwork
@@ -13,24 +16,36 @@ from nnkit.numerics.types import Array
 BLOCK = 1 << 16  # places
 
 
-def filled(
-    values: Array, places: Places, given: Array, roster: Roster, network: StationNetwork
-) -> Estimate:
-    """`values` at these places, as (places, components), from those `given` at a roster's stations.
+@dataclass(frozen=True)
+class HoleFiller:
+    #: (stations, components): a predictor at the roster's stations, NaN in holes.
+    given: Array
+    roster: Roster
+    network: StationNetwork
 
-    If fewer than two stations have it, it is the same everywhere, and so has no effect.
-    """
-    known, holes = np.isfinite(given.sum(axis=1)), np.flatnonzero(np.isnan(values.sum(axis=1)))
-    found = Estimate(values.copy(), np.zeros(values.shape))
-    if known.sum() < 2:
-        return found._replace(mean=found.variance)
-    for component, column in enumerate(given.T if holes.size else ()):
-        column = np.where(known, column, np.median(column[known]))
-        readings = Readings.of(roster.layout, column).without(~known)
-        field = RandomField.fit(readings, fit_spectrum([readings], network.map_axes))
-        # The field takes up what the stations in a hole show, so only the rest is in doubt.
-        for rows in np.split(holes, range(BLOCK, len(holes), BLOCK)):
-            stencil = Stencil(roster.layout, network.framed(places.take(rows)))
-            found.mean[rows, component], variance = field.at(stencil)
-            found.variance[rows, component] = variance * (stencil.shepard @ known)
-    return found
+    def __call__(self, values: Array, places: Places) -> Estimate:
+        """If fewer than two stations have it, it is the same everywhere, and so has no effect."""
+        found = Estimate(values.copy(), np.zeros(values.shape))
+        if self._known.sum() < 2:
+            return found._replace(mean=found.variance)
+        holes = np.flatnonzero(np.isnan(values.sum(axis=1)))
+        for start in range(0, len(holes), BLOCK):
+            rows = holes[start : start + BLOCK]
+            stencil = Stencil(self.roster.layout, self.network.framed(places.take(rows)))
+            for component, field in enumerate(self._fields):
+                found.mean[rows, component], variance = field.at(stencil)
+                # The analysis takes up what the stations in a hole show, so that is not in doubt.
+                found.variance[rows, component] = variance * (stencil.shepard @ self._known)
+        return found
+
+    @cached_property
+    def _known(self) -> np.ndarray:
+        return np.isfinite(self.given.sum(axis=1))
+
+    @cached_property
+    def _fields(self) -> list[RandomField]:
+        known, layout = self._known, self.roster.layout
+        columns = np.where(known, self.given.T, np.median(self.given[known], axis=0)[:, None])
+        series = [Readings.of(layout, column).without(~known) for column in columns]
+        spectrum = fit_spectrum(series, self.network.map_axes)
+        return [RandomField.fit(readings, spectrum) for readings in series]

@@ -14,7 +14,7 @@ import numpy as np
 from nnkit.gridding.analysis.history.series import CompletedSeries
 from nnkit.gridding.analysis.learnt import Learnt
 from nnkit.gridding.analysis.network import StationNetwork
-from nnkit.gridding.analysis.trend.holes import filled
+from nnkit.gridding.analysis.trend.holes import HoleFiller
 from nnkit.gridding.predictors import Predictor
 from nnkit.gridding.space import Places
 from nnkit.numerics.types import Array
@@ -67,7 +67,8 @@ class Likeness:
                 self.series.scale.forward(part) if one.is_background else _ranks(part, quantiles)
                 for part in (column, one.at_stations(0)[roster.stations])
             )
-            columns.append(filled(own[:, None], places, given[:, None], roster, self.network).mean)
+            fill = HoleFiller(given[:, None], roster, self.network)
+            columns.append(fill(own[:, None], places).mean)
         return replace(places, covariates=np.hstack(columns))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from nnkit.gridding.analysis.history.series import CompletedSeries, Moment
 from nnkit.gridding.analysis.levelled import Levelled
 from nnkit.gridding.analysis.network import Roster, StationNetwork
-from nnkit.gridding.analysis.trend.holes import filled
+from nnkit.gridding.analysis.trend.holes import HoleFiller
 from nnkit.gridding.analysis.trend.lapse import Profile, fit_profile
 from nnkit.gridding.analysis.trend.slopes import SlopeEvidence
 from nnkit.gridding.predictors import Predictor
@@ -108,9 +108,10 @@ class Pairing:
             heights = np.where(np.isnan(ground), heights, ground)
         return self.series.scale.forward(values) - self._profile(heights)
 
+    @cached_property
+    def _fillers(self) -> list[HoleFiller]:
+        return [HoleFiller(given, self.roster, self.network) for given in self._given]
+
     def _filled(self, columns: list[Array], places: Places) -> Estimate:
-        found = [
-            filled(column, places, given, self.roster, self.network)
-            for column, given in zip(columns, self._given, strict=True)
-        ]
+        found = [fill(column, places) for fill, column in zip(self._fillers, columns, strict=True)]
         return Estimate(*(np.stack(parts, axis=2) for parts in zip(*found, strict=True)))
