@@ -10,7 +10,7 @@ import numpy as np
 from nnkit.gridding.analysis.history.series import CompletedSeries
 from nnkit.gridding.analysis.options import Targets
 from nnkit.gridding.analysis.results.checks import CHECKS, Checks
-from nnkit.gridding.analysis.results.drawing import Drawing, Drawn
+from nnkit.gridding.analysis.results.drawing import TILE, Drawing, Drawn
 from nnkit.gridding.analysis.results.ensemble import Ensemble
 from nnkit.gridding.analysis.results.gains import Gain
 from nnkit.gridding.analysis.results.method import Method
@@ -25,7 +25,6 @@ from nnkit.numerics.statistics import ceil_div
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
 
-TILE = 4096  # targets: their neighbours stay in the cache
 HELD_REPORTS = 200_000  # over the times whose fits are in memory together
 
 
@@ -110,13 +109,11 @@ class Analyser:
         ]
 
     def _drawing(self, step: int, places: Places, rows: Indices | slice) -> Drawing:
-        shift = self.tuning.shift(step)
-        added = shift.at_targets(places, rows) if shift else None
-        surface = self.tuning.surface(step, shift)
+        surface, trend = self.tuning.surface(step, places, rows)
         reports = self.series.timeline[step]
         assert reports is not None
         bounds = self.series.kind.bounds(reports.values[self.series.verdicts[step].chances > 0])
-        return Drawing.of(surface, bounds, self.method, places, added)
+        return Drawing.of(surface, bounds, self.method, places, trend)
 
     def _analysis(
         self,
@@ -129,7 +126,8 @@ class Analyser:
         targets, requests, surface = self.targets, self.requests, drawing.surface
         members = np.empty((requests.members, 0))
         if len(drawn.values) and (requests.members or targets.means is not None):
-            ensemble = Ensemble(drawing, drawn, simulator(), self.randomness[step])
+            noise = self.tuning.offsets.noise if self.tuning.offsets else 0.0
+            ensemble = Ensemble(drawing, drawn, simulator(), self.randomness[step], noise)
             if targets.means is None:
                 members = ensemble.members(requests.members)
             else:

@@ -17,6 +17,7 @@ from nnkit.gridding.analysis.quality.verdicts import Verdicts, judge
 from nnkit.gridding.analysis.results.gains import gains
 from nnkit.gridding.analysis.results.method import Method
 from nnkit.gridding.analysis.results.requests import Requests
+from nnkit.gridding.analysis.tuner import tune
 from nnkit.gridding.analysis.tuning import Tuning
 from nnkit.gridding.analysis.wind import Compasses, WindAnalyser, speed_predictors, speed_survey
 from nnkit.gridding.predictors import Predictor
@@ -99,10 +100,8 @@ def _analyser(
             obeyed[step] = verdicts[step].believing(believed | (options.quality_control == "list"))
     series = CompletedSeries.of(survey, obeyed, times)
     steps = [step for step in obeyed if series.count(step) > 1]
-    tuning = Tuning.fit(network, series, predictors, steps, survey.learnt, start)
-    targets = replace(
-        targets, places=tuning.likeness.of_targets(places) if tuning.likeness else places
-    )
+    tuning = tune(Tuning(network, series), predictors, steps, places, survey.learnt, start)
+    targets = replace(targets, places=tuning.placed(places))
     method = (
         Method.on_map(options.model, options.parameters, tuning.network) if options.model else None
     )

@@ -53,8 +53,9 @@ class Surface:
     fields: list[RandomField]
     kind: Kind
     scale: ValueScale
-    #: What the profile and the predictors give at the stations.
+    #: What the profile and the predictors give at the stations; and at each if it is held out.
     trend: Estimate
+    unseen: Estimate
 
     @classmethod
     def fit(
@@ -73,7 +74,8 @@ class Surface:
         fields = [field.doubting(moment.doubts) for field in levelled.fields(spectrum)]
         if scale.rooted:  # a margin in the variance would add to the amount
             fields = [replace(field, flattery=1.0) for field in fields]
-        return cls(moment, levelled, fields, kind, scale, levelled.trend(roster.places, shift))
+        trend = levelled.trend(roster.places, shift)
+        return cls(moment, levelled, fields, kind, scale, trend, trend)
 
     @property
     def roster(self) -> Roster:
@@ -123,7 +125,7 @@ class Surface:
     @cached_property
     def leave_one_out(self) -> Estimate:
         found = [field.leave_one_out(self.moment.filled) for field in self.fields]
-        return self._joined(found, self.trend)
+        return self._joined(found, self.unseen)
 
     def _joined(self, components: list[Estimate], trend: Estimate) -> Estimate:
         """The components of a vector share one variance, so that no axis is special."""

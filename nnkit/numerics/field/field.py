@@ -29,6 +29,10 @@ class Estimate(NamedTuple):
     mean: Array
     variance: Array
 
+    def plus(self, other: "Estimate") -> "Estimate":
+        """The sum of two that are independent."""
+        return Estimate(self.mean + other.mean, self.variance + other.variance)
+
     def take(self, rows: Indices | slice) -> "Estimate":
         return Estimate(self.mean[rows], self.variance[rows])
 

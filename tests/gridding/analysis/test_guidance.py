@@ -159,6 +159,21 @@ def test_a_series_has_a_slope_for_each_time_and_dry_times(rng):
     assert not misses[60:90].any()
 
 
+def test_a_series_maps_what_lasts_apart_from_the_weather(rng):
+    sites = points(rng, 240, coast=lambda x, y: np.abs(detail(x, y)))
+    sites["v"] = 2 * np.exp(-3 * sites.coast) + 0.3 * rng.normal(size=240)
+    days = [
+        sites.assign(v=sites.v + 3 * np.sin(3 * sites.x + day), time=f"2020-01-0{day}")
+        for day in range(1, 6)
+    ]
+    table = pd.concat(days).assign(v=lambda all: all.v + 0.1 * rng.normal(size=1200))
+    known, wanted = table.loc[table.index < 100], table.loc[table.index >= 100]
+    misses, errors, found = estimate(known, wanted, covariates="coast")
+    assert rmse(misses) < 0.4 < 0.55 < rmse(estimate(known, wanted)[0])
+    assert 0.82 < np.mean(np.abs(misses) < 1.645 * errors) < 0.97
+    assert found["v"].attrs["cross_validated_rmse"] == pytest.approx(rmse(misses), rel=0.25)
+
+
 def test_an_extreme_that_the_background_has_is_kept(network):
     X, y = network
     table = pd.DataFrame({"x": X[:, 0], "y": X[:, 1], "v": y - 25 * (np.arange(120) == 0)})

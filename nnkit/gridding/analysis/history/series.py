@@ -12,8 +12,8 @@ from nnkit.gridding.analysis.network import Roster, StationNetwork
 from nnkit.gridding.analysis.quality.departures import Survey
 from nnkit.gridding.analysis.quality.verdicts import Verdicts
 from nnkit.gridding.analysis.scales import ValueScale
-from nnkit.gridding.kinds import Kind
-from nnkit.gridding.stations.history import Timeline
+from nnkit.gridding.kinds import GENERIC, Kind
+from nnkit.gridding.stations.history import Reports, Timeline
 from nnkit.numerics.types import Array, Indices
 
 REGULAR = 0.05  # of the times: filling in rarer stations, such as ships, would cost too much
@@ -96,6 +96,15 @@ class CompletedSeries:
         return cls(
             timeline, survey.kind, scale, verdicts, regulars, guesses, variances.mean(axis=2)
         )
+
+    @classmethod
+    def of_one_map(cls, values: Array) -> Self:
+        """Of a generic variable, as (stations, 1) with NaN for a station that has no value."""
+        known, none = np.isfinite(values[:, 0]), np.empty((1, 0, 1))
+        timeline: Timeline = [Reports(np.arange(len(values)), np.nan_to_num(values))]
+        verdicts = {0: Verdicts(1.0 * known, known, known & False)}
+        scale = ValueScale(rooted=False, step=0.0)
+        return cls(timeline, GENERIC, scale, verdicts, np.arange(0), none, none[..., 0])
 
     def stations(self, step: int) -> Indices:
         """Those that have a report or a guess at this time."""

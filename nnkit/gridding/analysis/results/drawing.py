@@ -21,6 +21,8 @@ from nnkit.numerics.field.layout import Layout
 from nnkit.numerics.field.stencil import Stencil
 from nnkit.numerics.types import Array, Indices
 
+TILE = 4096  # targets: their neighbours stay in the cache
+
 
 class Drawn(NamedTuple):
     """Each array is (places, components)."""
@@ -65,15 +67,13 @@ class Drawing:
         bounds: Bounds,
         method: Method | None,
         targets: Places,
-        shift: Estimate | None,
+        trend: Estimate,
     ) -> Self:
-        """`shift` is what predictors add at the targets."""
-        trend = surface.levelled.trend(targets, shift)
         if method is None:
             return cls(surface, bounds, trend, None)
         model = _fit(method, surface, surface.moment.used)
-        field, extremes = method.predict(model, targets), surface.moment.verdicts.extreme
-        at_extremes = _at_stations(method, model, surface, np.flatnonzero(extremes))
+        field, extremes = method.predict(model, targets), np.flatnonzero(surface.moment.verdicts.extreme)
+        at_extremes = _at_stations(method, model, surface, extremes) + surface.trend.mean[extremes]
         return cls(
             surface, bounds, trend, PluginFit(method, model, field + trend.mean, at_extremes)
         )
@@ -138,7 +138,7 @@ class Drawing:
         surface = self.surface
         held = hold_out(self.layout, surface.moment.verdicts.chances > 0, targets, times, step)
         stencil = Stencil(self.layout, self.layout.places[held.rows], held.radii)
-        own = surface.held_out(stencil, surface.trend.take(held.rows))
+        own = surface.held_out(stencil, surface.unseen.take(held.rows))
         if self.plugin is None:
             return self._compared(held.rows, own, None, stencil)
         theirs, (method, fitted, *_) = np.full(own.mean.shape, np.nan), self.plugin
@@ -146,7 +146,7 @@ class Drawing:
             if (remaining := remaining & surface.moment.verdicts.fitted).any():
                 model = _fit(method, surface, remaining, fitted)
                 theirs[checks] = _at_stations(method, model, surface, held.rows[checks])
-        return self._compared(held.rows, own._replace(mean=theirs), own, stencil)
+        return self._compared(held.rows, own._replace(mean=theirs + surface.unseen.mean[held.rows]), own, stencil)
 
     def _compared(
         self, rows: Indices, estimate: Estimate, best: Estimate | None, stencil: Stencil | None
@@ -167,4 +167,4 @@ def _fit(method: Method, surface: Surface, rows: np.ndarray, like: Model | None 
 
 
 def _at_stations(method: Method, model: Model, surface: Surface, rows: Indices) -> Array:
-    return method.predict(model, surface.roster.places.take(rows)) + surface.trend.mean[rows]
+    return method.predict(model, surface.roster.places.take(rows))

@@ -21,6 +21,8 @@ class Ensemble(NamedTuple):
     drawn: Drawn
     simulator: Simulator
     randomness: Randomness
+    #: Variance that is each place's own, besides the field's noise.
+    noise: float
 
     def members(self, count: int) -> np.ndarray:
         """(count, places), of the first component. Each place's follow its quantiles."""
@@ -59,4 +61,9 @@ class Ensemble(NamedTuple):
 
     def _scores(self, component: int, count: int) -> Scores:
         randomness = self.randomness._replace(seed=[*self.randomness.seed, component])
-        return self.simulator.scores(self.drawing.surface.fields[component], count, randomness)
+        scores = self.simulator.scores(self.drawing.surface.fields[component], count, randomness)
+        if not self.noise:
+            return scores
+        rest = 1 - self.noise / np.maximum(self.drawn.latent.variance[:, :1], self.noise)
+        noise = np.sqrt(1 - rest * (1 - scores.noise**2), dtype=np.float32)
+        return Scores(scores.field * np.sqrt(rest, dtype=np.float32), noise)

@@ -7,6 +7,8 @@ import numpy as np
 
 from nnkit.gridding.analysis.learnt import Learnt
 from nnkit.gridding.analysis.levelled import USUAL_TIMES
+from nnkit.gridding.analysis.tuner import tune
+from nnkit.gridding.space import Places
 from nnkit.gridding.analysis.tuning import Tuning
 from nnkit.numerics.spatial.sites import spread_rows
 
@@ -29,7 +31,7 @@ def gains(tuning: Tuning, steps: Sequence[int]) -> list[Gain]:
 
     def tuned(without: int | None) -> Tuning:
         kept = [one for number, one in enumerate(predictors) if number != without]
-        return Tuning.fit(regression.network, series, kept, some, Learnt())
+        return tune(Tuning(regression.network, series), kept, some, _nowhere(tuning), Learnt())
 
     rmse = _rmse(tuning if len(some) == len(steps) else tuned(None), some)
     return [
@@ -38,10 +40,14 @@ def gains(tuning: Tuning, steps: Sequence[int]) -> list[Gain]:
     ]
 
 
+def _nowhere(tuning: Tuning) -> Places:
+    return tuning.network.places.take(slice(0))
+
+
 def _rmse(tuning: Tuning, steps: Sequence[int]) -> float:
     misses = []
     for step in steps:
-        surface = tuning.surface(step, tuning.shift(step))
+        surface = tuning.surface(step, _nowhere(tuning))[0]
         scale, moment = surface.scale, surface.moment
         found = scale.backward(moment.reports) - scale.moments(surface.leave_one_out).mean
         misses.append(found[moment.verdicts.chances > 0])
