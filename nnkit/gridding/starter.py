@@ -17,6 +17,7 @@ from nnkit.tables import write_csv
 
 CENTRE = -30.0, 45.0  # open sea
 HALF_WIDTH, HALF_HEIGHT = 4.0, 2.2  # degrees
+U, V = np.linspace(-1.2, 1.2, 481), np.linspace(-1.2, 1.2, 265)  # the rasters' axes, in those
 STATIONS = 240
 LAPSE_RATE = -0.0065
 DISTRICTS = {
@@ -36,9 +37,12 @@ def write_starter(folder: Path) -> list[Path]:
         "hourly.csv": partial(write_csv, synthetic_hours(stations)),
         "latest.csv": partial(write_csv, synthetic_next_hour(stations)),
         "terrain.nc": _write_terrain,
+        "radar.nc": _write_radar,
         "districts.geojson": _write_districts,
         "grid.yaml": _copy_config,
         "areas.yaml": _copy_config,
+        "radar.yaml": _copy_config,
+        "ensemble.yaml": _copy_config,
         "maps.yaml": _copy_config,
         "append.yaml": _copy_config,
         "study.yaml": _copy_config,
@@ -59,7 +63,7 @@ def synthetic_stations() -> pd.DataFrame:
     height, noise = np.round(_relief(u, v)), rng.normal(size=(6, STATIONS))
     low = np.exp(-((u + 0.35) ** 2 + (v - 0.3) ** 2) / 0.35)
     east, north = 4 - 30 * (v - 0.3) * low + 0.5 * noise[0], 30 * (u + 0.35) * low + 0.5 * noise[1]
-    front = np.exp(-(((u + 0.15 - 0.6 * v + 0.3 * v**2) / 0.28) ** 2))
+    front = _rain_band(u, v)
     table = pd.DataFrame(
         {
             "station": [f"synthetic-{number:03}" for number in range(1, STATIONS + 1)],
@@ -68,7 +72,7 @@ def synthetic_stations() -> pd.DataFrame:
             "elevation": height,
             "temperature": np.round(_temperature(u, v, height, 0) + 0.25 * noise[2], 1),
             "pressure": np.round(1018 - 19 * low + 3 * u + 0.15 * noise[3], 1),
-            "rain": np.round(np.maximum(5 * front - 1.2 + 0.2 * noise[4], 0) ** 2, 1),
+            "rain": np.round(_rain(u, v, 0.1 * noise[4]), 1),
             "humidity": np.round(np.minimum(68 + 32 * front - 8 * u + 2 * noise[5], 100)),
             "wind_speed": np.round(np.hypot(east, north), 1),
             "wind_direction": np.round(np.degrees(np.arctan2(-east, -north))) % 360,
@@ -106,6 +110,16 @@ def _temperature(u: Array, v: Array, height: Array, hour: float | Array) -> Arra
     return 15 - 2.5 * v + 2.5 * front - 3 * np.cos((hour - 3) * np.pi / 12) + LAPSE_RATE * height
 
 
+def _rain_band(u: Array, v: Array) -> Array:
+    return np.exp(-(((u + 0.15 - 0.6 * v + 0.3 * v**2) / 0.28) ** 2))
+
+
+def _rain(u: Array, v: Array, noise: Array) -> Array:
+    """A band of rain, with cells in it that are finer than the network."""
+    cells = np.sin(31 * u + 9 * np.sin(7 * v)) * np.sin(23 * v + 5 * np.sin(11 * u))
+    return np.maximum((5 + 0.8 * cells) * _rain_band(u, v) - 1.2 + noise, 0) ** 2
+
+
 def _relief(u: Array, v: Array) -> Array:
     """Metres above the sea, for u and v from -1 to 1: a dome and a ridge, roughened by waves."""
     rng, rough = np.random.default_rng(7), np.zeros(np.broadcast(u, v).shape)
@@ -119,18 +133,28 @@ def _relief(u: Array, v: Array) -> Array:
 
 
 def _write_terrain(path: Path) -> None:
-    u, v = np.linspace(-1.2, 1.2, 481), np.linspace(-1.2, 1.2, 265)
-    height = np.maximum(_relief(u, v[:, None]), 0).astype(np.float32)
-    terrain = xarray.Dataset(
-        {"elevation": (("lat", "lon"), height, {"units": "m"})},
+    height = np.maximum(_relief(U, V[:, None]), 0)
+    _write_raster(path, "elevation", height, "m", "terrain of an island that does not exist")
+
+
+def _write_radar(path: Path) -> None:
+    noise = np.random.default_rng(3).normal(0, 0.05, (len(V), len(U)))
+    rain = 0.7 * _rain(U, V[:, None], noise).round(1)
+    rain[np.hypot(U + 0.35, V[:, None] + 0.4) < 0.15] = np.nan
+    _write_raster(path, "rain", rain, "mm", "radar")
+
+
+def _write_raster(path: Path, name: str, values: Array, units: str, title: str) -> None:
+    raster = xarray.Dataset(
+        {name: (("lat", "lon"), values.astype(np.float32), {"units": units})},
         {
-            "lon": ("lon", CENTRE[0] + HALF_WIDTH * u, {"units": "degrees_east"}),
-            "lat": ("lat", CENTRE[1] + HALF_HEIGHT * v, {"units": "degrees_north"}),
+            "lon": ("lon", CENTRE[0] + HALF_WIDTH * U, {"units": "degrees_east"}),
+            "lat": ("lat", CENTRE[1] + HALF_HEIGHT * V, {"units": "degrees_north"}),
         },
-        {"title": "Synthetic terrain of an island that does not exist"},
+        {"title": f"Synthetic {title}"},
     )
     with atomic_write(path) as scratch:
-        terrain.to_netcdf(scratch, encoding={axis: {"_FillValue": None} for axis in terrain.coords})
+        raster.to_netcdf(scratch, encoding={axis: {"_FillValue": None} for axis in raster.coords})
 
 
 def _write_districts(path: Path) -> None:
@@ -138,8 +162,7 @@ def _write_districts(path: Path) -> None:
     import shapely
     from contourpy import contour_generator
 
-    u, v = np.linspace(-1.2, 1.2, 481), np.linspace(-1.2, 1.2, 265)
-    coasts = contour_generator(u, v, _relief(u, v[:, None])).lines(0.5)
+    coasts = contour_generator(U, V, _relief(U, V[:, None])).lines(0.5)
     land = shapely.union_all([shapely.Polygon(ring).buffer(0) for ring in coasts if len(ring) > 20])
     towns = shapely.multipoints(list(DISTRICTS.values()))
     shares = shapely.voronoi_polygons(towns, extend_to=land, ordered=True).geoms
