@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Any, TypeVar
 
 __all__ = ["track"]
 
@@ -20,24 +20,30 @@ def track(items: Iterable[T], description: str, total: int) -> Iterator[T]:
     if not enabled.get():
         yield from items
         return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    bar = Progress(console=Console(stderr=True), transient=True)
-    task = bar.add_task(description, total=total)
-    due = time.monotonic() + QUIET_SECONDS
+    bar, due = None, time.monotonic() + QUIET_SECONDS
     enabled.set(False)
     try:
         for done, item in enumerate(items, 1):
             yield item
-            bar.advance(task)
             if time.monotonic() > due and done < total:
-                due = time.monotonic() + LOG_SECONDS
+                due, bar = time.monotonic() + LOG_SECONDS, bar or _bar(description, total, done)
                 if bar.console.is_terminal:
                     bar.start()
                 else:
                     logging.getLogger("nnkit").info("%s: %d of %d", description, done, total)
+            if bar:
+                bar.update(bar.task_ids[0], completed=done)
     finally:
         enabled.set(True)
-        if bar.live.is_started:
+        if bar and bar.live.is_started:
             bar.stop()
+
+
+def _bar(description: str, total: int, done: int) -> Any:
+    """Quick work does not wait for the library."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True), transient=True)
+    bar.add_task(description, total=total, completed=done)
+    return bar

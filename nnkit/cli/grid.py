@@ -1,5 +1,9 @@
 """`nnkit grid`, whose options are the fields of `GridSettings`, and `nnkit init`."""
 
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, get_args, get_origin
@@ -26,12 +30,27 @@ METAVARS |= {
 }
 
 
+@contextmanager
+def _importing() -> Iterator[None]:
+    """Imports make many lasting objects, which the collector would search again and again."""
+    before, collecting = len(sys.modules), gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if len(sys.modules) > before:
+            gc.freeze()
+        if collecting:
+            gc.enable()
+
+
 class SettingsCommand(click.Command):
     """Builds its options on first use, so that other commands do not wait for pydantic."""
 
     @cached_property
     def options(self) -> list[click.Parameter]:
-        from nnkit.gridding import GridSettings
+        with _importing():
+            from nnkit.gridding import GridSettings
 
         fields = GridSettings.model_fields
         return [_option(name, field) for name, field in fields.items() if name not in SHARED]
@@ -96,7 +115,8 @@ def grid(options: dict[str, str], parameters: dict[str, str], **given: Any) -> N
     --value and --kind for several variables, and -o for several outputs. Several files, or a
     pattern such as 'data/*.csv', make one table.
     """
-    from nnkit.gridding import GridSettings, job
+    with _importing():
+        from nnkit.gridding import GridSettings, job
 
     given["file"] = list(given["file"]) if given["file"][1:] else given["file"][0]
     if options:

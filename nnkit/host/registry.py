@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib.metadata import Distribution, EntryPoint, entry_points
+from importlib.metadata import EntryPoint, EntryPoints, entry_points
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -131,12 +131,16 @@ def forget_plugins() -> None:
 @cache
 def _installed(kind: PluginKind) -> tuple[Plugin, ...]:
     entries = sorted(entry_points(group=f"nnkit.{kind}s"), key=lambda entry: entry.name)
-    return tuple(_declared(kind, entry, entry.dist) for entry in entries if entry.dist)
+    # A distribution parses its files again for each question, so each is asked once.
+    origins = {entry.dist for entry in entries if entry.dist}
+    known = {origin: (origin.name, origin.version, origin.entry_points) for origin in origins}
+    return tuple(_declared(kind, entry, *known[entry.dist]) for entry in entries if entry.dist)
 
 
-def _declared(kind: PluginKind, entry: EntryPoint, origin: Distribution) -> Plugin:
+def _declared(
+    kind: PluginKind, entry: EntryPoint, distribution: str, version: str, others: EntryPoints
+) -> Plugin:
     """The plugin, with what its distribution's other entry points say of it."""
-    others = origin.entry_points
 
     def listed(group: str) -> list[str]:
         return [other.name for other in others.select(group=f"{entry.group}.{group}")]
@@ -146,8 +150,8 @@ def _declared(kind: PluginKind, entry: EntryPoint, origin: Distribution) -> Plug
     return Plugin(
         kind,
         entry.name,
-        origin.name,
-        origin.version,
+        distribution,
+        version,
         entry.load,
         tuple(extension.lower() for name, _, extension in claims if name == entry.name),
         by_contents=entry.name in listed("by_contents"),
