@@ -4,7 +4,7 @@ import math
 import re
 from typing import Any, NamedTuple
 
-from nnkit.errors import InputError
+from nnkit.errors import InputError, require
 
 #: Units as headers spell them, and as the CF conventions do.
 UNITS = {
@@ -133,8 +133,7 @@ def in_metres(units: str | None, owner: str) -> float:
 
 
 def _parsed(units: str) -> Any:
-    import cf_units
-
+    cf_units = require("cf_units", "units")
     try:
         with cf_units.suppress_errors():
             unit = cf_units.Unit(units)

@@ -4,13 +4,14 @@ import subprocess
 import sys
 from itertools import product
 
-import cf_units
 import pytest
 
 from nnkit import InputError
 from nnkit.tables import cf_times
 from nnkit.tables.names import units_in
 from nnkit.tables.units import COMMON, SPELLINGS, conversion, in_metres, standard
+
+cf_units = pytest.importorskip("cf_units")
 
 
 def test_the_common_units_agree_with_udunits():
