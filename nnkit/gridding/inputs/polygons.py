@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from nnkit.errors import InputError, Setting, blame, listing, require, suggestion
+from nnkit.errors import InputError, Setting, blame, listing, suggestion
 from nnkit.gridding.inputs import geometry
-from nnkit.gridding.inputs.polygon_files import read_features
+from nnkit.gridding.inputs.polygon_files import read_features, shapes_of
 from nnkit.gridding.space import LON_LAT, Space
 from nnkit.numerics.spatial.sphere import wrapped
 from nnkit.numerics.types import Array, Indices
@@ -184,27 +184,13 @@ def open_polygons(given: Any, setting: str, layer: str | None) -> Polygons:
     source = str(given) if isinstance(given, Path) else f"the {setting}"
     with blame(setting):
         try:
-            geometries, attributes, crs = read_features(given, Setting(f"{setting}_layer", layer))
-            crs = _known(crs)
+            features = read_features(given, Setting(f"{setting}_layer", layer))
+            geometries = shapes_of(features)
             if not np.isfinite(shapely.get_coordinates(geometries)).all():
                 raise InputError("a coordinate is not a number")
         except InputError as error:
             raise InputError(f"cannot read {source}: ", *error.args) from error
-        attributes = attributes.rename(columns=str).set_axis(range(1, len(geometries) + 1))
-        return Polygons(setting, source, geometries, attributes, crs)._with(
+        attributes = features.attributes.rename(columns=str).set_axis(range(1, len(geometries) + 1))
+        return Polygons(setting, source, geometries, attributes, features.crs)._with(
             geometry.polygonal(geometries)
         )
-
-
-def _known(crs: Any) -> Any:
-    """Plain degrees need no pyproj. A GeoPackage calls a missing CRS undefined."""
-    if crs is None or "undefined" in str(crs).lower().partition(",")[0]:
-        return None
-    if re.fullmatch(r".*(EPSG:+4326|CRS84)", str(crs), re.IGNORECASE):
-        return LON_LAT
-    pyproj = require("pyproj", "geo")
-    try:
-        found = pyproj.CRS.from_user_input(crs)
-    except pyproj.exceptions.CRSError as error:
-        raise InputError(f"its projection {str(crs)!r:.80} is not known") from error
-    return None if found.is_engineering else found

@@ -105,15 +105,15 @@ def test_names(columns, chosen, names):
 @pytest.mark.parametrize(
     ("name", "contents", "message"),
     [
-        ("a.geojson", "{", "is not JSON"),
+        ("a.geojson", "{", "is not GeoJSON, a GeoPackage or a shapefile (Expecting"),
         ("a.geojson", "3", "is not GeoJSON"),
         ("a.geojson", '{"type": "Polygon", "coordinates": [[1, 2]]}', "feature 1 is not"),
         ("a.geojson", '{"features": []}', "holds no polygons"),
         ("a.geojson", json.dumps(collection([box(0, 0, 1e5, 1e5)])), "is not in degrees"),
         ("a.geojson", json.dumps(collection(name="ab")), "no column 'nmae'. Did you mean 'name'"),
-        ("a.gpkg", "text", "not those of a .gpkg"),
+        ("a.gpkg", "text", "is not GeoJSON, a GeoPackage or a shapefile"),
         ("a.zip", "text", "not a zip file"),
-        ("a.kml", "text", "must end in one of"),
+        ("a.kml", "<kml/>", "is not GeoJSON, a GeoPackage or a shapefile"),
     ],
 )
 def test_bad_files_are_named(stations, nnkit_cli, name, contents, message):

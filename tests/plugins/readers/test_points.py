@@ -39,7 +39,11 @@ def test_geojson():
     table = nnkit.read(path, missing=-999)
     assert table.loc[1, :"station"].tolist() == [8, 47, 500, 2.5, "007"]
     np.testing.assert_array_equal(table[["lat", "rain"]], [[47, 2.5], [48, np.nan], [np.nan] * 2])
-    assert {"Lat_attribute", "more.a"} <= {*table}
+    assert {"Lat_attribute", "more.a"} <= {*table} and "more" not in table
+
+
+def test_a_height_among_the_attributes_comes_first():
+    assert "elevation" not in nnkit.read(geojson(feature([8, 47, 2], Stationshoehe=500)))
 
 
 def test_geojson_in_a_projection():
@@ -60,9 +64,10 @@ def test_projected_layers_become_degrees(name):
 
 
 @pytest.mark.filterwarnings("ignore:'crs' was not provided")
-def test_points_without_a_system_are_planar():
-    write_layer("in.shp", [[3, 4]], None)
-    assert nnkit.read("in.shp").iloc[0].to_dict() == {"x": 3, "y": 4, "rain": 0.5}
+@pytest.mark.parametrize("name", ["in.shp", "in.gpkg"])
+def test_points_without_a_system_are_planar(name):
+    write_layer(name, [[3, 4]], None)
+    assert nnkit.read(name).iloc[0].to_dict() == {"x": 3, "y": 4, "rain": 0.5}
 
 
 def test_one_of_several_layers():
@@ -78,6 +83,8 @@ def test_one_of_several_layers():
     [
         (json.dumps(feature([[0, 0], [1, 1]], "LineString")), "feature 1 is a LineString"),
         ('{"geometry": {"type": "Point"}}', "feature 1 has no list of coordinates"),
+        (json.dumps(feature(["east", 1])), "a coordinate that is no number"),
+        ('{"type": "Topology"}', "it is TopoJSON"),
         ('[{"lon": 1}]', "no GeoJSON features"),
         ("<OGRVRTDataSource/>", "not GeoJSON, a GeoPackage or a shapefile"),
     ],
