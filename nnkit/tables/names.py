@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
-from nnkit.tables.units import UNITS, multiple_of, standard
+from nnkit.tables.units import multiple_of, standard
 
 #: Each role's names, the likeliest first, as `plain` spells them.
 USUAL_NAMES = {
@@ -42,6 +42,12 @@ USUAL_NAMES = {
     "units": "unit units unitofmeasure unitsofmeasure uom einheit unite unidad donvi",
 }
 STROKED = str.maketrans("đĐ", "dD")
+#: The units that may end a name, as in "temp_c".
+ENDINGS = (
+    "c degc celsius gradc f degf fahrenheit k kelvin hpa mb mbar pa kt kts kn knot knots mps kmh "
+    "kph mph m meters metres masl km cm mm ft feet in inch inches deg degrees pct percent"
+)
+UNITS = {ending: standard(ending) for ending in ENDINGS.split()} | {"ms": "m s-1", "dd": "degree"}
 #: Endings that are units only after these words: "latency_ms" is no speed, nor "pm10_in" inches.
 CONTEXTS = {
     "ms": r"wind|speed|spd|gust|vel|vitesse|vent|current|\b(ws|ff|fx|[uvw])\d*\b",

@@ -6,29 +6,14 @@ from typing import Any, NamedTuple
 
 from nnkit.errors import InputError, require
 
-#: Units as headers spell them, and as the CF conventions do.
-UNITS = {
-    **dict.fromkeys(["c", "degc", "celsius", "gradc"], "degC"),
-    **dict.fromkeys(["f", "degf", "fahrenheit"], "degF"),
-    **dict.fromkeys(["k", "kelvin"], "K"),
-    **dict.fromkeys(["hpa", "mb", "mbar"], "hPa"),
-    **dict.fromkeys(["kt", "kts", "kn", "knot", "knots"], "knot"),
-    **dict.fromkeys(["ms", "mps"], "m s-1"),
-    **dict.fromkeys(["kmh", "kph"], "km h-1"),
-    **dict.fromkeys(["m", "meters", "metres", "masl"], "m"),
-    **dict.fromkeys(["ft", "feet"], "ft"),
-    **dict.fromkeys(["in", "inch", "inches"], "inch"),
-    **dict.fromkeys(["deg", "degrees", "dd"], "degree"),
-    **dict.fromkeys(["pct", "percent"], "%"),
-    **{"pa": "Pa", "km": "km", "cm": "cm", "mm": "mm", "mph": "mile h-1"},
-}
 #: Whole spellings, in lower case, that weather data mean otherwise than UDUNITS or that it lacks.
-#: To it, C is the coulomb, mb the millibarn and mph the milliphot.
+#: To it, C is the coulomb, mb the millibarn, pa the pico-are and mph the milliphot.
 SPELLINGS = {
     r"(°|º|deg(rees?)?|grad)?[ ._]*(c|celsius|centigrade)": "degC",
     r"(°|º|deg(rees?)?)?[ ._]*(f|fahrenheit)": "degF",
     r"(°|º|deg(rees?)?)?[ ._]*(k|kelvin)": "K",
     r"hpa|mb|mbar": "hPa",
+    **{unit.lower(): unit for unit in ("Pa", "kPa", "km", "cm", "mm")},
     r"kts?|kn|knots?": "knot",
     r"mps|m/s(ec)?|m ?s\^?-1": "m s-1",
     r"kmh|kph|km/hr?|km ?h\^?-1": "km h-1",
@@ -55,6 +40,8 @@ COMMON = {
     **{"knot": ("m s-1", 1852 / 3600, 0), "km h-1": ("m s-1", 1 / 3.6, 0)},
     **{"mile h-1": ("m s-1", 0.44704, 0), "degree": ("degree", 1, 0)},
 }
+#: UDUNITS would take "mm/24h" for (mm/24) h.
+PER_PERIOD = re.compile(r" ?/ ?(\d+) ?(min|hr?|hours?|d|days?)$", re.I)
 #: A factor before a unit, as in "0.1 mm" or "tenths of degrees C".
 MULTIPLE = re.compile(
     r"(?:(0[.,]0*1|10+)|1/(10+)|(tenth|hundredth)s?(?: of(?: an?)?)?)\s*([^\d\s.*^-].*)", re.I
@@ -83,6 +70,7 @@ def standard(units: str) -> str | None:
     text = units.strip()
     if text in COMMON or len(text) > LONGEST or not text.isprintable():
         return text if text in COMMON else None
+    text = PER_PERIOD.sub(lambda found: f"/({found[1]} {found[2].lower()})", text)
     usual = (name for pattern, name in SPELLINGS.items() if re.fullmatch(pattern, text.lower()))
     return next(usual, None) or (text if _parsed(text) is not None else None)
 

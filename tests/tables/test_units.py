@@ -30,6 +30,10 @@ def test_the_common_units_agree_with_udunits():
         ("mb", "hPa"),
         ("mph", "mile h-1"),
         ("ug/m3", "ug/m3"),
+        ("pa", "Pa"),
+        ("KPA", "kPa"),
+        ("MM", "mm"),
+        ("mm/24h", "mm/(24 h)"),
         ("oktas", None),
         ("", None),
         ("m\0", None),
@@ -37,6 +41,11 @@ def test_the_common_units_agree_with_udunits():
 )
 def test_weather_s_spellings(written, meant):
     assert standard(written) == meant
+
+
+def test_an_amount_for_each_period_is_a_rate():
+    assert conversion("mm/24h", "mm/h").factor == pytest.approx(1 / 24)
+    assert conversion("mm / 10 min", "mm/h").factor == pytest.approx(6)
 
 
 def test_decibels_have_no_factor():
