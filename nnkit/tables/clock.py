@@ -39,7 +39,7 @@ class RowTimes(NamedTuple):
     times: pd.Index
     #: Whether they are dates, without times of day.
     dates: bool = False
-    #: Whether the table ends its days with 24:00, so that each time closes an interval.
+    #: Whether each time closes an interval: its reader says so, or its days end with 24:00.
     ending: bool = False
 
 
@@ -54,7 +54,8 @@ def read_times(table: Table, names: Sequence[str], series: pd.DataFrame | None =
     The columns of `series` tell apart the stations, where the table's usual columns might not tell.
     """
     try:
-        return _combined(table, list(names), series)
+        found = _combined(table, list(names), series)
+        return found._replace(ending=found.ending or bool(table.period_ending))
     except InputError as error:
         if error.args[0] in (TIME_FORMAT, TIME_ZONE):
             raise InputError(*error.args, setting=error.args[0].name) from None

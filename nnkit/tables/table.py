@@ -48,6 +48,7 @@ EXPORTED: dict[str, Callable[[Any], bool]] = {
     "day_first": lambda value: isinstance(value, bool),
     "time_format": lambda value: isinstance(value, str),
     "time_zone": lambda value: isinstance(value, str),
+    "period_ending": lambda value: value is True,
 }
 
 
@@ -92,6 +93,8 @@ class Table:
         The lines above the data, which may give the station and its place.
     file_column
         The column that names each row's file, if the table has several.
+    period_ending
+        True if the reader knows that each report covers the interval up to its time.
     """
 
     frame: pd.DataFrame
@@ -110,6 +113,7 @@ class Table:
     scales: Mapping[str, float] = field(default_factory=dict)
     titles: tuple[str, ...] = ()
     file_column: str = ""
+    period_ending: bool | None = None
 
     @classmethod
     def of(cls, given: Any, name: str = "the table") -> Self:

@@ -71,13 +71,17 @@ class DwdReader(ServiceReader):
 
 
 def _with_clock(table: Table, name: str) -> Table:
-    """2024120809 and 2024120809:59 are times in UTC. A day stays as it is written."""
+    """2024120809 and 2024120809:59 are times, which end rain's intervals. A day stays a day."""
     codes, stamps = pd.factorize(table.texts(name).fillna(""))
     if not len(stamps) or not stamps.str.fullmatch(r"[0-9]{10}(:?[0-9]{2})?").all():
         return table
     digits = stamps.str.replace(":", "").str.pad(12, "right", "0")
     parts = {part: np.asarray(digits.str.slice(*at), int)[codes] for part, at in PARTS.items()}
-    return replace(table, frame=table.frame.assign(**{name: utc(table, parts, name)}))
+    times = utc(table, parts, name)
+    if any(column.endswith("_10") for column in table.names):  # these were in MEZ until 2000
+        times -= pd.to_timedelta((times.year < 2000).astype(int), "h")
+    ending = RAIN.kind in table.kinds.values() and "BEGINN" not in name.upper()
+    return replace(table, frame=table.frame.assign(**{name: times}), period_ending=ending or None)
 
 
 def _with_places(table: Table, station: str, time: str, path: Path) -> Table:

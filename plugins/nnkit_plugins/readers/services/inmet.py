@@ -36,7 +36,7 @@ class InmetReader(ServiceReader):
     """A file of INMET's historical data, or a year's zip of them. Its titles give the place."""
 
     def interpreted(self, table: Table) -> Table:
-        table = replace(table, frame=table.frame.rename(columns=RENAMED))
+        table = replace(table, frame=table.frame.rename(columns=RENAMED), period_ending=True)
         if "Hora UTC" in table.frame:
             clock = table.texts("Hora UTC").str.replace(r"^(\d\d)(\d\d) UTC$", r"\1:\2", regex=True)
             table.frame["Hora UTC"] = clock.array

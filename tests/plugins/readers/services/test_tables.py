@@ -143,3 +143,21 @@ def test_a_zip_that_unpacks_too_far_is_refused(monkeypatch):
         archive.writestr("more", bytes(1000))
     with pytest.raises(nnkit.InputError, match=r"in\.zip: it unpacks to over"):
         nnkit.read("in.zip")
+
+
+def test_dwd_s_rain_at_midnight_belongs_to_the_day_before():
+    hours = pd.date_range("2020-06-01 01:00", periods=48, freq="h")
+    rows = "".join(f"44;{hour:%Y%m%d%H};{24 * (n == 23)};eor\n" for n, hour in enumerate(hours))
+    Path("in.txt").write_text(f"STATIONS_ID;MESS_DATUM;R1;eor\n{rows}")
+    place = {"lon": [8.0], "lat": [52.0]}
+    for given in "in.txt", nnkit.read("in.txt"):
+        days = nnkit.grid(
+            given, value="R1", stations={"station": [44], **place}, at=place, time_step="1D"
+        )
+        assert days["R1"].values.ravel().tolist() == pytest.approx([24, 0], abs=1e-3)
+
+
+def test_dwd_s_ten_minutes_were_in_mez():
+    rows = "44;199912312350;1.5;eor\n44;200001010000;1.4;eor\n"
+    Path("in.txt").write_text(f"STATIONS_ID;MESS_DATUM;TT_10;eor\n{rows}")
+    assert nnkit.read("in.txt")["MESS_DATUM"].dt.strftime("%H:%M").tolist() == ["22:50", "00:00"]
