@@ -11,6 +11,7 @@ import pandas as pd
 from nnkit.errors import InputError
 from nnkit.tables.names import plain, recognise, units_in
 from nnkit.tables.table import Table
+from nnkit.tables.times.zones import zone_in_heading
 from nnkit.tables.titles import has_coordinates, with_title_columns
 
 #: What a table says of each column.
@@ -95,13 +96,21 @@ def _bracketed(name: str) -> str:
     return name.replace("[", "(").partition("(")[2].lower()
 
 
+def _measure(table: Table, name: str) -> str | None:
+    """A column's units or, of times, the zone or the origin that stands under its name."""
+    below = table.subheadings.get(name, "")
+    if table.frame[name].dtype.kind == "M":  # its reader has already counted from the origin
+        return zone_in_heading(below)
+    return table.units_of(name) or (below if " since " in below else zone_in_heading(below))
+
+
 def _check_alike(tables: Sequence[Table]) -> None:
     first, stated = tables[0], dict[str, tuple[str | None, str]]()
     for table in tables:
         if not set(table.names) & set(first.names) - {"station"}:
             raise InputError(f"{table.path} has none of the columns of {first.path}")
         for name in {*table.units, *table.subheadings} & {*table.names}:
-            units = table.units_of(name)
+            units = _measure(table, name)
             other, owner = stated.setdefault(name, (units, table.path))
             if units != other:
                 raise InputError(f"{name} is in {other} in {owner}, and {units} in {table.path}")

@@ -9,6 +9,7 @@ import pandas as pd
 
 from nnkit.tables.names import recognise
 from nnkit.tables.table import Table
+from nnkit.tables.units import in_metres
 
 PLACE = ("lon", "lat", "elevation")
 LONGEST = 1000  # characters of a line that are looked at
@@ -16,8 +17,8 @@ NUMBER = r"\d+(?:[.,]\d+)?"
 #: A number or an angle, and any side or unit after it.
 AMOUNT = re.compile(
     rf"(?P<number>[-+\N{{MINUS SIGN}}]?(?:\d+(?:[°º'\u2032: -]{{1,2}}(?=\d))){{0,2}}{NUMBER})"
-    r"[°º'\"\u2032\u2033 ]*(?i:deg(?:rees?)?\b[ .]*)?"
-    r"(?P<after>(?i:north|south|east|west|feet|ft|km|[nsewo])\b(?![=:]))?"
+    r"(?P<marks>[°º'\"\u2032\u2033 ]*)(?i:deg(?:rees?)?\b[ .]*)?"
+    r"(?P<after>(?i:north|south|east|west|feet|foot|ft|[cdk]m|[nsewo])\b(?![=:]))?"
 )
 #: What precedes it: a name, perhaps with its units or side in brackets.
 LABEL = re.compile(r"([^\W\d][\w .]{0,40}?) *(?:[(\[]([^()\[\]]{0,20})[)\]])?[\s:=;,|\"]*$")
@@ -54,7 +55,7 @@ def _place(lines: Sequence[str], table: Table) -> dict[str, object]:
     place: dict[str, object] = {role: _degrees(single[role], cells, role) for role in PLACE[:2]}
     if "elevation" in single and not recognise(table.names, "elevation"):
         number, _, units = single["elevation"].partition(" ")
-        metres = {"ft": 0.3048, "feet": 0.3048, "km": 1000}.get(units.lower(), 1)
+        metres = in_metres(units, f"{table.path}: the elevation in its titles")
         height = replace(cells, frame=cells.frame.assign(elevation=number))
         place["elevation"] = metres * height.measurements("elevation")[0]
     return place
@@ -72,7 +73,7 @@ def _labelled(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
         for amount in AMOUNT.finditer(line):
             label, start = LABEL.search(line[start : amount.start()][-80:]), amount.end()
             if label and (role := _role(label[1])):
-                yield role, _text(role, amount["number"], amount["after"], label[2] or "")
+                yield role, _text(role, amount, label[2] or "")
 
 
 def _tabled(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
@@ -92,9 +93,12 @@ def _role(label: str) -> str | None:
     return next((role for role in PLACE if recognise(names[role], role)), None)
 
 
-def _text(role: str, number: str, after: str | None, bracketed: str) -> str:
+def _text(role: str, amount: re.Match[str], bracketed: str) -> str:
+    number, after = amount["number"], amount["after"] or ""
     if role == "elevation":
-        return f"{number} {after or bracketed}"
+        quoted = amount.string[: amount.start()].endswith("'")
+        feet = "ft" if amount["marks"].startswith(("'", "\u2032")) and not quoted else ""
+        return f"{number} {after if after[1:] and not SIDE.match(after) else feet or bracketed}"
     side = after or "".join(SIDE.findall(bracketed)[:1])
     return number.replace(",", ".").replace("º", "°") + side[:1].upper()
 

@@ -52,9 +52,11 @@ def open_inputs(settings: GridSettings, given: Mapping[str, Any]) -> Iterator[Gr
     """`given` has a path or an object under the name of each input's setting."""
     missing, named = Markers.of(settings.missing), settings.model_dump(include={*NAMED_ROLES})
 
+    def timed(table: Table) -> Table:
+        return replace(table, **settings.model_dump(include={*TIME_OPTIONS}, exclude_none=True))
+
     def with_roles(table: Table, strict: bool) -> Roles:
-        table = replace(table, **settings.model_dump(include={*TIME_OPTIONS}, exclude_none=True))
-        return Roles(table, (), named, settings.time, settings.planar, strict)
+        return Roles(timed(table), (), named, settings.time, settings.planar, strict)
 
     def other_table(setting: str, strict: bool) -> Roles | None:
         if setting not in given:
@@ -80,7 +82,8 @@ def open_inputs(settings: GridSettings, given: Mapping[str, Any]) -> Iterator[Gr
         items = [_source(item, setting) for item in given.get(setting, getattr(settings, setting))]
         return [item if isinstance(item, str) else rasters(setting, item) for item in items]
 
-    table = rows_where(_open_reports(_without_others(given), settings, missing), settings.where)
+    table = timed(_open_reports(_without_others(given), settings, missing))
+    table = rows_where(table, settings.where)
     reports, listed = with_roles(table, strict=True), other_table("stations", strict=True)
     with ExitStack() as files:
         yield GridInputs(

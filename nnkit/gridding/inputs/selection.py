@@ -44,7 +44,9 @@ def _same(table: Table, cells: pd.Series, text: str) -> np.ndarray:
     if (same := cells == text).any() or (same := cells.str.casefold() == text.casefold()).any():
         return same.to_numpy()
     if looks_like_time(text) and holds_dates(cells[cells != ""]):
-        return (as_times(cells, table.day_first) == as_times(pd.Series([text]))[0]).to_numpy()
+        times = as_times(cells, table.day_first, table.time_format, table.time_zone)
+        wanted = as_times(pd.Series([text]), table.day_first, time_zone=table.time_zone)
+        return (times == wanted[0]).to_numpy()
     number = pd.to_numeric(text, errors="coerce")
     return (pd.to_numeric(cells, errors="coerce") == number).to_numpy()
 

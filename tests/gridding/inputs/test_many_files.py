@@ -8,6 +8,8 @@ import pytest
 import xarray as xr
 
 import nnkit
+from nnkit.tables import Table
+from nnkit.tables.joining import joined
 
 AT = {"lon": [2, 4], "lat": [45, 47]}
 
@@ -65,6 +67,10 @@ def test_a_config(few, file):
         ("Place: Latitude 14 30 Longitude 48 15 East\nHöhe: 12 m\n", [48.25, 14.5, 12]),
         ("latitude,longitude,elevation\n14.5,48.25,38.0\n\n", [48.25, 14.5, 38]),
         ("Station;One\nLatitude;14.5\nLongitude;48.25\n", [48.25, 14.5]),
+        ("Lat: 1\nLon: 2\nElevation (ft a.s.l.): 1000\n", [2, 1, 304.8]),
+        ("Lat: 1\nLon: 2\nElevation: 1000'\n", [2, 1, 304.8]),
+        ("Lat: 1\nLon: 2\nAltitude: 120 dm\n", [2, 1, 12]),
+        ("Lat: 1\nLon: 2\nAltitud: 120 s.n.m.\n", [2, 1, 120]),
         ("Min lat: 10, max lat: 20, lon: 5\n", []),
     ],
 )
@@ -116,3 +122,20 @@ def test_a_file_for_each_day_is_not_averaged(few):
         rows.drop(columns="time").to_csv(f"{time.hour}.csv", index=False)
     with pytest.raises(nnkit.InputError, match="'file' tells apart"):
         estimate("*.csv")
+
+
+@pytest.mark.parametrize("below", [("UTC", "CET"), ("days since 2020-1-1", "days since 2021-1-1")])
+def test_times_that_are_counted_otherwise_are_not_joined(below):
+    tables = [
+        Table(pd.DataFrame({"time": [1]}), text, subheadings={"time": text}) for text in below
+    ]
+    with pytest.raises(nnkit.InputError, match=f"time is in {below[0]} .* and {below[1]}"):
+        joined(tables, "both")
+
+
+def test_netcdf_files_may_each_count_from_their_own_day():
+    for day in 1, 2:
+        time = ("time", [6], {"units": f"hours since 2024-01-0{day}"})
+        places = {"lon": ("station", [2.0]), "lat": ("station", [45.0]), "time": time}
+        xr.Dataset({"v": (("station", "time"), [[1.0]])}, places).to_netcdf(f"{day}.nc")
+    assert nnkit.read("?.nc")["time"].dt.strftime("%d %H").tolist() == ["01 06", "02 06"]

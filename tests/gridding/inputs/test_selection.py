@@ -89,3 +89,11 @@ def test_a_config(long):
     nnkit.run("job.yaml")
     with xr.open_dataset("o.nc") as found:
         assert (found.sizes["time"], found["value"].units) == (2, "%")
+
+
+@pytest.mark.parametrize("order", [{"day_first": True}, {"time_format": "%d/%m/%Y"}])
+def test_a_date_is_chosen_as_the_settings_read_it(order):
+    table = {"lon": 2, "lat": 45, "date": ["01/02/2024", "02/01/2024"], "v": [1.0, 2.0]}
+    point = {"lon": [2], "lat": [45]}
+    found = nnkit.grid(table, value="v", at=point, where={"date": "2024-02-01"}, **order)
+    assert found["v"].item() == pytest.approx(1)
