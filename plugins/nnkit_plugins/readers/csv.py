@@ -9,10 +9,10 @@ from nnkit import param
 from nnkit.reader import ENCODING_DOC, read_lines
 from nnkit.tables import Table, is_identifier
 from nnkit.tables.cells import decimal_mark
-from nnkit_plugins.readers._sheet import Sheet
-from nnkit_plugins.readers._sheet_reader import SheetReader
-from nnkit_plugins.readers._split import delimited
-from nnkit_plugins.readers._text import SPACES, find_layout
+from nnkit_plugins.readers._sheets.reader import SheetReader
+from nnkit_plugins.readers._sheets.sheet import Sheet
+from nnkit_plugins.readers._sheets.split import delimited
+from nnkit_plugins.readers._sheets.text import SPACES, find_layout
 
 PLAIN = re.compile(r"(-?\d+(\.\d*)?([eE][-+]?\d+)?)?")
 

@@ -6,9 +6,9 @@ import nnkit
 from nnkit import param
 from nnkit.reader import ENCODING_DOC, read_lines
 from nnkit.tables import Table
-from nnkit_plugins.readers._sheet_reader import SheetReader
-from nnkit_plugins.readers._split import fixed_width
-from nnkit_plugins.readers._text import SPACES, find_layout
+from nnkit_plugins.readers._sheets.reader import SheetReader
+from nnkit_plugins.readers._sheets.split import fixed_width
+from nnkit_plugins.readers._sheets.text import SPACES, find_layout
 
 
 class FixedWidthReader(SheetReader):

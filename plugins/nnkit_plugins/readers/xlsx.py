@@ -16,11 +16,11 @@ from nnkit import param
 from nnkit.errors import require, suggestion
 from nnkit.reader import check_archive, read_bytes
 from nnkit.tables import Table, cells
-from nnkit_plugins.readers._decimals import decimal_mark
-from nnkit_plugins.readers._header import choose_header
-from nnkit_plugins.readers._sheet import Sheet
-from nnkit_plugins.readers._sheet_reader import SheetReader
-from nnkit_plugins.readers._text import SAMPLE_LINES
+from nnkit_plugins.readers._sheets.decimals import decimal_mark
+from nnkit_plugins.readers._sheets.header import choose_header
+from nnkit_plugins.readers._sheets.reader import SheetReader
+from nnkit_plugins.readers._sheets.sheet import Sheet
+from nnkit_plugins.readers._sheets.text import SAMPLE_LINES
 
 MAX_ROWS = 1_048_576  # as in Excel
 MAX_CELLS, MAX_SPANNED = 50_000_000, 500_000_000

@@ -15,9 +15,9 @@ from nnkit import param
 from nnkit.errors import listing
 from nnkit.numerics.threads import map_blocks
 from nnkit.tables import Table, cells, is_degrees, is_identifier
-from nnkit_plugins.readers._decimals import decimal_mark
-from nnkit_plugins.readers._footer import drop_footer
-from nnkit_plugins.readers._sheet import BLANKS, Sheet
+from nnkit_plugins.readers._sheets.decimals import decimal_mark
+from nnkit_plugins.readers._sheets.footer import drop_footer
+from nnkit_plugins.readers._sheets.sheet import BLANKS, Sheet
 from nnkit_plugins.readers._table import TableReader
 
 log = logging.getLogger("nnkit")

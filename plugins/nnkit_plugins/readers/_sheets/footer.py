@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nnkit.tables import cells, looks_like_time
-from nnkit_plugins.readers._sheet import Sheet
+from nnkit_plugins.readers._sheets.sheet import Sheet
 
 FOOTER_ROWS = 20
 TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average)\s*:?", re.I)

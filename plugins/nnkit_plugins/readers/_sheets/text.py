@@ -10,7 +10,7 @@ from typing import Literal
 import nnkit
 from nnkit.tables import looks_like_time
 from nnkit.tables.cells import ANY_NUMBER
-from nnkit_plugins.readers._header import HeaderRows, choose_header, usual_width
+from nnkit_plugins.readers._sheets.header import HeaderRows, choose_header, usual_width
 from nnkit_plugins.readers._table import check_width
 
 SPACES = " "  # as a separator, any run of spaces and tabs

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 import nnkit
 from nnkit.tables import cells, is_degrees, is_identifier
-from nnkit_plugins.readers._sheet import Sheet
+from nnkit_plugins.readers._sheets.sheet import Sheet
 
 WHOLE = re.compile(r"[-+]?[1-9]\d*")
 

@@ -15,9 +15,8 @@ import nnkit
 from nnkit.errors import listing
 from nnkit.numerics.threads import thread_count
 from nnkit.tables import is_identifier
-from nnkit_plugins.readers._sheet import Sheet
-from nnkit_plugins.readers._table import COLUMNS
-from nnkit_plugins.readers._text import (
+from nnkit_plugins.readers._sheets.sheet import Sheet
+from nnkit_plugins.readers._sheets.text import (
     CELL_ERROR,
     HASHED,
     REMARK,
@@ -27,6 +26,7 @@ from nnkit_plugins.readers._text import (
     parsed,
     split,
 )
+from nnkit_plugins.readers._table import COLUMNS
 
 log = logging.getLogger("nnkit")
 
