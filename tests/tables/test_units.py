@@ -6,7 +6,7 @@ from itertools import product
 
 import pytest
 
-from nnkit import InputError
+from nnkit import InputError, PluginError
 from nnkit.tables import cf_times
 from nnkit.tables.names import units_in
 from nnkit.tables.units import COMMON, SPELLINGS, conversion, in_metres, standard
@@ -125,3 +125,10 @@ def test_the_usual_job_loads_no_units_library():
     subprocess.run(
         [sys.executable, "-c", f"{job}; assert 'cf_units' not in sys.modules"], check=True
     )
+
+
+def test_without_the_library_only_unusual_units_are_refused(monkeypatch):
+    monkeypatch.setitem(sys.modules, "cf_units", None)
+    assert conversion("°F", "K")(32) == pytest.approx(273.15)
+    with pytest.raises(PluginError, match="'units' extra"):
+        conversion("kg m-2", "mm")
