@@ -20,8 +20,9 @@ ROOT = Path(__file__).parents[1]
 ORDERS = {
     "nnkit": "errors progress files reader pages numerics tables contracts host workers fitting "
     "gridding testing experiment cli",
-    "nnkit.gridding": "wind kinds sources settings space predictors inputs stations targets "
-    "guidance analysis output appending batches running execution job starter",
+    "nnkit.gridding": "wind kinds sources setting_types settings space predictors inputs "
+    "stations targets guidance analysis output appending batches running execution job "
+    "starter",
     "nnkit.experiment": "config data trials results grid_section runner",
 }
 
