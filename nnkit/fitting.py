@@ -4,16 +4,25 @@ import logging
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from nnkit.contracts.model import Model
 from nnkit.errors import InputError, Setting, blame, listing
-from nnkit.tables.features import AS_NUMBER, Features, complete_rows, holds_labels, targets
+from nnkit.tables.features import (
+    AS_NUMBER,
+    Features,
+    check_dense_size,
+    complete_rows,
+    holds_labels,
+    targets,
+)
 from nnkit.tables.imputing import Imputer, has_gaps
 from nnkit.tables.roles import Roles
 from nnkit.tables.table import Table, already_read
+from nnkit.tables.text import TfIdf
 
 log = logging.getLogger("nnkit")
 
@@ -35,7 +44,7 @@ def fit_table(
     model
         The model to fit, which is also returned.
     table
-        The rows. Text becomes a 0/1 column for each category, and a date a number of days.
+        The rows. A category becomes a 0/1 column, raw text TF-IDF, and a date a number of days.
     target
         The column or columns to predict.
     inputs
@@ -86,13 +95,16 @@ def fit_table(
         "Fitting %s rows, with inputs %s.", f"{complete.sum():,}", listing([*features.encodings])
     )
     X, y = (X, y) if complete.all() else (X[complete], y[complete])
-    imputing = {}
+    steps: dict[str, Any] = {}
     if has_gaps(X):
         log.info("Imputing the missing inputs of %s row(s).", f"{(~complete_rows(X)).sum():,}")
         imputer = Imputer.of(X)
-        X, imputing = imputer.apply(X), {"imputer": vars(imputer), "position": position}
+        X, steps = imputer.apply(X), {"imputer": vars(imputer), "position": position}
+    if features.texts:
+        steps["tf_idf"] = vars(weighting := TfIdf.of(X, features.word_columns))
+        X = _for_model(weighting.apply(X), model)
     model.fit(X, y)
-    model.record_columns(features.encodings, names, **imputing)
+    model.record_columns(features.encodings, names, **steps)
     return model
 
 
@@ -128,6 +140,7 @@ def predict_table(
     essential = X[:, saved["position"]] if "imputer" in saved else X
     complete = _reported(complete_rows(essential), table, "No prediction for")
     X = Imputer(**saved["imputer"]).apply(X) if "imputer" in saved else X
+    X = _for_model(TfIdf(**saved["tf_idf"]).apply(X), model) if "tf_idf" in saved else X
     outputs = model.predict(X if complete.all() else X[complete], return_std=std)
     rows = pd.DataFrame(given)
     result = rows.loc[:, [not isinstance(kind, pd.SparseDtype) for kind in rows.dtypes]].copy()
@@ -140,6 +153,13 @@ def predict_table(
             result[name] = column.to_numpy()
     result.attrs = deepcopy(getattr(given, "attrs", {}))
     return result
+
+
+def _for_model(rows: Any, model: Model) -> Any:
+    if model.accepts_sparse:
+        return rows
+    check_dense_size(*rows.shape)
+    return rows.toarray()
 
 
 def _remedies(given: object) -> AbstractContextManager[None]:

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ import pandas as pd
 
 from nnkit.errors import InputError, Setting, listing
 from nnkit.numerics.types import Array
-from nnkit.tables import cells
+from nnkit.tables import cells, text
 from nnkit.tables.cells import ANY_NUMBER, USUAL_MARKERS
 from nnkit.tables.roles import Roles
 from nnkit.tables.table import MISSING, Table
@@ -23,9 +24,10 @@ MAX_DENSE_VALUES = 500_000_000
 FEW_CATEGORIES = 20  # text with more, most of them met once, names the rows
 AMOUNT = re.compile(rf"[($€£]? ?({ANY_NUMBER.pattern}) ?[-)%€]?")
 CODE = re.compile(r"0\d{2,}")  # such as a postcode
-# How a column is encoded: one of these, or the list of its categories.
+PROSE_WORDS = 6  # fewer in a cell may be a name or an address
+# How a column is encoded: one of these, the list of its categories, or {"words": [...]} for text.
 AS_NUMBER, AS_SPARSE, AS_TIME = "number", "sparse", "time"
-Encoding = str | list[str]
+Encoding = str | list[str] | dict[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Features:
             names = [table.find(name) for name in inputs]
             if both := [name for name in names if name in roles.values]:
                 raise InputError(f"column {both[0]!r} cannot be an input as well as a target")
-            return cls(_encodings(roles, names, declared))
+            return cls(_with_text(_encodings(roles, names, declared), table, declared, 2))
         excluded = {*roles.values, *map(table.find, ignore)}
         unused = {name: why for name, why in roles.bookkeeping.items() if name not in excluded}
         unused = {name: why for name, why in unused.items() if name not in declared}
@@ -59,6 +61,9 @@ class Features:
         table.check_distinct(names)
         unused |= dict.fromkeys(_mostly_empty(roles, names), "it is mostly empty")
         encodings = _encodings(roles, [name for name in names if name not in unused], declared)
+        encodings = _with_text(
+            encodings, table, declared, 2 if len(encodings) == 1 else PROSE_WORDS
+        )
         for name, how in encodings.items():
             if (
                 how != AS_SPARSE
@@ -72,38 +77,60 @@ class Features:
         return cls(kept, unused)
 
     @property
+    def texts(self) -> dict[str, list[str]]:
+        """The columns of raw text, each with its words."""
+        return {name: how["words"] for name, how in self.encodings.items() if isinstance(how, dict)}
+
+    @property
     def names(self) -> list[str]:
-        """One for each column of X: "colour=red" for a category. Sparse columns come last."""
+        """One for each column of X but words, as "colour=red" for a category; sparse ones last."""
         names: list[str] = []
         for name, how in sorted(self.encodings.items(), key=lambda item: item[1] == AS_SPARSE):
-            names += [f"{name}={value}" for value in how] if isinstance(how, list) else [str(name)]
+            if not isinstance(how, dict):
+                names += [f"{name}={v}" for v in how] if isinstance(how, list) else [str(name)]
         return names
+
+    @property
+    def word_columns(self) -> list[range]:
+        """The columns of X that count each text's words. They follow those of `names`."""
+        ends = accumulate(map(len, self.texts.values()), initial=len(self.names))
+        return [range(start, stop) for start, stop in pairwise(ends)]
 
     def encode(self, table: Table, sparse: bool = False) -> Any:
         """X for the table's rows, with NaN where a value is missing.
 
-        A category becomes a 0/1 column, and a time becomes days since 1970. X is a CSR array if
-        some column is sparse and `sparse` allows it: pass the model's `accepts_sparse`.
+        A category becomes a 0/1 column, a time days since 1970, and raw text counts of words. X is
+        a CSR array if there is text, or if some column is sparse and `sparse` allows it: pass the
+        model's `accepts_sparse`.
         """
+        sparse, texts = sparse or bool(self.texts), self.texts
         sparse_names = [name for name, how in self.encodings.items() if how == AS_SPARSE]
-        width = len(self.names) - (len(sparse_names) if sparse else 0)
-        if len(table) * width > MAX_DENSE_VALUES:
-            raise InputError(
-                f"the inputs make {len(table):,} x {width:,} values, and the limit is "
-                f"{MAX_DENSE_VALUES:,}: choose fewer, or for sparse data a model such as knn"
-            )
+        check_dense_size(len(table), len(self.names) - (len(sparse_names) if sparse else 0))
         blocks = [
             _encoded(table, table.find(name, loosely=False), how)
             for name, how in self.encodings.items()
-            if how != AS_SPARSE
+            if how != AS_SPARSE and not isinstance(how, dict)
         ]
-        if not sparse_names:
+        if not (sparse_names or texts):
             return np.column_stack(blocks)
         from scipy.sparse import csr_array, hstack
 
-        dense = [csr_array(np.column_stack(blocks))] if blocks else []
-        X = csr_array(hstack([*dense, _sparse_block(table, sparse_names)]))
+        parts = [csr_array(np.column_stack(blocks))] if blocks else []
+        parts += [_sparse_block(table, sparse_names)] if sparse_names else []
+        for name, words in texts.items():
+            column = table.column(table.find(name, loosely=False))
+            parts.append(text.word_counts(_as_labels(column), words))
+        X = csr_array(hstack(parts))
         return X if sparse else X.toarray()
+
+
+def check_dense_size(rows: int, width: int) -> None:
+    """Refuse inputs that are too many to hold as a dense array."""
+    if rows * width > MAX_DENSE_VALUES:
+        raise InputError(
+            f"the inputs make {rows:,} x {width:,} values, and the limit is "
+            f"{MAX_DENSE_VALUES:,}: choose fewer, or for sparse data a model such as knn"
+        )
 
 
 def targets(table: Table, names: Sequence[str], classifies: bool = False) -> Any:
@@ -145,6 +172,26 @@ def _encodings(roles: Roles, names: list[str], categorical: Collection[str]) -> 
         return _encoding(column)
 
     return {name: of(name) for name in names}
+
+
+def _with_text(
+    encodings: dict[str, Encoding], table: Table, categorical: Collection[str], least_words: int
+) -> dict[str, Encoding]:
+    """Cells of several words that are too varied to be categories are raw text."""
+    found = dict(encodings)
+    for name, how in encodings.items():
+        if not isinstance(how, list):
+            continue
+        varied = 2 * len(how) > table.column(name).count()
+        if name in categorical:  # declared, they are text only if they could be nothing else
+            least = PROSE_WORDS if varied else np.inf
+        elif len(how) > FEW_CATEGORIES:
+            least = least_words if varied else PROSE_WORDS
+        else:
+            least = PROSE_WORDS if len(how) == table.column(name).count() else np.inf
+        if least < np.inf and text.typical_words(how) >= least:
+            found[name] = {"words": text.vocabulary(how)}
+    return found
 
 
 def _categories(column: pd.Series) -> list[str]:
@@ -203,7 +250,7 @@ def _why_useless(column: pd.Series, how: Encoding) -> str | None:
     return None
 
 
-def _encoded(table: Table, name: str, how: Encoding) -> Array:
+def _encoded(table: Table, name: str, how: str | list[str]) -> Array:
     if how == AS_NUMBER:
         return _finite_numbers(table, name)
     if how == AS_TIME:

@@ -112,6 +112,15 @@ def choose(
         if on_map := is_map and position <= features.encodings.keys():
             rest = {name: how for name, how in features.encodings.items() if name not in position}
             features = Features(rest) if rest else None
+    if features and features.texts and (on_map or data.series):
+        if data.inputs:
+            message = (
+                f"raw text such as {next(iter(features.texts))!r} is no input of a map or series"
+            )
+            raise InputError(message, setting="inputs")
+        unused |= dict.fromkeys(features.texts, "a map takes no raw text")
+        rest = {name: how for name, how in features.encodings.items() if name not in unused}
+        features = Features(rest) if rest else None
     weight = table.find(data.weight) if data.weight else None
     series_by = table.find(data.series.by) if data.series and data.series.by else None
     return DataChoices(

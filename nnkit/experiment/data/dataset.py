@@ -41,6 +41,7 @@ class Dataset:
     clock: str | None = None  # the columns of time that ordered the rows
     classes: np.ndarray | None = None  # of two, the positive one is last
     reports: StationReports | None = None  # if it is a network
+    word_columns: tuple[tuple[int, int], ...] = ()  # where X counts the words of each raw text
     _latest: dict[int, splits.Division] = field(default_factory=dict, init=False, compare=False)
 
     def folds(self, seed: int) -> splits.Division:

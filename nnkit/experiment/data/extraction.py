@@ -81,6 +81,7 @@ def extract(stack: StackedTables, chosen: DataChoices, data: DataSection) -> tup
             sites = places[rows] if lon_lat is None else _unbroken(lon_lat[rows])
             info = replace(info, map_places=_map_places(chosen, sites))
     reports = StationReports.of(stack, chosen.network, rows) if chosen.network else None
+    words = chosen.features.word_columns if chosen.features else []
     dataset = Dataset(
         task=chosen.task,
         X=X,
@@ -103,6 +104,7 @@ def extract(stack: StackedTables, chosen: DataChoices, data: DataSection) -> tup
         clock=clock.name,
         classes=labels,
         reports=reports,
+        word_columns=tuple((r.start, r.stop) for r in words),
     )
     return dataset, Origin(stack, left_out, chosen.unused, None if labels is None else every_y)
 
@@ -141,6 +143,7 @@ def _inputs(stack: StackedTables, features: Features | None, sparse: bool) -> An
 
 def _input_names(chosen: DataChoices, series: SeriesSection | None) -> list[str]:
     names = chosen.features.names if chosen.features else []
+    names += [f"the words of {name}" for name in (chosen.features.texts if chosen.features else [])]
     if series:
         lagged = [(series.lags, chosen.targets), (series.input_lags, names)]
         return [f"{name} at lag {lag}" for lags, group in lagged for lag in lags for name in group]

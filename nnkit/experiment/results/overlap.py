@@ -48,21 +48,28 @@ class TimeBlocks:
         return float(mean @ mean / expected), float(np.trace(scatter) ** 2 / np.sum(scatter**2))
 
     def worst_ratios(self, span: int) -> Array:
-        """Simulated ratios of a mean to its jackknife error, for losses that are only a sign.
+        """Simulated ratios of a mean to its jackknife error, for two equal forecasters.
 
-        Of two forecasters, the higher wins by the same amount for as long as both are too low.
-        Within a few spans that can look far steadier than Student's t allows.
+        The higher wins by much the same amount for as long as both are too low. Within a few spans
+        that looks far steadier than Student's t allows. Each is the worse of MAE's and RMSE's.
         """
         if len(self.times) >= MANY_SPANS * span:
             return np.zeros(1)
         times = self.times[evenly(len(self.times), DRAWN_TIMES)]
         correlations = np.maximum(1 - np.abs(times[:, None] - times) / span, 0)
         shocks = np.random.default_rng(0).standard_normal((len(times), DRAWS))
-        members = self.block_of(times) == np.arange(self.count)[:, None]
-        signs = np.sign(np.linalg.cholesky(correlations) @ shocks)
-        means = members @ signs / members.sum(axis=1, keepdims=True)
-        errors = means.std(axis=0, ddof=1) / np.sqrt(self.count)
-        return np.divide(abs(means.mean(axis=0)), errors, np.full(DRAWS, np.inf), where=errors > 0)
+        kept = self.block_of(times) != np.arange(self.count)[:, None]
+        means = np.vstack([np.ones(len(times)), kept])  # of all the times, and without each block
+        means /= means.sum(axis=1, keepdims=True)
+        errors = np.linalg.cholesky(correlations) @ shocks
+        gaps = means @ np.sign(errors), means @ errors / np.sqrt(means @ errors**2)
+        return np.maximum(*map(_sorted_ratios, gaps))
+
+
+def _sorted_ratios(gaps: Array) -> Array:
+    """From each draw's statistic in the first row, and its jackknife replicates in the others."""
+    spread = np.maximum(gaps[1:].std(axis=0) * np.sqrt(len(gaps) - 2), 1e-300)
+    return np.sort(np.where(spread > 1e-12, np.abs(gaps[0]) / spread, np.inf))
 
 
 def lingering(errors: Array, origins: Indices, horizon: int) -> int:

@@ -1,6 +1,6 @@
-"""A model with the imputing and scaling around it. All are fitted on the rows given alone."""
+"""A model with the imputing, TF-IDF and scaling around it, all fitted on the rows given alone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from nnkit.errors import FitError
 from nnkit.numerics.standardize import Standardizer, spreads_differ
 from nnkit.numerics.types import Array
 from nnkit.tables.imputing import Imputer
+from nnkit.tables.text import TfIdf
 
 
 class TargetTransform(NamedTuple):
@@ -39,10 +40,12 @@ class Pipeline:
     scaling: Standardizer | None
     transform: TargetTransform
     imputer: Imputer | None = None
+    weighting: TfIdf | None = None
 
     def prepared(self, X: Any) -> Any:
         """Inputs as the model takes them."""
         X = self.imputer.apply(X) if self.imputer else X
+        X = self.weighting.apply(X) if self.weighting else X
         X = X.toarray() if self.dense and is_sparse(X) else X
         return _scaled(X, self.scaling)
 
@@ -71,16 +74,19 @@ def fit_pipeline(
     transform: str,
     map_axes: int,
     impute: bool = False,
+    word_columns: Sequence[range] = (),
 ) -> Pipeline:
     """Fit the scaling, the transform and the model. The first `map_axes` inputs are a position."""
     dense, imputer = needs_dense(model, scale), Imputer.of(X) if impute else None
     X = imputer.apply(X) if imputer else X
+    weighting = TfIdf.of(X, word_columns) if word_columns else None
+    X = weighting.apply(X) if weighting else X
     X = X.toarray() if dense and is_sparse(X) else X
     scaling, target_transform = _input_scaling(X, scale, map_axes), _target_transform(transform, y)
     if not model.classifies:
         y = target_transform.forward(y[:, 0] if y.shape[1] == 1 else y)
     model.fit(_scaled(X, scaling), y, weights)
-    return Pipeline(model, dense, scaling, target_transform, imputer)
+    return Pipeline(model, dense, scaling, target_transform, imputer, weighting)
 
 
 def needs_dense(model: Model, scale: str) -> bool:

@@ -81,6 +81,7 @@ class Entrant:
             transform="none" if curve and dataset.adjustment else recipe.transform,
             map_axes=dataset.map_axes,
             impute=dataset.has_gaps,
+            word_columns=[range(*ends) for ends in dataset.word_columns],
         )
         fitted = time.perf_counter()
         arrays = {"predicted": dataset.predicted(pipeline.predict, test, model.sequential)}

@@ -21,7 +21,7 @@ def evidence(runs, spans, metric):
     return [over_time(np.array([metric.measure(run)]), [run], [spans], metric) for run in runs]
 
 
-@pytest.mark.parametrize(("steps", "origins"), [(1, 24), (12, 24), (24, 24), (24, 100)])
+@pytest.mark.parametrize(("steps", "origins"), [(1, 24), (6, 24), (24, 24), (24, 60)])
 @pytest.mark.parametrize("name", ["rmse", "mae"])
 def test_equal_forecasters_rarely_differ_and_intervals_cover(rng, name, steps, origins):
     metric, differ, covered = metric_named(name), [], []
