@@ -159,3 +159,26 @@ def test_a_trusted_report_is_not_averaged_with_a_suspect_one(stations, mode):
     table.loc[table["station"] == "twin", "value"] += 20
     found = observed(table, trust="trusted", quality_control=mode)
     assert found.histories[0].values[found.trusted, 0] == table["value"].iloc[0]
+
+
+@pytest.mark.parametrize("step", ["1W", "7D", "1week", "1 weeks"])
+def test_weeks_start_on_mondays(step):
+    found = observed(series(periods=14, freq="D", rain=np.arange(14.0)), "rain", time_step=step)
+    assert found.times.day_name().tolist() == ["Monday", "Monday"]
+    assert first_site(found) == [21, 70]
+
+
+def test_m_may_be_minutes_or_months():
+    with pytest.raises(nnkit.InputError, match="1min or 1month"):
+        observed(series(), time_step="1m")
+
+
+def test_a_few_early_reports_join_the_rest():
+    table = series(periods=3)
+    table.loc[table["station"] == "a", "time"] -= pd.Timedelta("1min")
+    assert observed(table).times.tolist() == observed(series(periods=3)).times.tolist()
+
+
+def test_a_station_that_reports_more_often_keeps_its_times():
+    often = series(periods=13, freq="5min").query("station == 'a'")
+    assert len(observed(pd.concat([often, series(periods=2).query("station != 'a'")])).times) == 13

@@ -17,6 +17,7 @@ from nnkit.tables.times.zones import users_zone
 log = logging.getLogger("nnkit")
 
 USUAL_STEPS = ("1min", "5min", "10min", "15min", "30min", "1h")
+STRAGGLERS_STEPS = USUAL_STEPS[:4]
 NEARLY_ALL, MOST = 0.9, 0.8
 
 
@@ -68,18 +69,38 @@ def gathering_step(rows: pd.DataFrame) -> Step | None:
     times, sites = pd.Index(rows["time"]), rows["site"].to_numpy()
     if not isinstance(times, pd.DatetimeIndex) or _each_once(sites):
         return None
-    if 2 * (exact := _reporting_together(times, sites)) > sites.max() + 1:
-        return None
+    exact = _reporting_together(times, sites)
+    scattered = 2 * exact <= sites.max() + 1
+    step = (scattered and _common_step(times, sites, exact)) or _stragglers_step(times, sites)
+    if step:
+        message = "Stations report at staggered times, which are rounded: %s."
+        log.warning(message, Setting("time_step", step.name))
+    return step
+
+
+def _common_step(times: pd.DatetimeIndex, sites: np.ndarray, exact: float) -> Step | None:
+    """For a network with no common time, where `exact` sites report together."""
     daily = pd.MultiIndex.from_arrays([times.normalize(), sites]).duplicated().mean() < 0.02
     steps = [Step.of(name) for name in ((*USUAL_STEPS, "1D") if daily else USUAL_STEPS)]
     if (best := _reporting_together(steps[-1].periods(times), sites)) < 2 * exact:
         return None
-    step = next(
+    return next(
         s for s in steps if _reporting_together(s.periods(times), sites) > NEARLY_ALL * best
     )
-    message = "Stations report at staggered times, which are rounded: %s."
-    log.warning(message, Setting("time_step", step.name))
-    return step
+
+
+def _stragglers_step(times: pd.DatetimeIndex, sites: np.ndarray) -> Step | None:
+    """For a few reports at 09:59 among those of 10:00. It never joins two of one site's times."""
+    codes, distinct = pd.factorize(times)
+    count, chosen, fewest = sites.max() + 1, None, len(distinct)
+    for step in map(Step.of, STRAGGLERS_STEPS):
+        groups, periods = pd.factorize(step.periods(distinct))
+        if len(periods) < fewest:
+            before, after = (len(pd.unique(at * count + sites)) for at in (codes, groups[codes]))
+            if after < before:
+                break
+            chosen, fewest = step, len(periods)
+    return chosen
 
 
 def _mostly_of_one_day(times: pd.Index) -> bool:

@@ -13,6 +13,7 @@ from nnkit.tables.times.written import times_of_day
 
 HOUR, DAY = pd.Timedelta(hours=1), pd.Timedelta(days=1)
 SECOND, LONGEST = pd.Timedelta(seconds=1), 36_600 * DAY
+WEEK, TO_MONDAY = 7 * DAY, 4 * DAY  # from 1 January 1970
 CALENDAR = re.compile(r"([1-9]\d?)? ?(?:(M[SE]?|(?i:mo|months?))|Y[SE]?|(?i:years?))")
 
 
@@ -52,7 +53,8 @@ class Step:
         if self.length <= HOUR:  # so the hour that comes twice stays two
             return times - (wall - wall.floor(self.length))
         if not self.months:
-            return self._utc(wall.floor(self.length))
+            shift = 0 * DAY if self.length % WEEK else TO_MONDAY
+            return self._utc((wall - shift).floor(self.length) + shift)
         months = wall.to_numpy().astype("datetime64[M]")
         firsts = months - months.astype(np.int64) % self.months
         return self._utc(pd.DatetimeIndex(firsts.astype(wall.dtype)))
@@ -82,13 +84,16 @@ def rounded(times: pd.Index, step: Step | None, dates: bool = False) -> pd.Index
 
 
 def _length(name: str) -> pd.Timedelta:
+    if found := re.fullmatch(r"(\d+) ?m", name):
+        problem = f" may be minutes or months: write {found[1]}min or {found[1]}month"
+        raise InputError(Setting("time_step", name), problem, setting="time_step")
     try:
-        length = pd.Timedelta(name)
+        length = pd.Timedelta(re.sub(r"(?i)(?<=\d) ?w(eeks?)?$", "W", name))
         if SECOND <= length <= LONGEST and length == length.floor(SECOND):
             return length
     except (ValueError, OverflowError):
         pass
-    problem = " is not a duration such as 10min, 1h, 1D, 1month or 1year"
+    problem = " is not a duration such as 10min, 1h, 1D, 1week, 1month or 1year"
     raise InputError(Setting("time_step", name), problem, setting="time_step")
 
 
