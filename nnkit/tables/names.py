@@ -26,9 +26,9 @@ USUAL_NAMES = {
     "messdatumbeginn datum fecha aaaammjjhh aaaammjj yyyymmdd localdate datelocal "
     "time zeit yearmonth",
     "clock": "time zeit uhrzeit heure hora",
-    "year": "year yr yyyy jahr annee năm",
-    "month": "month mon mo monat mois thang",
-    "day": "day dy tag jour ngay",
+    "year": "year yr yyyy jahr annee ano năm",
+    "month": "month mon mo monat mois mes thang",
+    "day": "day dy tag jour dia ngay",
     "hour": "hour hr hh stunde giờ",
     "minute": "minute phut",
     "start": "start begin from startdate begindate datestart datebegin validfrom fromdate datefrom "

@@ -28,6 +28,8 @@ OF_STATION = re.compile(
     "start|begin|end|from|to$|first|last|open|clos|install|updat|creat|modif|birth"
 )
 DIGITS = re.compile(r"(1[89]|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d\d){0,3}")
+#: The letters for each part of a date, and its highest value.
+LETTERED = {"yy|yyyy|year": 9999, "mm": 12, "dd": 31, "hh": 25, "m[min]|min": 60}
 #: "alti" is a height at Meteo-France and an altimeter setting at airports, in inHg or hPa.
 ALTIMETER_SETTINGS = ((27, 32), (940, 1070))
 #: Under these names, a column that has only the metres at which sensors are mounted is of those.
@@ -94,7 +96,7 @@ class Roles:
         whole, clock = self.usual("time"), self.usual("clock")
         if not usual[0] and all(worded := [self._worded(part) for part in PARTS[:2]]):
             usual = [*worded, *map(self._worded, PARTS[2:])]
-        parts = list(filter(None, takewhile(bool, usual)))
+        parts = max(list(filter(None, takewhile(bool, usual))), self._lettered(), key=len)
         if len(parts) == 1 and (days := [*filter(is_day_of_year, self._free)]):
             return [*parts, days[0], *filter(None, takewhile(bool, [clock or usual[3], usual[4]]))]
         if whole in (None, clock) and len(parts) < 3 and (dated := self._dated(whole)):
@@ -139,6 +141,16 @@ class Roles:
         """The only column with this part of a date as a word of its name, as in "LOCAL_YEAR"."""
         found = [name for name in self._free if part in words(name)]
         return found[0] if len(found) == 1 and not OF_STATION.search(plain(found[0])) else None
+
+    def _lettered(self) -> list[str]:
+        """The parts of a date under YYYY, MM, DD, hh and mm. Alone, mm and dd are rain and wind."""
+        parts: list[str] = []
+        for form, highest in LETTERED.items():
+            names = (n for n in self._free if n not in parts and re.fullmatch(form, plain(n)))
+            if not (name := next((n for n in names if _counts_to(self.table, n, highest)), None)):
+                break
+            parts.append(name)
+        return parts if len(parts) > 1 and self.table.frame[parts[1]].min() > 0 else []
 
     def _dated(self, usual: str | None) -> str | None:
         """The only column of dates that is named so, as "LOCAL_DATE", unless `usual` has them."""
@@ -186,6 +198,11 @@ def holds_dates(column: pd.Series) -> bool:
     sample = column.iloc[:1000].dropna().iloc[:5]
     texts = [str(value).removesuffix(".0") for value in sample]
     return bool(texts) and all(looks_like_time(text) or DIGITS.fullmatch(text) for text in texts)
+
+
+def _counts_to(table: Table, name: str, highest: int) -> bool:
+    column = table.frame[name]
+    return column.dtype.kind in "iuf" and bool(column.dropna().isin(range(highest + 1)).all())
 
 
 def _holds_clocks(table: Table, name: str) -> bool:

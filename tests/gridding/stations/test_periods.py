@@ -182,3 +182,35 @@ def test_a_few_early_reports_join_the_rest():
 def test_a_station_that_reports_more_often_keeps_its_times():
     often = series(periods=13, freq="5min").query("station == 'a'")
     assert len(observed(pd.concat([often, series(periods=2).query("station != 'a'")])).times) == 13
+
+
+def in_parts(names):
+    table = series("2024-01-30 05:10", periods=40, freq="D")
+    times = table.pop("time").dt
+    parts = times.year, times.month, times.day, times.hour, times.minute
+    return table.assign(**dict(zip(names.split(), parts, strict=False)))
+
+
+@pytest.mark.parametrize(
+    ("names", "first"),
+    [
+        ("YYYY MM DD hh mm", "2024-01-30 05:10"),
+        ("yy mm dd", "2024-01-30"),
+        ("Año Mes Día", "2024-01-30"),
+    ],
+)
+def test_a_dates_parts_under_letters_or_in_spanish(names, first):
+    found = observed(in_parts(names))
+    assert found.times.tolist() == pd.date_range(first, periods=40).tolist()
+
+
+def test_millimetres_beside_a_year_are_no_month():
+    table = PLACES.merge(pd.DataFrame({"year": [2020, 2021], "mm": [0, 7], "value": 1.0}), "cross")
+    assert observed(table).times.month.tolist() == [1, 1]
+
+
+def test_days_under_unknown_names_are_not_averaged():
+    table = in_parts("rok miesiac dzien")
+    with pytest.raises(nnkit.InputError, match="miesiac, dzien tell apart"):
+        observed(table)
+    assert len(observed(table, time="rok,miesiac,dzien").times) == 40

@@ -4,8 +4,10 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from nnkit.errors import InputError, Setting
+from nnkit.errors import InputError, Setting, listing
 from nnkit.tables.roles import DECLINED, Roles, holds_dates
+
+MOST_DAYS = 366
 
 
 def refuse_hidden_keys(roles: Roles, rows: pd.DataFrame, used: Collection[str]) -> None:
@@ -18,8 +20,11 @@ def refuse_hidden_keys(roles: Roles, rows: pd.DataFrame, used: Collection[str]) 
     if not (repeats := keys.duplicated()).any():
         return
     often = rows["site"].nunique() > 1 and repeats.mean() >= 1 / 3
-    for name in table.frame.columns.difference([*roles.values, *used]):
+    parts = {}
+    for name in table.frame.columns.difference([*roles.values, *used], sort=False):
         labels = table.frame[name].iloc[rows.index].set_axis(rows.index)
+        if often and "time" not in rows and _may_be_part_of_date(labels, rows["site"]):
+            parts[name] = labels
         days = "time" not in rows and _are_days(labels, rows)
         if days or (often and _tell_apart(labels, keys)):
             when = " at a time" if "time" in rows else ""
@@ -30,6 +35,19 @@ def refuse_hidden_keys(roles: Roles, rows: pd.DataFrame, used: Collection[str]) 
                 ". To average the rows, give ",
                 Setting("time", ",".join(roles.time) or DECLINED),
             )
+    if parts and pd.concat([keys, pd.DataFrame(parts)], axis=1).duplicated().mean() < 0.01:
+        raise InputError(
+            f"{table.path}: each place has several rows, which columns {listing(list(parts))} ",
+            *("tell apart. Are they time? Name its parts, the year first, with ", Setting("time")),
+            *(". To average the rows, give ", Setting("time", DECLINED)),
+        )
+
+
+def _may_be_part_of_date(labels: pd.Series, sites: pd.Series) -> bool:
+    """Whether they are not measurements, and a typical place has most of their few values."""
+    if labels.dtype.kind == "f" or not 1 < (count := labels.nunique()) <= MOST_DAYS:
+        return False
+    return labels.groupby(sites).nunique().median() > count / 2
 
 
 def _tell_apart(labels: pd.Series, keys: pd.DataFrame) -> bool:
