@@ -26,7 +26,7 @@ from nnkit.tables.roles import Roles
 class Observations:
     """Every variable, with one report to a site and time."""
 
-    #: The distinct places: x, y and, where the tables have them, elevation and station.
+    #: The distinct places: x, y and perhaps elevation, station and remote.
     sites: pd.DataFrame
     times: pd.Index | None
     histories: list[History]
@@ -140,7 +140,7 @@ def place_keys(rows: pd.DataFrame, space: Space) -> np.ndarray:
 
 
 def _site_table(rows: pd.DataFrame) -> pd.DataFrame:
-    summary = {"x": "first", "y": "first", "elevation": "mean", "station": "first"}
+    summary = {"x": "first", "y": "first", "elevation": "mean", "station": "first", "remote": "all"}
     return rows.groupby("site").agg({name: how for name, how in summary.items() if name in rows})
 
 

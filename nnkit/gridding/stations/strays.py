@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from nnkit.gridding.settings import Screening
 from nnkit.gridding.space import Space, nearest
@@ -23,7 +24,8 @@ def without_strays(
 ) -> PlacedRows:
     """Drop each remote station that one slip in its coordinates would bring among the others.
 
-    The rest are named too, unless the grid is `bounded` and so cannot stretch to them.
+    The rest are named too, unless the grid is `bounded` and so cannot stretch to them. Those that
+    are named and kept are marked `remote`, for a default grid to leave out.
     """
     rows = placed.rows
     if mode == "off":
@@ -36,12 +38,22 @@ def without_strays(
     reasons[remote] = _slips_of(x, y, remote, placed.space)
     slipped = reasons != ""
     if not bounded and (remote & ~slipped).sum() <= MOST_NAMED:
-        reasons[remote & ~slipped] = "far from all the other stations: check its coordinates"
+        reasons[remote & ~slipped] = (
+            "far from all the other stations, so no default grid reaches it"
+        )
     named = (reasons != "")[codes] & ~rows["trusted"].to_numpy()
     dropped = named & slipped[codes] & (mode == "reject")
     for action, chosen in ("dropped", dropped), ("suspect", named & ~dropped):
         findings.add_stations(action, reasons[codes[chosen]], rows[chosen])
-    return replace(placed, rows=rows[~dropped])
+    return replace(placed, rows=rows.assign(remote=named)[~dropped])
+
+
+def main_places(rows: pd.DataFrame) -> tuple[Array, Array]:
+    """The x and y that a default grid covers: of the rows or sites that are not `remote`."""
+    if "remote" in rows and not rows["remote"].all():
+        rows = rows[~rows["remote"]]
+    x, y = rows[["x", "y"]].drop_duplicates().to_numpy().T
+    return x, y
 
 
 def _remote(x: Array, y: Array, space: Space) -> np.ndarray:

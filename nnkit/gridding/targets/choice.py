@@ -11,6 +11,7 @@ from nnkit.gridding.settings import GridSettings
 from nnkit.gridding.space import SPHERE, Space
 from nnkit.gridding.stations.observations import Observations
 from nnkit.gridding.stations.rows import PlacedRows
+from nnkit.gridding.stations.strays import main_places
 from nnkit.gridding.targets.areas import Areas
 from nnkit.gridding.targets.extent import checked_region, grid_axes
 from nnkit.gridding.targets.following import cells_around, cells_at
@@ -50,7 +51,7 @@ def _background_cells(
         return None
     if earlier:
         return cells_at(first.mesh, *earlier)
-    x, y = placed.rows[["x", "y"]].drop_duplicates().to_numpy().T
+    x, y = main_places(placed.rows)
     if mask := inputs.polygons.get("mask"):
         x, y = (corners.ravel() for corners in np.meshgrid(*mask.moved_to(placed.space).extent))
     terrain = inputs.terrain.mesh if inputs.terrain else None
@@ -75,8 +76,7 @@ def choose_targets(
     if template:
         return Grid.like(template, space)
     axes = Space.of_crs(settings.crs) if settings.crs else space
-    x, y = observations.sites[["x", "y"]].to_numpy().T
-    x, y = space.convert(x, y, axes, "the grid")
+    x, y = space.convert(*main_places(observations.sites), axes, "the grid")
     extent = mask.moved_to(axes).extent if (mask := inputs.polygons.get("mask")) else None
     x, y = earlier or grid_axes(x, y, axes, settings.region, settings.resolution, extent)
     return Grid.like(Mesh("the grid", x, y, axes), space)

@@ -75,3 +75,12 @@ def test_rounded_minutes_and_leading_hemispheres(stations):
     points = {"lon": "E 3°", "lat": ["45°60'", "45°59'60\"", "N46.0", "46\u00ba00\u2019N"]}
     result = nnkit.grid(stations, value="value", at=points)
     np.testing.assert_allclose([result["lon"], result["lat"]], [[3] * 4, [46] * 4])
+
+
+def test_a_remote_station_stretches_the_grid_only_if_trusted(networks):
+    table = networks["degrees"]
+    clean = nnkit.grid(table.drop(index=3), value="value")
+    table.iloc[3, :2] = 55.5, -21.0
+    result = nnkit.grid(table, value="value")
+    xr.testing.assert_equal(result[["lon", "lat"]], clean[["lon", "lat"]])
+    assert nnkit.grid(table, value="value", resolution=5, trust="s3")["lat"].min() < -21
