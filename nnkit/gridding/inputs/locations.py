@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nnkit.errors import InputError, Setting, blame
+from nnkit.gridding.inputs.hemispheres import in_degrees
 from nnkit.gridding.space import Space
 from nnkit.numerics.types import Array
 from nnkit.tables import Table
@@ -50,6 +51,8 @@ def locate(roles: Roles, crs: str | None) -> Located:
         x = table.coordinates(names.x)
     with _blame_naming(roles, names.y, "y", "lat"):
         y = table.coordinates(names.y)
+    if space.geographic:
+        x, y = in_degrees(x, table, names.x, "lon"), in_degrees(y, table, names.y, "lat")
     problem = np.full(len(x), "", dtype=object)
     problem[~np.isfinite(x + y)] = "no coordinates"
     if space.geographic:

@@ -84,3 +84,19 @@ def test_a_remote_station_stretches_the_grid_only_if_trusted(networks):
     result = nnkit.grid(table, value="value")
     xr.testing.assert_equal(result[["lon", "lat"]], clean[["lon", "lat"]])
     assert nnkit.grid(table, value="value", resolution=5, trust="s3")["lat"].min() < -21
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda x, y: {"Longitude (W)": x, "Latitude (°S)": y},
+        lambda x, y: {"Longitude (W)": -x, "Latitude (deg S)": -y},
+        lambda x, y: {"lon [degrees_west]": x, "lat (N/S)": -y},
+        lambda x, y: {"lon": x, "lon_dir": "W", "lat": y, "N/S": "south", "wind": "E"},
+        lambda x, y: {"lon (rad)": -np.radians(x), "lat (radians)": -np.radians(y)},
+    ],
+)
+def test_a_heading_or_a_column_gives_the_hemisphere(stations, written):
+    table = {**written(stations["lon"], stations["lat"]), "value": stations["value"]}
+    result = nnkit.grid(table, value="value", resolution=1)
+    assert (result["lon"].mean(), result["lat"].mean()) == (-3, -46)
