@@ -1,8 +1,9 @@
 """Chooses the rows to grid: by `where`, and in a table with a row for each parameter."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ import pandas as pd
 from nnkit.errors import InputError, Setting, blame, listing, suggestion
 from nnkit.gridding.kinds import named_kind
 from nnkit.tables import Table, as_times, looks_like_time
-from nnkit.tables.names import recognise, units_in, usual_for
+from nnkit.tables.names import recognise, units_in, usual_for, words
 from nnkit.tables.roles import Roles, holds_dates
 
 log = logging.getLogger("nnkit")
@@ -87,6 +88,7 @@ def _spread(reports: Roles, label: str, measured: str, values: Sequence[str]) ->
 def as_one_parameter(table: Table, values: Sequence[str]) -> Table:
     """A column called "value" gets its parameter's kind and units, and may not mix several."""
     measured = recognise(table.names, "value")
+    table = replace(table, units={**table.units, **_units_beside(table, set(values) - {measured})})
     if not measured or measured not in values:
         return table
     kinds = dict(table.kinds)
@@ -103,9 +105,22 @@ def as_one_parameter(table: Table, values: Sequence[str]) -> Table:
     return replace(table, kinds=kinds, units=units)
 
 
-def _stated_units(table: Table, measured: str, value: str) -> dict[str, str]:
-    """From the table's column of units, if it has one."""
-    column = recognise(table.names, "units")
+def _units_beside(table: Table, values: Collection[str]) -> dict[str, str]:
+    """Of the values whose next column holds known units, under "unit" or "temperature_unit"."""
+    units: dict[str, str] = {}
+    for name, column in pairwise(table.names):
+        if name in values and recognise(words(column)[-1:], "units") and not table.units_of(name):
+            found = table.texts(column).dropna().unique()
+            if all(units_in(f"value ({text})") for text in found):
+                units |= _stated_units(table, name, name, column)
+    return units
+
+
+def _stated_units(
+    table: Table, measured: str, value: str, column: str | None = None
+) -> dict[str, str]:
+    """From this column of units, or else the table's usual one, if it has one."""
+    column = column or recognise(table.names, "units")
     found = table.texts(column).dropna().unique() if column else []
     if len(found) > 1:
         raise InputError(

@@ -7,10 +7,21 @@ from difflib import get_close_matches
 from typing import Any
 
 from nnkit.errors import InputError, Setting, blame
-from nnkit.gridding.kinds import AMOUNT, GENERIC, KINDS, SPEED, WIND, Kind, implied_kind, named_kind
+from nnkit.gridding.kinds import (
+    AMOUNT,
+    CONCENTRATION,
+    GENERIC,
+    KINDS,
+    SPEED,
+    WIND,
+    Kind,
+    implied_kind,
+    named_kind,
+)
 from nnkit.gridding.stations.measures import Measure
 from nnkit.gridding.wind import are_components, is_direction, is_speed
 from nnkit.tables import Table
+from nnkit.tables.markers import looks_like_marker
 from nnkit.tables.names import words
 
 #: What in a name or in units marks a rate, such as "rain_rate" or "mm/h".
@@ -189,7 +200,15 @@ def _kind_by_name(
     kind = declared or implied_kind(
         _telling_name(table, columns[0]), Measure.of(table, columns[0], None, scale).values
     )
+    if kind == GENERIC and not declared and _has_detection_limits(table, columns[0]):
+        kind = CONCENTRATION
     return WIND if direction and kind in (GENERIC, SPEED, AMOUNT) else kind
+
+
+def _has_detection_limits(table: Table, column: str) -> bool:
+    """Whether some values are written as "<0.5", and none is negative."""
+    values, below = table.readings(column)
+    return bool(below.any() and not ((values < 0) & ~looks_like_marker(values)).any())
 
 
 def _telling_name(table: Table, column: str) -> str:

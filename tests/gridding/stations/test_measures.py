@@ -103,3 +103,17 @@ def test_axes_in_km_beside_a_projection_in_metres(stations, prepared):
     job = prepared(table, crs="EPSG:32632", terrain=terrain)
     np.testing.assert_allclose(job.network.positions[:, 0], np.sort(1000 * table["x_km"]))
     np.testing.assert_allclose(job.network.elevation, np.sort(table["x_km"]))
+
+
+def test_a_column_of_units_beside_a_value(stations):
+    settings = {"value": "temperature", "resolution": 2}
+    table = stations.rename(columns={"value": "temperature"})
+    assert nnkit.grid(table.assign(temp_unit="°F"), **settings)["temperature"].units == "degF"
+    with pytest.raises(nnkit.InputError, match="several units, C, F"):
+        nnkit.grid(table.assign(unit=["C", "F"] * 30), **settings)
+
+
+def test_a_value_under_a_detection_limit_is_not_negative(stations):
+    written = [f"{x - 2.5:.2f}" if x > 3 else "<0.5" for x in stations["lon"]]
+    result = nnkit.grid(stations.assign(nitrate=written), value="nitrate", resolution=1)["nitrate"]
+    assert 0 <= result.sel(lon=1, lat=46) < 0.5
