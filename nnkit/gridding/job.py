@@ -26,6 +26,7 @@ from nnkit.gridding.output.maps import map_options
 from nnkit.gridding.output.periods import with_periods
 from nnkit.gridding.settings import INPUTS, GridSettings
 from nnkit.gridding.space import Places
+from nnkit.gridding.stations.axis_winds import with_bearings
 from nnkit.gridding.stations.findings import Findings
 from nnkit.gridding.stations.heights import station_heights
 from nnkit.gridding.stations.levels import with_height_law
@@ -171,6 +172,7 @@ def _placed(
     variables = with_aggregates(cube.variables(variables, settings), settings.aggregate)
     roles = _roles(inputs, variables)
     placed = place_rows(roles, inputs.station_list, settings.crs, settings.trust, findings)
+    variables, placed = with_bearings(variables, placed, roles, settings.crs)
     log.info("Gridding %s.", ", ".join(map(str, variables)))
     bounded = bool(settings.region or inputs.template or inputs.polygons.keys() - {"outlines"})
     placed = without_strays(placed, settings.screening, bounded, findings)

@@ -34,13 +34,26 @@ def is_speed(name: str) -> bool:
     return bool(re.fullmatch(f"({SPEED}){HEIGHT}", plain(name)))
 
 
+def is_along_x(name: str) -> bool:
+    """Whether a component of this name follows a grid's x axis, as CF's "x_wind" does."""
+    return bool(re.fullmatch(f"(xwind|windx|grideastwardwind){HEIGHT}", plain(name)))
+
+
+def turned(along_x: Array, along_y: Array, bearing: Array) -> tuple[Array, Array]:
+    """East and north, where the y axis points `bearing` radians clockwise from north."""
+    cos, sin = np.cos(bearing), np.sin(bearing)
+    return along_x * cos + along_y * sin, along_y * cos - along_x * sin
+
+
 def are_components(names: tuple[str, ...]) -> bool:
     """Whether these are a wind's east and north components, in that order."""
     if len(names) != 2:
         return False
     east, north = (" ".join(words(name)) for name in names)
-    turned = re.sub(r"\bu(?=\b|wind|\d)", "v", east).replace("east", "north")
-    return turned == north != east and bool(re.search(r"wind|^u\d*$", east))
+    other = re.sub(r"\bu(?=\b|wind|\d)", "v", east).replace("east", "north")
+    return re.sub(r"\bx(?=\b|wind)", "y", other) == north != east and bool(
+        re.search(r"wind|^u\d*$", east)
+    )
 
 
 def compass_points(texts: pd.Series) -> pd.Series:

@@ -49,7 +49,7 @@ def layers_of(variable: Variable, requests: Requests = NOTHING_MORE) -> Variable
     if not kind.vector:
         value, error = _with_error(variable.name, standard_name(variable), units)
         return VariableLayers([value], [error], [], _requested(value, requests))
-    names = WIND_COMPONENTS if variable.polar else variable.columns
+    names = WIND_COMPONENTS if variable.polar or variable.along_axes else variable.columns
     of_speed = standard_name(variable)
     of_parts = WIND_COMPONENTS if of_speed == "wind_speed" else (None, None)
     pairs = [_with_error(*both, units) for both in zip(names, of_parts, strict=True)]

@@ -53,6 +53,8 @@ class Screen:
         speed, below = np.ones(len(self.rows)), np.zeros(len(self.rows), bool)
         if not variable.polar:
             east, north = (self._column(name, kind, kind.possible)[0] for name in variable.columns)
+            if variable.along_axes:
+                east, north = wind.turned(east, north, self.rows["bearing"].to_numpy())
             return np.column_stack([east, north, np.hypot(east, north)]), below
         if not variable.is_direction_alone:
             speed, below = self._column(variable.columns[0], kind, NOT_NEGATIVE)

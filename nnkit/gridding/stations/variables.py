@@ -49,6 +49,8 @@ class Variable:
     scale: float = 1.0
     #: The CF standard name that the file gives its first column.
     standard_name: str | None = None
+    #: The columns are a wind's components along a projection's x and y.
+    along_axes: bool = False
 
     @property
     def name(self) -> str:

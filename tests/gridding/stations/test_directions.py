@@ -54,3 +54,18 @@ def test_a_standard_name_says_where_the_wind_goes(stations):
 def test_a_little_snow_is_no_gap(stations):
     table = stations.assign(snow_depth=np.where(stations["lon"] < 4.5, -0.01, 0.2))
     assert nnkit.grid(table, value="snow_depth", at=MIDDLE)["snow_depth"].item() < 0.005
+
+
+@pytest.mark.parametrize("columns", [["x", "y"], ["lon", "lat"]])
+def test_components_along_a_projections_axes_are_turned(stations, columns):
+    """At 90 E, the x axis of this polar projection points south and its y axis east."""
+    to_plane = pytest.importorskip("pyproj").Transformer.from_crs(4326, 3995, always_xy=True)
+    table = stations.assign(lon=stations["lon"] + 87, lat=stations["lat"] + 25)
+    table["x"], table["y"] = to_plane.transform(table["lon"], table["lat"])
+    table = table.assign(x_wind=3.0, y_wind=4.0)
+    settings = {"value": "x_wind,y_wind", "at": {"lon": [90], "lat": [71]}}
+    result = nnkit.grid(table[[*columns, "x_wind", "y_wind"]], crs="EPSG:3995", **settings)
+    found = result["eastward_wind"].item(), result["northward_wind"].item()
+    assert found == pytest.approx((4, -3), abs=0.02)
+    with pytest.raises(nnkit.InputError, match="lie along x and y"):
+        nnkit.grid(table, **settings)
