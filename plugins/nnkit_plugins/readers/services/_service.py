@@ -20,6 +20,7 @@ from nnkit_plugins.readers.csv import CsvReader
 log = logging.getLogger("nnkit")
 
 TRACE = "a trace counts as 0"
+SPREADSHEET_DAYS = 367, 73_050  # 1901 to 2099
 NO_DIRECTION = 990  # WMO's code for a variable wind, of which gridding uses the speed
 
 
@@ -88,6 +89,17 @@ def with_aimless_zeros(table: Table) -> Table:
     """For a service whose north is 360, and whose direction of 0 is none."""
     names = [name for name, kind in table.kinds.items() if kind == DIRECTION.kind]
     return replace(table, frame=table.frame.replace({name: {0: NO_DIRECTION} for name in names}))
+
+
+def with_spreadsheet_days(table: Table, name: str) -> Table:
+    """Where a service writes dates as text, numbers there are a spreadsheet's days."""
+    found = column(table, name)
+    if not found or table.time_format or table.frame[found].dtype.kind not in "iuf":
+        return table
+    if not table.frame[found].dropna().between(*SPREADSHEET_DAYS).all():
+        return table
+    times = replace(table, time_format="spreadsheet", time_zone="none").times(found)
+    return replace(table, frame=table.frame.assign(**{found: times.round("min")}))
 
 
 def with_places(table: Table, ids: Any, places: pd.DataFrame) -> Table:

@@ -14,6 +14,7 @@ from nnkit_plugins.readers.services._service import (
     by_name,
     described,
     flagged,
+    with_spreadsheet_days,
 )
 
 ELEMENTS = {
@@ -44,7 +45,7 @@ class AsosReader(ServiceReader):
         quantities = by_name(table.names, ELEMENTS)
         amounts = [name for name, quantity in quantities.items() if quantity.kind == "amount"]
         traces = {name: table.texts(name).isin(TRACES) for name in amounts}
-        table = described(table, quantities)
+        table = described(with_spreadsheet_days(table, "valid"), quantities)
         for name, rows in traces.items():
             table = flagged(table, name, rows, TRACE, 0)
         return table

@@ -1,5 +1,6 @@
 """Station series of the Deutscher Wetterdienst's Climate Data Center."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 import nnkit
+from nnkit import param
+from nnkit.reader import read_lines
 from nnkit.tables import Table
 from nnkit_plugins.readers.csv import CsvReader
 from nnkit_plugins.readers.services._service import (
@@ -25,6 +28,7 @@ from nnkit_plugins.readers.services._service import (
     column,
     described,
     flagged,
+    log,
     utc,
 )
 
@@ -47,6 +51,10 @@ ELEMENTS = {
     "V_VV": Quantity("m"),
     "(ATMO|FD|FG)_(LBERG|STRAHL)|[DGL]S_10": Quantity("J cm-2"),
 }
+#: What is summed over the interval up to its time, and what only series by the minute have.
+TOTALS = re.compile("R1|RWS_10|RS_0[15]|SD_(10|SO|LBERG)|(ATMO|FD|FG)_LBERG|[DGL]S_10", re.I)
+BY_MINUTE = re.compile(r"\w+_(10|0[15])")
+ZONE_ROW = re.compile(r"(?m)^ *\d+; *(\d{8});(?:[^;\n]*;){6}[^;\n]*?(MEZ|UTC)")
 MISSING, OBSCURED = -999, -1
 PLACE = {"Geogr.Laenge": "lon", "Geogr.Breite": "lat", "Stationshoehe": "elevation"}
 PARTS = {"year": (0, 4), "month": (4, 6), "day": (6, 8), "hour": (8, 10), "minute": (10, 12)}
@@ -55,8 +63,10 @@ PARTS = {"year": (0, 4), "month": (4, 6), "day": (6, 8), "hour": (8, 10), "minut
 class DwdReader(ServiceReader):
     """A DWD file such as produkt_klima_tag_*.txt, or the zip that it comes in.
 
-    -999 is missing. Each day's place comes from a Metadaten_Geographie file beside it.
+    -999 is missing. Each day's place and zone come from the Metadaten files beside it.
     """
+
+    mez: bool = param(True, "Whether times that DWD says are in MEZ are converted to UTC.")
 
     def read(self, path: Path) -> Table:
         table = self.rows(path)
@@ -67,21 +77,51 @@ class DwdReader(ServiceReader):
         table = described(table, by_name(table.names, ELEMENTS), MISSING)
         for name in table.matching("V_N"):
             table = flagged(table, name, table.frame[name] == OBSCURED, "the sky was invisible")
-        return _with_places(_with_clock(table, time), station, time, path)
+        table = _with_places(_with_clock(table, time), station, time, path)
+        if table.frame[time].dtype.kind != "M":
+            return table
+        ending = "BEGINN" not in time.upper() and any(map(TOTALS.fullmatch, table.names))
+        table = replace(table, period_ending=ending or None)
+        return _from_mez(table, time, path) if self.mez else table
 
 
 def _with_clock(table: Table, name: str) -> Table:
-    """2024120809 and 2024120809:59 are times, which end rain's intervals. A day stays a day."""
+    """2024120809 and 2024120809:59 are times. A day stays as it is written."""
     codes, stamps = pd.factorize(table.texts(name).fillna(""))
     if not len(stamps) or not stamps.str.fullmatch(r"[0-9]{10}(:?[0-9]{2})?").all():
         return table
     digits = stamps.str.replace(":", "").str.pad(12, "right", "0")
     parts = {part: np.asarray(digits.str.slice(*at), int)[codes] for part, at in PARTS.items()}
-    times = utc(table, parts, name)
-    if any(column.endswith("_10") for column in table.names):  # these were in MEZ until 2000
-        times -= pd.to_timedelta((times.year < 2000).astype(int), "h")
-    ending = RAIN.kind in table.kinds.values() and "BEGINN" not in name.upper()
-    return replace(table, frame=table.frame.assign(**{name: times}), period_ending=ending or None)
+    return replace(table, frame=table.frame.assign(**{name: utc(table, parts, name)}))
+
+
+def _from_mez(table: Table, time: str, path: Path) -> Table:
+    """Series by the minute are in MEZ before 2000. An hourly one's metadata gives its periods."""
+    times, listed = table.times(time), path.name.replace("produkt", "Metadaten_Parameter")
+    zones = (
+        beside(path, re.sub(r"_\d{8}_\d{8}", "", listed), _zones) if listed != path.name else None
+    )
+    if any(map(BY_MINUTE.fullmatch, table.names)):
+        in_mez = np.asarray(times.year < 2000)
+    elif zones is not None and not zones.empty:
+        in_mez = zones.to_numpy()[np.maximum(zones.index.searchsorted(times, "right") - 1, 0)]
+    else:
+        if (times.year < 2000).any():
+            message = "Warning: without its Metadaten_Parameter file, %s is taken to be in UTC."
+            log.warning(f"{message} Before 2000 it may be in MEZ.", path.name)
+        return table
+    if in_mez.any():
+        log.info("%s: %s times are converted from MEZ.", path.name, f"{in_mez.sum():,}")
+    shifted = table.frame[time] - in_mez * np.timedelta64(1, "h")
+    return replace(table, frame=table.frame.assign(**{time: shifted}))
+
+
+def _zones(path: Path) -> pd.Series:
+    """Whether a period is in MEZ, by its first day. The ninth cell of its row names the zone."""
+    rows = ZONE_ROW.findall(read_lines(path))
+    days = pd.to_datetime([day for day, _ in rows], format="%Y%m%d", errors="coerce")
+    zones = pd.Series([zone == "MEZ" for _, zone in rows], days, bool)
+    return zones[days.notna()].sort_index(kind="stable")
 
 
 def _with_places(table: Table, station: str, time: str, path: Path) -> Table:

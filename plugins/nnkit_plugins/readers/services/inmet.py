@@ -16,6 +16,7 @@ from nnkit_plugins.readers.services._service import (
     ServiceReader,
     by_name,
     described,
+    with_spreadsheet_days,
 )
 
 ELEMENTS = {
@@ -37,6 +38,7 @@ class InmetReader(ServiceReader):
 
     def interpreted(self, table: Table) -> Table:
         table = replace(table, frame=table.frame.rename(columns=RENAMED), period_ending=True)
+        table = with_spreadsheet_days(table, "Data")
         if "Hora UTC" in table.frame:
             clock = table.texts("Hora UTC").str.replace(r"^(\d\d)(\d\d) UTC$", r"\1:\2", regex=True)
             table.frame["Hora UTC"] = clock.array

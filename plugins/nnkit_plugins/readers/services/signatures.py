@@ -26,7 +26,7 @@ GHCN_BY_ELEMENT = (
 )
 #: Not the summaries of months or years, whose dates have no day, nor GSOD, whose ids are numbers.
 GHCN_BY_DAY = (
-    rf"{_LINE}{names('STATION', 'DATE', _ELEMENT)}"
+    rf"{_LINE}{names('STATION|STATION_?ID|ID', 'DATE|DAY|TIME', _ELEMENT)}"
     rf"(?!.*+\n[^,;\t\n]*+{_}\d{{4}}{_}|.*+\n.*?{_}\d{{4}}-\d\d{_})"
     rf"(?:(?:.*+\n){{1,3}}?.*?\b(?=[A-Z]{{2}}\w{{1,3}}\d{{3}}){_GHCN_ID}\b"
     rf'|{names(f"{_ELEMENT}_ATTRIBUTES")}.*+\n"?[A-Z]{{2}})'
@@ -38,9 +38,11 @@ ECAD = _LINE + ECAD_NAMES
 KNMI_NAMES = names("STN", "YYYYMMDD")
 KNMI = _LINE + KNMI_NAMES
 DWD = _LINE + names("STATIONS_ID", "MESS_DATUM(?:_BEGINN)?")
-NDBC_NAMES = r"[ \t#]*+(?:STN +LAT +LON +)?YY(?:YY)? +MM +DD +hh"
+NDBC_NAMES = r'[ \t#"]*+(?:STN~LAT~LON~)?YY(?:YY)?~MM~DD~hh'.replace("~", '[ ,;\t"]++')
 NDBC_STATIONS = rf"{_FIRST_CELL}STATION_ID *\| *OWNER *\| *TTYPE"
-NDBC = f"{_LINE}{NDBC_NAMES}|{NDBC_STATIONS}"
+#: Other tables begin with these parts of a date too, so it takes one of NDBC's columns, or spaces.
+_NDBC_OWN = r"(?=.*?\b(?:WDIR|WSPD|WVHT|[AWO]TMP)\b|[^,;\t\n]*+\n)"
+NDBC = f"{_LINE}(?={NDBC_NAMES}){_NDBC_OWN}|{NDBC_STATIONS}"
 METAR = (
     rf"{_FIRST_CELL}(?:\d{{12}} +|\d{{4}}[-/]\d\d[-/]\d\d[ T]\d\d:\d\d\S* +)?"
     r"(?:(?:METAR|SPECI|COR) +)*+[A-Z][A-Z0-9]{3} +\d{6}Z +(?:(?:AUTO|COR|CC[A-Z]) +)?"

@@ -43,14 +43,33 @@ def test_the_list_of_stations_places_the_files_beside_it():
     assert nnkit.read("ghcn.dly")[["lon", "lat"]].iloc[0].tolist() == [-97.5, 35.5]
 
 
-def test_an_order_in_other_units_is_taken_as_written(caplog):
+def test_an_order_of_whole_numbers_needs_its_units():
     Path("order.csv").write_text(
         "STATION,NAME,DATE,TMAX,TMAX_ATTRIBUTES\n"
         'XXC00000001,ONE,2020-02-01,76,",,7"\nXXC00000001,ONE,2020-02-02,99,",S,7"\n'
     )
-    assert_array_equal((table := nnkit.read("order.csv"))["TMAX"], [76, np.nan])
-    assert "units" not in table.attrs and "as written" in caplog.text
+    with pytest.raises(nnkit.InputError, match="may be tenths.*system='us'"):
+        nnkit.read("order.csv")
+    assert_array_equal((table := nnkit.read("order.csv", system="us"))["TMAX"], [76, np.nan])
+    assert table.attrs["units"] == {"TMAX": "degF"}
+    assert "units" not in nnkit.read("order.csv", tenths=False).attrs
     assert nnkit.read("order.csv", tenths=True)["TMAX"].iloc[0] == 7.6
+
+
+@pytest.mark.parametrize(
+    ("cells", "units"),
+    [("76,0.27", ["degF", "inch"]), ("24.4,6.9", ["degC", "mm"]), ("75.9,0.27", [])],
+)
+def test_an_orders_decimals_show_its_units(cells, units):
+    Path("order.csv").write_text(f"STATION,NAME,DATE,TMAX,PRCP\nXXC00000001,A,2020-02-01,{cells}\n")
+    table = nnkit.read("order.csv")
+    assert table[["TMAX", "PRCP"]].iloc[0].tolist() == [float(cell) for cell in cells.split(",")]
+    assert list(table.attrs.get("units", {}).values()) == units
+
+
+def test_renamed_keys_leave_the_tenths_known():
+    Path("mine.csv").write_text("id,day,TMAX\nXXC00000001,2020-02-01,246\n")
+    assert nnkit.read("mine.csv")["TMAX"].tolist() == [24.6]
 
 
 def test_a_converted_file_is_not_scaled_again():

@@ -43,6 +43,7 @@ def test_any_name_encoding_or_line_end(samples, encoding, ending):
         '"STATION","DATE","PRCP","PRCP_ATTRIBUTES"\n"XXC00000001","2020-02","5.3",",,7"\n',
         '"STATION","DATE","PRCP","PRCP_ATTRIBUTES"\n"72000099999","2020-02-01","0.1","G"\n',
         "station,date,TMAX\nParis,2020-02-01,24\n",
+        "YYYY,MM,DD,hh,rain\n2020,1,1,0,3\n",
         "station,valid,count\nA,true,1\n",
         "id,report\n1,KAAA 292353Z 24012KT 10SM 02/01 A2992\n",
         "STN,lon,lat\n901,4.9,52.6\n",

@@ -161,3 +161,59 @@ def test_dwd_s_ten_minutes_were_in_mez():
     rows = "44;199912312350;1.5;eor\n44;200001010000;1.4;eor\n"
     Path("in.txt").write_text(f"STATIONS_ID;MESS_DATUM;TT_10;eor\n{rows}")
     assert nnkit.read("in.txt")["MESS_DATUM"].dt.strftime("%H:%M").tolist() == ["22:50", "00:00"]
+
+
+def dwd_file(name, column, stamps):
+    rows = "".join(f"44;{stamp};1.0;eor\n" for stamp in stamps)
+    Path(name).write_text(f"STATIONS_ID;MESS_DATUM;{column};eor\n{rows}")
+    return name
+
+
+def test_dwds_minutes_are_in_mez_before_2000():
+    name = dwd_file("ten.txt", "TT_10", [199912311200, 200001011200])
+    assert nnkit.read(name)["MESS_DATUM"].dt.hour.tolist() == [11, 12]
+    assert nnkit.read(name, mez=False)["MESS_DATUM"].dt.hour.tolist() == [12, 12]
+
+
+def test_dwds_hours_follow_their_metadata(caplog):
+    name = "produkt_tu_stunde_19900101_19970101_00044.txt"
+    dwd_file(name, "TT_TU", [1990010112, 1997010112])
+    assert nnkit.read(name)["MESS_DATUM"].dt.hour.tolist() == [12, 12]
+    assert "may be in MEZ" in caplog.text
+    Path("Metadaten_Parameter_tu_stunde_00044.txt").write_text(
+        "Stations_ID;Von_Datum;Bis_Datum;Stationsname;Parameter;Text;Einheit;Quelle;Zusatz-Info;eor\n"
+        "44;19800101;19961001;Ort;TT_TU;Luft;°C;Archiv;Stundenwerte in MEZ;eor\n"
+        "44;19961001;20200101;Ort;TT_TU;Luft;°C;Termine in MEZ;Stundenwerte in UTC;eor\n",
+        encoding="cp1252",
+    )
+    assert nnkit.read(name)["MESS_DATUM"].dt.hour.tolist() == [11, 12]
+
+
+def test_dwds_rain_ends_its_hour():
+    hours = pd.date_range("2020-07-01 01:00", periods=24, freq="h").strftime("%Y%m%d%H")
+    table = nnkit.read(dwd_file("rain.txt", "R1", hours)).assign(lon=8.0, lat=52.0)
+    result = nnkit.grid(table, value="R1", time_step="1D", at={"lon": [8], "lat": [52]})
+    assert result["R1"].item() == pytest.approx(24)
+
+
+@pytest.mark.parametrize(
+    ("text", "time"),
+    [
+        ("station,valid,lon,lat,tmpf\nA,43974.07917,8,52,57\n", "2020-05-23 01:54"),
+        (
+            "REGIAO:;CO\nLATITUDE:;52,0\nLONGITUDE:;8,0\nData;Hora UTC;tmpf\n43974;0100 UTC;20,5\n",
+            "2020-05-23 01:00",
+        ),
+    ],
+)
+def test_dates_that_a_spreadsheet_saved_as_days(text, time):
+    Path("saved.csv").write_text(text)
+    result = nnkit.grid("saved.csv", value="tmpf", at={"lon": [8], "lat": [52]})
+    assert result["time"].values.ravel()[0] == pd.Timestamp(time)
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_ndbc_saved_with_separators(samples, separator):
+    lines = (separator.join(line.split()) for line in samples["ndbc.txt"].splitlines())
+    Path("saved.csv").write_text("\n".join(lines))
+    assert nnkit.read("saved.csv").equals(nnkit.read("ndbc.txt"))

@@ -1,7 +1,9 @@
 """The Global Historical Climatology Network's daily data, from NOAA NCEI."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -13,21 +15,25 @@ from nnkit.tables import Table
 from nnkit_plugins.readers.services import signatures
 from nnkit_plugins.readers.services._service import (
     CELSIUS,
+    RAIN,
     TRACE,
     FlaggedReader,
+    Quantity,
     TenthsReader,
     beside,
     by_name,
     column,
+    described,
     flagged,
     with_places,
 )
 from nnkit_plugins.readers.services.ghcn import records
-from nnkit_plugins.readers.services.ghcn.elements import ELEMENTS, MISSING, failure
+from nnkit_plugins.readers.services.ghcn.elements import ELEMENTS, MISSING, as_ordered, failure
 
 BY_ELEMENT = ["station", "date", "element", "value", "measurement", "quality", "source", "clock"]
 #: The archive's files, in tenths, begin so. An order from Climate Data Online has the name second.
 ARCHIVE = ["STATION", "DATE", "LATITUDE", "LONGITUDE", "ELEVATION", "NAME"]
+ORDER = ["STATION", "NAME"]
 PADDED = re.compile(r'"  +-?\d+"')
 HOTTEST = 140  # no air is so warm, even in Fahrenheit
 MOST_CELLS = 200_000_000
@@ -43,6 +49,9 @@ class GhcnReader(FlaggedReader, TenthsReader):
 
     elements: list[str] | None = param(
         None, "The elements to take from a .dly or yearly file, such as TMAX; by default, all."
+    )
+    system: Literal["metric", "us"] | None = param(
+        None, "The units of an order from Climate Data Online; by default, as its decimals show."
     )
 
     def read(self, path: Path) -> Table:
@@ -65,7 +74,12 @@ class GhcnReader(FlaggedReader, TenthsReader):
         in_archive = [name.upper() for name in table.names[: len(ARCHIVE)]] == ARCHIVE
         air = (table.measurements(n) for n, one in quantities.items() if one.kind == CELSIUS.kind)
         in_tenths = padded or in_archive or any((values > HOTTEST).any() for values in air)
-        table = self.scaled(table, quantities, MISSING, usual=in_tenths)
+        settled = in_tenths or self.tenths is not None
+        if system := self.system or (None if settled else _evident_system(table, quantities)):
+            ordered = {name: as_ordered(name, one, system) for name, one in quantities.items()}
+            table = described(table, ordered, MISSING)
+        else:
+            table = self.scaled(table, quantities, MISSING, usual=in_tenths)
         for name in quantities:
             if attributes := column(table, f"{name}_ATTRIBUTES"):
                 codes, distinct = pd.factorize(table.texts(attributes).fillna(""))
@@ -114,6 +128,32 @@ class GhcnReader(FlaggedReader, TenthsReader):
         table = flagged(table, name, measured == "T", TRACE, 0)
         failed = (quality != "") & (quality != " ") & self.flags
         return flagged(table, name, failed, [failure(flag) for flag in quality[failed]])
+
+
+def _evident_system(table: Table, quantities: Mapping[str, Quantity]) -> str | None:
+    """Orders have inches to hundredths and whole Fahrenheit, or else millimetres and tenths."""
+    coded = {name: table.measurements(name) for name, one in quantities.items() if one.scale != 1}
+    places = {name: _decimals(values) for name, values in coded.items()}
+    if not any(places.values()) and any(np.nan_to_num(values).any() for values in coded.values()):
+        raise nnkit.InputError(
+            "its whole numbers may be tenths, or in US or metric units. Give ",
+            *(nnkit.Setting("tenths", True, of="reader"), ", "),
+            *(nnkit.Setting("system", "us", of="reader"), " or "),
+            nnkit.Setting("system", "metric", of="reader"),
+        )
+    if [name.upper() for name in table.names[:2]] != ORDER:
+        return None
+    air, rain = (
+        max((n for name, n in places.items() if quantities[name].kind == kind), default=0)
+        for kind in (CELSIUS.kind, RAIN.kind)
+    )
+    return "us" if (air, rain) == (0, 2) else "metric" if air == 1 and rain < 2 else None
+
+
+def _decimals(values: np.ndarray) -> int:
+    """How many the numbers need, up to three."""
+    known = values[~np.isnan(values)]
+    return next((n for n in range(3) if (known.round(n) == known).all()), 3)
 
 
 def _placed(table: Table, path: Path) -> Table:

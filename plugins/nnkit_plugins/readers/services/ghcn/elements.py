@@ -32,6 +32,9 @@ ELEMENTS = {
     "WDMV|MDWM": Quantity("km"),
     r"W[TV]\d\d|DA(EV|PR|SF|TN|TX|WM)|DWPR|FMTM|PGTM": Quantity(None),
 }
+#: Climate Data Online's US units. It does not document the units of these other elements.
+US_UNITS = {"degC": "degF", "mm": "inch", "cm": "inch", "m s-1": "mile h-1", "km": "mile"}
+UNDOCUMENTED = ("ADPT", "AWBT", "ASLP", "ASTP")
 CHECKS = {
     "D": "duplicate",
     "G": "gap",
@@ -48,6 +51,12 @@ CHECKS = {
     "X": "bounds",
     "Z": "Datzilla",
 }
+
+
+def as_ordered(name: str, quantity: Quantity, system: str) -> Quantity:
+    """An element in an order of "metric" or "us" units, which has no tenths."""
+    units = US_UNITS.get(quantity.units or "", quantity.units) if system == "us" else quantity.units
+    return Quantity(None if name.upper() in UNDOCUMENTED else units, quantity.kind)
 
 
 def failure(flag: str) -> str:
