@@ -26,7 +26,8 @@ def with_bearings(
         raise InputError(problem, Setting("crs"), setting="crs")
     if axes.crs is None:
         return variables, placed
-    x, y = placed.space.convert(*placed.rows[["x", "y"]].to_numpy().T, axes, "the wind")
+    x, y = placed.rows[["x", "y"]].to_numpy().T
+    x, y = placed.space.convert(x, y, axes, "the wind")
     variables = [replace(one, along_axes=one in along) for one in variables]
     return variables, replace(placed, rows=placed.rows.assign(bearing=_bearings(x, y, axes)))
 

@@ -48,7 +48,7 @@ def test_an_order_of_whole_numbers_needs_its_units():
         "STATION,NAME,DATE,TMAX,TMAX_ATTRIBUTES\n"
         'XXC00000001,ONE,2020-02-01,76,",,7"\nXXC00000001,ONE,2020-02-02,99,",S,7"\n'
     )
-    with pytest.raises(nnkit.InputError, match="may be tenths.*system='us'"):
+    with pytest.raises(nnkit.InputError, match=r"may be tenths.*system='us'"):
         nnkit.read("order.csv")
     assert_array_equal((table := nnkit.read("order.csv", system="us"))["TMAX"], [76, np.nan])
     assert table.attrs["units"] == {"TMAX": "degF"}
