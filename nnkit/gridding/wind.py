@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from nnkit.errors import InputError
 from nnkit.numerics.types import Array
 from nnkit.tables.names import plain, words
 
@@ -57,9 +58,17 @@ def are_components(names: tuple[str, ...]) -> bool:
 
 
 def compass_points(texts: pd.Series) -> pd.Series:
-    """Compass points as degrees. O is east (Ost) beside a W, and west (ouest, oeste) otherwise."""
+    """Compass points as degrees. O is east (Ost) beside a W, and west (ouest) beside an E."""
     points = texts.dropna().str.upper()
-    points = points.str.replace("O", "E" if points.str.fullmatch("[NSW]*W").any() else "W")
+    distinct = {*points.unique()}
+    either = {text for text in distinct if text.replace("O", "W") in BEARINGS}
+    letters = "".join(either | distinct & {*BEARINGS})
+    if "O" in letters and ("W" in letters) == ("E" in letters):
+        raise InputError(
+            f"the O in the directions of {texts.name!r} may be east (Ost) or west (ouest, oeste). "
+            "Write it as E or W"
+        )
+    points = points.str.replace("O", "E" if "W" in letters else "W")
     return points.map(BEARINGS).astype(float).reindex(texts.index)
 
 

@@ -15,15 +15,25 @@ SIDE_COLUMN = r"{axis}[a-z]*|[a-z]*hemi[a-z]*|ns|ew"
 
 def in_degrees(angles: Array, table: Table, name: str, axis: str) -> Array:
     """A column of "lon" or "lat" in degrees east or north."""
-    heading = f"{name} {table.units.get(name, '')} {table.subheadings.get(name, '')}"
-    said = " ".join(re.findall("[a-z]+", heading.lower()))
-    if re.search(r"\brad(ians?)?\b", said):
+    said = _heading(table, name)
+    if in_radians(table, name):
         angles = np.degrees(angles)
     positive, negative = (re.search(rf"\b(deg(rees?)?)?({side})\b", said) for side in SIDES[axis])
     # Under "Longitude (W)", -97 is already signed. -999 is a marker.
-    if negative and not positive and not ((angles < 0) & (angles >= -180)).any():
+    signed = name not in table.units and ((angles < 0) & (angles >= -180)).any()
+    if negative and not positive and not signed:
         return -angles
     return np.where(_on_negative_side(table, name, axis), -np.abs(angles), angles)
+
+
+def in_radians(table: Table, name: str) -> bool:
+    """Whether a column of angles says so."""
+    return bool(re.search(r"\brad(ians?)?\b", _heading(table, name)))
+
+
+def _heading(table: Table, name: str) -> str:
+    heading = f"{name} {table.units.get(name, '')} {table.subheadings.get(name, '')}"
+    return " ".join(re.findall("[a-z]+", heading.lower()))
 
 
 def _on_negative_side(table: Table, name: str, axis: str) -> np.ndarray | bool:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from nnkit.errors import InputError, Setting
+from nnkit.gridding.inputs.hemispheres import in_radians
 from nnkit.gridding.space import nearest
 from nnkit.gridding.wind import compass_points, components, direction_of
 from nnkit.numerics.types import Array
@@ -17,6 +18,8 @@ NEIGHBOURS = 3
 
 def in_degrees(values: Array, table: Table, name: str, coded: str | None) -> Array:
     """A column's numbers from 0 to 360. `coded` is `direction_as`."""
+    if in_radians(table, name):
+        return np.where(np.abs(values) < 7, np.degrees(values) % 360, values)  # not the markers
     if coded == "tens":
         return np.where((values > 0) & (values < 100), 10 * values, values)
     given = values[(values > 0) & (values <= 360) & (values != 99)]

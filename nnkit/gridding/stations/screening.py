@@ -118,7 +118,7 @@ class Screen:
             values[trace], words = 0, words.where(~trace)
         if angles:
             values = directions.in_degrees(values, self.table, name, self.direction_as)
-            values = directions.as_wmo_codes(values, words)
+            values = directions.as_wmo_codes(values, words.rename(name))
         elif kind.word_values:
             spelt = words.str.lower().map(kind.word_values)
             values = np.where(spelt.isna(), values, spelt.astype(float))

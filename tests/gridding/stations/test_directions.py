@@ -69,3 +69,20 @@ def test_components_along_a_projections_axes_are_turned(stations, columns):
     assert found == pytest.approx((4, -3), abs=0.02)
     with pytest.raises(nnkit.InputError, match="lie along x and y"):
         nnkit.grid(table, **settings)
+
+
+@pytest.mark.parametrize(("other", "expected"), [("W", 90), ("E", 270), ("N", None)])
+def test_o_is_east_or_west_only_if_another_point_shows_which(stations, other, expected):
+    table = stations.assign(ff=5.0, dd="O")
+    table.loc[stations["lon"].idxmin(), "dd"] = other
+    if expected:
+        assert wind(table)[1] == pytest.approx(expected, abs=1)
+    else:
+        with pytest.raises(nnkit.InputError, match="'dd' may be east"):
+            wind(table)
+
+
+def test_a_direction_in_radians(stations):
+    table = stations.assign(ff=5.0, dd=-np.pi / 2)
+    table.attrs["units"] = {"dd": "rad"}
+    assert wind(table)[1] == pytest.approx(270)
