@@ -34,7 +34,7 @@ $(BIN)/pip:
 
 .venv/developer: EXTRAS := [geo,grib,zarr,dask,sklearn,tables,test,lint]
 .venv/peers: EXTRAS := [bench]
-.venv/fuzzer: EXTRAS := [fuzz]
+.venv/fuzzer: EXTRAS := [geo,fuzz]
 .venv/core .venv/developer .venv/peers .venv/fuzzer: $(BUILD) | $(BIN)/pip
 	$(BIN)/pip install -q -e ".$(EXTRAS)"
 	touch $@ .venv/core

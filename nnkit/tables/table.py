@@ -277,6 +277,8 @@ class Table:
         return stamps_of(TimeCells.of(self.column(name), self.where), self.day_first, form)
 
     def _parsed(self, column: pd.Series) -> Array:
+        if column.dtype.kind == "c":
+            raise InputError(f"{self.path or 'the table'}: {column.name!r} holds complex numbers")
         if pd.api.types.is_numeric_dtype(column.dtype):
             return column.to_numpy(np.float64, na_value=np.nan)
         text = cells.without(cells.of_column(column), cells.USUAL_MARKERS)

@@ -117,3 +117,8 @@ def test_a_value_under_a_detection_limit_is_not_negative(stations):
     written = [f"{x - 2.5:.2f}" if x > 3 else "<0.5" for x in stations["lon"]]
     result = nnkit.grid(stations.assign(nitrate=written), value="nitrate", resolution=1)["nitrate"]
     assert 0 <= result.sel(lon=1, lat=46) < 0.5
+
+
+def test_complex_numbers_are_refused(stations):
+    with pytest.raises(nnkit.InputError, match="complex numbers"):
+        nnkit.grid(stations.assign(value=stations["value"] + 1j), value="value", resolution=2)
