@@ -102,7 +102,11 @@ class Metric:
         """The score, or NaN if the predictions lack what it needs."""
         if any(getattr(predictions, name) is None for name in self.needs):
             return np.nan
-        return float(self.score(predictions))
+        try:
+            return float(self.score(predictions))
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise PluginError(f"the metric {type(self).__name__} failed: {cause}") from error
 
     @classmethod
     def best(cls) -> str:

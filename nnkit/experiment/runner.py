@@ -65,7 +65,7 @@ class Job:
                 saved.add_run(manifest["id"], scoring.scored_rows(self.plan, saved))
                 # The store stays open, to keep other runs out until the tables are written.
                 results = Results.of(self.folder, manifest, lambda: nullcontext(saved))
-                folder.write_tables(results, self.study.config.report)
+                folder.write_tables(results, self.study.config.report, self.study.config.figures)
         _log_troubles(results.trials)
         return replace(results, open_store=partial(store.opened, self.folder.resolve()))
 
@@ -93,7 +93,9 @@ def prepare(
     if study.data:
         files = [file for case in plan.cases for file in case.files]
         with problems.at("output"):
-            folder.check_folder(results_folder, config_file + files)
+            folder.check_folder(
+                results_folder, config_file + files, {"figures": study.config.figures}
+            )
     grids = {
         place: grid_section.resolved(grid, study.folder, output, jobs, scheduler)
         for place, grid in study.grids.items()

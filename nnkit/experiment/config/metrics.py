@@ -30,9 +30,11 @@ def scores(names: Iterable[str], predictions: Predictions) -> dict[str, float]:
     return {name: metric_named(name).measure(predictions) for name in names}
 
 
-def confusion(observed: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The classes, and counts with a row for each observed class."""
-    classes, codes = np.unique(np.concatenate([observed, predicted]), return_inverse=True)
-    rows, columns = codes.reshape(2, -1)
+def confusion(
+    observed: np.ndarray, predicted: np.ndarray, *others: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The classes, with any others, and counts with a row for each observed class."""
+    classes = np.unique(np.concatenate([observed, predicted, *others]))
+    rows, columns = np.searchsorted(classes, [observed, predicted])
     counts = np.bincount(rows * len(classes) + columns, minlength=len(classes) ** 2)
     return classes, counts.reshape(len(classes), -1)

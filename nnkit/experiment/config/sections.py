@@ -91,6 +91,12 @@ def _row_lists(value: Any, as_declared: Callable[[Any], Any]) -> Any:
         raise ValueError("expected a file, or lists of row numbers that count from 0") from None
 
 
+FigureFormat = Literal["svg", "pdf", "png"]
+FigureFormats = Annotated[
+    list[Annotated[FigureFormat, AnyCase]],
+    Distinct,
+    _shorthand(listed, FigureFormat | list[FigureFormat]),
+]
 RowLists = Annotated[Text | list[list[Natural]], WrapValidator(_row_lists)]
 #: A file or, from Python, a DataFrame.
 TableSetting = Annotated[Any, WithJsonSchema({"type": "string"})]
@@ -246,6 +252,9 @@ class Config(Section):
     metrics: MetricNames = _key([], "Further metrics to report, each on the data sets of its task.")
     output: Text | None = _key(None, "The results folder; by default results/CONFIG.")
     report: bool = _key(True, "Write report.html.")
+    figures: FigureFormats = _key(
+        [], "Formats in which to write each chart as a file: svg, pdf, png."
+    )
     grid: GridSettings | list[GridSettings] | None = _key(
         None, "A gridding job, as `nnkit grid` runs it, or a list of them."
     )

@@ -128,6 +128,12 @@ def _repeats(
 def _targets(stack: StackedTables, names: list[str], classifies: bool) -> np.ndarray:
     y = stack.joined(lambda table: targets(table, names, classifies))
     if classifies:
+        kinds = {isinstance(label, str): label for label in pd.Series(y).dropna().unique()[::-1]}
+        if len(kinds) > 1 and len(stack.tables) > 1:
+            raise InputError(
+                f"one table has labels such as {kinds[True]!r}, and the other numbers such as "
+                f"{kinds[False]}: write them alike"
+            )
         return y
     y = y.reshape(len(y), len(names))
     if (huge := (np.abs(y) > LARGEST).any(axis=1)).any():

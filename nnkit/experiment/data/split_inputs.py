@@ -105,7 +105,7 @@ def _row_lists(file: Path, rows: int) -> list[list[int]]:
     """A list on each line; or one number on each; or a column of 0 and 1 for each list."""
     lines = []
     for number, line in enumerate(read_text(file).splitlines(), 1):
-        if cells := re.findall(r"[^\s,;\[\]\"]+", line.partition("#")[0]):
+        if (cells := re.findall(r"[^\s,;\[\]\"]+", line)) and not re.match("#( |$)", line):
             lines.append(_whole_numbers(cells, f"{file}, line {number}"))
     if not lines:
         raise InputError(f"{file} lists no rows")

@@ -39,7 +39,7 @@ class Entry:
 
 
 def error_against_time(figure: Figure, ranking: pd.DataFrame, colours: dict[str, str]) -> None:
-    [axes] = _beside_legend(figure, 1)
+    [axes] = beside_legend(figure, 1)
     timed = ranking[ranking["fit_seconds"] > 0]
     seconds = timed["fit_seconds"] + timed["predict_seconds"]
     handles: dict[str, Any] = {}
@@ -54,7 +54,7 @@ def error_against_time(figure: Figure, ranking: pd.DataFrame, colours: dict[str,
     axes.set(xlabel="seconds to fit and predict", ylabel=ranking["metric"].iloc[0])
     _scale(axes, "x", seconds)
     _scale(axes, "y", ranking["mean"])
-    _legend(figure, handles)
+    add_legend(figure, handles)
 
 
 def sweep(figure: Figure, results: pd.DataFrame, parameter: str) -> None:
@@ -65,7 +65,7 @@ def sweep(figure: Figure, results: pd.DataFrame, parameter: str) -> None:
     lines = list(zip(MARKERS, results.groupby("line", sort=True, observed=True), strict=False))
     labels = {"mean": results["metric"].iloc[0], "fit_seconds": "seconds to fit"}
     handles = {}
-    for axes, column in zip(_beside_legend(figure, 2), labels, strict=True):
+    for axes, column in zip(beside_legend(figure, 2), labels, strict=True):
         shown = results[column].where((results[column] > 0) | (column == "mean"))
         for marker, (name, rows) in lines:
             (handles[name],) = axes.plot(rows["across"], shown[rows.index], marker=marker, ms=4)
@@ -74,11 +74,11 @@ def sweep(figure: Figure, results: pd.DataFrame, parameter: str) -> None:
         else:
             ticks = np.arange(len(values))[evenly(len(values), MOST_LINES)]
             axes.set_xticks(
-                ticks, [_short(str(v), 20) for v in values[ticks]], rotation=20, ha="right"
+                ticks, [shortened(str(v), 20) for v in values[ticks]], rotation=20, ha="right"
             )
         axes.set(xlabel=parameter, ylabel=labels[column])
         _scale(axes, "y", shown)
-    _legend(figure, handles)
+    add_legend(figure, handles)
 
 
 def convergence(figure: Figure, entries: list[Entry]) -> None:
@@ -90,7 +90,7 @@ def convergence(figure: Figure, entries: list[Entry]) -> None:
 
 
 def error_by_step(figure: Figure, entries: list[Entry], targets: int) -> None:
-    [axes], handles = _beside_legend(figure, 1), {}
+    [axes], handles = beside_legend(figure, 1), {}
     dashes = cycle(DASHES)
     for entry in entries:
         style = "." + (next(dashes) if entry.colour == "grey" else "-")
@@ -102,7 +102,7 @@ def error_by_step(figure: Figure, entries: list[Entry], targets: int) -> None:
     axes.set(xlabel="forecast step", ylabel="rmse")
     axes.locator_params("x", integer=True)
     _scale(axes, "y", np.concatenate([line.get_ydata() for line in handles.values()]))
-    _legend(figure, handles)
+    add_legend(figure, handles)
 
 
 def predicted_against_observed(figure: Figure, entries: list[Entry]) -> None:
@@ -115,13 +115,18 @@ def predicted_against_observed(figure: Figure, entries: list[Entry]) -> None:
 
 
 def confusion_matrices(figure: Figure, entries: list[Entry]) -> None:
-    for axes, entry in _panels(figure, entries):
-        classes, counts = confusion(entry.observed, entry.predicted)
+    """They share their classes, which are named at the outer edges."""
+    every = np.unique(np.concatenate([entry.predicted for entry in entries]))
+    for number, (axes, entry) in enumerate(_panels(figure, entries)):
+        classes, counts = confusion(entry.observed, entry.predicted, every)
         axes.imshow(counts, cmap="Blues", vmin=0)
-        ticks, names = range(len(classes)), [_short(str(name), 12) for name in classes]
+        ticks, names = range(len(classes)), [shortened(str(name), 12) for name in classes]
         axes.set_xticks(ticks, names, rotation=40, ha="right")
         axes.set_yticks(ticks, names)
-        axes.set(xlabel="predicted", ylabel="observed")
+        axes.tick_params(labelsize=9 if len(classes) <= 8 else 110 / len(classes))
+        is_first, is_lowest = number % PANELS_ACROSS == 0, number + PANELS_ACROSS >= len(entries)
+        axes.tick_params(labelleft=is_first, labelbottom=is_lowest)
+        axes.set(xlabel="predicted" if is_lowest else "", ylabel="observed" if is_first else "")
         for (row, column), count in np.ndenumerate(counts if len(classes) <= 8 else []):
             ink = "white" if count > counts.max() / 2 else "black"
             axes.text(column, row, str(count), ha="center", va="center", color=ink, fontsize=8)
@@ -139,7 +144,7 @@ def surfaces(figure: Figure, entries: list[Entry], data: dict[str, Any]) -> None
         if len(grid) == 1:
             axes.plot(inputs[:, 0], values, ".", color="grey", markersize=3)
             axes.plot(grid[0], fitted, color=entry.colour)
-            axes.set(xlabel=_short(data["inputs"][0]), ylabel=_short(data["targets"][0]))
+            axes.set(xlabel=shortened(data["inputs"][0]), ylabel=shortened(data["targets"][0]))
             continue
         shades: dict[str, Any] = {"vmin": values.min(), "vmax": values.max(), "cmap": "viridis"}
         mesh = axes.pcolormesh(*grid, fitted.reshape(len(grid[1]), -1), **shades)
@@ -147,12 +152,12 @@ def surfaces(figure: Figure, entries: list[Entry], data: dict[str, Any]) -> None
         axes.scatter(
             inputs[:, 0], inputs[:, 1], c=values, s=7, edgecolors="white", linewidths=0.25, **shades
         )
-        axes.set(xlabel=_short(data["inputs"][0]), ylabel=_short(data["inputs"][1]))
+        axes.set(xlabel=shortened(data["inputs"][0]), ylabel=shortened(data["inputs"][1]))
     if len(grid) == 2 and classes is None:
         figure.colorbar(
             mesh,
             ax=figure.axes,
-            label=_short(data["targets"][0]),
+            label=shortened(data["targets"][0]),
             aspect=30,
             pad=0.02,
             fraction=0.04,
@@ -175,12 +180,12 @@ def _panels(figure: Figure, entries: list[Entry]) -> Iterator[tuple[Axes, Entry]
     )
     for number, entry in enumerate(entries):
         axes = figure.add_subplot(grid[number])
-        axes.set_title(_short(entry.name), fontsize=9)
+        axes.set_title(shortened(entry.name), fontsize=9)
         axes.locator_params(nbins=4)
         yield axes, entry
 
 
-def _beside_legend(figure: Figure, count: int) -> list[Axes]:
+def beside_legend(figure: Figure, count: int) -> list[Axes]:
     margins = {"left": 0.08, "right": LEGEND_START, "bottom": 0.2, "top": 0.96, "wspace": 0.45}
     return list(figure.subplots(1, count, squeeze=False, gridspec_kw=margins)[0])
 
@@ -200,9 +205,11 @@ def _scale(axes: Axes, which: str, values: Any) -> None:
         axis.minorticks_off()
 
 
-def _legend(figure: Figure, handles: dict[Any, Any]) -> None:
+def add_legend(figure: Figure, handles: dict[Any, Any]) -> None:
     # The invisible first character keeps matplotlib from hiding a name that starts with "_".
-    names = [f"\N{ZERO WIDTH SPACE}{_short(str(name), 40)}" for name in handles][: MOST_LINES + 2]
+    names = [f"\N{ZERO WIDTH SPACE}{shortened(str(name), 40)}" for name in handles][
+        : MOST_LINES + 2
+    ]
     figure.legend(
         [*handles.values()][: len(names)],
         names,
@@ -212,7 +219,7 @@ def _legend(figure: Figure, handles: dict[Any, Any]) -> None:
     )
 
 
-def _short(text: str, most: int = 34) -> str:
+def shortened(text: str, most: int = 34) -> str:
     """Cut from the middle, since names often differ only at the end."""
     return (
         text

@@ -25,7 +25,7 @@ def caption(entry: Entry, data: dict[str, Any]) -> str:
     return text + (". Each chain starts at a dot." if data["steps"] > 1 else ".")
 
 
-def draw(
+def forecasts(
     figure: Figure, entries: list[Entry], baseline: Entry | None, data: dict[str, Any]
 ) -> None:
     """A panel for each model: the first target's history, its test values and the forecasts."""

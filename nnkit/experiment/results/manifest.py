@@ -40,7 +40,10 @@ def manifest_of(
     return {
         "format": store.FORMAT,
         "id": provenance.digest(
-            title, plan.rows, [(d["metric"], d["metrics"], d["notes"]) for d in data]
+            title,
+            plan.rows,
+            [(d["metric"], d["metrics"], d["notes"]) for d in data],
+            config["figures"],
         ),
         "name": title,
         "started": datetime.now(UTC).isoformat(timespec="seconds"),

@@ -1,7 +1,7 @@
 """Opens a results folder."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -10,10 +10,12 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from nnkit.errors import InputError
+from nnkit.errors import InputError, PluginError
 from nnkit.experiment.config.metrics import STANDARD
-from nnkit.experiment.results import breakdown, ranking, store
+from nnkit.experiment.results import breakdown, ranking, store, summary
+from nnkit.experiment.results.friedman import FriedmanTest, friedman_tests
 from nnkit.experiment.results.manifest import read_manifest
+from nnkit.experiment.results.ranking_text import overall_title
 from nnkit.files import PathLike
 
 EARLIER = "earlier"  # the subfolder for the tables of runs that a later one replaced
@@ -84,7 +86,22 @@ class Results:
         known = {
             d["name"]: counts.get(d["name"], 0) for d in self.manifest["data"] if "left_out" in d
         }
-        return table.assign(rows_left_out=table["data"].map(known).astype("Int64"))
+        table["rows_left_out"] = table["data"].map(known).astype("Int64")
+        for name in self.manifest.get("config", {}).get("metrics", []):
+            with suppress(PluginError):  # the trials' warnings say why
+                table = table.join(self._means(name), on=["data", "model"])
+        return table
+
+    def _means(self, metric: str) -> pd.Series:
+        """A further metric's score for each data set and model, as if it ranked them."""
+        scored = {d["name"]: metric for d in self.manifest["data"] if metric in d["metrics"]}
+        if not scored:
+            return pd.Series(index=pd.MultiIndex.from_arrays([[], []]), name=metric, dtype=float)
+        with self.open_store() as opened:
+            table = ranking.rank(
+                self.trials[self.trials["data"].isin(scored)], scored, opened.predictions
+            )
+        return table.set_index(["data", "model"])["mean"].rename(metric)
 
     @cached_property
     def left_out(self) -> pd.DataFrame:
@@ -97,10 +114,26 @@ class Results:
         ]
         return pd.DataFrame(rows, columns=["data", "table", "row", "class", "reason"])
 
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """A row for each model, with its mean and standard error on each data set."""
+        return summary.numbers(self.ranking)
+
+    @cached_property
+    def friedman(self) -> list[FriedmanTest]:
+        """The comparison of the models' ranks, for each task that has several data sets."""
+        return list(friedman_tests(self.ranking))
+
     @property
     def notes(self) -> dict[str, list[str]]:
-        """For each data set, sentences on what was left out or imputed."""
-        return {data["name"]: data.get("notes", []) for data in self.manifest["data"]}
+        """What goes under each table: what a data set left out or imputed, or Friedman's test."""
+        by_data = {data["name"]: data.get("notes", []) for data in self.manifest["data"]}
+        return {overall_title(test): [str(test)] for test in self.friedman} | by_data
+
+    @property
+    def footnotes(self) -> list[str]:
+        """The same for the summary."""
+        return summary.footnotes(self.friedman, self.manifest["data"])
 
     def scores_by(self, part: Literal["station", "time"]) -> pd.DataFrame:
         """For data sets that are networks, each model's score at each "station" or "time"."""

@@ -26,7 +26,7 @@ from nnkit.numerics.types import Array, Indices
 FEW_ROWS = 10  # a mean over smaller folds is another metric: for one row each, RMSE gives MAE
 COLUMNS = [
     *("data", "rank", "model", "metric", "mean", "low", "high", "difference", "p_value"),
-    *("fit_seconds", "predict_seconds", "trials", "failed"),
+    *("fit_seconds", "predict_seconds", "trials", "failed", "standard_error"),
 ]
 PredictionLookup = Callable[[str], Predictions]  # from a trial's key
 SpanLookup = Callable[[str], Indices | None]  # likewise: the steps that each forecast spans
@@ -65,6 +65,8 @@ def _rank_one(
     rows = min(sizes["test_rows"].sum(), sizes.sum(axis=1).max())
     found = [_summary(own, metric, rows) for own in views.values()]
     table[["mean", "low", "high"]] = pd.DataFrame(found, list(views), range(3), dtype=float)
+    errors = {m: np.fmax.reduce([view.standard_error for view in own]) for m, own in views.items()}
+    table["standard_error"] = pd.Series(errors, dtype=float)
     table["rank"] = metric.loss(table["mean"]).rank(method="min")
     table = table.sort_values("rank", kind="stable")
     if len(ranked := table.index[table["rank"].notna()]) > 1:
@@ -153,9 +155,3 @@ def _pooled(
     """A jackknife of the test rows, with Nadeau and Bengio's allowance for the training rows."""
     blocks = JACKKNIFE_BLOCKS if folds == 1 else min(folds, JACKKNIFE_BLOCKS)
     return replace(within_split(scores, runs, metric, blocks), inflation=1 + folds * test_to_train)
-
-
-def mean_ranks(ranking: pd.DataFrame) -> pd.Series:
-    """Each model's mean rank over the data sets, among the models ranked on all of them."""
-    ranks = ranking.pivot(index="model", columns="data", values="rank").dropna().astype(float)
-    return ranks.rank().mean(axis=1).sort_values(kind="stable")

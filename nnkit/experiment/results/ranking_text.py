@@ -6,12 +6,11 @@ from typing import Literal
 
 import pandas as pd
 
-from nnkit.experiment.config.metrics import metric_named
+from nnkit.experiment.results.friedman import FriedmanTest, friedman_tests
 from nnkit.experiment.results.evidence import CONFIDENCE
-from nnkit.experiment.results.ranking import mean_ranks
 from nnkit.pages import number
 
-Notes = dict[str, list[str]]  # by data set
+Notes = dict[str, list[str]]  # by the title of a table
 TEXT_COLUMNS = ("model",)
 #: Signs that pdfLaTeX has only as mathematics, and their commands.
 MATH_SIGNS = "αβγδεζηθκλμνξπρστφχψωΓΔΘΛΠΣΦΨΩ≤≥≈≠∞"
@@ -31,6 +30,7 @@ LATEX = {
     "[": "{[}",  # else it could be read as the option of the line break before it
     "*": "{*}",
     "\N{EN DASH}": "--",
+    "\N{PLUS-MINUS SIGN}": r"$\pm$",
 }
 NOTE = (
     f"Intervals are {CONFIDENCE:.0%}. p is of the paired difference from the best model, adjusted "
@@ -48,15 +48,33 @@ def sections(ranking: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
 
 def overall(ranking: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     """Mean ranks for each task that has several data sets."""
-    for task, rows in ranking.groupby(ranking["metric"].map(lambda name: metric_named(name).task)):
-        if rows["data"].nunique() > 1 and len(ranks := mean_ranks(rows)) > 1:
-            table = ranks.map("{:.2f}".format).reset_index(name="mean rank")
-            yield f"Models ranked on every {task} data set", table
+    for test in friedman_tests(ranking):
+        yield (
+            overall_title(test),
+            test.mean_ranks.map("{:.2f}".format).reset_index(name="mean rank"),
+        )
+
+
+def overall_title(test: FriedmanTest) -> str:
+    """The title of a table of mean ranks."""
+    return f"Models ranked on every {test.task} data set"
+
+
+def in_markdown(text: str) -> str:
+    """Escaped, so that it stays text."""
+    return re.sub(r"[\\`*_\[\]<>|&~$#@!]|:(?=\S)", r"\\\g<0>", text)
+
+
+def in_latex(text: str) -> str:
+    """Escaped, so that it stays text."""
+    return text.translate(str.maketrans(LATEX))
 
 
 def for_reading(rows: pd.DataFrame) -> pd.DataFrame:
     """One data set's ranking, rounded."""
     missing = number(None)
+    further = rows.iloc[:, rows.columns.get_loc("rows_left_out") + 1 :].dropna(axis=1, how="all")
+    further = further.drop(columns=rows["metric"].iloc[0], errors="ignore").select_dtypes(float)
     return pd.DataFrame(
         [
             {
@@ -65,6 +83,7 @@ def for_reading(rows: pd.DataFrame) -> pd.DataFrame:
                 row.metric: _figure(row.mean, 4),
                 "interval": _interval(row),
                 "p": "<0.001" if row.p_value < 0.001 else number(row.p_value, 2),
+                **{name: _figure(score, 4) for name, score in further.loc[row.Index].items()},
                 "fit": number(row.fit_seconds, 2),
                 "predict": number(row.predict_seconds, 2),
             }
@@ -112,35 +131,30 @@ def _side(column: str) -> Literal["left", "right"]:
 
 def markdown(ranking: pd.DataFrame, notes: Notes) -> str:
     """The text of ranking.md."""
-
-    def escaped(text: str) -> str:
-        return re.sub(r"[\\`*_\[\]<>|&~$#@!]|:(?=\S)", r"\\\g<0>", text)
-
     lines = []
     for title, rows in sections(ranking):
         rule = [":--" if _side(name) == "left" else "--:" for name in rows.columns]
-        header, *body = ([*map(escaped, row)] for row in [rows.columns, *rows.to_numpy()])
-        lines += [f"## {escaped(title)}", ""]
+        header, *body = ([*map(in_markdown, row)] for row in [rows.columns, *rows.to_numpy()])
+        lines += [f"## {in_markdown(title)}", ""]
         lines += [*(f"| {' | '.join(row)} |" for row in [header, rule, *body]), ""]
-        lines += [" ".join(map(escaped, notes[title])), ""] if notes.get(title) else []
+        lines += [" ".join(map(in_markdown, notes[title])), ""] if notes.get(title) else []
     return "\n".join([*lines, NOTE, ""])
 
 
 def latex(ranking: pd.DataFrame, notes: Notes) -> str:
     """The text of ranking.tex."""
-    escapes = str.maketrans(LATEX)
     lines = [r"% Needs \usepackage{booktabs}.", f"% {NOTE}"]
     for title, rows in sections(ranking):
         header, *body = (
-            " & ".join(cell.translate(escapes) for cell in row) + r" \\"
+            " & ".join(in_latex(cell) for cell in row) + r" \\"
             for row in [rows.columns, *rows.to_numpy()]
         )
         sides = "".join(_side(name)[0] for name in rows.columns)
-        lines += ["", r"\begin{table}", r"\centering", rf"\caption{{{title.translate(escapes)}}}"]
+        lines += ["", r"\begin{table}", r"\centering", rf"\caption{{{in_latex(title)}}}"]
         lines += [r"\small\setlength{\tabcolsep}{3pt}"]
         lines += [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", header, r"\midrule", *body]
         lines += [r"\bottomrule", r"\end{tabular}"]
         if notes.get(title):
-            lines += [r"\par\smallskip\footnotesize " + " ".join(notes[title]).translate(escapes)]
+            lines += [r"\par\smallskip\footnotesize " + in_latex(" ".join(notes[title]))]
         lines += [r"\end{table}"]
     return "\n".join([*lines, ""])

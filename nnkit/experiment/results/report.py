@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice, product
 from pathlib import Path
@@ -10,11 +10,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from markupsafe import Markup, escape
 
 from nnkit import pages
 from nnkit.errors import listing
 from nnkit.experiment.config import sweeps
-from nnkit.experiment.results import charts, forecast_chart, ranking_text
+from nnkit.experiment.results import charts, comparison_charts, forecast_chart, ranking_text, summary
+from nnkit.experiment.results.figures import FOLDER, Chart, Gallery
+from nnkit.experiment.results.friedman import FriedmanTest
 from nnkit.experiment.results.opening import Results
 
 MOST_CHARTED = 12  # data sets, and sweeps
@@ -23,11 +26,17 @@ MOST_FORECASTERS = 6
 MOST_ROWS = 200
 MOST_POOLED = 20  # trials whose predictions one panel shows
 WIDE = (10.0, 3.2)
-ImageAndCaption = tuple[str, str]
+ImageAndCaption = tuple[Chart, str]
+MOST_IN_DIAGRAM = 40
 
 
-def write_report(results: Results, path: Path) -> None:
-    """Write the rankings, charts, failures and provenance of a run."""
+def write_report(results: Results, path: Path | None, formats: Sequence[str] = ()) -> None:
+    """Write the rankings, charts, failures and provenance of a run, and any charts as files."""
+    gallery = Gallery(results.folder / FOLDER, formats)
+
+    def hung(subject: str, found: Iterable[ImageAndCaption]) -> list[tuple[str, str]]:
+        return [(gallery.add(subject, chart), caption) for chart, caption in found]
+
     trials, manifest = results.trials, results.manifest
     families = trials.drop_duplicates("model").set_index("model")["family"]
     ranking = results.ranking.assign(family=lambda table: table["model"].map(families))
@@ -35,7 +44,7 @@ def write_report(results: Results, path: Path) -> None:
     colours = dict.fromkeys(families, "grey") | {f: f"C{i}" for i, f in enumerate(compared)}
     # Of a swept data set, only the last case is illustrated.
     shown = set(trials.drop_duplicates("source", keep="last")["data"][:MOST_CHARTED])
-    sections = []
+    sections, by_part = [], {part: results.scores_by(part) for part in ("time", "station")}
     with results.arrays() as array, warnings.catch_warnings(action="ignore", category=UserWarning):
         for data in manifest["data"]:
             rows = ranking[ranking["data"] == data["name"]]
@@ -43,7 +52,8 @@ def write_report(results: Results, path: Path) -> None:
             pictures = []
             if data["name"] in shown and len(ranked) > 1:
                 entries = _entries(trials[trials["data"] == data["name"]], ranked, colours, array)
-                pictures = list(_pictures(data, ranked, entries, colours))
+                pictures = hung(data["name"], _pictures(data, ranked, entries, colours))
+                pictures += hung(data["name"], _breakdowns(by_part, data["name"], entries))
             table = ranking_text.for_reading(rows.head(MOST_ROWS))
             sections.append(
                 {
@@ -54,7 +64,15 @@ def write_report(results: Results, path: Path) -> None:
                     "left_out": _left_out(data),
                 }
             )
-        swept = list(islice(_sweeps(trials, results.ranking), MOST_CHARTED))
+        swept = hung("", islice(_sweeps(trials, results.ranking), MOST_CHARTED))
+        overall = [
+            (title, rows.head(MOST_ROWS), str(test), hung(test.task, _diagram(test)))
+            for test, (title, rows) in zip(
+                results.friedman, ranking_text.overall(ranking), strict=True
+            )
+        ]
+    if path is None:
+        return
     pages.write_page(
         path,
         "experiment.html",
@@ -62,12 +80,40 @@ def write_report(results: Results, path: Path) -> None:
         manifest=manifest,
         trials=len(trials),
         note=ranking_text.NOTE,
-        overall=[(title, rows.head(MOST_ROWS)) for title, rows in ranking_text.overall(ranking)],
+        overall=overall,
+        summary=summary.cells(ranking, escape, Markup("<b>{}</b>").format)[: MOST_ROWS + 1],
+        summary_note=summary.NOTE,
         sections=sections,
         sweeps=swept,
         troubles=_troubles(trials),
         config=json.dumps(manifest["config"], indent=2, ensure_ascii=False, default=repr),
     )
+
+
+def _diagram(test: FriedmanTest) -> Iterator[ImageAndCaption]:
+    if len(test.mean_ranks) <= MOST_IN_DIAGRAM:
+        size = comparison_charts.diagram_size(test)
+        caption = (
+            "Mean ranks, with the best on the left. A bar joins models that cannot be told apart."
+        )
+        yield _drawn(size, comparison_charts.critical_difference, test), caption
+
+
+def _breakdowns(
+    by_part: dict[str, pd.DataFrame], data: str, entries: list[charts.Entry]
+) -> Iterator[ImageAndCaption]:
+    colours = {entry.name: entry.colour for entry in entries[: charts.MOST_LINES]}
+    for part, chart, caption in [
+        ("time", comparison_charts.score_by_time, "The score at each time."),
+        (
+            "station",
+            comparison_charts.score_by_station,
+            "The score at each station, in order of the best model's.",
+        ),
+    ]:
+        scores = by_part[part][by_part[part]["data"] == data]
+        if scores[part].nunique() > 1:
+            yield _drawn(WIDE, chart, scores, colours), caption
 
 
 def _left_out(data: dict[str, Any]) -> pd.DataFrame:
@@ -103,7 +149,7 @@ def _pictures(
     yield _drawn(WIDE, charts.error_against_time, ranked, colours), caption
     if forecasters := [entry for entry in models if entry.array("history") is not None]:
         drawn, baseline = forecasters[:MOST_FORECASTERS], _best_baseline(entries)
-        chart = _drawn((10, 1.9 * len(drawn) + 0.4), forecast_chart.draw, drawn, baseline, data)
+        chart = _drawn((10, 1.9 * len(drawn) + 0.4), forecast_chart.forecasts, drawn, baseline, data)
         yield chart, forecast_chart.caption(drawn[0], data)
     if data["task"] == "regression":
         if entries[0].observed.shape[1] > len(data["targets"]):
@@ -164,11 +210,8 @@ def _in_panels(
         yield _drawn(charts.panel_size(len(entries)), chart, entries, *more), caption
 
 
-def _drawn(size: tuple[float, float], chart: Callable[..., None], *arguments: Any) -> str:
-    with pages.figure(*size) as figure:
-        figure.set_layout_engine("none")  # fitting margins to text would take most of the time
-        chart(figure, *arguments)
-        return pages.embedded(figure)
+def _drawn(size: tuple[float, float], chart: Callable[..., None], *arguments: Any) -> Chart:
+    return Chart(size, chart, arguments)
 
 
 def _troubles(trials: pd.DataFrame) -> pd.DataFrame:

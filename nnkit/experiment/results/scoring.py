@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from nnkit.contracts.metric import Predictions
+from nnkit.errors import PluginError
 from nnkit.experiment.config.metrics import STANDARD, metric_named
 from nnkit.experiment.results.store import Store
 from nnkit.experiment.trials.plan import Plan
@@ -30,6 +31,6 @@ def _scores(names: list[str], predictions: Predictions) -> dict[str, Any]:
     for name in names:
         try:
             found[name] = metric_named(name).measure(predictions)
-        except Exception as error:
-            found |= {name: np.nan, "warnings": f"{name} failed: {type(error).__name__}: {error}"}
+        except PluginError as error:
+            found |= {name: np.nan, "warnings": str(error)}
     return found

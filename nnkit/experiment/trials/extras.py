@@ -49,7 +49,9 @@ def of_baseline(
     if dataset.classes is not None:
         weights = None if dataset.weights is None else dataset.weights[train]
         shares = np.average(dataset.y[train, None] == dataset.classes, 0, weights)
-        return {name: np.tile(shares, (len(test), 1)) for name in wanted}
+        # Scores that are the same in every fold put no rows in order, even once they are pooled.
+        rows = {"probabilities": shares, "scores": 0 * shares}
+        return {name: np.tile(rows[name], (len(test), 1)) for name in rows if name in wanted}
     if "std" not in wanted:
         return {}
     fitted = dataset.trivially_predicted(name, train, train)

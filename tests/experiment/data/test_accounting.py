@@ -106,6 +106,9 @@ def test_check_catches_test_labels_that_training_never_saw(table, caplog):
             nnkit.check(config)
         nnkit.check(config, {"data.0.allow_unseen_classes": True})
     assert "classes that their training rows lack" in caplog.text
+    data = {"table": table[:40], "test": {"table": table[40:].assign(v=1)}, "target": "v"}
+    with pytest.raises(nnkit.InputError, match="write them alike"):
+        nnkit.check({"data": data, "models": "knn"})
 
 
 @pytest.mark.parametrize(

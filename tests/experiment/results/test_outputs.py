@@ -39,6 +39,7 @@ def test_names_stay_text_everywhere(command):
         assert "script" not in page.tags
         assert set(NAMES) <= set(page.texts)
 
+    assert "b" in Page(Path("out/report.html").read_text("utf-8")).tags  # the summary's best
     for name in ("trials", "ranking", "predictions"):
         with Path(f"out/{name}.csv").open(encoding="utf-8") as file:
             rows = list(csv.DictReader(file))

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -81,8 +83,9 @@ def test_a_new_metric_retrains_nothing_and_a_broken_one_loses_nothing(study, spy
     study("spy")
     spy.clear()
     trials = study("spy", metrics=["bias", "broken"])
+    assert "| bias |" in Path("out/ranking.md").read_text("utf-8")
     assert not spy and trials["bias"].notna().all()
-    assert trials["warnings"].str.contains("broken failed: ZeroDivision").all()
+    assert trials["warnings"].str.contains("Broken failed: ZeroDivision").all()
 
 
 def test_estimators_are_tuned_seeded_and_known_by_their_settings(study):
