@@ -226,6 +226,7 @@ class ModelSection(Section):
     per_time: bool | None = _key(
         None, "In a network, fit each time apart; by default, unless time is an input."
     )
+    raw: bool = _key(False, "Give an estimator object the input columns as a DataFrame, unchanged.")
     only: Texts | None = _key(None, "The data sets to run it on; by default, all.")
     scale: ScaleSetting | None = _key(None, "Replaces the data set's scale.")
     transform: TransformSetting | None = _key(None, "Replaces the data set's transform.")

@@ -39,6 +39,12 @@ class Case:
         """Its name in the results."""
         return sweeps.labelled(self.name, self.choice)
 
+    def with_raw_inputs(self) -> "Case":
+        """With its input columns as the table has them."""
+        rows, columns = self.dataset.sample_info.positions, self.origin.input_columns
+        raw = self.origin.stack.frame.iloc[rows][columns]
+        return replace(self, dataset=replace(self.dataset, raw=raw))
+
     def summary(self) -> str:
         """What was chosen for it, in words."""
         dataset, info = self.dataset, self.dataset.sample_info

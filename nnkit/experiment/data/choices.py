@@ -36,6 +36,7 @@ class DataChoices:
     series_by: str | None
     network: NetworkColumns | None
     training: Table  # without a fixed test set
+    columns: list[str]  # all the inputs
     unused: dict[str, str]  # the columns that are no default inputs, each with why
 
 
@@ -105,6 +106,7 @@ def choose(
         others += [network.station, *network.time]
     with blame("inputs"):
         features = _features(replace(roles, table=training), data, others)
+    columns = [*features.encodings] if features else []
     on_map, unused = False, features.unused if features else {}
     if features and coordinates and not data.series:
         is_map = coordinates.geographic or data.planar or bool(data.coordinates or network)
@@ -135,6 +137,7 @@ def choose(
         series_by,
         network,
         training,
+        columns,
         unused,
     )
 

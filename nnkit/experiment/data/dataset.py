@@ -42,6 +42,8 @@ class Dataset:
     classes: np.ndarray | None = None  # of two, the positive one is last
     reports: StationReports | None = None  # if it is a network
     word_columns: tuple[tuple[int, int], ...] = ()  # where X counts the words of each raw text
+    #: The input columns as the table has them, if an estimator takes them so.
+    raw: Any = field(default=None, compare=False)
     _latest: dict[int, splits.Division] = field(default_factory=dict, init=False, compare=False)
 
     def folds(self, seed: int) -> splits.Division:
@@ -55,6 +57,11 @@ class Dataset:
     def has_gaps(self) -> bool:
         """Whether some inputs are missing."""
         return has_gaps(self.X)
+        return has_gaps(self.windows.exogenous if self.windows else self.X)
+
+    def numbered(self) -> "Dataset":
+        """With each sample's position as its one input, by which its `raw` row is found."""
+        return replace(self, X=np.arange(len(self.y), dtype=float)[:, None], map_axes=0)
 
     def adjusted(
         self, train: Indices, forward: Callable[[Any], Any], inverse: Callable[[Any], Any]

@@ -106,7 +106,9 @@ def extract(stack: StackedTables, chosen: DataChoices, data: DataSection) -> tup
         reports=reports,
         word_columns=tuple((r.start, r.stop) for r in words),
     )
-    return dataset, Origin(stack, left_out, chosen.unused, None if labels is None else every_y)
+    return dataset, Origin(
+        stack, left_out, chosen.columns, chosen.unused, None if labels is None else every_y
+    )
 
 
 def _lacking_none(count: int, left_out: dict[str, Indices]) -> np.ndarray:

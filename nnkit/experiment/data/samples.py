@@ -37,6 +37,7 @@ class Origin:
 
     stack: StackedTables
     left_out: dict[str, Indices]  # rows, by the reason
+    input_columns: list[str]
     unused_columns: dict[str, str]  # each with its reason
     labels: np.ndarray | None  # each row's class
 
@@ -98,7 +99,7 @@ def series_windows(
         windows = Windows.cut(settings, values[rows], exogenous[rows], timeline)
     starts_run = np.diff(runs(times, series, series)) > 0
     gaps = (starts_run & (np.diff(series) == 0)).sum()
-    incomplete = len(values) - complete_rows(exogenous, values)[rows].sum()
+    incomplete = len(values) - complete_rows(values)[rows].sum()
     if gaps or incomplete:
         message = "No sample spans the series' %s gap(s) in time or %s incomplete row(s)."
         log.warning(message, f"{gaps:,}", f"{incomplete:,}")

@@ -79,9 +79,7 @@ class Results:
     @cached_property
     def ranking(self) -> pd.DataFrame:
         """A row for each data set and model, best first."""
-        with self.open_store() as opened:
-            spans = partial(opened.array, name="spans")
-            table = ranking.rank(self.trials, self._metrics, opened.predictions, spans)
+        table = self._ranked(self._metrics)
         counts = self.left_out.drop_duplicates(["data", "table", "row"])["data"].value_counts()
         known = {
             d["name"]: counts.get(d["name"], 0) for d in self.manifest["data"] if "left_out" in d
@@ -97,11 +95,13 @@ class Results:
         scored = {d["name"]: metric for d in self.manifest["data"] if metric in d["metrics"]}
         if not scored:
             return pd.Series(index=pd.MultiIndex.from_arrays([[], []]), name=metric, dtype=float)
+        return self._ranked(scored).set_index(["data", "model"])["mean"].rename(metric)
+
+    def _ranked(self, metrics: dict[str, str]) -> pd.DataFrame:
+        trials = self.trials[self.trials["data"].isin(metrics)]
         with self.open_store() as opened:
-            table = ranking.rank(
-                self.trials[self.trials["data"].isin(scored)], scored, opened.predictions
-            )
-        return table.set_index(["data", "model"])["mean"].rename(metric)
+            spans = partial(opened.array, name="spans")
+            return ranking.rank(trials, metrics, opened.predictions, spans)
 
     @cached_property
     def left_out(self) -> pd.DataFrame:
@@ -182,18 +182,32 @@ def _long_form(data: dict[str, Any], array: Callable[[str], Any]) -> dict[str, A
     targets, observed = np.array(data["targets"], dtype=object), array("observed")
     column = np.arange(observed.size) % (observed.size // len(observed))
     places = {"row": array("rows"), "time": array("step_times"), "origin": array("origins")}
+    if array("station") is not None:
+        places |= {"station": array("station"), "time": array("report_time")}
     return {
         **{k: np.repeat(v, observed.size // v.size) for k, v in places.items() if v is not None},
         "target": targets[column % len(targets)],
         "step": column // len(targets) + 1,
         "observed": observed.ravel(),
         "predicted": array("predicted").ravel(),
+        **_extra_columns(array),
     }
 
 
+def _extra_columns(array: Callable[[str], Any]) -> dict[str, Any]:
+    """The spreads, probabilities or scores that a metric asked for."""
+    if (std := array("std")) is not None:
+        return {"std": std.ravel()}
+    for name, word in [("probabilities", "probability"), ("scores", "score")]:
+        if (found := array(name)) is not None:
+            return {f"{word} {label}": found[:, n] for n, label in enumerate(array("classes"))}
+    return {}
+
+
 def _joined(parts: list[dict[str, Any]], name: str) -> np.ndarray:
-    """One array, of objects if the parts differ in kind. Those that lack it give None."""
-    arrays = [part[name] if name in part else np.full(len(part["row"]), None) for part in parts]
+    """One array, of objects if the parts differ in kind. Those that lack it give blanks."""
+    blank = np.nan if all(part[name].dtype.kind == "f" for part in parts if name in part) else None
+    arrays = [part[name] if name in part else np.full(len(part["row"]), blank) for part in parts]
     if len({array.dtype.kind for array in arrays}) > 1:
         arrays = [pd.Index(array).to_numpy(object) for array in arrays]
     return np.concatenate(arrays)

@@ -6,8 +6,8 @@ from typing import Literal
 
 import pandas as pd
 
-from nnkit.experiment.results.friedman import FriedmanTest, friedman_tests
 from nnkit.experiment.results.evidence import CONFIDENCE
+from nnkit.experiment.results.friedman import FriedmanTest, friedman_tests
 from nnkit.pages import number
 
 Notes = dict[str, list[str]]  # by the title of a table

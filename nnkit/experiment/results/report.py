@@ -15,7 +15,13 @@ from markupsafe import Markup, escape
 from nnkit import pages
 from nnkit.errors import listing
 from nnkit.experiment.config import sweeps
-from nnkit.experiment.results import charts, comparison_charts, forecast_chart, ranking_text, summary
+from nnkit.experiment.results import (
+    charts,
+    comparison_charts,
+    forecast_chart,
+    ranking_text,
+    summary,
+)
 from nnkit.experiment.results.figures import FOLDER, Chart, Gallery
 from nnkit.experiment.results.friedman import FriedmanTest
 from nnkit.experiment.results.opening import Results
@@ -149,7 +155,9 @@ def _pictures(
     yield _drawn(WIDE, charts.error_against_time, ranked, colours), caption
     if forecasters := [entry for entry in models if entry.array("history") is not None]:
         drawn, baseline = forecasters[:MOST_FORECASTERS], _best_baseline(entries)
-        chart = _drawn((10, 1.9 * len(drawn) + 0.4), forecast_chart.forecasts, drawn, baseline, data)
+        chart = _drawn(
+            (10, 1.9 * len(drawn) + 0.4), forecast_chart.forecasts, drawn, baseline, data
+        )
         yield chart, forecast_chart.caption(drawn[0], data)
     if data["task"] == "regression":
         if entries[0].observed.shape[1] > len(data["targets"]):

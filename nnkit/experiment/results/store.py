@@ -15,7 +15,7 @@ from nnkit.contracts.metric import Predictions
 from nnkit.errors import InputError
 from nnkit.experiment.trials.trial import TrialResult
 
-FORMAT = 1  # of a results folder. Raise it on a change, and keep reading the older ones.
+FORMAT = 2  # of a results folder. Raise it on a change, and keep reading the older ones.
 FILE_NAME = "trials.sqlite"
 TABLES = f"""
     create table if not exists trials (key text primary key, status text, facts text);

@@ -20,6 +20,7 @@ class EstimatorEntrant(Model):
     """An unfitted estimator, as a model. It is given the labels themselves."""
 
     estimator: Any = param(None, "The estimator.")
+    raw: Any = param(None, "A DataFrame whose rows it takes; X then holds their positions.")
     task: Task = param("regression", "Whether it predicts numbers or classes.")
 
     accepts_sparse = True
@@ -42,6 +43,8 @@ class EstimatorEntrant(Model):
         self.fitted_ = estimator
 
     def _taken(self, X: Any) -> Any:
+        if self.raw is not None:
+            return self.raw.iloc[X[:, 0].astype(int)]
         takes_sparse = (tags := _tags(self.estimator)) and tags.input_tags.sparse
         return X.toarray() if hasattr(X, "toarray") and not takes_sparse else X
 

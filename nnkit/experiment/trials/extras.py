@@ -5,9 +5,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from nnkit.contracts.model import Model
 from nnkit.experiment.data.dataset import Dataset
+from nnkit.experiment.data.series.baselines import seasonal_period
 from nnkit.experiment.trials.pipeline import Pipeline
 from nnkit.numerics.types import Array, Indices
 
@@ -71,13 +73,18 @@ def of_data(
 
 def _naive_error(dataset: Dataset, train: Indices, test: Indices) -> Array:
     """The scale of MASE (Hyndman and Koehler, 2006), shaped like the observed values."""
-    if windows := dataset.windows:
-        targets = windows.origins[train] + windows.settings.horizon
-        errors = windows.values[targets] - windows.values[targets - 1]
-    else:
-        errors = dataset.y[train] - dataset.y[train].mean(axis=0)
-    steps = windows.settings.steps if windows else 1
-    return np.tile(np.nanmean(np.abs(errors), axis=0), (len(test), steps))
+    if not (windows := dataset.windows):
+        errors = np.abs(dataset.y[train] - dataset.y[train].mean(axis=0))
+        return np.tile(errors.mean(axis=0), (len(test), 1))
+    timeline, rows = windows.timeline, windows.origins[train] + windows.settings.horizon
+    before = rows - (seasonal_period(windows) or 1)
+    has_pair = (before >= 0) & (timeline.runs[np.maximum(before, 0)] == timeline.runs[rows])
+    rows, before = rows[has_pair], before[has_pair]
+    steps = pd.DataFrame(np.abs(windows.values[rows] - windows.values[before]))
+    own = (
+        steps.groupby(timeline.series[rows]).mean().reindex(timeline.series[windows.origins[test]])
+    )
+    return np.tile(own.fillna(steps.mean()).to_numpy(), windows.settings.steps)
 
 
 def _class_scores(model: Any, X: Any, classes: Any) -> Array:

@@ -75,7 +75,8 @@ def make_plan(study: Study, problems: Problems, memory: int | None) -> Plan:
         ):
             with problems.at(*case.place, "split"):
                 fold_counts.append((case.name, len(case.dataset.folds(seeds[0]))))
-                cases.append(case)
+                takes_raw = any(m.raw and _runs_on(m, case.name) for m in study.models.values())
+                cases.append(case.with_raw_inputs() if takes_raw else case)
     check_size(fold_counts)
 
     planned, accounts, versions = [], [], provenance.library_versions()

@@ -41,6 +41,7 @@ class Recipe:
     parameters: dict[str, Any] = field(default_factory=dict)
     seeded: bool = False  # whether `random_state` follows the trial's seed
     sequential: bool = False
+    raw: bool = False
     per_time: bool = False  # whether each of a network's times is fitted apart
     scale: str = "none"
     transform: str = "none"
@@ -129,6 +130,10 @@ def recipes_for(
     given = {*section.parameters, *section.sweep, *section.tune}
     seeded = "random_state" in cls().get_params() and "random_state" not in given
     scale: str = section.scale or case.section.scale
+    if section.raw and (section.estimator is None or dataset.windows):
+        raise InputError("it is for an estimator object, and not for a series", setting="raw")
+    if section.raw:
+        scale = "none"
     if scale == "auto":
         scale = _default_scale(dataset, cls.needs_scaled_inputs)
     transform = section.transform or case.section.transform
@@ -137,6 +142,7 @@ def recipes_for(
     code = provenance.code_identity(plugin)
     if section.estimator is not None:
         code += estimators.identity(section.estimator)
+        code += [provenance.digest(dataset.raw)] if section.raw else []
     for number, choice in enumerate(sweeps.combinations(section.sweep)):
         parameters = sweeps.applied(task | section.parameters, choice)
         if dataset.map_axes and section.estimator is None:
@@ -149,6 +155,7 @@ def recipes_for(
             code=code,
             parameters=parameters,
             seeded=seeded,
+            raw=section.raw,
             sequential=cls.sequential,
             scale=scale,
             transform=transform,

@@ -72,6 +72,8 @@ class Entrant:
         recipe, curve = self.recipe, CURVES.get(self.recipe.transform)
         dataset = self.dataset.adjusted(train, *curve[:2] if curve else (np.asarray, np.asarray))
         model, start = recipe.new_model(self.seed, self.tuned), time.perf_counter()
+        if recipe.raw:
+            dataset, model = dataset.numbered(), model.set_params(raw=dataset.raw)
         pipeline = fit_pipeline(
             model,
             dataset.X[train],
@@ -87,4 +89,4 @@ class Entrant:
         arrays = {"predicted": dataset.predicted(pipeline.predict, test, model.sequential)}
         seconds = fitted - start, time.perf_counter() - fitted
         arrays |= extras.of_model(self.wanted, pipeline, dataset, test)
-        return Outcome(arrays, *seconds, pipeline, dataset.adjustment)
+        return Outcome(arrays, *seconds, None if recipe.raw else pipeline, dataset.adjustment)

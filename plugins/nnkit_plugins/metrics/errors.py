@@ -56,7 +56,7 @@ class MeanBias(nnkit.Metric):
 class MeanAbsoluteScaledError(nnkit.Metric):
     """The mean absolute error, over that of the naive prediction on the training rows.
 
-    In a series that is the value one step before; otherwise it is the mean.
+    In a series that is the value one season before, or else one step; otherwise it is the mean.
     """
 
     bounds = (0, np.inf)

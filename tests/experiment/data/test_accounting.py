@@ -127,3 +127,12 @@ def test_a_categorical_target_is_classes(study, table):
     assert "accuracy" in study(
         data={"table": table.assign(v=np.arange(60) % 4), "categorical": "v"}
     )
+
+
+@pytest.mark.parametrize("trend", [0, 1])
+def test_a_series_other_inputs_are_imputed(study, table, trend):
+    table = table.assign(v=table["v"] + trend * table.index)
+    data = {"series": {"steps": 2}, "inputs": "a"}
+    whole = study(data=data | {"table": table})
+    gappy = study(data=data | {"table": table.assign(a=table["a"].mask(table.index % 7 == 2))})
+    assert set(gappy["status"]) == {"ok"} and gappy["test_rows"].equals(whole["test_rows"])

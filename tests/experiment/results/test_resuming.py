@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import nnkit
-from nnkit.experiment.results import store
+from nnkit.experiment.results import report, store
 from nnkit.experiment.trials import provenance
 
 THREE = """
@@ -186,6 +186,8 @@ def test_folders_of_every_format_open_and_take_new_runs(study, version):
     assert results.ranking["model"].tolist() == written["model"].tolist()
     assert results.ranking["high"].tolist() == pytest.approx(written["high"].tolist())
     assert len(results.predictions()) == results.trials["test_rows"].sum()
+    assert len(results.left_out) == version - 1 and len(results.summary) == 2
+    report.write_report(results, Path("page.html"))
     study()
     [earlier] = Path("out/earlier").iterdir()
     pd.testing.assert_frame_equal(nnkit.load_results(earlier).trials, results.trials)

@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import metrics as theirs
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.impute import KNNImputer
 from sklearn.linear_model import BayesianRidge, LogisticRegression, Ridge
 from sklearn.model_selection import ShuffleSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
 import nnkit
@@ -36,6 +38,28 @@ def test_an_estimator_on_supplied_splits_scores_as_in_scikit_learn(
     wanted = cross_val_score(pipeline, classes[["a", "b"]], classes["v"], cv=pairs, scoring=metric)
     np.testing.assert_allclose(of(trials, "Pipeline")[metric], wanted)
     assert not hasattr(estimator, "classes_")
+
+
+def test_a_pipeline_can_take_the_columns_as_they_are(study, classes):
+    table = classes.assign(
+        soil=["clay", "sand", "peat"] * 20, a=classes["a"].mask(classes["b"] < 0.2)
+    )
+    steps = make_column_transformer((OneHotEncoder(), ["soil"]), (KNNImputer(), ["a", "b"]))
+    pipeline = make_pipeline(steps, LogisticRegression())
+    trials = study(
+        {"model": pipeline, "raw": True}, {"table": table}, split=LAST, metric="log_loss"
+    )
+    chances = pipeline.fit(table[:40], table["v"][:40]).predict_proba(table[40:])
+    written = of(pd.read_csv("out/predictions.csv"), "Pipeline")
+    np.testing.assert_allclose(written[["probability ill", "probability well"]], chances)
+    assert trials["log_loss"][1] == pytest.approx(theirs.log_loss(table["v"][40:], chances))
+
+
+def test_mase_has_a_seasonal_scale_for_each_series(study):
+    rising = pd.DataFrame({"date": pd.date_range("2020", periods=60, freq="MS"), "v": range(60)})
+    table = pd.concat([rising.assign(site=k, v=k * rising["v"]) for k in (1, 100)])
+    trials = study(data={"table": table, "series": {"by": "site"}}, split=LAST, metric="mase")
+    assert of(trials, "baseline: persistence")["mase"].item() == pytest.approx(1 / 12)
 
 
 def test_the_positive_class_can_be_named(study, classes):

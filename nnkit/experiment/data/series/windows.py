@@ -29,7 +29,7 @@ class Windows:
     def cut(
         cls, settings: SeriesSection, values: Array, exogenous: Array, timeline: SeriesTimeline
     ) -> "Windows":
-        """Every window that has no missing value and lies in one run of evenly spaced rows."""
+        """Every window that has no missing target and lies in one run of evenly spaced rows."""
         horizon, lags, runs = settings.horizon, np.array(settings.lags), timeline.runs
         if settings.steps > 1 and (lags % horizon).any():
             raise InputError("with several steps, lags must be multiples of the horizon")
@@ -43,14 +43,9 @@ class Windows:
         first = min(value_offsets[0], exogenous_offsets.min(initial=0))
         origins = np.arange(-first, len(values) - value_offsets[-1])
         origins = origins[runs[origins + first] == runs[origins + value_offsets[-1]]]
-        for table, offsets in [
-            (values, np.append(value_offsets, 0)),
-            (exogenous, exogenous_offsets),
-        ]:
-            whole = np.isfinite(table).all(axis=1)
-            if whole.all():
-                continue
-            for offset in offsets:
+        whole = np.asarray(np.isfinite(values).all(axis=1))
+        if not whole.all():
+            for offset in np.append(value_offsets, 0):
                 origins = origins[whole[origins + offset]]
         if not len(origins):
             span = value_offsets[-1] - first + 1
