@@ -56,7 +56,6 @@ class Dataset:
     @cached_property
     def has_gaps(self) -> bool:
         """Whether some inputs are missing."""
-        return has_gaps(self.X)
         return has_gaps(self.windows.exogenous if self.windows else self.X)
 
     def numbered(self) -> "Dataset":
