@@ -60,7 +60,9 @@ class Dataset:
 
     def numbered(self) -> "Dataset":
         """With each sample's position as its one input, by which its `raw` row is found."""
-        return replace(self, X=np.arange(len(self.y), dtype=float)[:, None], map_axes=0)
+        return replace(
+            self, X=np.arange(len(self.y), dtype=float)[:, None], map_axes=0, word_columns=()
+        )
 
     def adjusted(
         self, train: Indices, forward: Callable[[Any], Any], inverse: Callable[[Any], Any]
