@@ -92,15 +92,20 @@ def _common_step(times: pd.DatetimeIndex, sites: np.ndarray, exact: float) -> St
 def _stragglers_step(times: pd.DatetimeIndex, sites: np.ndarray) -> Step | None:
     """For a few reports at 09:59 among those of 10:00. It never joins two of one site's times."""
     codes, distinct = pd.factorize(times)
-    count, chosen, fewest = sites.max() + 1, None, len(distinct)
+    chosen, fewest, few = None, len(distinct), sites < 5  # a few sites usually settle it, quickly
     for step in map(Step.of, STRAGGLERS_STEPS):
         groups, periods = pd.factorize(step.periods(distinct))
         if len(periods) < fewest:
-            before, after = (len(pd.unique(at * count + sites)) for at in (codes, groups[codes]))
-            if after < before:
+            if _joins(groups, codes[few], sites[few]) or _joins(groups, codes, sites):
                 break
             chosen, fewest = step, len(periods)
     return chosen
+
+
+def _joins(groups: np.ndarray, codes: np.ndarray, sites: np.ndarray) -> bool:
+    """Whether some site has two times, given by their `codes`, in one of the times' groups."""
+    before, after = (len(pd.unique(sites * len(groups) + at)) for at in (codes, groups[codes]))
+    return after < before
 
 
 def _mostly_of_one_day(times: pd.Index) -> bool:
