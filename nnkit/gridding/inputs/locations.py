@@ -81,14 +81,14 @@ def _blame_naming(roles: Roles, column: str, *settings: str) -> AbstractContextM
 
 def _axis_factor(table: Table, name: str, space: Space) -> float:
     """From the length that a column states, such as km, to that of a known projection."""
-    length = (
-        conversion(table.units_of(name) or "", "m") if space.crs and not space.angular else None
-    )
+    if not space.crs or space.angular:
+        return 1.0
+    length = conversion(_stated_units(table, name) or "", "m")
     return length.factor / space.crs.axis_info[0].unit_conversion_factor if length else 1.0
 
 
 def _stated_units(table: Table, name: str) -> str | None:
-    """Whatever stands in the place of a height's units, known or not."""
+    """Whatever stands in the place of a length's units, known or not."""
     below = table.subheadings.get(name, "").strip(" -()[]")
     return table.units_of(name) or bracketed_in(name) or below or None
 

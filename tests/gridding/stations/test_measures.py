@@ -95,6 +95,16 @@ def test_a_sensor_s_height_is_no_elevation(stations, rng, prepared):
     assert prepared(table.assign(height=rng.integers(0, 10, 60))).network.elevation is not None
 
 
+@pytest.mark.parametrize(("units", "metres"), [("hm", 100), ("miles", 1609.344), ("UTM", 1)])
+def test_axes_in_any_length(stations, prepared, units, metres):
+    pytest.importorskip("pyproj")
+    x, y = 5e5 + 1e4 * stations.lon, 1e5 * stations.lat
+    table = pd.DataFrame({f"x ({units})": x / metres, f"y ({units})": y / metres, "value": 1})
+    np.testing.assert_allclose(
+        prepared(table, crs="EPSG:32632").network.positions[:, 0], np.sort(x)
+    )
+
+
 def test_axes_in_km_beside_a_projection_in_metres(stations, prepared):
     pytest.importorskip("pyproj")
     table = pd.DataFrame({"x_km": 500 + 10 * stations.lon, "y_km": 100 * stations.lat, "value": 1})
