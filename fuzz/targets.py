@@ -15,6 +15,7 @@ from nnkit import host
 from nnkit.experiment.config import loading
 from nnkit.gridding import GridSettings
 from nnkit.gridding.inputs.opening import open_inputs
+from nnkit.gridding.inputs.polygons import open_polygons
 from nnkit.gridding.stations.findings import Findings
 from nnkit.gridding.stations.station_list import look_up
 from nnkit.gridding.stations.time.steps import Step
@@ -136,6 +137,10 @@ TARGETS = {
     "points": Target(
         partial(read, "points"),
         ['{"features": [{"geometry": {"type": "Point", "coordinates": [8, 47]}, "id": 1}]}'],
+    ),
+    "polygons": Target(
+        lambda data: open_polygons(saved(data), "areas", None).by_name(None),
+        ['{"type": "Polygon", "coordinates": [[[0, 0], [1, 0], [1, 1], [0, 0]]], "id": "a"}'],
     ),
     "layouts": Target(
         layouts,

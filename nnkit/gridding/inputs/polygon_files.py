@@ -38,6 +38,7 @@ def shapes_of(features: FeatureSet) -> np.ndarray:
         except (
             AttributeError,
             LookupError,
+            OverflowError,
             TypeError,
             ValueError,
             shapely.errors.ShapelyError,

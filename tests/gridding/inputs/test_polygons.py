@@ -108,6 +108,7 @@ def test_names(columns, chosen, names):
         ("a.geojson", "{", "is not GeoJSON, a GeoPackage or a shapefile (Expecting"),
         ("a.geojson", "3", "is not GeoJSON"),
         ("a.geojson", '{"type": "Polygon", "coordinates": [[1, 2]]}', "feature 1 is not"),
+        ("a.geojson", json.dumps({"type": "Point", "coordinates": [1, 10**400]}), "feature 1 is"),
         ("a.geojson", '{"features": []}', "holds no polygons"),
         ("a.geojson", json.dumps(collection([box(0, 0, 1e5, 1e5)])), "is not in degrees"),
         ("a.geojson", json.dumps(collection(name="ab")), "no column 'nmae'. Did you mean 'name'"),
