@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from nnkit.gridding.analysis.analyser import Analyser
-from nnkit.gridding.analysis.history.archive import as_numbers
 from nnkit.gridding.analysis.history.series import CompletedSeries
 from nnkit.gridding.analysis.network import StationNetwork
 from nnkit.gridding.analysis.options import AnalysisOptions, Targets
@@ -23,6 +22,7 @@ from nnkit.gridding.analysis.wind import Compasses, WindAnalyser, speed_predicto
 from nnkit.gridding.predictors import Predictor
 from nnkit.gridding.space import Places, Space
 from nnkit.gridding.stations.history import Timeline
+from nnkit.gridding.stations.time.numbers import as_numbers
 from nnkit.gridding.stations.variables import Variable
 from nnkit.numerics.field.simulation import Randomness
 

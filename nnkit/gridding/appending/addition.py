@@ -10,7 +10,6 @@ import numpy as np
 
 from nnkit.contracts.gridded import Header, Summary
 from nnkit.errors import InputError, Setting
-from nnkit.gridding.analysis.history.archive import as_numbers
 from nnkit.gridding.analysis.learnt import Learnt
 from nnkit.gridding.appending.cube import Cube
 from nnkit.gridding.appending.memory import JoinedSummary, remembered
@@ -20,6 +19,7 @@ from nnkit.gridding.settings import GridSettings
 from nnkit.gridding.stations.findings import Findings
 from nnkit.gridding.stations.observations import Observations
 from nnkit.gridding.stations.rows import PlacedRows
+from nnkit.gridding.stations.time.numbers import as_numbers
 
 log = logging.getLogger("nnkit")
 

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from nnkit.contracts.gridded import Header, Summary
-from nnkit.gridding.analysis.history.archive import as_numbers
 from nnkit.gridding.appending.cube import FORMAT, Cube
 from nnkit.gridding.stations.observations import Observations
+from nnkit.gridding.stations.time.numbers import as_numbers
 from nnkit.tables import time_text
 
 MOST_FINDINGS = 200  # of earlier runs: the list is rewritten each time, so it must not grow

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from nnkit.errors import InputError, Setting
-from nnkit.gridding.analysis.history.archive import as_numbers
 from nnkit.gridding.appending.cube import Cube
 from nnkit.gridding.settings import GridSettings
 from nnkit.gridding.stations.findings import Findings
 from nnkit.gridding.stations.observations import Observations
 from nnkit.gridding.stations.rows import PlacedRows
+from nnkit.gridding.stations.time.numbers import as_dates, as_numbers
 from nnkit.gridding.stations.time.steps import Step, rounded
 from nnkit.tables import time_text
 
@@ -46,8 +46,7 @@ def _gathered(times: pd.DatetimeIndex, held: np.ndarray) -> pd.DatetimeIndex:
     if len(held) < 2:
         return times
     gap = np.median(np.diff(held))
-    seconds = held[-1] + np.round((as_numbers(times) - held[-1]) / gap) * gap
-    return pd.DatetimeIndex(np.round(seconds * 1e6).astype("datetime64[us]"))
+    return as_dates(held[-1] + np.round((as_numbers(times) - held[-1]) / gap) * gap)
 
 
 def usual_interval(rows: pd.DataFrame) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from nnkit.gridding.inputs.rasters import RasterTimes
+from nnkit.gridding.stations.time.numbers import as_numbers
 from nnkit.numerics.types import Array, Indices
 
 MINUTE, HOUR, DAY = 60, 3600, 86_400
@@ -34,10 +35,6 @@ class Matching(NamedTuple):
     how: str = ""
 
 
-def seconds(times: pd.Index) -> Array:
-    return np.asarray((times - pd.Timestamp(0)) / pd.Timedelta("1s"), dtype=float)
-
-
 def usual_gap(times: Array) -> float:
     """NaN of a single time. Gaps in a series are longer than its step."""
     gaps = np.diff(np.unique(times[np.isfinite(times)]))
@@ -52,9 +49,9 @@ def matchings(
     `totals` says that the reports add up over their `period`. `known` are the periods over which a
     time step combined them.
     """
-    stamps = seconds(own.stamps)
+    stamps = as_numbers(own.stamps)
     step, dated = usual_gap(stamps), not (wanted % DAY).any()
-    bounds = own.bounds and (seconds(own.bounds[0]), seconds(own.bounds[1]))
+    bounds = own.bounds and (as_numbers(own.bounds[0]), as_numbers(own.bounds[1]))
     alike = 0.9 < step / period < 1.12
     if alike and not bounds and np.isin(wanted, stamps).mean() >= 0.5:
         yield _at_stamps(wanted, stamps, 0, period, step)

@@ -7,17 +7,10 @@ import numpy as np
 import pandas as pd
 
 from nnkit.errors import InputError
-from nnkit.gridding.guidance.periods import (
-    DAY,
-    Blend,
-    Matching,
-    duration,
-    matchings,
-    seconds,
-    usual_gap,
-)
+from nnkit.gridding.guidance.periods import DAY, Blend, Matching, duration, matchings, usual_gap
 from nnkit.gridding.inputs.rasters import Raster, RasterTimes
 from nnkit.gridding.stations.observations import Observations
+from nnkit.gridding.stations.time.numbers import as_numbers
 from nnkit.tables import time_text
 
 log = logging.getLogger("nnkit")
@@ -62,9 +55,9 @@ def candidates(
         known = (
             None
             if edges is None
-            else (seconds(pd.Index(edges[:, 0])), seconds(pd.Index(edges[:, 1])))
+            else (as_numbers(pd.Index(edges[:, 0])), as_numbers(pd.Index(edges[:, 1])))
         )
-        found = list(matchings(seconds(wanted), period, known, own, totals))
+        found = list(matchings(as_numbers(wanted), period, known, own, totals))
     else:
         bands = own.stamps.get_indexer(wanted)
         found = [Matching([Blend(np.array([i]), np.ones(1)) if i >= 0 else None for i in bands])]
@@ -92,7 +85,7 @@ def _dated(times: pd.Index | None) -> bool:
 
 def _period(wanted: pd.Index) -> float:
     """Seconds. Dates that are far apart stand for a day each, unless they start months."""
-    gap = usual_gap(seconds(wanted))
+    gap = usual_gap(as_numbers(wanted))
     days = gap / DAY
     is_series = days <= 1 or (days >= 28 and pd.DatetimeIndex(wanted).day.nunique() <= 4)
     return gap if is_series or np.isnan(gap) else DAY
@@ -118,7 +111,7 @@ def _own_times(raster: Raster, when: str | None, wanted: pd.Index) -> RasterTime
 def _counted(raster: Raster, when: str, wanted: pd.Index) -> pd.Index:
     """From "FIRST/STEP", or from the first time alone at the reports' own step."""
     first, _, step = when.replace("\\", "/").partition("/")
-    gap = np.nan_to_num(usual_gap(seconds(wanted)), nan=DAY)
+    gap = np.nan_to_num(usual_gap(as_numbers(wanted)), nan=DAY)
     step = step or ("1month" if 28 <= gap / DAY <= 31 else duration(gap))
     start, calendar = _time(first, raster), re.fullmatch(r"(\d*)(month|year)s?", step)
     try:

@@ -150,3 +150,10 @@ def test_wrong_times_are_named(hours, showers, prepared, change, message):
 def test_a_covariate_s_single_time_serves_all(hours, showers, prepared):
     [fixed] = prepared(hours, covariates=showers("1979-01-01", "1D", 1)).predictors[0]
     assert not fixed.timed and np.isfinite(fixed.at_stations(3)).all()
+
+
+@pytest.mark.parametrize("year", [1600, 2300])
+def test_times_of_any_century(showers, check, year):
+    days = np.datetime64(f"{year}-01-01", "s") + 86_400 * np.arange(3)
+    raster = showers("2024-01-01", "D", 3).assign_coords(time=days)
+    check(raster, raster)

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from nnkit.gridding.stations.time.numbers import as_dates, as_numbers
 from nnkit.numerics.types import Array, Indices
 
 #: Times to keep: the latest, for today's offsets, and a sample of the rest, for the lasting ones.
 LATEST, SAMPLED = 120, 120
 RUN = 6  # times that are sampled together, so that they show how long an anomaly lasts
 GOLDEN = (5**0.5 - 1) / 2
-EPOCH = pd.Timestamp("1970-01-01").as_unit("s")
 
 
 class Archive(NamedTuple):
@@ -60,9 +60,7 @@ class Archive(NamedTuple):
 
     @property
     def times(self) -> pd.Index | None:
-        if np.isnan(self.seconds).any():
-            return None
-        return pd.DatetimeIndex(np.round(self.seconds * 1e6).astype("datetime64[us]"))
+        return None if np.isnan(self.seconds).any() else as_dates(self.seconds)
 
     def table(self, stations: Indices) -> Array:
         """(times, these stations, components), NaN where there is no report."""
@@ -70,9 +68,3 @@ class Archive(NamedTuple):
         steps, rows = np.arange(len(values)).repeat(self.counts), np.isin(self.stations, stations)
         values[steps[rows], np.searchsorted(stations, self.stations[rows])] = self.vectors[rows]
         return values
-
-
-def as_numbers(times: pd.Index) -> Array:
-    """Seconds since 1970, or the steps' own numbers."""
-    dated = isinstance(times, pd.DatetimeIndex)
-    return np.asarray((times - EPOCH) / pd.Timedelta("1s").as_unit("s") if dated else times, float)
