@@ -9,6 +9,7 @@ import numpy as np
 from nnkit.gridding.analysis.history.series import Moment
 from nnkit.gridding.analysis.levelled import Levelled
 from nnkit.gridding.analysis.network import RING, Roster
+from nnkit.gridding.analysis.quality.extremes import Extremes
 from nnkit.gridding.analysis.quality.verdicts import LIKELY
 from nnkit.gridding.analysis.scales import ValueScale
 from nnkit.gridding.kinds import Kind
@@ -133,31 +134,18 @@ class Surface:
         variance = (variance + trend.variance).mean(axis=1, keepdims=True)
         return Estimate(mean + trend.mean, variance.repeat(mean.shape[1], axis=1))
 
-    @cached_property
-    def at_extremes(self) -> Array:
-        """The smooth field at the stations with extreme reports."""
-        rows = np.flatnonzero(self.moment.verdicts.extreme)
-        stencil = Stencil(self.roster.layout, self.roster.layout.places[rows])
-        return self.smooth(stencil, self.trend.take(rows)).mean
-
-    def with_extremes(self, smooth: Estimate, stencil: Stencil, there: Array) -> Estimate:
-        """Each extreme adds, with its chance, what the smooth field misses `there`.
-
-        At any place that is one of the neighbours' excesses, at random by inverse distance. So it
-        never overshoots, and the error is wide wherever the extreme may reach.
-        """
-        verdicts = self.moment.verdicts
-        excess = np.zeros(self.moment.reports.shape)
-        excess[verdicts.extreme] = self.moment.reports[verdicts.extreme] - there
-        likely = verdicts.chances[:, None] * excess
-        added, squares = stencil.shepard @ likely, stencil.shepard @ (likely * excess)
-        spread = np.maximum(squares - added**2, 0).mean(axis=1, keepdims=True)
-        believed = self.moment.reports[verdicts.chances > 0]
-        low, high = (
-            np.minimum(smooth.mean, believed.min(0)),
-            np.maximum(smooth.mean, believed.max(0)),
-        )
-        return Estimate((smooth.mean + added).clip(low, high), smooth.variance + spread)
+    def extremes(self, there: Array | None = None) -> Extremes | None:
+        """Beyond a field that is `there` at the extreme reports: by default, the smooth one."""
+        reports, (chances, _, extreme) = self.moment.reports, self.moment.verdicts
+        if not chances[extreme].any():
+            return None
+        if there is None:
+            rows, layout = np.flatnonzero(extreme), self.roster.layout
+            there = self.smooth(Stencil(layout, layout.places[rows]), self.trend.take(rows)).mean
+        excess, believed = np.zeros(reports.shape), reports[chances > 0]
+        excess[extreme] = reports[extreme] - there
+        likely = chances[:, None] * excess
+        return Extremes(likely, likely * excess, believed.min(axis=0), believed.max(axis=0))
 
     def with_sites(self, estimate: Estimate, stencil: Stencil) -> Estimate:
         """Right beside a station, what is known of its very site takes over."""

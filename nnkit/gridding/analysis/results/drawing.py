@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from nnkit.contracts.model import Model
+from nnkit.gridding.analysis.quality.extremes import Extremes
 from nnkit.gridding.analysis.results.checks import Checks, folds, hold_out
 from nnkit.gridding.analysis.results.method import Method
 from nnkit.gridding.analysis.surface import Surface
@@ -47,9 +48,9 @@ class PluginFit(NamedTuple):
 
     method: Method
     model: Model
-    #: Its field at the targets and at the stations with extreme reports, trend included.
+    #: Its field, trend included.
     at_targets: Array
-    at_extremes: Array
+    extremes: Extremes | None
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Drawing:
     bounds: Bounds
     #: At the targets.
     trend: Estimate
+    extremes: Extremes | None
     plugin: PluginFit | None
 
     @classmethod
@@ -69,14 +71,14 @@ class Drawing:
         targets: Places,
         trend: Estimate,
     ) -> Self:
-        if method is None:
-            return cls(surface, bounds, trend, None)
-        model = _fit(method, surface, surface.moment.used)
-        field, extremes = method.predict(model, targets), np.flatnonzero(surface.moment.verdicts.extreme)
-        at_extremes = _at_stations(method, model, surface, extremes) + surface.trend.mean[extremes]
-        return cls(
-            surface, bounds, trend, PluginFit(method, model, field + trend.mean, at_extremes)
-        )
+        plugin = None
+        if method is not None:
+            model = _fit(method, surface, surface.moment.used)
+            rows = np.flatnonzero(surface.moment.verdicts.extreme)
+            there = _at_stations(method, model, surface, rows) + surface.trend.mean[rows]
+            field = method.predict(model, targets) + trend.mean
+            plugin = PluginFit(method, model, field, surface.extremes(there))
+        return cls(surface, bounds, trend, surface.extremes(), plugin)
 
     @property
     def layout(self) -> Layout:
@@ -89,22 +91,20 @@ class Drawing:
     def at(self, stencil: Stencil, rows: slice) -> Drawn:
         """At these rows of the targets."""
         surface, smooth = self.surface, self.surface.smooth(stencil, self.trend.take(rows))
-        own = smooth
-        if self._extreme:
-            own = surface.with_extremes(smooth, stencil, surface.at_extremes)
+        own = self.extremes.added_to(smooth, stencil) if self.extremes else smooth
         if self.plugin is None:
             return self._finished(surface.with_sites(own, stencil), None, stencil)
         theirs = smooth._replace(mean=self.plugin.at_targets[rows])
-        if self._extreme:
-            theirs = surface.with_extremes(theirs, stencil, self.plugin.at_extremes)
+        if self.plugin.extremes:
+            theirs = self.plugin.extremes.added_to(theirs, stencil)
         if surface.kind.traces:
             own, theirs = surface.with_sites(own, stencil), surface.with_sites(theirs, stencil)
         return self._finished(theirs, own, stencil)
 
     @cached_property
-    def _extreme(self) -> bool:
-        verdicts = self.surface.moment.verdicts
-        return bool(verdicts.chances[verdicts.extreme].any())
+    def _largest(self) -> float:
+        moment = self.surface.moment
+        return np.nanmax(moment.values[moment.used])
 
     def _finished(
         self,
@@ -119,8 +119,7 @@ class Drawing:
             variances = variances + (values - scale.moments(best).mean) ** 2
             estimate = Estimate(estimate.mean, estimate.variance + (estimate.mean - best.mean) ** 2)
         if scale.rooted:  # doubt alone does not lift an estimate above every report
-            largest = np.nanmax(self.surface.moment.values[self.surface.moment.used])
-            values = np.minimum(values, np.maximum(estimate.mean, largest) ** 2)
+            values = np.minimum(values, np.maximum(estimate.mean, self._largest) ** 2)
         if stencil is not None:
             values, variances = self.surface.with_showers(Estimate(values, variances), stencil)
         values = scale.faded(values).clip(*self.bounds)
