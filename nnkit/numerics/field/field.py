@@ -149,7 +149,8 @@ class RandomField:
 
     @cached_property
     def _range(self) -> tuple[float, float]:
-        values = self.readings.values[self.readings.known < ABSENT]
+        known = self.readings.known  # the stand-in for an upper limit may be as vague as that
+        values = self.readings.values[(known < ABSENT) | (known == known.min())]
         return values.min(), values.max()
 
     def _tempered(self, mean: Array, variances: Array, noise: Array) -> Estimate:

@@ -128,3 +128,10 @@ def test_a_wide_gap_nears_the_exact_posterior(rng):
     exact = K[0, 0] - np.sum(weights * (2 * to_gap - K @ weights), axis=0)
     assert np.mean((mean - y @ weights) ** 2 / exact) < 0.05
     assert np.sqrt(np.mean(variance / exact)) == pytest.approx(1, abs=0.2)
+
+
+def test_readings_that_are_all_vague_still_give_a_field(rng):
+    layout, _ = Layout.of(rng.random((5, 2)) / 3, 2)
+    readings = Readings.of(layout, rng.normal(size=5))
+    field = RandomField.fit(readings.without(np.ones(5, bool)), fit_spectrum([readings], 2))
+    assert np.isfinite(field.at(Stencil(layout, np.full((1, 2), 0.1)))).all()
