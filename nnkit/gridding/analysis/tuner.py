@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -40,7 +41,9 @@ def tune(
         own = learnt.within("regression")
         regression = Regression.fit(predictors, plain.network, series, steps, own)
         tuning = replace(plain, regression=regression)
-        fixed = [one for one in predictors if not (one.timed or one.is_background)]
+        # In a run that appends one time, nothing changes with time.
+        lasting = np.array([not (one.timed or one.is_background) for one in predictors])
+        fixed = list(compress(predictors, learnt.settle("fixed", lasting)))
         if fixed and not series.scale.rooted:
             tuning = replace(tuning, offsets=_offsets(tuning, fixed, steps, targets, learnt))
         if likeness := Likeness.of(predictors, regression.network, series, learnt):

@@ -13,13 +13,13 @@ from nnkit.errors import InputError, Setting
 from nnkit.gridding.analysis.learnt import Learnt
 from nnkit.gridding.appending.cube import Cube
 from nnkit.gridding.appending.memory import JoinedSummary, remembered
-from nnkit.gridding.appending.new_times import new_steps, only, usual_interval
+from nnkit.gridding.appending.new_times import LATEST, new_steps, only, usual_interval
 from nnkit.gridding.appending.sites import with_known_sites
 from nnkit.gridding.settings import GridSettings
 from nnkit.gridding.stations.findings import Findings
 from nnkit.gridding.stations.observations import Observations
 from nnkit.gridding.stations.rows import PlacedRows
-from nnkit.gridding.stations.time.numbers import as_numbers
+from nnkit.gridding.stations.time.numbers import as_dates, as_numbers
 
 log = logging.getLogger("nnkit")
 
@@ -45,6 +45,8 @@ def continued(
         steps = range(held.sum() - 1, held.sum())
     elif steps.start:
         log.info("%s has %s of the times already.", cube.path, f"{steps.start:,}")
+    if cube.path and cube.notes["dated"]:
+        observations = replace(observations, earlier=as_dates(cube.arrays["times"][-LATEST:]))
     return with_known_sites(cube, only(observations, steps, findings), placed.space)
 
 

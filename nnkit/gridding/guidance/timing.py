@@ -45,12 +45,13 @@ def candidates(
             f"{raster.name} has {raster.bands} bands or times, and the reports have no time. "
             f"Give them a column of time, or choose one as in {raster.name}@{example}"
         )
-    own = _own_times(raster, when, wanted)
+    series = wanted if observed.earlier is None else observed.earlier.append(wanted)
+    own = _own_times(raster, when, wanted, series)
     if own.stamps.dropna().has_duplicates:
         repeated = time_text(own.stamps[own.stamps.duplicated() & own.stamps.notna()])[0]
         raise InputError(f"{raster.name} has the time {repeated} more than once")
     if _dated(wanted):
-        period = observed.step.length.total_seconds() if observed.step else _period(wanted)
+        period = observed.step.length.total_seconds() if observed.step else _period(series)
         edges = observed.time_bounds
         known = (
             None
@@ -91,10 +92,13 @@ def _period(wanted: pd.Index) -> float:
     return gap if is_series or np.isnan(gap) else DAY
 
 
-def _own_times(raster: Raster, when: str | None, wanted: pd.Index) -> RasterTimes:
-    """The user's, the file's, or else the reports' if there is a band for each."""
+def _own_times(raster: Raster, when: str | None, wanted: pd.Index, series: pd.Index) -> RasterTimes:
+    """The user's, the file's, or else the reports' if there is a band for each.
+
+    `series` has the `wanted` times, after any of a cube's.
+    """
     if when and when != "none" and _dated(wanted):
-        return RasterTimes(_counted(raster, when, wanted))
+        return RasterTimes(_counted(raster, when, series))
     own = None if when == "none" else raster.times()
     if own and _dated(own.stamps) == _dated(wanted):
         return own

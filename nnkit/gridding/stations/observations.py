@@ -37,6 +37,8 @@ class Observations:
     #: How `time_step` combined each history, as CF's `cell_methods` say it: "mean", "sum",
     #: "minimum", "maximum", or "point" where it only rounded the times. Empty without it.
     time_methods: tuple[str, ...] = ()
+    #: The latest dates of the cube that these continue, which show how often reports come.
+    earlier: pd.DatetimeIndex | None = None
 
     @property
     def slices(self) -> int:
