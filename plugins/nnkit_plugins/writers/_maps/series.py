@@ -11,16 +11,13 @@ from nnkit_plugins.writers._maps.panels import Maps
 def draw_series(maps: Maps, axes: Axes) -> None:
     """The means of the first few areas through time."""
     header, layer, series = maps.sheet.header, maps.variable.shaded, maps.record.series
-    assert series is not None and header.points is not None and header.times is not None
-    numbers = {one.name: number for number, one in enumerate(header.layers)}
-    means, names = series[numbers[layer.name]], header.points["area"]
+    assert header.points is not None and header.times is not None
+    means, names = series[layer.name], header.points["area"]
     lines = axes.plot(header.times, means, lw=1.1, marker="o" if len(means) < 40 else "", ms=2.5)
     title = f"mean {layer.column}"
     if len(lines) <= 5:
         title += ", with one standard error"
-        for line, mean, spread in zip(
-            lines, means.T, series[numbers[maps.error.name]].T, strict=True
-        ):
+        for line, mean, spread in zip(lines, means.T, series[maps.error.name].T, strict=True):
             low = (mean - spread).clip(0 if maps.style.may_be_dry else -np.inf)
             axes.fill_between(
                 header.times, low, mean + spread, color=line.get_color(), alpha=0.2, lw=0
