@@ -147,7 +147,8 @@ class Analyser:
     def _alone(self, step: int) -> Analysis:
         reports = self.series.timeline[step]
         assert reports is not None
-        values = reports.values[:1].repeat(self.targets.count, axis=0)
+        only = reports.values[:1].clip(*self.series.kind.bounds(reports.values))
+        values = only.repeat(self.targets.count, axis=0)
         errors, unknown = np.full(values.shape, np.nan), np.full(reports.values.shape, np.nan)
         requested, checks = [errors[:, 0]] * len(self.requests), Checks(unknown[:0], unknown[:0])
         of_reports = unknown, unknown, self.listed[step]

@@ -81,3 +81,7 @@ def test_two_gauges_do_not_give_more_than_either(analyse, cells):
 def test_equal_reports_keep_the_error_of_their_rounding(analyse, network, written, least):
     result = analyse(network[0], np.full(120, written), kind="concentration")
     assert least < result.errors.min() < result.errors.max() < 1
+
+
+def test_a_lone_report_keeps_its_kinds_bounds(analyse):
+    assert analyse(np.zeros((1, 2)), [104.0], [[1, 1]], kind="humidity").values == 100
