@@ -12,6 +12,7 @@ from nnkit import host
 from nnkit.contracts.gridded import Header, Summary
 from nnkit.contracts.writer import Writer
 from nnkit.errors import InputError, Setting, blame
+from nnkit.gridding.analysis.results.ensemble import check_draws
 from nnkit.gridding.analysis.results.requests import Requests
 from nnkit.gridding.appending.addition import Addition, continued
 from nnkit.gridding.appending.cube import Cube
@@ -91,6 +92,7 @@ def prepare(settings: GridSettings, objects: Mapping[str, Any] | None = None) ->
                 files.check_size(header)
                 for writer in writers.values():
                     writer.check(header)
+            check_draws(settings.members, len(variables), coverage)
             return header
 
         if (size := math.prod(targets.shape)) > MANY_TARGETS:

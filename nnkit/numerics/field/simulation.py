@@ -31,16 +31,19 @@ class Randomness(NamedTuple):
 
     def normals(self, purpose: int, rows: int, count: int) -> np.ndarray:
         """(rows, count), in single precision."""
-        out = np.empty((rows, count), np.float32)
+        return self.fill(purpose, np.empty((rows, count), np.float32))
 
-        def fill(start: int, stop: int) -> None:
+    def fill(self, purpose: int, out: np.ndarray) -> np.ndarray:
+        """The same, in an array that exists."""
+
+        def draw(start: int, stop: int) -> None:
             key, block = [*self.seed, purpose, start], out[start:stop]
             np.random.default_rng([*key, 1, self.time]).standard_normal(None, np.float32, block)
             if self.lasting:
                 shared = np.random.default_rng(key).standard_normal(block.shape, np.float32)
                 block[:] = (1 - self.lasting) ** 0.5 * block + self.lasting**0.5 * shared
 
-        map_blocks(fill, rows, BLOCK)
+        map_blocks(draw, len(out), BLOCK)
         return out
 
 
@@ -83,9 +86,9 @@ class Simulator:
         draws = np.empty((len(joint), made), np.float32)
         draws[:first] = latent.errors(*(randomness.normals(k, first, made) for k in (0, 1)))
         deviations = np.sqrt(variances, dtype=np.float32)[:, None]
-        np.multiply(randomness.normals(2, len(variances), made), deviations, out=draws[first:])
+        errors = randomness.fill(2, draws[first:])
+        errors *= deviations
         accumulate(draws, self._order, self._rows, weights)
-        errors = draws[first:]
         total = np.einsum("ij,ij->i", errors, errors) / made + noise
         errors *= (total**-0.5).astype(np.float32)[:, None]
         return Scores(errors[:, :count], np.sqrt(noise / total, dtype=np.float32)[:, None])

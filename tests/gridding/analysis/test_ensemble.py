@@ -137,3 +137,22 @@ def test_a_models_draws_have_its_errors_and_the_datas_texture(name, rng):
     np.testing.assert_array_equal(draws, model.sample_y(CELLS, 60))
     both = nnkit.create(name).fit(table[["x", "y"]], np.c_[table.v, table.x])
     assert both.sample_y(CELLS[:7], 3).shape == (7, 2, 3)
+
+
+def test_too_many_members_for_the_grid_are_refused_before_any_fit(stations, prepared):
+    with pytest.raises(nnkit.InputError, match="members need 1,000 fields"):
+        prepared(stations, members=1000, resolution=0.004, output="cube.nc")
+
+
+def test_too_many_draws_of_areas_are_refused(stations, prepared, monkeypatch):
+    monkeypatch.setattr("nnkit.gridding.analysis.results.ensemble.MAX_AREA_DRAWS", 100_000)
+    prepared(stations, areas=[box(1, 45, 2, 46)])
+    with pytest.raises(nnkit.InputError, match=r"1,000 draws at \d+ samples"):
+        prepared(stations, areas=[box(1, 45, 2, 46)], members=1000)
+
+
+def test_areas_do_not_depend_on_the_blocks_that_add_them_up(stations, monkeypatch):
+    settings = {"value": "value", "areas": [box(x, 45, x + 1, 46) for x in range(3)], "members": 2}
+    whole = nnkit.grid(stations, **settings)["value_members"]
+    monkeypatch.setattr("nnkit.gridding.analysis.results.ensemble.BLOCK", 150)
+    np.testing.assert_allclose(nnkit.grid(stations, **settings)["value_members"], whole)

@@ -1,17 +1,21 @@
 """What depends on the errors at many places together: members, and the means of areas."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from nnkit.errors import InputError
 from nnkit.gridding.analysis.results.drawing import Drawing, Drawn
+from nnkit.gridding.targets.coverage import Coverage
 from nnkit.numerics.field.field import Estimate
-from nnkit.numerics.field.simulation import Randomness, Scores, Simulator
+from nnkit.numerics.field.simulation import FEWEST_DRAWS, Randomness, Scores, Simulator
 from nnkit.numerics.types import Array
 
 AREA_DRAWS = 128  # they give an area's standard error to within 6%
 BLOCK = 8192  # places whose draws are turned into amounts together
+MAX_MEMBER_VALUES, MAX_AREA_DRAWS = 250_000_000, 1_500_000_000  # each takes about 10 GB
 
 
 class Ensemble(NamedTuple):
@@ -28,8 +32,11 @@ class Ensemble(NamedTuple):
         """(count, places), of the first component. Each place's follow its quantiles."""
         draws = self._scores(0, count).with_noise(self.randomness)
         mean, variance = (part[:, :1] for part in self.drawn.latent)
-        values = self.drawing.surface.scale.backward(mean + np.sqrt(variance) * draws)
-        return values.clip(*self.drawing.bounds, out=values).T
+        values, scale = np.empty(draws.shape), self.drawing.surface.scale
+        for rows in _blocks(len(values)):
+            found = scale.backward(mean[rows] + np.sqrt(variance[rows]) * draws[rows])
+            found.clip(*self.drawing.bounds, out=values[rows])
+        return values.T
 
     def of_areas(self, means: csr_array, count: int) -> tuple[Drawn, np.ndarray]:
         """Each area's mean, and so many members of its first component."""
@@ -50,13 +57,14 @@ class Ensemble(NamedTuple):
         """(areas, count). Noise averages out, but on a rooted scale it adds to the mean."""
         scores, total = self._scores(component, count), np.zeros((means.shape[0], count))
         mean, variance = (part[:, component, None] for part in self.drawn.latent)
-        for start in range(0, len(mean), BLOCK):
-            rows = slice(start, start + BLOCK)
+        by_place = means.tocsc()
+        for rows in _blocks(len(mean)):
             field = mean[rows] + np.sqrt(variance[rows]) * scores.field[rows]
             amounts = self.drawing.surface.scale.moments(
                 Estimate(field, variance[rows] * scores.noise[rows] ** 2)
             )
-            total += means[:, rows] @ amounts.mean.clip(*self.drawing.bounds)
+            areas = np.unique((shares := by_place[:, rows]).indices)
+            total[areas] += shares.tocsr()[areas] @ amounts.mean.clip(*self.drawing.bounds)
         return total
 
     def _scores(self, component: int, count: int) -> Scores:
@@ -66,4 +74,30 @@ class Ensemble(NamedTuple):
             return scores
         rest = 1 - self.noise / np.maximum(self.drawn.latent.variance[:, :1], self.noise)
         noise = np.sqrt(1 - rest * (1 - scores.noise**2), dtype=np.float32)
-        return Scores(scores.field * np.sqrt(rest, dtype=np.float32), noise)
+        np.multiply(scores.field, np.sqrt(rest, dtype=np.float32), out=scores.field)
+        return Scores(scores.field, noise)
+
+
+def _blocks(count: int) -> Iterator[slice]:
+    return (slice(start, start + BLOCK) for start in range(0, count, BLOCK))
+
+
+def check_draws(members: int, variables: int, coverage: Coverage) -> None:
+    """Refuse a job whose draws at one time, which are in memory together, are too many."""
+    if coverage.means is not None:
+        places, count = coverage.means.shape[1], max(members, AREA_DRAWS)
+        if places * count > MAX_AREA_DRAWS:
+            raise InputError(
+                f"{count:,} draws at {places:,} samples of the areas make {places * count:,} "
+                f"values, and the limit is {MAX_AREA_DRAWS:,}: choose fewer areas or members, or "
+                "a coarser resolution",
+                setting="areas",
+            )
+    count, targets = max(members * variables, FEWEST_DRAWS), len(coverage.distance)
+    if members and count * targets > MAX_MEMBER_VALUES:
+        raise InputError(
+            f"members need {count:,} fields of {targets:,} values in memory together, and the limit "
+            f"is {MAX_MEMBER_VALUES:,} values: choose a coarser resolution, or draw fewer in each "
+            "of several runs, with different seeds",
+            setting="members",
+        )
