@@ -24,7 +24,7 @@ _EXPORTS = {
     "host.registry": ["create", "register"],
     "host.storage": ["load", "save"],
 }
-_MODULES = ("contracts", "errors", "fitting", "reader", "tables", "testing")
+_MODULES = ("contracts", "errors", "fitting", "interpolate", "reader", "tables", "testing")
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_HOMES)
 

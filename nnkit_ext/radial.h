@@ -2,6 +2,7 @@
 #ifndef NNKIT_RADIAL_TYPES
 #define NNKIT_RADIAL_TYPES
 enum { GAUSSIAN, MATERN, THIN_PLATE, CUBIC, MULTIQUADRIC };
+enum { LINEAR = MULTIQUADRIC + 1, QUINTIC, INVERSE_MULTIQUADRIC, INVERSE_QUADRATIC };
 enum { GROUP = 8 };   /* vectors in flight, to hide latency */
 enum { CHUNK = 256 }; /* units in a pass; their values stay in the first-level cache */
 enum { PADDING = 64 };
@@ -35,7 +36,11 @@ INLINE vec AT(value)(int shape, const double *p, vec q) {
     if (shape == GAUSSIAN) return vexp2(q * -LOG2_E);
     if (shape == THIN_PLATE) return 0.5 * q * AT(logarithm)(vmax(q, vsplat(1e-300)));
     if (shape == MULTIQUADRIC) return -vsqrt(1 + q);
+    if (shape == INVERSE_MULTIQUADRIC) return 1 / vsqrt(1 + q);
+    if (shape == INVERSE_QUADRATIC) return 1 / (1 + q);
     vec r = vsqrt(q);
+    if (shape == LINEAR) return -r;
+    if (shape == QUINTIC) return -q * q * r;
     return shape == CUBIC ? q * r : (p[0] + p[1] * r + p[2] * q) * vexp2(r * -LOG2_E);
 }
 
@@ -44,8 +49,12 @@ INLINE vec AT(slope)(int shape, const double *p, vec q) {
     if (shape == GAUSSIAN) return -vexp2(q * -LOG2_E);
     if (shape == THIN_PLATE) return vselect(q > 1e-300, 0.5 * AT(logarithm)(q) + 0.5, vsplat(0));
     if (shape == MULTIQUADRIC) return -0.5 / vsqrt(1 + q);
+    if (shape == INVERSE_MULTIQUADRIC) return -0.5 / ((1 + q) * vsqrt(1 + q));
+    if (shape == INVERSE_QUADRATIC) return -1 / ((1 + q) * (1 + q));
     vec r = vsqrt(q);
+    if (shape == LINEAR) return vselect(r > 0, -0.5 / r, vsplat(0));
     if (shape == CUBIC) return 1.5 * r;
+    if (shape == QUINTIC) return -2.5 * q * r;
     vec cone = vselect(r > 0, (p[1] - p[0]) / r, vsplat(0));
     return 0.5 * (cone + (2 * p[2] - p[1]) - p[2] * r) * vexp2(r * -LOG2_E);
 }
@@ -89,7 +98,10 @@ KERNEL void AT(respond)(
         for (ptrdiff_t j = 0; !slopes && j < size; j += LANES)                               \
             vstore(row + j, AT(value)(shape, p, vload(row + j)));                            \
         break;
-    switch (u->shape) { CASE(GAUSSIAN) CASE(MATERN) CASE(THIN_PLATE) CASE(CUBIC) CASE(MULTIQUADRIC) }
+    switch (u->shape) {
+        CASE(GAUSSIAN) CASE(MATERN) CASE(THIN_PLATE) CASE(CUBIC) CASE(MULTIQUADRIC)
+        CASE(LINEAR) CASE(QUINTIC) CASE(INVERSE_MULTIQUADRIC) CASE(INVERSE_QUADRATIC)
+    }
 #undef CASE
 }
 

@@ -62,3 +62,18 @@ cdef class Layer:
                 &self.units, &weights[0, 0], weights.shape[0],
                 &points[0, 0], points.shape[0], &out[0, 0, 0],
             )
+
+
+def matrices(
+    int shape, const double[:, :, ::1] packed, const double[:, :, ::1] points, double[:, :, ::1] out
+):
+    """For each of many layers, packed alike, its `matrix` at its own points. None is a Matern."""
+    cdef Units units
+    cdef Py_ssize_t i
+    units.matern = [0, 0, 0]
+    units.shape, units.count = shape, out.shape[2]
+    units.dimensions, units.padded = packed.shape[1] - 1, packed.shape[2]
+    with nogil:
+        for i in range(packed.shape[0]):
+            units.centers, units.sharpness = &packed[i, 0, 0], &packed[i, units.dimensions, 0]
+            radial_matrix(&units, &points[i, 0, 0], points.shape[1], False, &out[i, 0, 0])

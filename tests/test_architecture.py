@@ -18,8 +18,8 @@ from nnkit.gridding.kinds import KINDS
 ROOT = Path(__file__).parents[1]
 #: The parts of each package. One may import only those before it.
 ORDERS = {
-    "nnkit": "errors progress files reader pages numerics tables contracts host workers fitting "
-    "gridding testing experiment cli",
+    "nnkit": "errors progress files reader pages numerics interpolate tables contracts host "
+    "workers fitting gridding testing experiment cli",
     "nnkit.gridding": "wind kinds sources setting_types settings space predictors inputs "
     "stations targets guidance analysis output appending batches running execution job "
     "starter",

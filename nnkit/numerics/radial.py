@@ -12,14 +12,17 @@ from nnkit.numerics.types import Array
 from nnkit_ext import radial
 
 KernelName = Literal["gaussian", "matern", "thin-plate", "cubic", "multiquadric"]
-KERNEL_NAMES = get_args(KernelName)  # in the order of radial.h
+KERNEL_NAMES = get_args(KernelName)
+#: Every kernel, in the order of radial.h.
+SHAPES = (*KERNEL_NAMES, "linear", "quintic", "inverse-multiquadric", "inverse-quadratic")
 BLOCK_TERMS = 1 << 20
 
 
 class RadialKernel(NamedTuple):
     """The shape of a radial unit, as a function of r = distance / width.
 
-    The shapes are exp(-r^2), a polynomial times exp(-r), r^2 ln r, r^3 and -sqrt(1 + r^2).
+    The shapes are exp(-r^2), a polynomial times exp(-r), r^2 ln r, r^3 and -sqrt(1 + r^2);
+    and then -r, -r^5, 1 / sqrt(1 + r^2) and 1 / (1 + r^2).
     A Matern's `smoothness` of 0.5, 1.5 or 2.5 gives the usual kernel, and others blend two of them.
     """
 
@@ -32,25 +35,24 @@ class RadialKernel(NamedTuple):
 
     @property
     def at_zero(self) -> float:
-        return {"gaussian": 1.0, "matern": 1.0, "multiquadric": -1.0}.get(self.name, 0.0)
+        if self.name in ("linear", "thin-plate", "cubic", "quintic"):
+            return 0.0
+        return -1.0 if self.name == "multiquadric" else 1.0
 
 
 class RadialLayer:
     """A layer of radial units, with centres (units, dimensions) and one width or one each."""
 
     def __init__(self, kernel: RadialKernel, centers: Array, widths: Array | float = 1.0) -> None:
-        if kernel.name not in KERNEL_NAMES:
-            hint = suggestion(kernel.name, KERNEL_NAMES)
+        if kernel.name not in SHAPES:
+            hint = suggestion(kernel.name, SHAPES)
             raise InputError(f"no kernel is named {kernel.name!r}. {hint}")
         if centers.ndim != 2 or not centers.size or np.shape(widths) not in ((), (len(centers),)):
             raise InputError(f"centres {centers.shape} and widths {np.shape(widths)} do not match")
         self.kernel, self.centers = kernel, centers
         self.count, self.dimensions = centers.shape
-        packed = np.zeros((self.dimensions + 1, ceil_div(self.count, radial.PAD) * radial.PAD))
-        packed[:-1, : self.count] = centers.T
-        packed[-1, : self.count] = widths**-2.0
-        self._padded = packed.shape[1]
-        self._packed = packed
+        self._packed = _packed_units(centers, widths)
+        self._padded = self._packed.shape[1]
         self._layer = self._native(kernel.name, kernel.polynomial)
 
     def matrix(self, X: Array, slopes: bool = False) -> Array:
@@ -76,7 +78,7 @@ class RadialLayer:
         return self._fill(out, X, lambda points, rows: self._layer.gradient(packed, points, rows))
 
     def _native(self, name: str, polynomial: tuple[float, float, float]) -> radial.Layer:
-        return radial.Layer(KERNEL_NAMES.index(name), polynomial, self._packed, self.count)
+        return radial.Layer(SHAPES.index(name), polynomial, self._packed, self.count)
 
     def _pack(self, weights: Array) -> Array:
         if weights.ndim != 2 or len(weights) != self.count or not weights.size:
@@ -92,3 +94,18 @@ class RadialLayer:
         rows = max(BLOCK_TERMS // (self._padded * (1 + self.dimensions // 16)), 1)
         map_blocks(lambda start, stop: loop(X[start:stop], out[start:stop]), len(X), rows)
         return out
+
+
+def radial_matrices(name: str, centers: Array, X: Array) -> Array:
+    """Many layers of unit width, as (layers, units, dimensions), each at its own points."""
+    out = np.empty((*X.shape[:2], centers.shape[1]))
+    radial.matrices(SHAPES.index(name), _packed_units(centers, 1.0), np.ascontiguousarray(X), out)
+    return out
+
+
+def _packed_units(centers: Array, widths: Array | float) -> Array:
+    *layers, count, dimensions = centers.shape
+    packed = np.zeros((*layers, dimensions + 1, ceil_div(count, radial.PAD) * radial.PAD))
+    packed[..., :-1, :count] = centers.swapaxes(-1, -2)
+    packed[..., -1, :count] = widths**-2.0
+    return packed

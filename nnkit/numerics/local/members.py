@@ -22,7 +22,7 @@ def choose_members(points: Array, supports: Array, bounds: Array, size: int) -> 
         boxes = supports[start : start + BLOCK_BOXES]
         distances, rows = index.query_boxes(boxes[:, 0], boxes[:, 1], size)
         if 1 < dims <= MAP_DIMS:
-            rows = _by_priority(rows, distances == 0, _probed(index, boxes.clip(*bounds)))
+            rows = by_priority(rows, distances == 0, _probed(index, boxes.clip(*bounds)))
         members[start : start + BLOCK_BOXES] = rows
     return members
 
@@ -33,7 +33,7 @@ def _probed(index: NeighborIndex, boxes: Array) -> Indices:
     return index.query(probes.reshape(-1, index.dims), 1)[1].reshape(len(boxes), -1)
 
 
-def _by_priority(nearest: Indices, inside: np.ndarray, probed: Indices) -> Indices:
+def by_priority(nearest: Indices, inside: np.ndarray, probed: Indices) -> Indices:
     """As many distinct rows as `nearest` has: those inside, then the probed, then the others."""
     # Two numbers are packed in one integer, so that one sort orders by both: first by row, to
     # find repeats, and then by rank.

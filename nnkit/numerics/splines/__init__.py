@@ -1,0 +1,21 @@
+"""Radial interpolants with a polynomial trend, which `nnkit.interpolate` is made of.
+
+A `DenseSpline` has a unit on every node, and a `NearestSpline` one on each of a query's neighbours.
+A `SplineNetwork` blends small splines, each with the kernel that suits its place.
+"""
+
+from nnkit.numerics.splines.dense import DenseSpline, NearestSpline, SplineForm
+from nnkit.numerics.splines.exact import exact_spline
+from nnkit.numerics.splines.hull import within_hull
+from nnkit.numerics.splines.monomials import monomial_powers
+from nnkit.numerics.splines.network import SplineNetwork
+
+__all__ = [
+    "DenseSpline",
+    "NearestSpline",
+    "SplineForm",
+    "SplineNetwork",
+    "exact_spline",
+    "monomial_powers",
+    "within_hull",
+]

@@ -1,0 +1,115 @@
+"""An exact interpolant: small splines in overlapping boxes, blended by a partition of unity.
+
+Each spline passes through every node in its box, so the blend does too. Its other nodes are of
+every scale, so that beside a gap or an edge it behaves as one spline through all of them would.
+"""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from nnkit.numerics.field.hierarchy import Hierarchy
+from nnkit.numerics.local.boxes import MAP_DIMS, OverlappingBoxes, RowRuns
+from nnkit.numerics.spatial.sites import distinct_sites
+from nnkit.numerics.splines.choice import NODES_PER_TERM, KernelChoice, SplinePatches, spread_of, trend_recipe
+from nnkit.numerics.splines.dense import DenseSpline, SplineForm
+from nnkit.numerics.splines.members import spline_members
+from nnkit.numerics.threads import map_blocks
+from nnkit.numerics.types import Array, Indices
+from nnkit_ext.splines import Blend
+
+PATCH_SIZES = (32, 64, 128, 192, 256, 320)  # by dimension
+FILL = 0.6  # of a patch's nodes, the most that may lie in its box
+ONE_PATCH = 2  # times that size: so few nodes are quicker in one
+FAR_NODES = 4  # times a patch's
+#: Between these distances from the nodes' box, in its own spacings, the far spline takes over.
+NEAR, FAR = 0.3, 1.5
+WIDEST_SPACING, APART = 0.12, 1e-5  # of the box's longest side
+BLOCK_WORK, BLOCK_QUERIES = 1 << 27, 1 << 15
+
+
+class SplineNetwork:
+    """Through (nodes, outputs) values, with a trend of at least this degree, which is 1 or more.
+
+    Repeated points take their mean. Unless it `extends`, it is meant only for the nodes' hull.
+    """
+
+    def __init__(self, points: Array, values: Array, degree: int = 1, extends: bool = True) -> None:
+        points, values, _, _ = distinct_sites(points, values, None)
+        columns = points.T.copy()
+        low, high = columns.min(axis=1), columns.max(axis=1)
+        self._middle, self._extent = low / 2 + high / 2, (high - low).max() or 1.0
+        self._half_sides = (high - low) / 2 / self._extent
+        hierarchy, order = Hierarchy.of(self._scaled(points))
+        self._points, self._values = hierarchy.points, values[order]
+        self._degree, self._extends = degree, extends
+        usual = PATCH_SIZES[min(len(low), len(PATCH_SIZES)) - 1]
+        self._size = max(usual, NODES_PER_TERM * math.comb(len(low) + degree, degree))
+        self._far_spacing = min((FAR_NODES * self._size) ** (-1 / len(low)), WIDEST_SPACING)
+        self._far_count = np.count_nonzero(hierarchy.gaps[: FAR_NODES * self._size] > APART)
+        self._boxes, members = self._divide(hierarchy)
+        self._spread = spread_of(self._values)
+        self._patches = self._fit(members)
+
+    def __call__(self, X: Array) -> Array:
+        X = self._scaled(X)
+        if not self._extends or not (shares := self._far_shares(X)).any():
+            return self._blend(X)
+        out, far = self._blend(X.clip(-1, 1)), shares > 0
+        out[far] += shares[far, None] * (self._far_spline(X[far]) - out[far])
+        return out
+
+    def _scaled(self, X: Array) -> Array:
+        return np.ascontiguousarray((X - self._middle) / self._extent)
+
+    def _divide(self, hierarchy: Hierarchy) -> tuple[OverlappingBoxes, Indices]:
+        """The boxes, and the nodes of each from coarse to fine."""
+        points, (count, dims) = self._points, self._points.shape
+        margin = FAR * self._far_spacing * (self._extends and dims <= MAP_DIMS)
+        bounds = (self._half_sides + margin) * [[-1], [1]]
+        boxes = OverlappingBoxes.root(bounds)
+        if count <= ONE_PATCH * self._size:
+            return boxes, np.arange(count)[None]
+        everything = RowRuns.packed(np.array([0]), np.arange(count), np.array([count]))
+        leaves = boxes.grow(points, everything, int(FILL * self._size), bounds)
+        leaves = leaves[np.argsort(~boxes.links[leaves])]
+        middles = boxes.cells[leaves].mean(axis=1)
+        return boxes, spline_members(hierarchy, boxes.supports[leaves], middles, self._size)
+
+    def _fit(self, members: Indices) -> SplinePatches:
+        values, size = self._values / self._spread, members.shape[1]
+
+        def fit(start: int, stop: int) -> SplinePatches:
+            rows, rough = members[start:stop], not self._extends
+            return KernelChoice(self._points, values, rows, self._degree, rough).patches
+
+        block = BLOCK_WORK // (size**2 * (size + 6 * values.shape[1])) + 1
+        parts = map_blocks(fit, len(members), block)
+        return SplinePatches(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _blend(self, X: Array) -> Array:
+        out = np.zeros((len(X), self._values.shape[1]))
+        recipe = trend_recipe(X.shape[1], self._degree)
+
+        def blend(start: int, stop: int) -> None:
+            part = out[start:stop]
+            nodes = Blend(self._boxes, self._patches, recipe).evaluate(X[start:stop], part)
+            part *= self._spread
+            part[nodes >= 0] = self._values[nodes[nodes >= 0]]
+
+        map_blocks(blend, len(X), BLOCK_QUERIES // (1 + out.shape[1] // 32) + 1)
+        return out
+
+    def _far_shares(self, X: Array) -> Array:
+        """A smooth step from 0 near the nodes' box to 1 far from it."""
+        beyond = np.maximum(np.abs(X) - self._half_sides, 0) / self._far_spacing
+        t = np.clip((np.sqrt(np.einsum("ij,ij->i", beyond, beyond)) - NEAR) / (FAR - NEAR), 0, 1)
+        return t * t * t * (10 + t * (6 * t - 15))
+
+    @cached_property
+    def _far_spline(self) -> DenseSpline:
+        """One thin-plate spline through well-spread nodes, which carries the trend outwards."""
+        rows = slice(self._far_count)
+        points, form = self._points[rows], SplineForm("thin-plate", 1.0, self._degree)
+        return DenseSpline(points, self._values[rows], np.zeros(len(points)), form, lenient=True)

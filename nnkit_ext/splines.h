@@ -1,0 +1,251 @@
+/* One small polyharmonic spline: fitting it, and evaluating it at a point in each vector lane. */
+#ifndef LOOPS
+#include <stddef.h>
+
+/* Monomial t is monomial parents[t] times coordinate axes[t], and monomial 0 is 1. */
+typedef struct {
+    ptrdiff_t size, dims, outputs, terms;
+    const ptrdiff_t *parents, *axes;
+} Form;
+
+/* Scratch space. `padded` is the size, and `stride` a row's length, in multiples of BAND. */
+typedef struct {
+    ptrdiff_t padded, stride;
+    double *centers;   /* (dims, padded) */
+    double *monomials; /* (terms, padded) */
+    double *rows;      /* (padded, stride): the kernel's matrix, then monomials, then values */
+    double *trend;     /* (terms, stride - padded) */
+    double *pivots;    /* (padded): the reciprocals of the factor's diagonal */
+} Work;
+
+enum { BAND = 16, ROWS = 4, SCORES = 4 };
+#define JITTER 2e-15 /* of the diagonal, so that rounding cannot break the factorisation */
+#define LOOPS "splines.h"
+#include "each_level.h"
+#else
+#include "radial.h"
+
+KERNEL int AT(lane_count)(void) { return LANES; }
+
+/* Replaces squared distances by the kernel's values. A loop for each shape keeps the choice out. */
+INLINE void AT(shaped)(int shape, const double *squares, double *out, ptrdiff_t count) {
+#define CASE(shape)                                                       \
+    case shape:                                                           \
+        _Pragma("GCC unroll 4") for (ptrdiff_t j = 0; j < count; j += LANES) \
+            vstore(out + j, AT(value)(shape, NULL, vload(squares + j)));  \
+        break;
+    switch (shape) { CASE(LINEAR) CASE(THIN_PLATE) CASE(CUBIC) CASE(QUINTIC) }
+#undef CASE
+}
+
+/* The kernel's matrix, from the band that holds the diagonal on. Padding stands apart. */
+INLINE void AT(fill)(const Form *f, const Work *w, int shape) {
+    for (ptrdiff_t i = 0; i < w->padded; i++) {
+        double *row = w->rows + i * w->stride;
+        ptrdiff_t first = i / LANES * LANES;
+        for (ptrdiff_t j = first; j < w->padded; j += LANES) {
+            vec square = {0};
+            for (ptrdiff_t axis = 0; axis < f->dims; axis++) {
+                vec gap = w->centers[axis * w->padded + i] - vload(w->centers + axis * w->padded + j);
+                square += gap * gap;
+            }
+            vstore(row + j, square);
+        }
+        AT(shaped)(shape, row + first, row + first, w->padded - first);
+        for (ptrdiff_t j = i < f->size ? f->size : first; j < w->padded; j++) row[j] = i == j;
+    }
+}
+
+/* sums[r][v] += the sum over `count` rows of row[i + r] times the v-th vector from row[j] on. */
+INLINE void AT(products)(const double *row, ptrdiff_t stride, ptrdiff_t count, ptrdiff_t i, ptrdiff_t j,
+                         int vectors, vec sums[ROWS][2]) {
+    for (ptrdiff_t k = 0; k < count; k++, row += stride)
+        for (int r = 0; r < ROWS; r++)
+            for (int v = 0; v < vectors; v++) sums[r][v] += row[i + r] * vload(row + j + v * LANES);
+}
+
+/* Adds the monomials' products to ROWS rows from i on, and takes out those of the rows above. */
+INLINE void AT(update)(const Work *w, ptrdiff_t terms, double lift, ptrdiff_t i, ptrdiff_t j, int vectors) {
+    vec sums[ROWS][2] = {0};
+    if (j < w->padded) AT(products)(w->monomials, w->padded, terms, i, j, vectors, sums);
+    for (int r = 0; r < ROWS; r++)
+        for (int v = 0; v < vectors; v++)
+            sums[r][v] = -lift * sums[r][v] - vload(w->rows + (i + r) * w->stride + j + v * LANES);
+    AT(products)(w->rows, w->stride, i, i, j, vectors, sums);
+    for (int r = 0; r < ROWS; r++)
+        for (int v = 0; v < vectors; v++) vstore(w->rows + (i + r) * w->stride + j + v * LANES, -sums[r][v]);
+}
+
+/* Cholesky's U'U of the matrix plus lift P P', which is positive definite and has the same spline.
+ * The columns beside it are multiplied by the inverse of U'. A breakdown gives NaN. */
+INLINE void AT(factor)(const Work *w, ptrdiff_t terms, double lift, ptrdiff_t columns) {
+    ptrdiff_t end = w->padded + columns;
+    for (ptrdiff_t i = 0; i < w->padded; i += ROWS) {
+        ptrdiff_t first = i / LANES * LANES, j = first;
+        if (j % (2 * LANES)) AT(update)(w, terms, lift, i, j, 1), j += LANES;
+        for (; j + LANES < end; j += 2 * LANES) AT(update)(w, terms, lift, i, j, 2);
+        if (j < end) AT(update)(w, terms, lift, i, j, 1);
+        double *top = w->rows + i * w->stride, u[ROWS][ROWS];
+        for (int r = 0; r < ROWS; r++)
+            for (int s = r; s < ROWS; s++) {
+                double left = top[r * w->stride + i + s] + (s == r) * JITTER * lift;
+                for (int k = 0; k < r; k++) left -= u[k][r] * u[k][s];
+                u[r][s] = s == r ? (w->pivots[i + r] = 1 / sqrt(left)) : left * u[r][r];
+            }
+        for (j = first; j < end; j += LANES) {
+            vec done[ROWS];
+            for (int r = 0; r < ROWS; r++) {
+                done[r] = vload(top + r * w->stride + j);
+                for (int k = 0; k < r; k++) done[r] -= u[k][r] * done[k];
+                vstore(top + r * w->stride + j, done[r] *= u[r][r]);
+            }
+        }
+    }
+}
+
+/* Gram-Schmidt: takes each whitened monomial out of the columns after it, and records how much.
+ * One that depends on those before it is left out. Returns the least squared length that one kept. */
+INLINE double AT(detrend)(const Form *f, const Work *w, ptrdiff_t terms, ptrdiff_t columns) {
+    ptrdiff_t width = w->stride - w->padded;
+    double *side = w->rows + w->padded, least = INFINITY;
+    for (ptrdiff_t t = 0; t < terms; t++) {
+        double left = 0, taken = 0;
+        for (ptrdiff_t i = 0; i < f->size; i++) left += side[i * w->stride + t] * side[i * w->stride + t];
+        for (ptrdiff_t s = 0; s < t; s++)
+            taken += w->trend[s * width + t] * w->trend[s * width + t] * w->trend[s * width + s];
+        int independent = left > 1e-16 * taken && left > 1e-24;
+        least = left < least ? left : least;
+        for (ptrdiff_t j = (columns - 1) / LANES * LANES; j >= t / LANES * LANES; j -= LANES) {
+            vec share = {0};
+            for (ptrdiff_t i = 0; independent && i < f->size; i++)
+                share += side[i * w->stride + t] * vload(side + i * w->stride + j);
+            vstore(w->trend + t * width + j, share *= independent ? 1 / left : 0);
+            for (double *row = side; row < side + f->size * w->stride; row += w->stride)
+                vstore(row + j, vload(row + j) - row[t] * share);
+        }
+        w->trend[t * width + t] = left;
+    }
+    return least;
+}
+
+/* Back substitution in `count` rows of `right`, by an upper triangle and its diagonal's reciprocals. */
+INLINE void AT(unwind)(const double *upper, const double *pivots, double *right, ptrdiff_t stride,
+                       ptrdiff_t count) {
+    for (ptrdiff_t i = count - 1; i >= 0; i--) {
+        vec sums[4] = {vload(right + i * stride)};
+        ptrdiff_t k = count - 1;
+        for (; k > i + 3; k -= 4)
+            for (int s = 0; s < 4; s++) sums[s] -= upper[i * stride + k - s] * vload(right + (k - s) * stride);
+        vec sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+        for (; k > i; k--) sum -= upper[i * stride + k] * vload(right + k * stride);
+        vstore(right + i * stride, pivots ? sum * pivots[i] : sum);
+    }
+}
+
+/* Fits the values that `rows` holds, with the first `terms` monomials.
+ *
+ * `solution` is (outputs, size + f->terms). `scores` is (outputs, SCORES): over the nodes from `judged`
+ * on, each predicted from those before it, the logarithm of the mean squared error and minus twice
+ * the mean log likelihood; how far the jitter keeps the spline from its nodes; and how well the
+ * nodes determine the trend, from 0 to 1. */
+KERNEL void AT(fit_spline)(const Form *f, const Work *w, int shape, ptrdiff_t terms, double lift,
+                           ptrdiff_t judged, double *solution, double *scores) {
+    ptrdiff_t columns = terms + f->outputs, width = w->stride - w->padded, count = f->size - judged;
+    double *side = w->rows + w->padded, volume = 0;
+    AT(fill)(f, w, shape);
+    AT(factor)(w, terms, lift, columns);
+    double determined = lift * AT(detrend)(f, w, terms, columns);
+    for (ptrdiff_t i = judged; i < f->size;) {
+        double product = 1;
+        for (int s = 0; s < 16 && i < f->size; s++) product *= w->pivots[i++];
+        volume -= 2 * log(product) / count;
+    }
+    for (ptrdiff_t j = terms / LANES * LANES; j < columns; j += LANES) {
+        vec errors = vsplat(1e-300), energy = errors, heaviest = {0};
+        for (ptrdiff_t i = judged; i < f->size; i++) {
+            vec z = vload(side + i * w->stride + j);
+            energy += z * z;
+            errors += z * z * (1 / (w->pivots[i] * w->pivots[i]));
+        }
+        errors = AT(logarithm)(errors), energy = AT(logarithm)(energy) + volume;
+        AT(unwind)(w->rows, w->pivots, side + j, w->stride, f->size);
+        for (ptrdiff_t i = 0; i < f->size; i++) {
+            vec weight = vload(side + i * w->stride + j);
+            heaviest = vmax(heaviest, weight * weight);
+        }
+        for (ptrdiff_t k = j < terms ? terms : j; k < j + LANES && k < columns; k++) {
+            double *score = scores + SCORES * (k - terms), *out = solution + (k - terms) * (f->size + f->terms);
+            score[0] = errors[k - j], score[1] = energy[k - j], score[3] = determined;
+            score[2] = JITTER * lift * sqrt(heaviest[k - j]) + 0 * side[k]; /* NaN if it broke down */
+            for (ptrdiff_t i = 0; i < f->size; i++) out[i] = side[i * w->stride + k];
+            out += f->size;
+            for (ptrdiff_t t = f->terms - 1; t >= 0; t--) {
+                out[t] = t < terms ? w->trend[t * width + k] : 0;
+                for (ptrdiff_t s = t + 1; s < terms; s++) out[t] -= w->trend[t * width + s] * out[s];
+            }
+        }
+    }
+}
+
+/* For x as (dims) vectors: the squared distance to each of (size, dims) centres, then the monomials.
+ * Flags the lanes that lie on a centre. */
+KERNEL unsigned AT(measure)(const Form *f, const double *centers, const double *x, double *restrict out) {
+    vec least = vsplat(1);
+    for (ptrdiff_t j = 0; j < f->size; j++) {
+        vec square = {0};
+        for (ptrdiff_t axis = 0; axis < f->dims; axis++) {
+            vec gap = vload(x + axis * LANES) - centers[j * f->dims + axis];
+            square += gap * gap;
+        }
+        vstore(out + j * LANES, square);
+        least = vmin(least, square);
+    }
+    out += f->size * LANES;
+    vstore(out, vsplat(1));
+    for (ptrdiff_t t = 1; t < f->terms; t++)
+        vstore(out + t * LANES, vload(out + f->parents[t] * LANES) * vload(x + f->axes[t] * LANES));
+    return vflags(least == 0);
+}
+
+/* The units and monomials, from what `measure` gave. */
+KERNEL void AT(activate)(const Form *f, int shape, const double *measured, double *restrict out) {
+    AT(shaped)(shape, measured, out, f->size * LANES);
+    memcpy(out + f->size * LANES, measured + f->size * LANES, f->terms * sizeof(vec));
+}
+
+KERNEL void AT(weigh)(const double *units, const double *weights, ptrdiff_t count, double *out) {
+    vec sums[4] = {0};
+    ptrdiff_t j = 0;
+    for (; j + 4 <= count; j += 4)
+        for (int s = 0; s < 4; s++) sums[s] += weights[j + s] * vload(units + (j + s) * LANES);
+    for (; j < count; j++) sums[0] += weights[j] * vload(units + j * LANES);
+    vstore(out, (sums[0] + sums[1]) + (sums[2] + sums[3]));
+}
+
+/* A box's weight: a product of smooth steps, each from a face of its support through its cell's. */
+KERNEL void AT(box_weight)(const double *cell, const double *support, ptrdiff_t dims, const double *x,
+                           double *out) {
+    vec weight = vsplat(1);
+    for (ptrdiff_t face = 0; face < 2 * dims; face++) {
+        if (isinf(support[face])) continue;
+        vec t = (vload(x + face % dims * LANES) - support[face]) * (0.5 / (cell[face] - support[face]));
+        t = vmin(t, vsplat(1));
+        weight *= t * t * t * (10 + t * (6 * t - 15));
+    }
+    vstore(out, weight);
+}
+
+/* Flags the lanes of x that are beyond a facet: a unit normal and then its distance, nearest first. */
+KERNEL unsigned AT(beyond)(const double *facets, ptrdiff_t count, ptrdiff_t dims, const double *x) {
+    vec square = {0};
+    unsigned out = 0;
+    for (ptrdiff_t axis = 0; axis < dims; axis++) square += vload(x + axis * LANES) * vload(x + axis * LANES);
+    vec radius = vsqrt(square);
+    for (; count-- && vflags(radius > facets[dims]) & ~out; facets += dims + 1) {
+        vec height = {0};
+        for (ptrdiff_t axis = 0; axis < dims; axis++) height += facets[axis] * vload(x + axis * LANES);
+        out |= vflags(height > facets[dims]);
+    }
+    return out;
+}
+#endif
