@@ -4,6 +4,7 @@ The leaves' cells tile space. A cell's support is the cell plus a margin, and ha
 where the cell lies on the edge of the data.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -64,19 +65,23 @@ class OverlappingBoxes:
 
         Arrays are replaced, never written to. Cells on the edge first stretch to `bounds`.
         """
-        leaves = []
+        return np.concatenate([part.nodes for part in self.leaves(points, runs, capacity, bounds)])
+
+    def leaves(
+        self, points: Array, runs: RowRuns, capacity: int, bounds: Array
+    ) -> Iterator[RowRuns]:
+        """Like `grow`, but it yields the leaves of each depth with the rows that they hold."""
         while runs.nodes.size:
             cells = np.where(np.isinf(self.supports[runs.nodes]), bounds, self.cells[runs.nodes])
             sides = cells[:, 1] - cells[:, 0]
             sides[sides <= FINEST * np.abs(bounds).max(axis=0)] = 0
             full = (runs.counts > capacity) & sides.any(axis=1)
-            leaves.append(runs.nodes[~full])
+            yield runs.select(~full)
             runs = runs.select(full)
             if runs.nodes.size:
                 choose = _halving if points.shape[1] <= MAP_DIMS else _balancing
                 cuts = choose(points, runs, cells[full], sides[full])
                 runs = self._split(points, runs, cells[full], *cuts)
-        return np.concatenate(leaves)
 
     def _split(
         self, points: Array, runs: RowRuns, cells: Array, axes: Indices, cuts: Array, margins: Array

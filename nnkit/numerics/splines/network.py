@@ -20,8 +20,9 @@ from nnkit.numerics.types import Array, Indices
 from nnkit_ext.splines import Blend
 
 PATCH_SIZES = (32, 64, 128, 192, 256, 320)  # by dimension
+IN_HULL = 0.75  # of those sizes, for a network that does not extend
 FILL = 0.6  # of a patch's nodes, the most that may lie in its box
-ONE_PATCH = 2  # times that size: so few nodes are quicker in one
+ONE_PATCH = 208  # nodes: so few are quicker in one patch
 FAR_NODES = 4  # times a patch's
 #: Between these distances from the nodes' box, in its own spacings, the far spline takes over.
 NEAR, FAR = 0.3, 1.5
@@ -45,6 +46,7 @@ class SplineNetwork:
         self._points, self._values = hierarchy.points, values[order]
         self._degree, self._extends = degree, extends
         usual = PATCH_SIZES[min(len(low), len(PATCH_SIZES)) - 1]
+        usual = usual if extends else int(IN_HULL * usual)
         self._size = max(usual, NODES_PER_TERM * math.comb(len(low) + degree, degree))
         self._far_spacing = min((FAR_NODES * self._size) ** (-1 / len(low)), WIDEST_SPACING)
         self._far_count = np.count_nonzero(hierarchy.gaps[: FAR_NODES * self._size] > APART)
@@ -69,13 +71,11 @@ class SplineNetwork:
         margin = FAR * self._far_spacing * (self._extends and dims <= MAP_DIMS)
         bounds = (self._half_sides + margin) * [[-1], [1]]
         boxes = OverlappingBoxes.root(bounds)
-        if count <= ONE_PATCH * self._size:
+        if count <= max(ONE_PATCH, 2 * self._size):
             return boxes, np.arange(count)[None]
         everything = RowRuns.packed(np.array([0]), np.arange(count), np.array([count]))
-        leaves = boxes.grow(points, everything, int(FILL * self._size), bounds)
-        leaves = leaves[np.argsort(~boxes.links[leaves])]
-        middles = boxes.cells[leaves].mean(axis=1)
-        return boxes, spline_members(hierarchy, boxes.supports[leaves], middles, self._size)
+        leaves = list(boxes.leaves(points, everything, int(FILL * self._size), bounds))
+        return boxes, spline_members(hierarchy, boxes, leaves, self._size)
 
     def _fit(self, members: Indices) -> SplinePatches:
         values, size = self._values / self._spread, members.shape[1]
