@@ -1,11 +1,48 @@
-/* Coordinate descent on eight ridge problems at once, one in each lane.
- * Each minimises the sum of cost * value^2 over the units' weights and the samples' residuals. */
+/* Sweeps over stored columns: relaxation of any number of outputs, and coordinate descent on eight
+ * ridge problems at once, one in each lane. Each of those minimises the sum of cost * value^2 over
+ * the units' weights and the samples' residuals. */
 #ifndef LOOPS
 typedef float eight __attribute__((vector_size(32), aligned(4)));
 
 #define LOOPS "sweeps.h"
 #include "each_level.h"
 #else
+
+/* Relaxes `width` outputs. Arrays are rows of `outputs`, and `steps` may be part of `residual`. */
+INLINE void AT(relax_some)(
+    const float *values, const int32_t *rows, const ptrdiff_t *starts, ptrdiff_t units, ptrdiff_t outputs,
+    const double *steps, double *weights, double *residual, const double *least, const int width
+) {
+    for (ptrdiff_t k = 0; k < units; k++, steps += outputs, weights += outputs) {
+        double step[32];
+        int moved = 0;
+        for (int c = 0; c < width; c++) {
+            moved |= fabs(steps[c]) > least[c];
+            step[c] = fabs(steps[c]) > least[c] ? steps[c] : 0;
+        }
+        if (!moved) continue;
+        for (int c = 0; c < width; c++) weights[c] += step[c];
+        for (ptrdiff_t i = starts[k]; i < starts[k + 1]; i++) {
+            double *row = residual + rows[i] * outputs, value = values[i];
+            if (width < LANES)
+                for (int c = 0; c < width; c++) row[c] -= step[c] * value;
+            else
+                for (int c = 0; c < width; c += LANES) vstore(row + c, vload(row + c) - vload(step + c) * value);
+        }
+    }
+}
+
+KERNEL void AT(relax)(
+    const float *values, const int32_t *rows, const ptrdiff_t *starts, ptrdiff_t units, ptrdiff_t outputs,
+    const double *steps, double *weights, double *residual, const double *least
+) {
+    ptrdiff_t c = 0;
+#define RUNS(width)                          \
+    for (; c + width <= outputs; c += width) \
+        AT(relax_some)(values, rows, starts, units, outputs, steps + c, weights + c, residual + c, least + c, width);
+    RUNS(32) RUNS(8) RUNS(4) RUNS(2) RUNS(1)
+#undef RUNS
+}
 
 /* Moves one unit's weight to its best value, given all the others. */
 KERNEL void AT(descend)(

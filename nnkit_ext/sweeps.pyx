@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from libc.math cimport fabs, pow
+from libc.math cimport pow
 from libc.stdint cimport int32_t
 from libc.stdlib cimport free, realloc
 from libc.string cimport memcpy
@@ -12,6 +12,10 @@ from nnkit_ext.vicinity cimport Vicinity
 cdef extern from "sweeps.h" nogil:
     ctypedef struct eight:
         pass
+    void relax "CHOSEN(relax)"(
+        const float *, const int32_t *, const Py_ssize_t *, Py_ssize_t, Py_ssize_t,
+        const double *, double *, double *, const double *,
+    )
     void descend "CHOSEN(descend)"(
         const float *, const int32_t *, Py_ssize_t,
         eight *, const eight *, eight *, eight *, const eight *,
@@ -69,20 +73,20 @@ cdef class Columns:
         free(self.values)
         free(self.rows)
 
-    def relax(self, const double[::1] steps, double[::1] weights, double[::1] residual, double least):
+    def relax(
+        self, const double[:, ::1] steps, double[:, ::1] weights, double[:, ::1] residual,
+        const double[::1] least,
+    ):
         """Add each step above `least` to its unit's weight, and take its effect off the residual.
 
-        Steps that are a view of the residual make a Gauss-Seidel sweep; a copy, a Jacobi sweep.
+        Each output has a column. Steps that are a view of the residual make a Gauss-Seidel sweep;
+        a copy, a Jacobi sweep.
         """
-        cdef Py_ssize_t k, i
-        cdef double step
         with nogil:
-            for k in range(weights.shape[0]):
-                step = steps[k]
-                if fabs(step) > least:
-                    weights[k] += step
-                    for i in range(self.starts[k], self.starts[k + 1]):
-                        residual[self.rows[i]] -= step * self.values[i]
+            relax(
+                self.values, self.rows, &self.starts[0], weights.shape[0], weights.shape[1],
+                &steps[0, 0], &weights[0, 0], &residual[0, 0], &least[0],
+            )
 
     def descend(self, float[:, :, ::1] state, Py_ssize_t first, bint backwards):
         """One sweep of coordinate descent.

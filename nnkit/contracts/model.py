@@ -26,6 +26,7 @@ from nnkit.numerics.types import Array
 
 Task = Literal["regression", "classification"]
 MAX_GRID_VALUES = 500_000_000
+MAX_COVARIANCE_ROWS = 5000
 GRID_TILE = 1 << 18
 
 
@@ -77,6 +78,10 @@ class Model(Configurable, scikit_learn.MetadataRequests):
     def _predict_std(self, X: Array) -> tuple[Array, Array]:
         """Optional: outputs, and the standard deviation of a new observation about them."""
         raise InputError(f"{type(self).__name__} gives no standard errors")
+
+    def _error_correlations(self, X: Array) -> Array:
+        """Optional: those between new observations' errors, as (samples, samples, outputs)."""
+        raise InputError(f"{type(self).__name__} gives no covariances")
 
     def _error_draws(self, X: Array, count: int, seed: int) -> Array:
         """Optional: joint draws of the errors over their deviations, (samples, outputs, count)."""
@@ -145,7 +150,7 @@ class Model(Configurable, scikit_learn.MetadataRequests):
         """
         return self._start(self._fit, X, y, sample_weight)
 
-    def predict(self, X: Any, return_std: bool = False) -> Any:
+    def predict(self, X: Any, return_std: bool = False, return_cov: bool = False) -> Any:
         """Values shaped like y, or class labels.
 
         Parameters
@@ -154,14 +159,31 @@ class Model(Configurable, scikit_learn.MetadataRequests):
             Where to predict.
         return_std : default False
             Also return the standard deviation of a new observation, if the model has one.
+        return_cov : default False
+            Or their covariance, as (samples, samples), with a last axis of outputs if y had one.
         """
         X = self.checked_inputs(X)
-        if not return_std:
+        if return_std and return_cov:
+            raise InputError("give return_std or return_cov, not both")
+        if not (return_std or return_cov):
             return self.shaped_like_y(self._checked_predict(X))
         if self.classifies:
             raise InputError("standard deviations need ", Setting("task", "regression", "model"))
         values, std = (self._checked("_predict_std", part, X) for part in self._predict_std(X))
-        return self.shaped_like_y(values), self.shaped_like_y(std)
+        spread = self._covariance(X, std) if return_cov else std
+        return self.shaped_like_y(values), self.shaped_like_y(spread)
+
+    def _covariance(self, X: Any, std: Array) -> Array:
+        # Made from the deviations, so that its diagonal is always their square.
+        shape = (len(std), *std.shape)
+        if len(std) > MAX_COVARIANCE_ROWS or math.prod(shape) > MAX_GRID_VALUES:
+            raise InputError(
+                f"the covariance would have shape {shape}; the limits are "
+                f"{MAX_COVARIANCE_ROWS:,} rows and {MAX_GRID_VALUES:,} values"
+            )
+        correlations = self._error_correlations(X) if len(std) else np.empty(shape)
+        self._check_shape("_error_correlations", correlations, shape)
+        return correlations * (std[:, None] * std)
 
     def sample_y(self, X: Any, n_samples: int = 1, random_state: int | None = 0) -> Array:
         """Equally likely sets of new observations, with the texture of the data.

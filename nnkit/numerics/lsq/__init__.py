@@ -9,6 +9,7 @@ from nnkit.numerics.lsq.centers import diameter, kmeans, likeliest_width, width_
 from nnkit.numerics.lsq.cholesky import threads_for
 from nnkit.numerics.lsq.condensing import fit_ridge
 from nnkit.numerics.lsq.conjugate import IterativeKriging
+from nnkit.numerics.lsq.correlation import CorrelatedGuide, ErrorFactor
 from nnkit.numerics.lsq.descent import lms, train_fully
 from nnkit.numerics.lsq.design import Design, LsqSamples
 from nnkit.numerics.lsq.kriging import Kriging
@@ -17,7 +18,9 @@ from nnkit.numerics.lsq.tuning import tune
 from nnkit.numerics.radial import RadialKernel, RadialLayer
 
 __all__ = [
+    "CorrelatedGuide",
     "Design",
+    "ErrorFactor",
     "FreeSettings",
     "IterativeKriging",
     "KernelSettings",

@@ -54,6 +54,21 @@ class IterativeKriging:
         """The variance of the error of the surface at each point, given its nearest sites."""
         return self._conditionals(Z, self._hierarchy.nearest(Z, NEIGHBORS).rows)[1]
 
+    def covariance(self, Z: Array) -> Array:
+        """That of the same errors between these points."""
+        rows = self._hierarchy.nearest(Z, NEIGHBORS).rows
+        used, places = np.unique(rows, return_inverse=True)
+        weights = np.column_stack([np.ones(len(Z)), -self._conditionals(Z, rows)[0]])
+        columns = np.column_stack([np.arange(len(Z)), len(Z) + places.reshape(rows.shape)])
+        points = np.vstack([Z, self._hierarchy.points[used]])
+        errors = as_matrix(weights, columns, len(points)).tocsc()
+        noise = np.append(np.zeros(len(Z)), self.noise[self._order[used]])
+        covariance = (errors.multiply(noise) @ errors.T).toarray()
+        for part in tiles(len(points), len(points)):
+            pulls = errors @ self._design.kernel_between(points, points[part])
+            covariance += errors[:, part] @ pulls.T
+        return covariance
+
     def _preconditioned(self, residual: Array) -> Array:
         return np.ascontiguousarray(self._whitener.T @ (self._whitener @ residual))
 

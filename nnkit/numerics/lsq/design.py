@@ -40,6 +40,10 @@ class Design(NamedTuple):
     def matrix(self, Z: Array) -> Array:
         return np.hstack([self.units.matrix(Z), self.trend(Z)])
 
+    def kernel_between(self, A: Array, B: Array) -> Array:
+        """As (len(A), len(B)), where all the units have the width `length`."""
+        return RadialLayer(self.units.kernel, B, self.length).matrix(A)
+
     def predict(self, Z: Array, coefficients: Array) -> Array:
         count = self.units.count
         return self.units.sum(Z, coefficients[:count]) + self.trend(Z) @ coefficients[count:]

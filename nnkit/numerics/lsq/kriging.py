@@ -107,13 +107,22 @@ class Kriging:
 
     def variance(self, Z: Array) -> Array:
         """The variance of the error of the surface at each point."""
-        Q, KQ, units = self._Q, self._KQ, self._design.units
-        variance = np.empty(len(Z))
+        units, variance = self._design.units, np.empty(len(Z))
         for rows in tiles(len(Z), units.count):
-            # Start from the smallest weights that reproduce the trend, Q g, and improve on them.
-            g = self._design.trend(Z[rows]) @ self._to_basis
-            k = units.matrix(Z[rows])
-            start = units.kernel.at_zero - np.einsum("ij,ij->i", g, 2 * k @ Q - g @ (Q.T @ KQ))
-            gain = (k - g @ KQ.T) @ self._whitener().T
+            g, h, gain = self._error_terms(Z[rows])
+            start = units.kernel.at_zero - 2 * np.einsum("ij,ij->i", g, h)
             variance[rows] = start - np.einsum("ij,ij->i", gain, gain)
         return np.maximum(variance, 0)
+
+    def covariance(self, Z: Array) -> Array:
+        """That of the errors of the surface between these points."""
+        g, h, gain = self._error_terms(Z)
+        return self._design.kernel_between(Z, Z) - g @ h.T - h @ g.T - gain @ gain.T
+
+    def _error_terms(self, Z: Array) -> tuple[Array, Array, Array]:
+        """The smallest weights that reproduce the trend, Q g, leave a covariance of
+        k - g h' - h g'. The best weights take `gain` gain' off that.
+        """
+        Q, KQ = self._Q, self._KQ
+        g, k = self._design.trend(Z) @ self._to_basis, self._design.units.matrix(Z)
+        return g, k @ Q - g @ (Q.T @ KQ) / 2, (k - g @ KQ.T) @ self._whitener().T

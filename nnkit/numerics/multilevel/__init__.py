@@ -9,6 +9,7 @@ from nnkit.numerics.multilevel.network import GaussianLevel, GaussianSum, Multil
 from nnkit.numerics.multilevel.nodes import NodeSet
 from nnkit.numerics.multilevel.noise import is_noise_free, is_smooth_across_gaps
 from nnkit.numerics.multilevel.prefit import smooth_draft
+from nnkit.numerics.multilevel.shared import krige_together
 from nnkit.numerics.multilevel.smoothing import equivalent_penalty, smooth
 from nnkit.numerics.multilevel.span import OutputSpan
 from nnkit.numerics.multilevel.trend import BoundedTrend, fit_trend
@@ -25,6 +26,7 @@ __all__ = [
     "interpolate",
     "is_noise_free",
     "is_smooth_across_gaps",
+    "krige_together",
     "smooth",
     "smooth_draft",
     "stack",

@@ -8,6 +8,7 @@ import numpy as np
 
 from nnkit.numerics.multilevel.network import FLOOR, GaussianLevel, MultilevelFit, values_at
 from nnkit.numerics.multilevel.nodes import ColumnBlocks, NodeSet
+from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array
 
 COARSE_SPAN = 3.2
@@ -15,6 +16,7 @@ SMOOTH_SWEEPS, ROUGH_SWEEPS = 20, 2
 FINAL_SPAN, REFRESH = 3.6, 1e-4
 STORED_ENTRIES = 40_000_000  # of one level's matrix, or this many for each unit if that is more:
 STORED_PER_UNIT = 400
+OUTPUTS_TOGETHER = 64  # whose residuals stay in the cache from sweep to sweep
 
 
 def coarse_level(
@@ -26,11 +28,13 @@ def coarse_level(
         _stored_matrix(nodes, widths, COARSE_SPAN),
         SMOOTH_SWEEPS if smooth else ROUGH_SWEEPS,
     )
-    weights = [
-        _best_of_sweeps(matrix, z.copy(), tol, sweeps)
-        for z, tol in zip(targets.T, tolerance, strict=True)
-    ]
-    return GaussianLevel(nodes.points, widths, np.column_stack(weights))
+
+    def fit(start: int, stop: int) -> Array:
+        residual = _aligned(targets[:, start:stop])
+        return _best_of_sweeps(matrix, residual, tolerance[start:stop], sweeps)
+
+    weights = map_blocks(fit, len(tolerance), OUTPUTS_TOGETHER)
+    return GaussianLevel(nodes.points, widths, np.hstack(weights))
 
 
 def last_level(
@@ -41,21 +45,30 @@ def last_level(
     The stored matrix is a rounded and trimmed copy, so now and then the residual is recomputed.
     """
     matrix, targets = _stored_matrix(nodes, widths, FINAL_SPAN), residual.copy()
-    weights, history = np.zeros(residual.shape[::-1]), list[float]()
-    level = GaussianLevel(nodes.points, widths, weights.T)
+    weights, history = np.zeros(residual.shape), list[float]()
+    level = GaussianLevel(nodes.points, widths, weights)
     while len(history) < max_iter and not within(residual, tolerance):
-        left = residual.T.copy()
-        goal = np.maximum(tolerance / 2, REFRESH * np.abs(left).max(axis=1))
-        while len(history) < max_iter and not within(left.T, goal):
-            for w, z, tol in zip(weights, left, tolerance, strict=True):
-                _sweep(matrix, w, z, 0 if jacobi else tol / 4, jacobi)
+        left = _aligned(residual)
+        goal = np.maximum(tolerance / 2, REFRESH * np.abs(left).max(axis=0))
+        while len(history) < max_iter and not within(left, goal):
+            _sweep(matrix, weights, left, tolerance * (0 if jacobi else 0.25), jacobi)
             history.append(float(np.abs(left).sum()))
         residual[:] = targets - values_at(nodes.points, [level], FLOOR * tolerance)
     return MultilevelFit([level], residual, history, within(residual, tolerance))
 
 
 def within(residual: Array, tolerance: Array) -> bool:
-    return all(max(z.max(), -z.min()) <= tol for z, tol in zip(residual.T, tolerance, strict=True))
+    # The first output alone usually settles it.
+    return bool(np.abs(residual[:, 0]).max() <= tolerance[0] and (abs(residual) <= tolerance).all())
+
+
+def _aligned(table: Array) -> Array:
+    """A copy that starts on a cache line, which halves the time of sweeping many outputs."""
+    store = np.empty(table.size + 8)
+    first = -store.ctypes.data % 64 // 8
+    copy = store[first : first + table.size].reshape(table.shape)
+    copy[:] = table
+    return copy
 
 
 def _stored_matrix(nodes: NodeSet, widths: Array, span: float) -> ColumnBlocks:
@@ -65,21 +78,25 @@ def _stored_matrix(nodes: NodeSet, widths: Array, span: float) -> ColumnBlocks:
 
 
 def _sweep(
-    matrix: ColumnBlocks, weights: Array, residual: Array, least: float, jacobi: bool = False
+    matrix: ColumnBlocks, weights: Array, residual: Array, least: Array, jacobi: bool = False
 ) -> None:
     steps = residual.copy() if jacobi else residual
     for units, columns in matrix:
         columns.relax(steps[units], weights[units], residual, least)
 
 
-def _best_of_sweeps(matrix: ColumnBlocks, residual: Array, tolerance: float, sweeps: int) -> Array:
-    """The best weights that some sweeps reach. With q > 1 they need not converge."""
-    weights = np.zeros(len(residual))
-    best, least = weights.copy(), np.abs(residual).sum()
+def _best_of_sweeps(matrix: ColumnBlocks, residual: Array, tolerance: Array, sweeps: int) -> Array:
+    """Each output's best weights that some sweeps reach. With q > 1 they need not converge."""
+    weights, best = np.zeros((2, *residual.shape))
+    least, floor = np.einsum("ij->j", np.abs(residual)), tolerance / 4
     for _ in range(sweeps):
-        _sweep(matrix, weights, residual, tolerance / 4)
-        if (norm := np.abs(residual).sum()) < least:
+        _sweep(matrix, weights, residual, floor)
+        norm = np.einsum("ij->j", np.abs(residual))
+        if (better := norm < least).all():
             best[:], least = weights, norm
-        elif norm == least or norm > 10 * least:
+            continue
+        floor[(norm == least) | (norm > 10 * least)] = np.inf  # these outputs are done
+        best[:, better], least[better] = weights[:, better], norm[better]
+        if floor.min() == np.inf:
             break
     return best

@@ -7,14 +7,17 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from nnkit.numerics.blas import one_blas_thread
+from nnkit.numerics.radial import RadialKernel, RadialLayer
 from nnkit.numerics.spatial.ordering import spatial_order
 from nnkit.numerics.threads import map_blocks
-from nnkit.numerics.types import Array
+from nnkit.numerics.types import Array, Indices
 from nnkit_ext.gaussian import TILE_SIDE, Units
 
 FLOOR = 0.02  # terms below this share of the tolerance are cut off
 BLOCK_WORK = 1 << 23  # terms, roughly, between chances for Ctrl-C
 FEW_POINTS = 4
+MANY_OUTPUTS, PRODUCT_TILE = 32, 256
 STRIP_LENGTH = 40 * TILE_SIDE
 
 
@@ -27,7 +30,11 @@ class GaussianLevel(NamedTuple):
 
     def spread_over(self, outputs: list[int], count: int) -> "GaussianLevel":
         """The level with weights for `count` outputs: its own for these, and zero for the rest."""
-        return self._replace(weights=np.einsum("ij,jk->ik", self.weights, np.eye(count)[outputs]))
+        if outputs == list(range(count)):
+            return self
+        weights = np.zeros((len(self.widths), count))
+        weights[:, outputs] = self.weights
+        return self._replace(weights=weights)
 
 
 class MultilevelFit(NamedTuple):
@@ -67,7 +74,7 @@ class GaussianSum:
         reaches = np.log(np.maximum(heights, 1)) * widths**2
         table = np.column_stack([-math.log2(math.e) / widths**2, reaches, centers, weights])
         table = np.ascontiguousarray(table if reaches.all() else table[reaches > 0])
-        self.size = len(table)
+        self.size, self._table = len(table), table
         self._units = Units(table, self.dims) if self.size else None
         terms = min(self.size + 1, 300 << min(self.dims, 30))
         self._block = 64 * max(min(BLOCK_WORK // terms, 1 << 14) // 64, 1)
@@ -80,6 +87,12 @@ class GaussianSum:
     def __call__(self, X: Array, in_order: bool = False) -> Array:
         """Values, as (points, outputs). `in_order` says that X is in spatial order already."""
         return self._sums(X, self.outputs, in_order, slopes=False)
+
+    def plus(self, base: Callable[[Array], Array], X: Array) -> Array:
+        """The network plus `base(X)`, which it may ask for in tiles."""
+        if self.outputs < MANY_OUTPUTS or len(X) <= FEW_POINTS:
+            return self(X) + base(X)
+        return self._products(X, spatial_order(X), base)
 
     def gradient(self, X: Array) -> Array:
         slopes = self._sums(X, self.outputs * self.dims, in_order=False, slopes=True)
@@ -96,6 +109,8 @@ class GaussianSum:
         if len(X) <= FEW_POINTS:
             units.add(X, sums, False, slopes)
             return sums
+        if self.outputs >= MANY_OUTPUTS and not slopes:
+            return self._products(X, np.arange(len(X)) if in_order else spatial_order(X))
         rows = spatial_order(X) if together and not in_order else None
 
         def add(start: int, stop: int) -> None:
@@ -107,12 +122,35 @@ class GaussianSum:
         map_blocks(add, len(X), self._block)
         return sums
 
+    def _products(self, X: Array, rows: Indices, base: Callable[[Array], Array] | None = None) -> Array:
+        """With many outputs, a tile of points is one matrix product over the units in reach."""
+        sums, table = np.empty((len(X), self.outputs)), self._table
+        (rates, reaches), centers = table[:, :2].T, table[:, 2 : 2 + self.dims].copy()
+        squares = -math.log2(math.e) / rates
+        widths, floors = np.sqrt(squares), np.exp(-reaches / squares)
+
+        def add(start: int, stop: int) -> None:
+            points = X[rows[start:stop]]
+            part = base(points) if base else np.zeros((len(points), self.outputs))
+            gaps = centers - centers.clip(points.min(axis=0), points.max(axis=0))
+            if (near := np.flatnonzero(np.einsum("ij,ij->i", gaps, gaps) < reaches)).size:
+                layer = RadialLayer(RadialKernel("gaussian"), centers[near], widths[near])
+                units = layer.matrix(points)
+                units *= units > floors[near]
+                part += units @ table[near, 2 + self.dims :]
+            sums[rows[start:stop]] = part
+
+        with one_blas_thread():
+            map_blocks(add, len(X), PRODUCT_TILE)
+        return sums
+
     def on_grid(self, axes: list[Array], base: Callable[[list[Array]], Array]) -> Array:
         """The network plus `base(axes)`, as (*shape, outputs). It asks for `base` in strips."""
         if len(axes) != self.dims:
             raise ValueError(f"the grid has {len(axes)} axes, and units {self.dims}")
-        if self.dims == 1:
-            return base(axes) + self(axes[0][:, None])
+        if self.dims == 1 or self.outputs >= MANY_OUTPUTS:
+            points, values = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1), base(axes)
+            return values + self(points.reshape(-1, self.dims)).reshape(values.shape)
         if (units := self._units) is None:
             return base(axes)
         values = np.empty((*map(len, axes), self.outputs))

@@ -54,19 +54,20 @@ def smooth(
     return fit, np.exp(best.log_at(width)), best.hurst
 
 
-def equivalent_penalty(nodes: NodeSet, widths: Array, log_ratios: Array) -> tuple[float, float]:
-    """The smoothing and hurst that stand for a field with these levels of signal over noise.
+def equivalent_penalty(nodes: NodeSet, widths: Array, log_ratios: Array) -> Array:
+    """The smoothing and hurst that stand for fields with these (levels, ...) of signal over noise.
 
     They match it at the scale where the noise, averaged over a level's width, drowns the signal.
     """
     # A sum of units has a correlation that is sqrt(2) times as wide as they are.
     coarseness = np.log(widths / math.sqrt(2) / _finest_width(nodes))
-    heard = (log_ratios + nodes.dimension * coarseness > 0) & (coarseness > 0)
-    level = int(np.clip(np.flatnonzero(heard).max(initial=0), 1, len(widths) - 2))
-    hurst = float(np.clip((log_ratios[level - 1] - log_ratios[level + 1]) / math.log(16), 0, 3))
+    heard = (log_ratios.T + nodes.dimension * coarseness > 0) & (coarseness > 0)
+    level = np.clip((heard * np.arange(len(widths))).max(axis=-1), 1, len(widths) - 2)
+    wider, own, finer = np.take_along_axis(log_ratios, np.add.outer([-1, 0, 1], level), axis=0)
+    hurst = np.clip((wider - finer) / math.log(16), 0, 3)
     # Each halving of the width holds `dimension` levels, whose units overlap.
-    strength = math.log(OVERLAP * nodes.dimension) - log_ratios[level]
-    return math.exp(np.clip(strength + 2 * hurst * coarseness[level], -30, 30)), hurst
+    strength = math.log(OVERLAP * nodes.dimension) - own
+    return np.array([np.exp(np.clip(strength + 2 * hurst * coarseness[level], -30, 30)), hurst])
 
 
 def fit_in_stages(

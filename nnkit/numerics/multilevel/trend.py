@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnkit.numerics.blas import one_blas_thread
+from nnkit.numerics.multilevel.network import MANY_OUTPUTS
 from nnkit.numerics.types import Array
 
 MARGIN = 0.5  # the trend may pass its range over the data by this share of it
@@ -23,7 +24,9 @@ class BoundedTrend(NamedTuple):
 
     def __call__(self, X: Array) -> Array:
         limit = self.limit[None]  # NumPy is quickest on operands of one shape
-        return np.minimum(np.maximum(self._rise(X), -limit), limit) + self.offset[None]
+        values = self._rise(X)
+        np.minimum(np.maximum(values, -limit, out=values), limit, out=values)
+        return np.add(values, self.offset[None], out=values)
 
     def gradient(self, X: Array) -> Array:
         return (np.abs(self._rise(X)) < self.limit)[:, :, None] * self.slopes.T
@@ -39,7 +42,10 @@ class BoundedTrend(NamedTuple):
         offsets = X - self.origin[None]
         if len(X) == 1:  # BLAS is quicker to call, but on many rows it starts threads
             return offsets.dot(self.slopes)
-        return np.einsum("ij,jk->ik", offsets, self.slopes)
+        if len(self.offset) < MANY_OUTPUTS:
+            return np.einsum("ij,jk->ik", offsets, self.slopes)
+        with one_blas_thread():
+            return offsets @ self.slopes
 
 
 def fit_trend(X: Array, Y: Array, weights: Array, linear: bool) -> BoundedTrend:

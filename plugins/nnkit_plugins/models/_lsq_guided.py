@@ -8,7 +8,7 @@ import numpy as np
 import nnkit
 from nnkit.contracts.validation import as_finite
 from nnkit.numerics.field import MAP_DIMS, Guide, GuideSamples
-from nnkit.numerics.lsq import KernelSettings, RadialKernel
+from nnkit.numerics.lsq import CorrelatedGuide, KernelSettings, RadialKernel
 from nnkit.numerics.multilevel import GaussianLevel, GaussianSum, NodeSet, interpolate, stack
 from nnkit.numerics.spatial import NeighborIndex, Sites, axis_scales, rescaled, spatial_order
 from nnkit.numerics.types import Array
@@ -116,6 +116,10 @@ class GuidedLsq(GuidedModel, LsqNetwork):
             vars(self).pop(cache, None)
 
     @cached_property
+    def _guide(self) -> CorrelatedGuide:
+        return CorrelatedGuide(self._observations())
+
+    @cached_property
     def _levels(self) -> GaussianSum:
         if self.tolerance_ is None or np.shape(self.tolerance_) != (self.n_outputs_,):
             raise nnkit.InputError("the tolerance does not match the outputs")
@@ -145,6 +149,16 @@ class GuidedLsq(GuidedModel, LsqNetwork):
             return LsqNetwork._predict_std(self, X)
         values, std = super()._predict_std(X)
         return values, np.maximum(std, self._repeat_std)
+
+    def _error_correlations(self, X: Array) -> Array:
+        if self.samples_ is None:
+            return LsqNetwork._error_correlations(self, X)
+        return self._guide.correlations(self._field_inputs(X))
+
+    def _error_draws(self, X: Array, count: int, seed: int) -> Array:
+        if self.samples_ is None:
+            return LsqNetwork._error_draws(self, X, count, seed)
+        return super()._error_draws(X, count, seed)
 
     def _left_out(self) -> tuple[Array, Array]:
         if self.tolerance_ is None:

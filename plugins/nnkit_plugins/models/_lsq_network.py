@@ -11,6 +11,7 @@ import nnkit
 from nnkit.contracts.validation import as_finite, require_resolvable
 from nnkit.numerics.lsq import (
     Design,
+    ErrorFactor,
     IterativeKriging,
     KernelSettings,
     Kriging,
@@ -28,6 +29,7 @@ from nnkit.numerics.types import Array, Indices
 from nnkit_plugins.models._lsq_parameters import LsqParameters
 
 MARGIN = 0.25  # the default surface levels off this share of the data's extent beyond it
+MOST_DRAWN = 5000  # points at which to draw from a dense covariance
 MOST_ITERATED = 50_000  # centres: each step of conjugate gradients takes their square
 
 
@@ -231,6 +233,32 @@ class LsqNetwork(LsqParameters):
             else:
                 variance = self._design.leverage(Z, self._whitener)
         return self._predict(X), np.sqrt(np.outer(variance + self._noise, self._amplitude))
+
+    def _error_correlations(self, X: Array) -> Array:
+        correlations = self._error_factor(X).correlations()[..., None]
+        return np.broadcast_to(correlations, (len(X), len(X), self.n_outputs_))
+
+    def _error_draws(self, X: Array, count: int, seed: int) -> Array:
+        if len(X) > MOST_DRAWN:
+            raise nnkit.InputError(
+                f"X has {len(X):,} rows, and this model draws at {MOST_DRAWN:,} at most, "
+                "since it factors their covariance"
+            )
+        if not len(X):
+            return np.empty((0, self.n_outputs_, count))
+        return self._error_factor(X).draws(self.n_outputs_, count, seed)
+
+    def _error_factor(self, X: Array) -> ErrorFactor:
+        """From the posterior covariance of new observations, which all outputs share."""
+        Z = self._stretched(X)
+        with threads_for(max(len(X), len(self.centers_))):
+            if self._whitener is None:
+                covariance = self._kriging.covariance(Z)
+            else:
+                whitened = self._design.matrix(Z) @ self._whitener.T
+                covariance = whitened @ whitened.T
+            covariance[np.diag_indices(len(X))] += self._noise
+            return ErrorFactor.of(covariance)
 
     def _gradient(self, X: Array) -> Array:
         inside = self._confined(X)

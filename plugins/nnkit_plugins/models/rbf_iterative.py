@@ -21,6 +21,7 @@ from nnkit.numerics.multilevel import (
     interpolate,
     is_noise_free,
     is_smooth_across_gaps,
+    krige_together,
     smooth,
     smooth_draft,
     stack,
@@ -38,6 +39,7 @@ from nnkit_plugins.models._scaling import SCALING_DOC
 
 MAX_PAIRS = 2e10
 TRIAL_FROM = 200  # nodes: on fewer, a trial on held-out ones tells less than the field does
+SHARED_FROM, SHARED_ON = 64, range(8, 1201)  # outputs and nodes, for kriging them together
 DRAFT_FROM = 8000  # cells: fewer are not worth pooling further
 
 OutputFits = list[tuple[list[int], MultilevelFit]]
@@ -134,14 +136,15 @@ class RBFIterative(GuidedModel):
         self.smoothing_, self.hurst_ = np.zeros((2, self.n_outputs_))
         self.error_bound_: float | None = None
         Y = Y - trend(nodes.points)
-        outputs = range(self.n_outputs_)
         span = OutputSpan.of(samples.values) if self._follows_field else None
+        fits = self._krige_together(nodes, Y, weights, span)
+        outputs = sorted(set(range(self.n_outputs_)).difference(*(done for done, _ in fits)))
+        span = None if fits else span
         judged = span.basis if span else outputs
         exact = [o for o in judged if self._interpolates(nodes, Y[:, o], weights, o)]
         if span:
             exact = list(outputs) if exact == judged else []
         noisy = [o for o in outputs if o not in exact]
-        fits: OutputFits = []
         if noisy and self._follows_field:
             kept = samples.pooled(in_order=True)
             if len(kept.points) > DRAFT_FROM and (draft := smooth_draft(nodes, Y, weights)):
@@ -150,7 +153,7 @@ class RBFIterative(GuidedModel):
         else:
             fits += [([o], self._smooth(nodes, Y[:, o], weights, o)) for o in noisy]
         if exact:
-            fits.append((exact, self._interpolate(nodes, Y[:, exact], self.tolerance_[exact])))
+            fits.append((exact, self._interpolate(nodes, Y.take(exact, axis=1), self.tolerance_[exact])))
         self.samples_ = samples._asdict()
         if samples.points is nodes.points and exact:  # the last level's centres hold them
             del self.samples_["points"]
@@ -190,6 +193,18 @@ class RBFIterative(GuidedModel):
         free = self.smoothing == "auto" and self.hurst is None and self.levels is None
         return free and self.n_features_in_ <= MAP_DIMS
 
+    def _krige_together(
+        self, nodes: NodeSet, Y: Array, weights: Array, span: OutputSpan | None
+    ) -> OutputFits:
+        """A fit to those of many outputs that need no field of their own, where that is quicker."""
+        many = self._follows_field and self.n_outputs_ >= SHARED_FROM and nodes.size in SHARED_ON
+        if not many or (span and nodes.size >= TRIAL_FROM):
+            return []
+        if not (shared := krige_together(nodes, Y, weights, self.tolerance_, self.q, self.max_iter)):
+            return []
+        self.smoothing_[shared.outputs], self.hurst_[shared.outputs] = shared.penalties
+        return [(shared.outputs, shared.fit)]
+
     def _interpolates(self, nodes: NodeSet, y: Array, weights: Array, output: int) -> bool:
         if self.smoothing != "auto":
             return self.smoothing == 0
@@ -214,10 +229,11 @@ class RBFIterative(GuidedModel):
     ) -> MultilevelFit:
         """Interpolate the field, at the samples and at anchors in the gaps between them.
 
-        With a `span`, only the outputs of its basis need fields.
+        With a `span`, only the outputs of its basis need fields. Among many, only these `outputs` do.
         """
         observed, steps = samples.values, samples.steps
-        fitted = span.basis if span else list(range(self.n_outputs_))
+        every = list(range(self.n_outputs_))
+        fitted = span.basis if span else every if len(every) < SHARED_FROM else outputs
         assert steps is not None
         guide = Guide(samples._replace(values=observed[:, fitted], steps=steps[fitted]))
         for number, output in enumerate(fitted):
@@ -233,8 +249,10 @@ class RBFIterative(GuidedModel):
                 self.smoothing_[fitted][chief],
                 self.hurst_[fitted][chief],
             )
-        else:
+        elif fitted == every:
             self._guide = guide
+        else:
+            values = values @ np.eye(len(every))[fitted]
         rows = spatial_order(points)
         noise = (observed - values[: len(observed)])[:, outputs]
         targets = (values - trend(points))[rows][:, outputs]
@@ -283,7 +301,7 @@ class RBFIterative(GuidedModel):
     def _predict(self, X: Array) -> Array:
         network, trend, low, high = self._surface
         X = _scaled(X, low, high, self.scales_)
-        return network(X) + trend(X)
+        return network.plus(trend, X)
 
     def _field_inputs(self, X: Array) -> Array:
         return rescaled(X, self.scales_)

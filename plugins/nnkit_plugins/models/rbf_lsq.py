@@ -134,6 +134,11 @@ class RbfLsq(GuidedLsq):
         values, std = self._joined(lambda part: part._predict_std(X), axis=2)
         return values, std
 
+    def _error_correlations(self, X: Array) -> Array:
+        if not self.parts_:
+            return super()._error_correlations(X)
+        return self._joined(lambda part: part._error_correlations(X), axis=2)
+
     def _error_draws(self, X: Array, count: int, seed: int) -> Array:
         if not self.parts_:
             return super()._error_draws(X, count, seed)
