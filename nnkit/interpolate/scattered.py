@@ -81,7 +81,7 @@ def _nearest(nodes: Array, values: np.ndarray, X: Array) -> np.ndarray:
     distances, rows = NeighborIndex(nodes).query(X, 2)
     if (tied := distances[:, 0] >= (1 - TIED) * distances[:, 1]).any():
         rows[tied, 0] = _by_scipy(nodes, np.arange(len(nodes)), X[tied], "nearest")
-    return values[rows[:, 0]].astype(values.dtype if values.dtype.kind in "fc" else np.float64)
+    return values[rows[:, 0]].astype(values.dtype if np.iscomplexobj(values) else np.float64)
 
 
 def _by_scipy(*arguments: Any) -> np.ndarray:

@@ -5,7 +5,9 @@ from importlib import import_module
 import pytest
 
 
-@pytest.mark.parametrize("package", ["spatial", "multilevel", "lsq", "local", "field", "trained"])
+@pytest.mark.parametrize(
+    "package", ["spatial", "multilevel", "lsq", "local", "field", "splines", "trained"]
+)
 def test_every_export_is_explained(package):
     module = import_module(f"nnkit.numerics.{package}")
     for name in module.__all__:

@@ -66,7 +66,9 @@ class _ErrorRecursion(Simulator):
         first, order, dims = len(field.support), self._order, field.readings.layout.dims
         amplitudes, noise = field.locality.variances(self._from_knots)
         joint = np.vstack([field.support, table(field.spectrum.stretch(self._places))])
-        weights, variances = Conditionals(joint, joint[first:], self._rows, amplitudes, dims).weights()
+        weights, variances = Conditionals(
+            joint, joint[first:], self._rows, amplitudes, dims
+        ).weights()
         matrix = as_matrix(weights, self._rows, len(joint))[order]
         fresh = _SupportErrors(field).covariance(matrix[:, :first]) + np.diag(variances[order])
         steps = np.eye(len(order)) - matrix[:, first + order].toarray()
@@ -85,7 +87,9 @@ class _SupportErrors(LatentField):
         """That of these weighted sums of the errors on the support."""
         from scipy.sparse.linalg import splu
 
-        precision = self._transposed @ self._whitener + dia_array((self._precisions.T, [0]), (sums.shape[1],) * 2)
+        precision = self._transposed @ self._whitener + dia_array(
+            (self._precisions.T, [0]), (sums.shape[1],) * 2
+        )
         factor = splu(precision.tocsc(), "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True})
         step = SOLVED_VALUES // sums.shape[1] + 1
         runs = (sums[start : start + step].toarray().T for start in range(0, sums.shape[0], step))

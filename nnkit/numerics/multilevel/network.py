@@ -122,7 +122,9 @@ class GaussianSum:
         map_blocks(add, len(X), self._block)
         return sums
 
-    def _products(self, X: Array, rows: Indices, base: Callable[[Array], Array] | None = None) -> Array:
+    def _products(
+        self, X: Array, rows: Indices, base: Callable[[Array], Array] | None = None
+    ) -> Array:
         """With many outputs, a tile of points is one matrix product over the units in reach."""
         sums, table = np.empty((len(X), self.outputs)), self._table
         (rates, reaches), centers = table[:, :2].T, table[:, 2 : 2 + self.dims].copy()

@@ -25,6 +25,7 @@ SPECTRA = [(0, 0.4), (0, 0.9), (0, 2), (0, 7), (1, 10), (2, 0.6), (2, 2), (2, 8)
 NOISES = 10.0 ** np.r_[-13:-4:1.0, -4:1.6:0.33]  # shares of the variance
 FEWEST_LEVELS, MOST_LEVELS = 4, 12
 NEGLIGIBLE = 0.1  # noise variance, as a share of the error between nodes
+RESOLVED = 1e-9  # of the variance: the likelihood cannot tell less from none
 #: Normal errors have a mean size of 0.8 deviations, to within 0.21 / sqrt(count).
 UNEVEN = 3.8  # so many of those mark an uneven field
 SPREAD_OUT = 0.42  # of the nodes lie half an even spacing apart; of random ones, about 0.6
@@ -108,7 +109,8 @@ class _SpectrumBlend:
         odds = np.exp(np.maximum(losses.min(axis=(0, 1)) - losses, -100))
         #: (spectra, noises, outputs)
         self._chances = odds / odds.sum(axis=(0, 1))
-        self._noisiness = np.array([NOISES * trial.precisions.mean(axis=1) for trial in trials])
+        variances = np.array([1 / trial.precisions.mean(axis=1) for trial in trials])
+        self._noisiness = NOISES / (variances + RESOLVED)
         solved = [trial.solved(own) for trial, own in zip(trials, self._chances, strict=True)]
         self._solutions, self._diagonals = np.stack(solved, axis=1)
 
@@ -118,7 +120,7 @@ class _SpectrumBlend:
 
     def noisiness(self) -> Array:
         """The noise's mean share in the variance of a node given the others."""
-        return np.tensordot(self._noisiness, self._chances, 2)
+        return np.tensordot(self._noisiness, self._chances, 2) * self._values.any(axis=0)
 
     def log_ratios(self) -> Array:
         """(levels, outputs): the logarithms of signal over noise."""
@@ -143,7 +145,9 @@ def _widths(nodes: NodeSet) -> Array:
 
 def _clustered(nodes: NodeSet) -> bool:
     sides = np.ptp(nodes.points, axis=0)
-    spacing = np.exp((np.log(sides[sides > 0]).sum() - math.log(nodes.size)) / np.count_nonzero(sides))
+    spacing = np.exp(
+        (np.log(sides[sides > 0]).sum() - math.log(nodes.size)) / np.count_nonzero(sides)
+    )
     return nodes.count_apart(spacing / 2, nodes.size) < SPREAD_OUT * nodes.size
 
 

@@ -33,7 +33,12 @@ class DenseSpline:
     """
 
     def __init__(
-        self, points: Array, values: Array, smoothing: Array, form: SplineForm, lenient: bool = False
+        self,
+        points: Array,
+        values: Array,
+        smoothing: Array,
+        form: SplineForm,
+        lenient: bool = False,
     ) -> None:
         self._form, self._frame = form, _frame(points)
         self._centers = points * form.epsilon

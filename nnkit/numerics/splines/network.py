@@ -12,7 +12,13 @@ import numpy as np
 from nnkit.numerics.field.hierarchy import Hierarchy
 from nnkit.numerics.local.boxes import MAP_DIMS, OverlappingBoxes, RowRuns
 from nnkit.numerics.spatial.sites import distinct_sites
-from nnkit.numerics.splines.choice import NODES_PER_TERM, KernelChoice, SplinePatches, spread_of, trend_recipe
+from nnkit.numerics.splines.choice import (
+    NODES_PER_TERM,
+    KernelChoice,
+    SplinePatches,
+    spread_of,
+    trend_recipe,
+)
 from nnkit.numerics.splines.dense import DenseSpline, SplineForm
 from nnkit.numerics.splines.members import spline_members
 from nnkit.numerics.threads import map_blocks

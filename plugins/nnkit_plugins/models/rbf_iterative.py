@@ -153,7 +153,9 @@ class RBFIterative(GuidedModel):
         else:
             fits += [([o], self._smooth(nodes, Y[:, o], weights, o)) for o in noisy]
         if exact:
-            fits.append((exact, self._interpolate(nodes, Y.take(exact, axis=1), self.tolerance_[exact])))
+            fits.append(
+                (exact, self._interpolate(nodes, Y.take(exact, axis=1), self.tolerance_[exact]))
+            )
         self.samples_ = samples._asdict()
         if samples.points is nodes.points and exact:  # the last level's centres hold them
             del self.samples_["points"]
@@ -200,7 +202,9 @@ class RBFIterative(GuidedModel):
         many = self._follows_field and self.n_outputs_ >= SHARED_FROM and nodes.size in SHARED_ON
         if not many or (span and nodes.size >= TRIAL_FROM):
             return []
-        if not (shared := krige_together(nodes, Y, weights, self.tolerance_, self.q, self.max_iter)):
+        if not (
+            shared := krige_together(nodes, Y, weights, self.tolerance_, self.q, self.max_iter)
+        ):
             return []
         self.smoothing_[shared.outputs], self.hurst_[shared.outputs] = shared.penalties
         return [(shared.outputs, shared.fit)]

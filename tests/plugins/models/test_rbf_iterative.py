@@ -254,3 +254,40 @@ def test_outputs_that_are_combinations_of_others_share_their_fields(rng):
     errors = np.sqrt(np.mean((model.predict(Q) - truth) ** 2, axis=0))
     assert np.delete(errors, 7).max() < 0.01 < errors[7] < 0.15
     np.testing.assert_allclose(np.delete(model.predict(X) - Y, 7, axis=1), 0, atol=1e-5)
+
+
+def plane_waves(rng, count):
+    rates, phases = 3 * rng.normal(size=(2, count)), rng.uniform(0, 7, count)
+    return lambda X: np.sin(X @ rates + phases)
+
+
+def test_many_outputs_are_interpolated_as_each_would_be(rng):
+    X, Q, waves = rng.random((40, 2)), rng.uniform(-1, 2, (600, 2)), plane_waves(rng, 111)
+    many, few = (
+        nnkit.create("rbf-iterative", smoothing=0).fit(X, waves(X)[:, k:]) for k in (0, 108)
+    )
+    np.testing.assert_allclose(many.predict(X), waves(X), atol=1e-7)
+    np.testing.assert_allclose(many.predict(Q)[:, 108:], few.predict(Q), atol=1e-6)
+    np.testing.assert_allclose(many.predict(Q[:1]), many.predict(Q)[:1], atol=1e-8)
+    on_grid = many.predict_grid([Q[:9, 0], Q[:9, 1]])
+    np.testing.assert_allclose(on_grid.diagonal().T, many.predict(Q[:9]), atol=1e-8)
+
+
+def test_many_outputs_on_few_nodes_share_their_kriging_unless_uneven(rng, tmp_path):
+    X, Q, waves = rng.random((100, 2)), rng.random((500, 2)), plane_waves(rng, 70)
+    noise = np.arange(70) % 2 * 0.1
+    Y, truth = waves(X) + noise * rng.normal(size=(100, 70)), waves(Q)
+    Y[:, 0], truth[:, 0] = (np.tanh(60 * (points[:, 0] - 0.5)) for points in (X, Q))
+    Y[:, 2] = truth[:, 2] = 7
+    model, few = (nnkit.create("rbf-iterative").fit(X, Y[:, :k]) for k in (70, 12))
+    assert np.array_equal(model.smoothing_[1:] > 0, noise[1:] > 0)
+    np.testing.assert_allclose(model.predict(X)[:, 2::2], Y[:, 2::2], atol=1e-6)
+    ours, own = (
+        np.sqrt(np.mean((m.predict(Q)[:, :12] - truth[:, :12]) ** 2, 0)) for m in (model, few)
+    )
+    assert ours[0] < 1.05 * own[0]
+    assert ours[1::2].mean() < 1.2 * own[1::2].mean() and ours[2::2].mean() < 1e-3
+    nnkit.save(model, tmp_path / "model")
+    values, errors = nnkit.load(tmp_path / "model").predict(Q, return_std=True)
+    np.testing.assert_allclose(values, model.predict(Q), atol=1e-7)
+    assert 0.08 < np.median(errors[:, 1::2]) < 0.14

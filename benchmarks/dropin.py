@@ -1,0 +1,88 @@
+"""`nnkit.interpolate` beside SciPy's same call, and many fields on one set of nodes.
+
+The data is synthetic. Rows without a target aim to be at most 1 ms slower than SciPy.
+"""
+
+from functools import partial
+from importlib import import_module
+from types import SimpleNamespace
+
+import numpy as np
+from harness import Row, main, rmse
+
+import nnkit
+
+OURS, SCIPY = "nnkit.interpolate", "scipy.interpolate"
+
+
+def problem(seed, nodes, queries, dims=2, fields=1, noise=0.0):
+    """Plane waves in the unit cube, with scattered queries and a grid of as many."""
+    rng = np.random.default_rng(seed)
+    rates, phases = rng.normal(0, 4, (dims, fields)), rng.uniform(0, 7, fields)
+
+    def truth(X):
+        return np.sin(X @ rates + phases)
+
+    X, Q = rng.random((nodes, dims)), rng.random((queries, dims))
+    grid = tuple(np.meshgrid(*[np.linspace(0, 1, round(queries ** (1 / dims)))] * dims))
+    Y = truth(X) + rng.normal(0, noise, (nodes, fields))
+    return SimpleNamespace(X=X, Y=Y, Q=Q, grid=grid, truth=truth)
+
+
+def spline(module, data, **options):
+    return import_module(module).RBFInterpolator(data.X, data.Y, **options)(data.Q)
+
+
+def gridded(module, data, **options):
+    return import_module(module).griddata(data.X, data.Y, data.grid, **options)
+
+
+def iterative(data, **parameters):
+    return nnkit.create("rbf-iterative", **parameters).fit(data.X, data.Y).predict(data.Q)
+
+
+def error(data, values):
+    return rmse(values, data.truth(data.Q))
+
+
+def grid_error(data, values):
+    inside = np.isfinite(values)
+    return rmse(values[inside], data.truth(np.stack(data.grid, axis=-1))[inside])
+
+
+def same_call(call, nodes, queries, dims=2, target=None, **options):
+    name, judge = ("RBFInterpolator", error) if call is spline else ("griddata", grid_error)
+    named = "".join(f", {key}={value}" for key, value in options.items())
+    work = f"interpolate.{name}{named}: {nodes:,} {dims}-D nodes, {queries:,} queries"
+    ours, peer = (partial(call, module, **options) for module in (OURS, SCIPY))
+    data = partial(problem, nodes=nodes, queries=queries, dims=dims)
+    return Row(work, data, ours, {"SciPy": peer}, judge, target)
+
+
+def rows():
+    for nodes in 50, 220, 1000:
+        yield same_call(spline, nodes, 1000)
+        yield same_call(gridded, nodes, 1000)
+    for dims in 2, 3, 6:
+        yield same_call(spline, 5000, 10_000, dims, 20)
+    yield same_call(spline, 100_000, 250_000, target=20, neighbors=50)
+    yield same_call(spline, 2000, 10_000, target=1, kernel="cubic")
+    yield same_call(spline, 5000, 10_000, target=1, kernel="cubic", neighbors=30)
+    yield same_call(gridded, 1000, 250_000)
+    yield same_call(gridded, 5000, 10_000, target=20)
+    yield same_call(gridded, 100_000, 250_000, target=20)
+    yield same_call(gridded, 5000, 250_000, target=1, method="nearest")
+    data, exact = partial(problem, queries=10_000), partial(iterative, smoothing=0)
+    many, peer = partial(data, nodes=1000, fields=1000), {"SciPy": partial(spline, SCIPY)}
+    work = "1,000 exact fields on 1,000 nodes"
+    yield Row(f"rbf-iterative, {work}", many, exact, peer, error, 1)
+    yield Row(f"rbf-iterative self-tuned, {work}", many, iterative, peer, error, 0.333)
+    yield Row(f"interpolate.RBFInterpolator, {work}", many, partial(spline, OURS), peer, error, 1)
+    for kind, noise in ("exact", 0), ("noisy", 0.1):
+        few = partial(data, nodes=100, fields=300, noise=noise)
+        work = f"rbf-iterative self-tuned, 300 {kind} fields on 100 nodes"
+        yield Row(work, few, iterative, {"smoothing=0": exact}, error, 0.333)
+
+
+if __name__ == "__main__":
+    main(rows())
