@@ -63,7 +63,7 @@ def rows():
     for nodes in 50, 220, 1000:
         yield same_call(spline, nodes, 1000)
         yield same_call(gridded, nodes, 1000)
-    for dims in 2, 3, 6:
+    for dims in 2, 3, 4, 6:
         yield same_call(spline, 5000, 10_000, dims, 20)
     yield same_call(spline, 100_000, 250_000, target=20, neighbors=50)
     yield same_call(spline, 2000, 10_000, target=1, kernel="cubic")

@@ -9,6 +9,7 @@ from xarray import Dataset
 from nnkit import contracts as contracts
 from nnkit import errors as errors
 from nnkit import fitting as fitting
+from nnkit import interpolate as interpolate
 from nnkit import reader as reader
 from nnkit import tables as tables
 from nnkit import testing as testing

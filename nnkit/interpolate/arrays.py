@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from nnkit.errors import InputError, listing
-from nnkit.numerics.types import Array
+from nnkit.numerics.types import Array, Indices
 
 
 def as_points(points: Any, dims: int = 1) -> Array:
@@ -30,6 +30,6 @@ def as_columns(values: np.ndarray) -> Array:
     return table.view(np.float64)
 
 
-def usable_rows(X: Array) -> np.ndarray | slice:
+def usable_rows(X: Array) -> Indices | slice:
     """Those without NaN or infinity."""
-    return slice(None) if np.isfinite(X).all() else np.isfinite(X).all(axis=1)
+    return slice(None) if np.isfinite(X).all() else np.flatnonzero(np.isfinite(X).all(axis=1))

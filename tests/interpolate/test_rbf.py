@@ -145,7 +145,7 @@ def test_nodes_on_one_line_are_interpolated_along_it(rng, size):
     X, Q = (along[:, None] * [1, 2] + 3 for along in (np.linspace(0, 1, size), rng.random(50)))
     ours = RBFInterpolator(X, np.sin(X[:, 0]))
     np.testing.assert_allclose(ours(Q), np.sin(Q[:, 0]), atol=0.01)
-    assert np.abs(ours(Q + [1, -1])).max() < 5
+    assert np.abs(ours(np.add(Q, [1, -1]))).max() < 5
 
 
 @pytest.mark.parametrize(("scale", "shift", "unit"), [(1e-60, 0, 1e150), (1e3, 5e6, 1e-150)])

@@ -10,7 +10,7 @@ from nnkit.numerics.splines.network import PATCH_SIZES, SplineNetwork
 from nnkit.numerics.types import Array
 
 SPARSE = 6  # nodes along each axis: with fewer, every node matters everywhere
-DENSE_BELOW = 5000  # nodes
+DENSE_BELOW = 10_000  # nodes
 DENSE_AT_MOST = 20_000  # in more dimensions than boxes suit
 
 

@@ -233,7 +233,7 @@ class RBFIterative(GuidedModel):
     ) -> MultilevelFit:
         """Interpolate the field, at the samples and at anchors in the gaps between them.
 
-        With a `span`, only the outputs of its basis need fields. Among many, only these `outputs` do.
+        With a `span`, only the outputs of its basis need fields; among many, only `outputs`.
         """
         observed, steps = samples.values, samples.steps
         every = list(range(self.n_outputs_))
@@ -305,7 +305,7 @@ class RBFIterative(GuidedModel):
     def _predict(self, X: Array) -> Array:
         network, trend, low, high = self._surface
         X = _scaled(X, low, high, self.scales_)
-        return network.plus(trend, X)
+        return network.plus(trend.__call__, X)
 
     def _field_inputs(self, X: Array) -> Array:
         return rescaled(X, self.scales_)
