@@ -19,11 +19,17 @@ UNRESOLVED = 0.05  # of the values' spread
 
 
 def is_noise_free(
-    nodes: NodeSet, y: Array, weights: Array, tolerance: float, trial: bool = True
+    nodes: NodeSet,
+    y: Array,
+    weights: Array,
+    tolerance: float,
+    trial: bool = True,
+    hasty: bool = False,
 ) -> bool:
     """Whether interpolating predicts held-out nodes better than smoothing, on a few patches.
 
-    Without a `trial`, only values that are plainly exact and smooth count.
+    Without a `trial`, only values that are plainly exact and smooth count. If `hasty`, the last
+    two levels show that between them, and not each alone, which spares most trials.
     """
     if nodes.size < LANES:  # too few to show noise
         return True
@@ -31,7 +37,8 @@ def is_noise_free(
     sample, y, weights = NodeSet(nodes.points[rows]), y[rows], weights[rows]
     residual, limit = y[:, None].copy(), np.array([tolerance])
     orders = Cascade(sample, residual, limit, sample.level_sizes()[:-1]).orders
-    if within(residual, 100 * limit) or (sample.size >= 200 and min(orders[-2:]) > CLEAN_ORDER):
+    order = np.mean if hasty else np.min
+    if within(residual, 100 * limit) or (sample.size >= 200 and order(orders[-2:]) > CLEAN_ORDER):
         return True
     noticeable = np.median(np.abs(residual)) > NOTICEABLE * y.std()
     if not trial or (sample.size >= 200 and noticeable and np.mean(orders[-2:]) < ROUGH_ORDER):

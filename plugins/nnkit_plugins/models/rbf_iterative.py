@@ -213,8 +213,8 @@ class RBFIterative(GuidedModel):
         if self.smoothing != "auto":
             return self.smoothing == 0
         trial = nodes.size >= TRIAL_FROM or not self._follows_field
-        tolerance = self.tolerance_[output]
-        if self.levels == 1 or not is_noise_free(nodes, y, weights, tolerance, trial):
+        tolerance, hasty = self.tolerance_[output], self.n_outputs_ >= SHARED_FROM
+        if self.levels == 1 or not is_noise_free(nodes, y, weights, tolerance, trial, hasty):
             return False
         return not self._follows_field or is_smooth_across_gaps(nodes, y, tolerance)
 
