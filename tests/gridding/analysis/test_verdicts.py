@@ -146,3 +146,11 @@ def test_another_variable_vouches_for_an_extreme(network, moister, rng):
     table["humidity"] = 50 + rng.normal(size=120) + moister * first
     found = nnkit.grid(table, value=["temperature", "humidity"], at=table[["x", "y"]][:1])
     assert found["temperature"].item() == pytest.approx(y[0] - 8 * bool(moister), abs=1)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_reports_are_not_all_set_aside_for_defying_the_lapse_rate(analyse):
+    X, heights = np.array([[0, 0], [1, 0], [0, 1], [1, 1.0]]), [299, 43, 22, 287]
+    found = analyse(X, [5, 5, 5, 5.1], X, heights, heights, "temperature")
+    assert found.listed == []
+    np.testing.assert_allclose(found.values, 5, atol=1)

@@ -182,7 +182,9 @@ class Comparison:
         return Departures(near.mean - far.mean, np.hypot(deviations, self._least))
 
     def _levelled(self, aside: np.ndarray) -> Levelled:
-        return Levelled.of(self._roster, self._values, ~aside, self._scale, self._law)
+        """If every report seems odd, none is."""
+        used = ~aside | aside.all()
+        return Levelled.of(self._roster, self._values, used, self._scale, self._law)
 
     def _suggested(
         self,
