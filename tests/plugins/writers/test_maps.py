@@ -207,6 +207,35 @@ def test_coasts_on_a_curvilinear_grid(days, figures):
     assert gap(figures[0].axes[0].lines[0].get_xydata(), (1.3, 13.5)) < 0.3  # Belle-Ile, at 3.25 W
 
 
+@pytest.mark.parametrize("how", ["projected", "points", "curvilinear", "north first"])
+def test_arrows_follow_the_map_s_own_east(days, figures, how):
+    pyproj = pytest.importorskip("pyproj")
+    crs = "+proj=stere +lat_0=90 +lon_0=-60 +R=6371000"  # its x runs 60 degrees right of east at 0
+    project = pyproj.Proj(crs)
+    x, y = (np.linspace(-1e5, 1e5, 6) + middle for middle in project(0, 46))
+    lon, lat = project(*np.meshgrid(x, y[::-1] if how == "north first" else y), inverse=True)
+    mesh = xr.Dataset(
+        {"v": (("y", "x"), lon)}, {"lon": (("y", "x"), lon), "lat": (("y", "x"), lat)}
+    )
+    where = {
+        "projected": {"crs": crs, "resolution": 1e5},
+        "points": {"crs": crs, "at": {"lon": [-1, 1], "lat": [45, 47]}},
+    }.get(how, {"template": mesh})
+    westerly = days[::3].assign(u=5.0, v=0.0)
+    nnkit.grid(westerly, value="u,v", coasts=False, output="a.png", **where)
+    (arrows,) = (one for one in figures[0].axes[0].collections if hasattr(one, "U"))
+    angles = np.degrees(np.arctan2(arrows.V, arrows.U))[~(arrows.Umask | np.zeros(arrows.N, bool))]
+    assert np.median(angles) == pytest.approx(60, abs=2)
+    assert np.ptp(angles) < 15
+    assert figures[0].axes[0].yaxis_inverted() == (how == "north first")
+
+
+@pytest.mark.parametrize("value", [0.18, 5])
+def test_one_amount_s_scale_stays_above_zero(value):
+    levels = ColourScale.plain(np.array([value]), "Purples", 12).levels
+    assert 0 <= levels[0] < value < levels[-1]
+
+
 @needs_coasts
 def test_maps_have_coasts_if_they_are_installed(days, figures, monkeypatch, caplog):
     caplog.set_level("INFO", "nnkit")

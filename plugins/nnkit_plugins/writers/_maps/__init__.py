@@ -2,6 +2,7 @@
 
 scales.py      levels and their colours
 geography.py   coasts and borders
+compass.py     which way the axes run
 margins.py     the axes' labels and the colour bar
 sheet.py       the shading, outlines and coasts that every map has
 labels.py      numbers and names that do not overlap

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from nnkit.contracts.gridded import VariableSummary
 from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Array
+from nnkit_plugins.writers._maps.compass import on_page
 from nnkit_plugins.writers._maps.labels import INK, as_numbers, write_labels
 from nnkit_plugins.writers._maps.sheet import MapSheet, dot_size, thinning
 
@@ -49,10 +50,11 @@ def draw_stations(
 
 
 def draw_arrows(axes: Axes, sheet: MapSheet, east: Array, north: Array) -> None:
-    x, y = sheet.x, sheet.header.y
+    x, y, thin = sheet.x, sheet.header.y, slice(None)
     if sheet.header.is_grid:
         thin = thinning(east.shape, ARROWS)
-        x, y, east, north = x[thin], y[thin], east[thin, thin], north[thin, thin]
+        (x, y), east, north = np.meshgrid(x[thin], y[thin]), east[thin, thin], north[thin, thin]
     if fastest := np.nan_to_num(np.hypot(east, north)).max():
         style: dict[str, Any] = {"color": INK, "pivot": "mid", "width": 0.0035, "zorder": 5}
-        axes.quiver(x, y, east, north, scale=ARROWS * fastest, **style)
+        arrows = on_page(sheet.header, x, y, thin, east, north)
+        axes.quiver(x, y, *arrows, scale=ARROWS * fastest, **style)

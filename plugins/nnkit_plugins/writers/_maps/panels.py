@@ -24,6 +24,8 @@ Panel = Callable[[Axes], None]
 FEW_AREAS = 40  # up to which their values are written on the map
 SHOWN_MEMBERS = 4
 CHANCES = np.array([0, 5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 100.0])
+#: They stop short of dark, under which coasts and stations would not show.
+CHANCE_COLOURS = ["#fff8f0", "#fbc4b4", "#f27aa8", "#b548b0"]
 
 
 def check_maps(header: Header) -> None:
@@ -114,7 +116,7 @@ class Maps:
         self._draw(axes, field, self.scale(field, style), self.units, title)
 
     def draw_chance(self, layer: Layer, axes: Axes) -> None:
-        scale = ColourScale.between(CHANCES, ["RdPu"])
+        scale = ColourScale.between(CHANCES, CHANCE_COLOURS)
         units = UNIT_SIGNS.get(self.units, self.units)
         threshold = f"{layer.position['threshold']:g} {units}".strip()
         title = f"chance of {self.variable.shaded.column} over {threshold}{self._when}"

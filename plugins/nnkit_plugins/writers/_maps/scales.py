@@ -104,7 +104,8 @@ def _span(values: Array) -> tuple[float, float]:
 
 def _even_levels(low: float, high: float, most: int) -> Array:
     if high - low <= 1e-6 * abs(high):
-        low, high = (low - 1, high + 1) if low else (0, 1)
+        margin = min(abs(low), 1)  # so that no amount's scale runs below zero
+        low, high = (low - margin, high + margin) if low else (0, 1)
     return np.asarray(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high))
 
 

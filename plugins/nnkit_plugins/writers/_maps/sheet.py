@@ -17,6 +17,7 @@ from nnkit.contracts.gridded import Header
 from nnkit.numerics.spatial import longitude_span, wrapped
 from nnkit.numerics.types import Array
 from nnkit_plugins.writers._maps import geography
+from nnkit_plugins.writers._maps.compass import is_mirrored
 from nnkit_plugins.writers._maps.geography import MapView
 from nnkit_plugins.writers._maps.labels import INK
 from nnkit_plugins.writers._maps.margins import colour_bar, label_axes
@@ -161,7 +162,7 @@ class MapSheet:
         )
         axes.set(
             xlim=(west, east),
-            ylim=(south, north),
+            ylim=(north, south) if is_mirrored(header) else (south, north),
             facecolor=BLANK,
             aspect=self.stretch,
             title=title,

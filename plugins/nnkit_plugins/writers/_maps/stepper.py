@@ -16,6 +16,7 @@ from nnkit.contracts.gridded import Header
 from nnkit.numerics.statistics import ceil_div
 from nnkit.numerics.types import Array, Indices
 from nnkit.tables import time_text
+from nnkit_plugins.writers._maps.compass import is_mirrored
 from nnkit_plugins.writers._maps.panels import Maps
 from nnkit_plugins.writers._maps.scales import ColourScale
 
@@ -34,7 +35,8 @@ class Frames:
         self.stride = ceil_div(times, max(MOST_FRAMES // layers, 1))
         cells = min(MOST_VALUES // (layers * ceil_div(times, self.stride)), MOST_CELLS)
         share = min(math.sqrt(cells / math.prod(header.map_shape)), 1)
-        self.cells = np.ix_(_evenly(header.y, share)[::-1], _evenly(header.x, share))
+        from_the_top = _evenly(header.y, share)[:: 1 if is_mirrored(header) else -1]
+        self.cells = np.ix_(from_the_top, _evenly(header.x, share))
         self.numbers = {
             one.name: n for n, one in enumerate(header.layers) if one.name in header.maps.styles
         }
@@ -106,7 +108,8 @@ def _overlay(maps: Maps, scale: ColourScale, cells: tuple[Indices, ...]) -> dict
         width, height = figure.bbox.size
 
     def box(west: float, east: float, south: float, north: float) -> list[float]:
-        (left, top), (right, bottom) = axes.transData.transform([(west, north), (east, south)])
+        corners = axes.transData.transform([(west, north), (east, south)])
+        (left, bottom), (right, top) = np.sort(corners, axis=0)
         return [round(float(n), 2) for n in (left, height - top, right - left, top - bottom)]
 
     return {
