@@ -1,5 +1,6 @@
 """Which columns, or which variables of a file, are the background of each value."""
 
+import logging
 from collections.abc import Sequence
 from itertools import permutations
 
@@ -28,6 +29,7 @@ def backgrounds(sources: Sequence[Source], variables: Sequence[Variable]) -> lis
     if len(sources) == 1:
         found = [_of_its_own(sources[0], variable, variables) for variable in variables]
         if any(found):
+            _name_the_rest(variables, found)
             return [(sources[0], names) if names else None for names in found]
     if len(variables) == 1:
         raise InputError(
@@ -41,6 +43,15 @@ def backgrounds(sources: Sequence[Source], variables: Sequence[Variable]) -> lis
         Setting("background"),
         f" for each of them in turn, with '{DECLINED}' for one that has none",
     )
+
+
+def _name_the_rest(variables: Sequence[Variable], found: list[list[str]]) -> None:
+    if rest := [one.name for one, names in zip(variables, found, strict=True) if not names]:
+        logging.getLogger("nnkit").warning(
+            "No background was recognised for %s. To choose, give %s for each value in turn.",
+            listing(rest),
+            Setting("background"),
+        )
 
 
 def offered(source: Source) -> list[str]:
@@ -66,7 +77,7 @@ def _names(source: Source, variable: Variable) -> list[str]:
         )
     if isinstance(source, str):
         return [source]
-    if len(names) != 1 and len(names := _namesakes(names, variable)) != 1:
+    if len(names) != 1 and len(names := _of_its_own(source, variable, [variable])) != 1:
         raise source.ambiguity(offered(source))
     return names
 
@@ -86,8 +97,13 @@ def _namesakes(names: list[str], variable: Variable) -> list[str]:
 
 
 def _kind(source: Source, name: str) -> Kind | None:
-    stated = "" if isinstance(source, str) else source.find(name).text("standard_name")
-    return named_kind(stated or name)
+    """By its standard name, or else its name or long name. Codes such as `tp` say little."""
+    if isinstance(source, str):
+        return named_kind(name)
+    stated, described = (source.find(name).text(key) for key in ("standard_name", "long_name"))
+    if stated not in ("", "unknown"):  # as cfgrib writes
+        return named_kind(stated)
+    return named_kind(name) or named_kind(described)
 
 
 def _components(source: Source, names: list[str]) -> list[str]:

@@ -130,6 +130,11 @@ class ColumnFinder:
 
 def _numbers(table: Table, column: str) -> Array:
     values = table.measurements(column)
+    if np.isnan(values).all() and (words := table.words(column)).nunique() > 1:
+        raise InputError(
+            f"{table.path}: column {column!r} holds words such as {words.iloc[0]!r}, and a "
+            "predictor is a number. Give each class a column of 0 and 1"
+        )
     return np.where(undeclared_markers(values) | np.isinf(values), np.nan, values)
 
 

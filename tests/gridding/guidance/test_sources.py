@@ -47,6 +47,7 @@ def test_a_column_of_rain_is_summed_as_the_reports_are(hours, prepared):
         ({"background": "radar"}, "A grid needs a raster"),
         ({"background": "radar", "at": {"lon": [1], "lat": [45], "radar": [1]}}, "column of time"),
         ({"covariates": "lat", "at": {"lon": [1], "latitude": [45]}}, "has no column 'lat'"),
+        ({"covariates": "cover"}, "holds words such as 'town'.*column of 0 and 1"),
         ({"covariates": "value"}, "cannot predict itself"),
         ({"covariates": [np.ones(3)]}, "not ndarray"),
         ({"background": "gone.nc:rain"}, "gone.nc: there is no such file"),
@@ -55,6 +56,7 @@ def test_a_column_of_rain_is_summed_as_the_reports_are(hours, prepared):
     ],
 )
 def test_wrong_columns_are_named(hours, prepared, settings, message):
+    hours = hours.assign(cover=np.resize(["town", "wood"], len(hours)))
     with pytest.raises(nnkit.InputError, match=message) as caught:
         prepared(hours.assign(radar=hours["value"] + 1), **settings)
     assert caught.value.setting == next(iter(settings))
@@ -119,6 +121,25 @@ def test_each_value_finds_its_background(stations, slope, prepared):
         names(background=slope)
     with pytest.raises(nnkit.InputError, match="an east and a north component"):
         prepared(table, value="u,v", background=slope)
+
+
+def test_a_coded_name_is_known_by_its_long_name(stations, slope, prepared, caplog):
+    table = stations.eval("temperature = value \n rain = value \n ozone = value")
+    described = slope.assign_attrs(standard_name="unknown", long_name="Total precipitation")
+    model = xr.Dataset({"tp": described, "t2m": slope.assign_attrs(standard_name="unknown")})
+
+    def names(*values):
+        job = prepared(table, value=list(values), background=model, resolution=1)
+        return [one.name.rpartition(":")[2] for each in job.predictors for one in each]
+
+    assert names("rain") == ["tp"]
+    assert names("rain", "temperature") == ["tp", "t2m"]
+    assert "No background" not in caplog.text
+    assert names("ozone", "temperature") == ["t2m"]
+    assert "No background was recognised for ozone." in caplog.text.replace("'", "")
+    model["cp"] = described
+    with pytest.raises(nnkit.InputError, match=r"tp.*cp"):
+        names("rain")
 
 
 def test_a_model_s_terrain(stations, slope, prepared, on_slope):

@@ -122,6 +122,8 @@ def _from_degrees(dataset: Any, found: Placement, name: str, x: Array, y: Array)
     if str(dataset[found.lon].attrs.get("units")).lower() in RADIANS:
         lon, lat = np.degrees(lon), np.degrees(lat)
     lat[~(np.abs(lat) <= 90)] = np.nan  # such as a satellite's pixels that miss the Earth
+    if lon.size > 1 and (lon == lon.flat[0]).all() and (lat == lat.flat[0]).all():
+        raise InputError(f"{name} puts all its cells at one place, as a cell size of 0 would")
     if (lon == lon[:1]).all() and (lat == lat[:, :1]).all():
         return Mesh(name, np.unwrap(lon[0], period=360), lat[:, 0], SPHERE)
     return Mesh(name, x, y, Space(geographic=False), (lon, lat))

@@ -109,6 +109,27 @@ def test_grib_brings_its_terrain(hours, cube, prepared, on_slope):
     np.testing.assert_allclose(job.predictors[0][0].ground[0], 10 * on_slope(job), atol=0.01)
 
 
+@pytest.mark.parametrize("projection", ["lambert", "polar_stereographic"])
+def test_projected_grib(stations, prepared, projection):
+    pytest.importorskip("pyproj")
+    eccodes = pytest.importorskip("eccodes")
+    message = eccodes.codes_grib_new_from_samples("polar_stereographic_sfc_grib2")
+    Path("sample.grib2").write_bytes(eccodes.codes_get_message(message))
+    grid = {"gridType": projection, "Nx": 70, "Ny": 70, "DxInMetres": 25000, "DyInMetres": 25000}
+    grid |= {"latitudeOfFirstGridPointInDegrees": 40, "longitudeOfFirstGridPointInDegrees": 354}
+    grid |= {"LaDInDegrees": 45, "jScansPositively": 1, "bitsPerValue": 24}
+    cone = {"Latin1InDegrees": 45, "Latin2InDegrees": 45, "LoVInDegrees": 0}
+    eccodes.codes_set_key_vals(message, grid | (cone if projection == "lambert" else {}))
+    eccodes.codes_set_values(message, np.zeros(70 * 70))
+    eccodes.codes_set_values(message, eccodes.codes_get_array(message, "latitudes"))
+    Path("model.grib2").write_bytes(eccodes.codes_get_message(message))
+    job = prepared(stations, covariates="model.grib2", resolution=1)
+    found = job.predictors[0][0].at_stations(0)
+    np.testing.assert_allclose(found, job.observations.sites["y"], atol=0.005)
+    with pytest.raises(nnkit.InputError, match="all its cells at one place"):
+        prepared(stations, covariates="sample.grib2")
+
+
 def test_a_worker_gets_the_file_and_not_its_values(hours, cube, prepared):
     cube.interp(lon=np.linspace(-2, 8, 500), lat=np.linspace(42, 50, 500)).to_netcdf("fine.nc")
     jobs = [prepared(hours, background="fine.nc", resolution=1) for _ in range(2)]
