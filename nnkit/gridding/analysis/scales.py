@@ -1,6 +1,6 @@
 """The scale on which a kind of variable is a Gaussian field, and the way back from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 from typing import Self
 
@@ -28,9 +28,13 @@ class ValueScale:
     @classmethod
     def of(cls, kind: Kind, timeline: Timeline) -> Self:
         values = np.concatenate([[], *(reports.values[:, 0] for reports in timeline if reports)])
-        wet = values[values > 0]
-        trace = TRACE * float(np.median(wet)) if wet.size else np.inf
-        return cls(kind.skewed, _resolution(values), trace)
+        return cls(kind.skewed, _resolution(values), _trace(values))
+
+    def expecting(self, guesses: Array) -> Self:
+        """If every report was dry, then predictors' `guesses` on this scale say what a trace is."""
+        if np.isfinite(self.trace):
+            return self
+        return replace(self, trace=_trace(self.backward(guesses)))
 
     def forward(self, values: Array) -> Array:
         return np.sqrt(np.maximum(values, 0)) if self.rooted else values
@@ -54,9 +58,10 @@ class ValueScale:
         deviation = np.sqrt(variance) + 1e-100
         z = (mean / deviation).clip(-40, 40)
         wet, edge = ndtr(z), deviation * np.exp(z**2 / -2) / np.sqrt(2 * np.pi)
-        second = (mean**2 + variance) * wet + mean * edge
-        fourth = (mean**4 + 6 * mean**2 * variance + 3 * variance**2) * wet
-        fourth += (mean**3 + 5 * mean * variance) * edge
+        square = mean**2  # higher powers are many times slower than products
+        second = (square + variance) * wet + mean * edge
+        fourth = (square**2 + 6 * square * variance + 3 * variance**2) * wet
+        fourth += (square + 5 * variance) * mean * edge
         spread = np.maximum(fourth - second**2, 0) + self.step**2 / 12
         return Estimate(np.maximum(second, 0), spread)
 
@@ -69,6 +74,11 @@ class ValueScale:
             estimate.mean + np.sqrt(estimate.variance) * NormalDist().inv_cdf(level)
         )
         return found * (found > self.trace * 1e-9) if self.rooted else found
+
+
+def _trace(amounts: Array) -> float:
+    wet = amounts[amounts > 0]
+    return TRACE * float(np.median(wet)) if wet.size else np.inf
 
 
 def _resolution(values: Array) -> float:

@@ -82,6 +82,16 @@ class Surface:
     def roster(self) -> Roster:
         return self.levelled.roster
 
+    def capped(self, values: Array, estimate: Estimate) -> Array:
+        """Doubt alone does not lift an amount above every report."""
+        if not self.scale.rooted:
+            return values
+        return np.minimum(values, np.maximum(estimate.mean, self._largest) ** 2)
+
+    @cached_property
+    def _largest(self) -> float:
+        return np.nanmax(self.moment.values[self.moment.used])
+
     def with_showers(self, amounts: Estimate, stencil: Stencil) -> Estimate:
         """Where wet gauges stand alone, the field sees only noise, and spreads their water as
         drizzle everywhere. Then an inverse-distance mean takes over, which keeps it around them.

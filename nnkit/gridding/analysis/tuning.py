@@ -53,6 +53,8 @@ class Tuning:
         added = self._at_stations(shift, roster)
         surface = Surface.fit(roster, moment, series.kind, series.scale, self.spectrum, added)
         there = shift.at_targets(targets, rows) if shift and len(targets.positions) else None
+        if there:
+            surface = replace(surface, scale=surface.scale.expecting(there.mean))
         if self.offsets:
             surface = replace(
                 surface, unseen=surface.trend.plus(self.offsets.unseen.take(roster.stations))

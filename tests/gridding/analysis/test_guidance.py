@@ -103,6 +103,37 @@ def test_a_hole_falls_back_to_the_stations(guided):
     assert np.mean((np.abs(misses) < 1.645 * errors)[hole]) > 0.8
 
 
+def showers(x, y):
+    return 4 * np.maximum(np.sin(9 * x) * np.cos(7 * y) + 0.3, 0) ** 2
+
+
+def test_rain_deep_in_a_hole_is_the_gauges(rng):
+    table = points(rng, 500, v=showers).eval("guess = 0.6 * v").round({"v": 1})
+    table["guess"] = table.guess.where(table.x > 0.85)
+    both, hole = (table[:100], table[100:]), table.x[100:].to_numpy() < 0.7
+    misses, errors, _ = estimate(*both, kind="rain", background="guess")
+    assert rmse(misses[hole]) < 1.5 * rmse(estimate(*both, kind="rain")[0][hole])
+    assert errors.max() < 10
+
+
+def test_rain_that_no_gauge_catches_is_the_radars(rng):
+    radar = raster(lambda x, y: np.where(x > 0.6, 3.0, 0) + 0 * y)
+    table = points(rng, 40).eval("x = 0.4 * x").assign(v=0.0)
+    found = nnkit.grid(table, value="v", kind="rain", background=radar, region=(0, 1, 0, 1))["v"]
+    np.testing.assert_allclose(found.sel(x=slice(0.7, 1)), 3, rtol=0.1)
+    assert found.sel(x=slice(0, 0.5)).max() == 0
+
+
+def test_a_lone_wet_gauge_is_no_flood(rng):
+    sites = points(rng, 60, v=showers).sort_values("v").round({"v": 1})
+    lone = sites[:1].assign(v=2.0, time=2)
+    table = pd.concat([sites.assign(time=0), sites.eval("v = v * (1 + y)").assign(time=1), lone])
+    radar = raster(showers)
+    found = nnkit.grid(table, value="v", kind="rain", covariates=radar, resolution=0.1)["v"]
+    assert found[2].max() < 2 * table.v.max()
+    assert pd.read_csv(StringIO(found.attrs["predictors"])).rmse[0] < table.v.max()
+
+
 def test_far_from_stations_the_field_is_the_corrected_background(rng):
     def model(x, y):
         return 10 + 8 * x + 2 * np.sin(9 * x) * np.cos(7 * y)

@@ -85,12 +85,14 @@ def _hindcast_group(places: Array, values: Array, terms: Array, ratios: bool) ->
 def _two_way(values: Array, seen: np.ndarray, ratios: bool) -> tuple[Array, Array]:
     """Each station's offset or ratio, and what each time has in common, by turns."""
     counts, weights = np.maximum(seen.sum(axis=1), 1), seen.astype(float)
-    by_time, by_station = values.sum(axis=1), values.sum(axis=0)
+    by_time, by_station, wettest = values.sum(axis=1), values.sum(axis=0), values.max(axis=1)
     common = np.full(len(values), float(ratios))
     for _ in range(ROUNDS**2):
         if ratios:
             factors = by_station / (common @ weights + 1e-300)
             common = by_time / (weights @ factors + 1e-300)
+            # A lone wet gauge that was always dry would otherwise prove a flood.
+            common = np.minimum(common, wettest / (factors.mean() + 1e-300))
         else:
             factors = (by_station - common @ weights) / seen.sum(axis=0)
             common = (by_time - weights @ factors) / counts

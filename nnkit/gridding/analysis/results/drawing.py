@@ -5,7 +5,6 @@ square of their difference, which holds for any model, in gaps as at the station
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -101,11 +100,6 @@ class Drawing:
             own, theirs = surface.with_sites(own, stencil), surface.with_sites(theirs, stencil)
         return self._finished(theirs, own, stencil)
 
-    @cached_property
-    def _largest(self) -> float:
-        moment = self.surface.moment
-        return np.nanmax(moment.values[moment.used])
-
     def _finished(
         self,
         estimate: Estimate,
@@ -118,8 +112,7 @@ class Drawing:
         if best is not None:
             variances = variances + (values - scale.moments(best).mean) ** 2
             estimate = Estimate(estimate.mean, estimate.variance + (estimate.mean - best.mean) ** 2)
-        if scale.rooted:  # doubt alone does not lift an estimate above every report
-            values = np.minimum(values, np.maximum(estimate.mean, self._largest) ** 2)
+        values = self.surface.capped(values, estimate)
         if stencil is not None:
             values, variances = self.surface.with_showers(Estimate(values, variances), stencil)
         values = scale.faded(values).clip(*self.bounds)

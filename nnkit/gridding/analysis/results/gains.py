@@ -8,8 +8,8 @@ import numpy as np
 from nnkit.gridding.analysis.learnt import Learnt
 from nnkit.gridding.analysis.levelled import USUAL_TIMES
 from nnkit.gridding.analysis.tuner import tune
-from nnkit.gridding.space import Places
 from nnkit.gridding.analysis.tuning import Tuning
+from nnkit.gridding.space import Places
 from nnkit.numerics.spatial.sites import spread_rows
 
 
@@ -48,7 +48,7 @@ def _rmse(tuning: Tuning, steps: Sequence[int]) -> float:
     misses = []
     for step in steps:
         surface = tuning.surface(step, _nowhere(tuning))[0]
-        scale, moment = surface.scale, surface.moment
-        found = scale.backward(moment.reports) - scale.moments(surface.leave_one_out).mean
+        scale, moment, others = surface.scale, surface.moment, surface.leave_one_out
+        found = scale.backward(moment.reports) - surface.capped(scale.moments(others).mean, others)
         misses.append(found[moment.verdicts.chances > 0])
     return float(np.sqrt(np.mean(np.concatenate(misses) ** 2)))

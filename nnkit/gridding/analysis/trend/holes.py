@@ -31,11 +31,13 @@ class HoleFiller:
         holes = np.flatnonzero(np.isnan(values.sum(axis=1)))
         for start in range(0, len(holes), BLOCK):
             rows = holes[start : start + BLOCK]
-            stencil = Stencil(self.roster.layout, self.network.framed(places.take(rows)))
+            framed = self.network.framed(places.take(rows))
+            stencil = Stencil(self._outside.layout, framed)
+            # The analysis takes up what the stations in a hole show, so that is not in doubt.
+            unseen = Stencil(self.roster.layout, framed).shepard @ self._known
             for component, field in enumerate(self._fields):
                 found.mean[rows, component], variance = field.at(stencil)
-                # The analysis takes up what the stations in a hole show, so that is not in doubt.
-                found.variance[rows, component] = variance * (stencil.shepard @ self._known)
+                found.variance[rows, component] = variance * unseen
         return found
 
     @cached_property
@@ -43,9 +45,13 @@ class HoleFiller:
         return np.isfinite(self.given.sum(axis=1))
 
     @cached_property
+    def _outside(self) -> Roster:
+        """Of the stations that have it alone: deep in a hole, none of them is among the nearest."""
+        return self.network.roster(np.sort(self.roster.stations[self._known]))
+
+    @cached_property
     def _fields(self) -> list[RandomField]:
-        known, layout = self._known, self.roster.layout
-        columns = np.where(known, self.given.T, np.median(self.given[known], axis=0)[:, None])
-        series = [Readings.of(layout, column).without(~known) for column in columns]
+        given = self.roster.rising(self.given)[self.roster.rising(self._known)]
+        series = [Readings.of(self._outside.layout, one) for one in given[self._outside.order].T]
         spectrum = fit_spectrum(series, self.network.map_axes)
         return [RandomField.fit(readings, spectrum) for readings in series]
