@@ -28,6 +28,8 @@ from nnkit.tables import Table
 from nnkit.tables.roles import DECLINED
 from nnkit.tables.units import Conversion, in_metres
 
+ALONG_AXES = 8  # the flag of GRIB's table 3.3
+
 
 @dataclass(frozen=True)
 class Guidance:
@@ -130,7 +132,9 @@ def _background(
 
 def _along_axes(wind: Raster) -> bool:
     """Whether a component follows the raster's own axes, and those are not east and north."""
+    flags = wind.text("GRIB_resolutionAndComponentFlags")
     own = wind.text("standard_name") == "x_wind" or wind.text("GRIB_uvRelativeToGrid") == "1"
+    own = own or (flags.isdigit() and bool(int(flags) & ALONG_AXES))
     return own and wind.mesh.on_earth and not wind.mesh.space.geographic
 
 

@@ -101,9 +101,7 @@ def _kind(source: Source, name: str) -> Kind | None:
     if isinstance(source, str):
         return named_kind(name)
     stated, described = (source.find(name).text(key) for key in ("standard_name", "long_name"))
-    if stated not in ("", "unknown"):  # as cfgrib writes
-        return named_kind(stated)
-    return named_kind(name) or named_kind(described)
+    return named_kind(stated) if stated else named_kind(name) or named_kind(described)
 
 
 def _components(source: Source, names: list[str]) -> list[str]:

@@ -41,7 +41,10 @@ def sampled(
         conversion=(scaling or Scaling()).conversion,
     )
     if not any(np.isfinite(made.at_stations(step)).any() for step in range(len(terms))):
-        raise InputError(f"{raster.name} has only missing values at the stations")
+        problem = f"{raster.name} has only missing values at the stations"
+        if reference.observed.earlier is None:  # else it is an outage, and not a wrong file
+            raise InputError(problem)
+        log.warning("%s, so they alone speak.", problem)
     return made
 
 

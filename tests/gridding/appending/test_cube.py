@@ -163,3 +163,17 @@ def test_runs_at_once_add_an_hour_once(series, append):
     with ThreadPoolExecutor(3) as threads:
         cubes = threads.map(append, [series.query("hour == 1")] * 3, ["a.zarr"] * 3)
     assert [cube.sizes["time"] for cube in cubes] == [2, 2, 2]
+
+
+def test_an_outage_of_the_background_does_not_stop_the_hours(series, append, caplog):
+    lon, lat = np.linspace(-1, 6, 30), np.linspace(44, 48, 20)
+    model = xr.DataArray(10 + np.sin(lon) + 0 * lat[:, None], {"lat": lat, "lon": lon})
+    hours = [series[series["hour"] == hour] for hour in range(3)]
+    with pytest.raises(nnkit.InputError, match="only missing values"):
+        append(hours[0], background=model * np.nan)
+    for table, guess in zip(hours, (model, model * np.nan, model), strict=True):
+        cube = append(table, background=guess)
+    assert "they alone speak" in caplog.text
+    means = cube["t"].sel(lon=slice(0, 3), lat=slice(45, 47)).mean(["lon", "lat"])
+    np.testing.assert_allclose(means, [table["t"].mean() for table in hours], atol=0.4)
+    assert (cube["t"][0].isnull() == cube["t"][2].isnull()).all()

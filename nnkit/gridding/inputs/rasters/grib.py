@@ -9,6 +9,7 @@ OPTIONS = {
     "indexpath": "",  # an index file would be written beside the input, and is a pickle
     "time_dims": ("valid_time",),
     "errors": "raise",
+    "read_keys": ["resolutionAndComponentFlags"],  # a polar grid has no uvRelativeToGrid
 }
 
 

@@ -37,8 +37,8 @@ def _steps(header: Header, x: Array, y: Array, thin: slice) -> list[tuple[Array,
     if header.geographic or not header.crs:
         return []
     back = require("pyproj", "geo").Transformer.from_crs(header.crs, "EPSG:4326", always_xy=True)
-    here, *ends = (np.array(back.transform(x + i, y + j)) for i, j in ((0, 0), (1, 0), (0, 1)))
-    return [_step(here, there) for there in ends]
+    here, *moved = (np.array(back.transform(x + i, y + j)) for i, j in ((0, 0), (1, 0), (0, 1)))
+    return [_step(here, there) for there in moved]
 
 
 def _beside(cells: Indices, axis: Array) -> tuple[Indices, Array]:

@@ -129,6 +129,17 @@ def test_projected_grib(stations, prepared, projection):
     with pytest.raises(nnkit.InputError, match="all its cells at one place"):
         prepared(stations, covariates="sample.grib2")
 
+    with Path("wind.grib2").open("wb") as file:  # along y, which is north only at longitude 0
+        for name, speed in ("10u", 0.0), ("10v", 10.0):
+            eccodes.codes_set_key_vals(
+                message, {"shortName": name, "resolutionAndComponentFlags": 8}
+            )
+            eccodes.codes_set_values(message, np.full(70 * 70, speed))
+            eccodes.codes_write(message, file)
+    job = prepared(stations.assign(u=0.5, v=9.0), value="u,v", background="wind.grib2")
+    turn = np.radians(job.observations.sites["x"]) * (0.5**0.5 if projection == "lambert" else 1)
+    np.testing.assert_allclose(job.predictors[0][0].at_stations(0), 10 * np.sin(turn), atol=0.05)
+
 
 def test_a_worker_gets_the_file_and_not_its_values(hours, cube, prepared):
     cube.interp(lon=np.linspace(-2, 8, 500), lat=np.linspace(42, 50, 500)).to_netcdf("fine.nc")
