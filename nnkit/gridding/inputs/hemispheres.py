@@ -11,6 +11,8 @@ from nnkit.tables.names import plain
 #: The positive and the negative side of each axis.
 SIDES = {"lon": ("e|east", "w|west"), "lat": ("n|north", "s|south")}
 SIDE_COLUMN = r"{axis}[a-z]*|[a-z]*hemi[a-z]*|ns|ew"
+#: Where an S is not south: a plural, a possessive, or seconds after minutes.
+OTHER_S = r"(?i:degrees|['\u2019]s\b|(?<![a-z])m(in)?[\W_]+s\b)|[Dd]egs|DEGS"
 
 
 def in_degrees(angles: Array, table: Table, name: str, axis: str) -> Array:
@@ -33,7 +35,7 @@ def in_radians(table: Table, name: str) -> bool:
 
 def _heading(table: Table, name: str) -> str:
     heading = f"{name} {table.units.get(name, '')} {table.subheadings.get(name, '')}"
-    return " ".join(re.findall("[a-z]+", heading.lower()))
+    return " ".join(re.findall("[a-z]+", re.sub(OTHER_S, " ", heading).lower()))
 
 
 def _on_negative_side(table: Table, name: str, axis: str) -> np.ndarray | bool:

@@ -100,3 +100,21 @@ def test_a_heading_or_a_column_gives_the_hemisphere(stations, written):
     table = {**written(stations["lon"], stations["lat"]), "value": stations["value"]}
     result = nnkit.grid(table, value="value", resolution=1)
     assert (result["lon"].mean(), result["lat"].mean()) == (-3, -46)
+
+
+@pytest.mark.parametrize(
+    ("heading", "north"),
+    [
+        ("Latitude (degrees)", 46),
+        ("LATITUDE_DEGREES", 46),
+        ("lat (degs)", 46),
+        ("station's latitude", 46),
+        ("lat (d m s)", 46),
+        ("lat (degS)", -46),
+        ("lat (degrees S)", -46),
+    ],
+)
+def test_not_every_s_is_south(stations, heading, north):
+    table = stations.rename(columns={"lat": heading})
+    result = nnkit.grid(table, value="value", lon="lon", lat=heading, resolution=1)
+    assert result["lat"].mean() == north
