@@ -8,6 +8,7 @@ import pytest
 import xarray
 
 import nnkit
+from nnkit.gridding.analysis.history.filling import hindcast
 from nnkit.gridding.analysis.trend.slopes import SlopeEvidence, Slopes, shared_prior
 
 AXIS = np.linspace(0, 1, 41)
@@ -124,14 +125,11 @@ def test_rain_that_no_gauge_catches_is_the_radars(rng):
     assert found.sel(x=slice(0, 0.5)).max() == 0
 
 
-def test_a_lone_wet_gauge_is_no_flood(rng):
-    sites = points(rng, 60, v=showers).sort_values("v").round({"v": 1})
-    lone = sites[:1].assign(v=2.0, time=2)
-    table = pd.concat([sites.assign(time=0), sites.eval("v = v * (1 + y)").assign(time=1), lone])
-    radar = raster(showers)
-    found = nnkit.grid(table, value="v", kind="rain", covariates=radar, resolution=0.1)["v"]
-    assert found[2].max() < 2 * table.v.max()
-    assert pd.read_csv(StringIO(found.attrs["predictors"])).rmse[0] < table.v.max()
+def test_a_lone_wet_gauge_with_a_dry_history_is_no_flood(rng):
+    roots = rng.uniform(1, 3, (3, 30))
+    roots[2], roots[:, 0] = np.nan, [0.01, 0.01, 2]
+    guesses = hindcast(rng.random((30, 2)), roots, np.ones((3, 1)), ratios=True).values
+    assert guesses[2].max() < 12  # its ratio alone implies over 100
 
 
 def test_far_from_stations_the_field_is_the_corrected_background(rng):
