@@ -19,7 +19,6 @@ from nnkit.numerics.field.stencil import Stencil
 from nnkit.numerics.types import Array
 
 SITE = 0.2  # of the distance to the nearest station: how far a site's own effect reaches
-SURE = 0.2  # of the difference between neighbours: a guess so close is half as good as a report
 
 
 def level(
@@ -31,16 +30,12 @@ def level(
         below = below | (values[:, 0] == 0)
     added = 0.0 if shift is None else shift.mean
     levelled = Levelled.of(roster, values, moment.used, scale, kind.height, below, added)
-    # Guesses are smoother than reports, so they teach little about the amplitudes. They weigh as
-    # much as reports, or the map would jump, unless they are as unsure as neighbours are unalike.
+    # Guesses weigh as much as reports, or the map would jump, unless they are as unsure as
+    # neighbours are unalike.
     readings = []
     for one in levelled.readings:
         doubts = moment.doubts / one.scale**2
-        known, evidence = (
-            one.known + doubts**2 / (1 + doubts),
-            one.evidence / (1 + doubts / SURE**2),
-        )
-        readings.append(replace(one, known=known, evidence=evidence))
+        readings.append(replace(one, known=one.known + doubts**2 / (1 + doubts)))
     return replace(levelled, readings=readings)
 
 
