@@ -136,8 +136,15 @@ class Surface:
     def _joined(self, components: list[Estimate], trend: Estimate) -> Estimate:
         """The components of a vector share one variance, so that no axis is special."""
         mean, variance = (np.column_stack(parts) for parts in zip(*components, strict=True))
-        variance = (variance + trend.variance).mean(axis=1, keepdims=True)
-        return Estimate(mean + trend.mean, variance.repeat(mean.shape[1], axis=1))
+        mean, variance = mean + trend.mean, (variance + trend.variance).mean(axis=1, keepdims=True)
+        if self.scale.rooted:  # limits alone allow any spread, but none is wider than the amounts
+            variance = np.minimum(variance, np.maximum(mean, self.largest) ** 2 + self.scale.step)
+        return Estimate(mean, variance.repeat(mean.shape[1], axis=1))
+
+    @cached_property
+    def largest(self) -> float:
+        """Of the values that the field is fitted to."""
+        return float(self.moment.values[self.moment.used].max())
 
     def extremes(self, there: Array | None = None) -> Extremes | None:
         """Beyond a field that is `there` at the extreme reports: by default, the smooth one."""

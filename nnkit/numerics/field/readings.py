@@ -52,8 +52,8 @@ class Readings:
         rows = np.arange(1, layout.knots.size)
         changes = values[rows] - values[layout.hierarchy.earlier(rows, 1).rows[:, 0]]
         spread = max(float(np.sqrt(np.sum(changes**2) / max(len(rows), 1))), values.std() / 100)
-        # What is far below the rounding, or would vanish when squared, is no variation.
-        scale, ones = max(size * (spread or 1.0), step / 1000, 1e-100), np.ones(layout.size)
+        # What is far below the rounding is no variation.
+        scale, ones = max(size * (spread or 1.0), step / 1000), np.ones(layout.size)
         floor = (step / scale) ** 2 / 12 + EXACT
         return cls(layout, values * (size / scale), ones, 0 * ones, floor, ones, level, scale)
 

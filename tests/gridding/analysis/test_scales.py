@@ -85,3 +85,13 @@ def test_equal_reports_keep_the_error_of_their_rounding(analyse, network, writte
 
 def test_a_lone_report_keeps_its_kinds_bounds(analyse):
     assert analyse(np.zeros((1, 2)), [104.0], [[1, 1]], kind="humidity").values == 100
+
+
+@pytest.mark.parametrize("gauges", [2, 3, 4])
+def test_one_wet_report_among_few_gauges_gives_a_sane_error(analyse, cells, gauges, rng):
+    rain = np.zeros((6, gauges))
+    rain[3, 0] = 35
+    result = analyse(rng.random((gauges, 2)), rain, cells[::40], kind="rain")
+    assert result.values.max() <= 35
+    assert 1 < result.errors[3].max() < 100
+    assert np.delete(result.errors, 3, axis=0).max() < 5

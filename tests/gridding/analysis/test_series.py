@@ -82,3 +82,11 @@ def test_a_station_that_is_always_wrong_is_rejected(analyse, warmth, rng):
     result = analyse(X, warmth(X) + 0.3 * rng.normal(size=(20, 30)) + 20 * (np.arange(30) == 3), X)
     assert result.rejected == [3] * 20
     assert np.abs(result.values - warmth(X)).max() < 2
+
+
+@pytest.mark.parametrize("linking", [0, 1])
+def test_networks_that_take_turns_keep_their_own_weather(analyse, network, warmth, cells, linking):
+    (X, y), weather, at = network, np.repeat([0.0, 10.0], 4)[:, None], cells[::23]
+    values = y + weather + 0.1 * np.random.default_rng(0).normal(size=(8, 120))
+    values[:4, linking:60] = values[4:, 60:] = np.nan
+    assert np.abs(analyse(X, values, at).values - warmth(at) - weather).mean() < 0.25

@@ -118,3 +118,9 @@ def test_not_every_s_is_south(stations, heading, north):
     table = stations.rename(columns={"lat": heading})
     result = nnkit.grid(table, value="value", lon="lon", lat=heading, resolution=1)
     assert result["lat"].mean() == north
+
+
+def test_the_country_around_a_dense_city_is_kept(rng):
+    X = np.vstack([rng.normal([0.6, 0.35], 0.04, (500, 2)), rng.random((100, 2))])
+    table = {"x": X[:, 0], "y": X[:, 1], "v": X.sum(axis=1)}
+    assert nnkit.grid(table, value="v", resolution=0.1)["v"].attrs["stations"] == 600

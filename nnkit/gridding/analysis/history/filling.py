@@ -53,11 +53,21 @@ def hindcast(places: Array, values: Array, terms: Array, ratios: bool) -> Hindca
             around = index.query(places[own].mean(axis=0, keepdims=True), 2 * GROUP)[1][0]
             members = np.append(own, np.setdiff1d(around[around >= 0], own))
             found = _hindcast_group(places[members], values[:, members], terms, ratios)
-            # Where the whole group is silent, its history has nothing to go on.
-            found.variances[np.isnan(values[:, members]).all(axis=1)] = np.nan
+            found.variances[~_linked(np.isfinite(values[:, members]))] = np.nan
             for whole, part in zip(result, found, strict=True):
                 whole[:, members[: len(own)]] = part[:, : len(own)]
     return result
+
+
+def _linked(seen: np.ndarray) -> np.ndarray:
+    """Whether a chain of reports at shared times leads from each time to each station.
+
+    Without one, history cannot tell a station's offset from the weather of its own times.
+    """
+    from scipy.sparse.csgraph import connected_components
+
+    labels = connected_components(seen.T.astype(float) @ seen, directed=False)[1]
+    return seen.any(axis=1)[:, None] & (labels[seen.argmax(axis=1), None] == labels)
 
 
 def _hindcast_group(places: Array, values: Array, terms: Array, ratios: bool) -> Hindcast:
@@ -83,19 +93,19 @@ def _hindcast_group(places: Array, values: Array, terms: Array, ratios: bool) ->
 
 
 def _two_way(values: Array, seen: np.ndarray, ratios: bool) -> tuple[Array, Array]:
-    """Each station's offset or ratio, and what each time has in common, by turns."""
+    """Each station's offset or ratio, and what each time has in common."""
     counts, weights = np.maximum(seen.sum(axis=1), 1), seen.astype(float)
-    by_time, by_station, wettest = values.sum(axis=1), values.sum(axis=0), values.max(axis=1)
-    common = np.full(len(values), float(ratios))
+    by_time, by_station = values.sum(axis=1), values.sum(axis=0)
+    if not ratios:
+        system = np.diag(weights.sum(axis=0)) - (weights.T / counts) @ weights
+        factors = np.linalg.pinv(system, 1e-9, True) @ (by_station - by_time / counts @ weights)
+        return factors, (by_time - weights @ factors) / counts
+    common = by_time / counts
     for _ in range(ROUNDS**2):
-        if ratios:
-            factors = by_station / (common @ weights + 1e-300)
-            common = by_time / (weights @ factors + 1e-300)
-            # A lone wet gauge that was always dry would otherwise prove a flood.
-            common = np.minimum(common, wettest / (factors.mean() + 1e-300))
-        else:
-            factors = (by_station - common @ weights) / seen.sum(axis=0)
-            common = (by_time - weights @ factors) / counts
+        factors = by_station / (common @ weights + 1e-300)
+        common = by_time / (weights @ factors + 1e-300)
+        # A lone wet gauge that was always dry would otherwise prove a flood.
+        common = np.minimum(common, values.max(axis=1) / (factors.mean() + 1e-300))
     return factors, common
 
 

@@ -34,7 +34,7 @@ class SlopeEvidence(NamedTuple):
             return cls(np.zeros((count, count)), np.zeros(count))
         squares = (values - predictors @ slopes) ** 2 * len(values) / (len(values) - rank - 1)
         variances = squares @ predictors**2 / (np.sum(predictors**2, axis=0) + 1e-300)
-        variance = max(variances.max(), squares.mean(), least, 1e-12 * np.mean(values**2), 1e-200)
+        variance = max(variances.max(), squares.mean(), least, 1e-12 * np.mean(values**2)) or 1e-60
         return cls(predictors.T @ predictors / variance, predictors.T @ values / variance)
 
     def widened(self, spreads: Array) -> tuple[Self, Array]:
