@@ -37,10 +37,7 @@ def without_strays(
     reasons = np.full(len(places), "", object)
     reasons[remote] = _slips_of(x, y, remote, placed.space)
     slipped = reasons != ""
-    if (remote & ~slipped).sum() > MOST_NAMED:  # in a region, some match a slip by chance
-        slipped[slipped] = _cut_off(placed.space.positions(x, y), slipped)
-        reasons[~slipped] = ""
-    elif not bounded:
+    if not bounded and (remote & ~slipped).sum() <= MOST_NAMED:
         reasons[remote & ~slipped] = (
             "far from all the other stations, so no default grid reaches it"
         )
@@ -63,7 +60,11 @@ def _remote(x: Array, y: Array, space: Space) -> np.ndarray:
     positions = space.positions(x, y)
     distances = np.linalg.norm(positions - np.median(positions, axis=0), axis=1)
     remote = distances > REACH * np.quantile(distances, CORE, method="lower")
-    remote[remote] = _cut_off(positions, remote)
+    while remote.any():  # a network may thin out, but no gap in it is as wide as it is
+        gaps = nearest(positions[~remote], positions[remote])[0][:, 0]
+        if (apart := gaps > np.ptp(positions[~remote], axis=0).max()).all():
+            break
+        remote[remote] = apart
     for axis in () if space.geographic else (x, y):  # kilometres may lie just outside metres
         low, high = np.quantile(axis, [1 - CORE, CORE])
         if low > high - low:
@@ -71,14 +72,6 @@ def _remote(x: Array, y: Array, space: Space) -> np.ndarray:
                 (axis > low / 2000) & (axis < low / 200) & (np.mean(axis < low / 5) < 1 - CORE)
             )
     return remote
-
-
-def _cut_off(positions: Array, some: np.ndarray) -> np.ndarray:
-    """Which of some places lie apart: a network may thin out, but no gap is as wide as it is."""
-    if not some.any():
-        return some[some]
-    gaps = nearest(positions[~some], positions[some])[0][:, 0]
-    return gaps > np.ptp(positions[~some], axis=0).max()
 
 
 def _slips_of(x: Array, y: Array, remote: np.ndarray, space: Space) -> list[str]:

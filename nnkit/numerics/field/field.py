@@ -20,7 +20,7 @@ KEPT_NOISE = 0.1  # left in the support, which keeps the equations well conditio
 NOISE_FREEDOM = 30  # of its Student t: a reading far from the others counts as noisier
 IN_COMMON = 0.6  # of an inducing point's error variance, with those around it
 FEW = 16  # settings tuned to so many samples hide half of the error variance
-VENTURE = 3.0  # deviations: an estimate so far outside the readings' range is drawn halfway back
+VENTURE = 6.0  # deviations: an estimate so far outside the readings' range is drawn halfway back
 
 
 class Estimate(NamedTuple):

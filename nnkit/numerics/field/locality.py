@@ -1,7 +1,7 @@
 """How the amplitudes and the noise vary from place to place.
 
 Each knot weighs a fixed set of candidates by the likelihood of the samples around it. A candidate
-is a shape (the fitted spectrum, or a rough one), a ratio of noise to signal, and a size. The prior
+is a shape (the fitted spectrum, or one of two rough ones), a ratio of noise to signal, and a size. The prior
 over candidates is learnt from all the knots (Kiefer and Wolfowitz, 1956), so where a field is the
 same everywhere, it collapses onto one of them.
 """
@@ -24,11 +24,13 @@ from nnkit.numerics.types import Array
 # Logarithms of the candidates' multiples of the fitted noise, and of the whole variance.
 LOUDNESS = np.arange(-6, 7, 1.5)
 SIZES = np.r_[-12:-3:1.5, -3:3.1:0.5, 4:13:1.5]
-ROUGH_FALL = np.log(2)  # from level to level: that of a Brownian surface
+#: How the rough shapes' variance falls by level: as a Brownian surface's, which suits fronts,
+#: and more slowly, which keeps a narrow peak from passing for noise.
+ROUGH_FALLS = np.log([2, 1.3])
 MATCHED_AT = 30  # the shapes vary alike over the gap of this sample
-# The first guess at the prior counts as so many independent knots. It leans to the rough shape,
+# The first guess at the prior counts as so many independent knots. It leans to the Brownian shape,
 # which is the safer one where the samples cannot tell.
-GUESSED_KNOTS, ROUGH_LOG_ODDS = 6.0, 1.0
+GUESSED_KNOTS, ROUGH_LOG_ODDS = 6.0, (1.0, -1.0)
 HIGHEST = 0.3  # of the values' variance, for any one level
 ROUNDS, MOST_KNOTS, BLOCK = 20, 2000, 2048
 
@@ -73,13 +75,13 @@ def _rises(terms: int, layout: Layout, lags: Array) -> Array:
 
 def fit_locality(readings: Readings, spectrum: Spectrum) -> Locality:
     layout, usual = readings.layout, spectrum.noise + readings.floor
-    shapes = np.array([spectrum.amplitudes, _rough(readings, spectrum)])
+    shapes = np.array([spectrum.amplitudes, *(_rough(readings, spectrum, f) for f in ROUGH_FALLS)])
     counts, volumes, misfits = _pooled_terms(readings, spectrum, shapes, usual)
     # Candidates are (shapes and loudness, sizes).
     loudness = np.tile(LOUDNESS, len(shapes))
     noise = loudness[:, None] + SIZES
     guess = -(np.abs(noise) + np.abs(SIZES))
-    guess[len(LOUDNESS) :] += ROUGH_LOG_ODDS
+    guess[len(LOUDNESS) :] += np.repeat(ROUGH_LOG_ODDS, len(LOUDNESS))[:, None]
     guess[usual * np.exp(noise) < 0.75 * readings.floor] = -np.inf
 
     # A sharp feature among dense samples must not swell the wide levels, which carry it far.
@@ -110,12 +112,12 @@ def fit_locality(readings: Readings, spectrum: Spectrum) -> Locality:
     return Locality(*(np.sqrt(np.concatenate(part)) for part in zip(*parts, strict=True)))
 
 
-def _rough(readings: Readings, spectrum: Spectrum) -> Array:
-    """A Brownian surface's amplitudes, which suit fronts and what else the spectrum missed."""
+def _rough(readings: Readings, spectrum: Spectrum, fall: float) -> Array:
+    """The amplitudes of a power law, for what the spectrum missed."""
     layout, amplitudes = readings.layout, spectrum.amplitudes.copy()
     rises = _rises(len(amplitudes), layout, layout.hierarchy.gaps[: MATCHED_AT + 1][-1])
     levels = np.arange(len(rises))
-    shape = np.exp(-ROUGH_FALL * levels)
+    shape = np.exp(-fall * levels)
     amplitudes[levels] = np.log(shape * (np.exp(amplitudes[levels]) @ rises) / (shape @ rises))
     return amplitudes
 

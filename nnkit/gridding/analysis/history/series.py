@@ -93,6 +93,7 @@ class CompletedSeries:
         guesses, variances = guesses[-len(timeline) :], variances[-len(timeline) :]
         if scale.rooted:  # a guess that is small beside its own error says that it was dry
             guesses[guesses < np.sqrt(variances) / 2] = 0
+            guesses = np.minimum(guesses, np.nanmax(values))
         return cls(
             timeline, survey.kind, scale, verdicts, regulars, guesses, variances.mean(axis=2)
         )
