@@ -52,6 +52,8 @@ class Surface:
     #: What the profile and the predictors give at the stations; and at each if it is held out.
     trend: Estimate
     unseen: Estimate
+    #: Whether a background has a say.
+    guided: bool = False
 
     @classmethod
     def fit(
@@ -108,9 +110,9 @@ class Surface:
     def _scattered(self) -> float:
         """1 if a quarter or fewer of the gauges around the water are wet, and 0 if half are.
 
-        So too for the share of the variance that a radar or another predictor explains.
+        So too for the share of the variance that covariates explain. A background places the water.
         """
-        if not self.scale.rooted:
+        if not self.scale.rooted or self.guided:
             return 0.0
         wet = np.mean(self._amounts[self.roster.neighbours[:, :RING]] > 0, axis=1)
         wet = np.average(wet, weights=self._amounts + 1e-300)
@@ -138,13 +140,8 @@ class Surface:
         mean, variance = (np.column_stack(parts) for parts in zip(*components, strict=True))
         mean, variance = mean + trend.mean, (variance + trend.variance).mean(axis=1, keepdims=True)
         if self.scale.rooted:  # limits alone allow any spread, but none is wider than the amounts
-            variance = np.minimum(variance, np.maximum(mean, self.largest) ** 2 + self.scale.step)
+            variance = np.minimum(variance, np.maximum(mean, self._largest) ** 2 + self.scale.step)
         return Estimate(mean, variance.repeat(mean.shape[1], axis=1))
-
-    @cached_property
-    def largest(self) -> float:
-        """Of the values that the field is fitted to."""
-        return float(self.moment.values[self.moment.used].max())
 
     def extremes(self, there: Array | None = None) -> Extremes | None:
         """Beyond a field that is `there` at the extreme reports: by default, the smooth one."""

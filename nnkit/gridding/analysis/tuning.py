@@ -52,6 +52,7 @@ class Tuning:
         shift = self.regression.shift(step) if self.regression else None
         added = self._at_stations(shift, roster)
         surface = Surface.fit(roster, moment, series.kind, series.scale, self.spectrum, added)
+        surface = replace(surface, guided=bool(shift and shift.follows_background))
         there = shift.at_targets(targets, rows) if shift and len(targets.positions) else None
         if there:
             surface = replace(surface, scale=surface.scale.expecting(there.mean))

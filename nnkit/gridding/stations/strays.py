@@ -68,9 +68,8 @@ def _remote(x: Array, y: Array, space: Space) -> np.ndarray:
     for axis in () if space.geographic else (x, y):  # kilometres may lie just outside metres
         low, high = np.quantile(axis, [1 - CORE, CORE])
         if low > high - low:
-            remote |= (
-                (axis > low / 2000) & (axis < low / 200) & (np.mean(axis < low / 5) < 1 - CORE)
-            )
+            small = (axis > low / 2000) & (axis < low / 200)
+            remote |= small & np.array_equal(small, axis < low / 5)
     return remote
 
 

@@ -144,7 +144,8 @@ def test_far_from_stations_the_field_is_the_corrected_background(rng):
     )
 
 
-def test_a_models_terrain_is_exchanged_for_the_real_one(rng):
+@pytest.mark.parametrize(("known", "most"), [(True, 0.2), (False, 0.35)])
+def test_a_models_terrain_is_exchanged_for_the_real_one(known, most, rng):
     def ground(x, y):
         return 500 + 400 * np.sin(5 * x) * np.cos(4 * y)
 
@@ -154,8 +155,9 @@ def test_a_models_terrain_is_exchanged_for_the_real_one(rng):
     table = points(rng, 340, elevation=lambda x, y: ground(x, y) + rng.uniform(0, 900, 340))
     table["v"] = level(table.x, table.y) - 0.0065 * table.elevation + 0.1 * rng.normal(size=340)
     guess = raster(lambda x, y: level(x, y) - 0.0065 * ground(x, y))
-    settings = {"background": guess, "background_terrain": raster(ground), "kind": "temperature"}
-    assert rmse(estimate(table[:40], table[40:], **settings)[0]) < 0.2
+    settings = {"background": guess, "kind": "temperature"}
+    settings |= {"background_terrain": raster(ground)} if known else {}
+    assert rmse(estimate(table[:40], table[40:], **settings)[0]) < most
 
 
 def test_radar_places_a_shower_between_gauges(rng):
@@ -171,6 +173,12 @@ def test_radar_places_a_shower_between_gauges(rng):
     rescaled = (table.radar / 0.6 - table.v)[200:]
     assert rmse(misses) < min(0.75 * rmse(alone), rmse(rescaled))
     assert abs(misses.mean()) < 0.1 * table.v.mean()
+
+
+def test_a_storm_that_no_gauge_sees_survives_the_radars_clutter(rng):
+    table = points(rng, 61, v=lambda x, y: 0.0, radar=lambda x, y: 0.02 * (rng.random(61) < 0.5))
+    table.loc[0, ["v", "radar"]], table.loc[60, ["v", "radar"]] = 0.4, 8.0
+    assert abs(estimate(table[:60], table[60:], background="radar", kind="rain")[0][0]) < 3
 
 
 def test_a_series_has_a_slope_for_each_time_and_dry_times(rng):

@@ -71,14 +71,21 @@ class Pairing:
         """By generalised least squares: each report is compared with its nearest earlier ones."""
         layout, moment, (terms, rows) = self.roster.layout, self.moment, self.roster.earlier
         used, values = moment.used, moment.values - self._profile(self.roster.places.elevation)
-        columns = np.dstack([values, self.at_stations.mean])
+        heights = self.roster.places.elevation
+        heights = np.zeros(len(values)) if heights is None else heights
+        columns = np.dstack(
+            [values, self.at_stations.mean, np.broadcast_to(heights, values.T.shape).T]
+        )
         columns = np.where(used[:, None, None], columns - columns[used][0], 0)
         noise = np.where(used, spectrum.noise + EXACT, ABSENT)
         places, amplitudes = spectrum.stretch(layout.places), np.exp(spectrum.amplitudes[None])
         mean, variance = left_out(layout, places, columns, amplitudes, noise, terms, rows)
         fitted, variance = moment.verdicts.fitted[terms], variance + noise[terms]
         whitened = ((columns[terms] - mean) / np.sqrt(variance)[:, None, None])[fitted]
-        whitened = whitened.reshape(-1, columns.shape[2])
+        # The profile is fitted again afterwards, so what goes with height is no evidence.
+        whitened, climbs = whitened[..., :-1], whitened[:, 0, -1]
+        rates = np.tensordot(climbs, whitened, 1) / (climbs @ climbs + 1e-300)
+        whitened = (whitened - climbs[:, None, None] * rates).reshape(-1, whitened.shape[2])
         rounding = self.series.scale.step_among(moment.values[used]) ** 2 / 12
         return SlopeEvidence.of(whitened[:, 0], whitened[:, 1:], rounding / np.median(variance))
 

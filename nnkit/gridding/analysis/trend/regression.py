@@ -35,6 +35,10 @@ class Shift:
         """In the rising order of their numbers."""
         return Estimate(*map(self.pairing.roster.rising, self._sum(self.pairing.at_stations)))
 
+    @property
+    def follows_background(self) -> bool:
+        return self.pairing.predictors[0].is_background and self.slopes.mean[0] > 0
+
     def at_targets(self, places: Places, rows: Indices | slice) -> Estimate:
         """`places` are these rows of the targets."""
         return self._sum(self.pairing.at_targets(places, rows))
