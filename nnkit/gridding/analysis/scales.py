@@ -36,6 +36,11 @@ class ValueScale:
             return self
         return replace(self, trace=_trace(self.backward(guesses)))
 
+    @property
+    def usual(self) -> float:
+        """The median amount, or the rounding step if there never was any."""
+        return self.trace / TRACE if np.isfinite(self.trace) else self.step
+
     def forward(self, values: Array) -> Array:
         return np.sqrt(np.maximum(values, 0)) if self.rooted else values
 

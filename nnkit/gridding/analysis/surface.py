@@ -140,7 +140,7 @@ class Surface:
         mean, variance = (np.column_stack(parts) for parts in zip(*components, strict=True))
         mean, variance = mean + trend.mean, (variance + trend.variance).mean(axis=1, keepdims=True)
         if self.scale.rooted:  # limits alone allow any spread, but none is wider than the amounts
-            variance = np.minimum(variance, np.maximum(mean, self._largest) ** 2 + self.scale.step)
+            variance = np.minimum(variance, np.maximum(mean, self._largest) ** 2 + self.scale.usual)
         return Estimate(mean, variance.repeat(mean.shape[1], axis=1))
 
     def extremes(self, there: Array | None = None) -> Extremes | None:

@@ -1,9 +1,9 @@
 """How the amplitudes and the noise vary from place to place.
 
 Each knot weighs a fixed set of candidates by the likelihood of the samples around it. A candidate
-is a shape (the fitted spectrum, or one of two rough ones), a ratio of noise to signal, and a size. The prior
-over candidates is learnt from all the knots (Kiefer and Wolfowitz, 1956), so where a field is the
-same everywhere, it collapses onto one of them.
+is a shape (the fitted spectrum, or one of two rough ones), a ratio of noise to signal, and a size.
+The prior over candidates is learnt from all the knots (Kiefer and Wolfowitz, 1956), so where a
+field is the same everywhere, it collapses onto one of them.
 """
 
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ ROUGH_FALLS = np.log([2, 1.3])
 MATCHED_AT = 30  # the shapes vary alike over the gap of this sample
 # The first guess at the prior counts as so many independent knots. It leans to the Brownian shape,
 # which is the safer one where the samples cannot tell.
-GUESSED_KNOTS, ROUGH_LOG_ODDS = 6.0, (1.0, -1.0)
+GUESSED_KNOTS, ROUGH_LOG_ODDS = 6.0, (1.0, -2.0)
 HIGHEST = 0.3  # of the values' variance, for any one level
 ROUNDS, MOST_KNOTS, BLOCK = 20, 2000, 2048
 

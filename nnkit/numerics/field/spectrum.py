@@ -123,7 +123,9 @@ class SpectrumPosterior:
         size = np.log(np.mean([np.var(one.values) for one in series]) or 1.0)
         usual = [0.5 - np.arange(levels), np.full(len(slopes) + 1, np.log(USUAL_NOISE))]
         self.centre = np.concatenate([np.concatenate(usual) + size, np.zeros(len(pairs))])
-        self._lean = NOISE_LEAN * (np.arange(len(self.centre)) == self._terms)
+        # Each term pulls back by a half at most, so a few could not hold the full lean.
+        lean = min(NOISE_LEAN, self._evidence.sum() / 8)
+        self._lean = lean * (np.arange(len(self.centre)) == self._terms)
 
     def _gather(self, series: Sequence[Readings]) -> None:
         """The likelihood's terms, and a table of just the samples that they involve."""

@@ -121,6 +121,7 @@ def test_few_reports_give_a_sane_field(analyse, cells, count, kind, spread, reli
     result = analyse(rng.random((count, 2)), y, at, heights, np.full(len(at), heights.mean()), kind)
     np.testing.assert_allclose(result.values, 50, atol=6 * spread + 1e-6)
     assert np.isnan(result.errors).all() if count == 1 else (result.errors >= 0).all()
+    assert not (result.errors > 10).any()
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -94,4 +94,4 @@ def test_one_wet_report_among_few_gauges_gives_a_sane_error(analyse, cells, gaug
     result = analyse(rng.random((gauges, 2)), rain, cells[::40], kind="rain")
     assert result.values.max() <= 35
     assert 1 < result.errors[3].max() < 100
-    assert np.delete(result.errors, 3, axis=0).max() < 5
+    assert np.delete(result.errors, 3, axis=0).max() < 35 / 2

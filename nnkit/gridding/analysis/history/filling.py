@@ -67,7 +67,7 @@ def _linked(seen: np.ndarray) -> np.ndarray:
     from scipy.sparse.csgraph import connected_components
 
     labels = connected_components(seen.T.astype(float) @ seen, directed=False)[1]
-    return seen.any(axis=1)[:, None] & (labels[seen.argmax(axis=1), None] == labels)
+    return (labels[seen.argmax(axis=1), None] == labels) & seen.any(axis=1, keepdims=True)
 
 
 def _hindcast_group(places: Array, values: Array, terms: Array, ratios: bool) -> Hindcast:

@@ -113,7 +113,9 @@ class Pairing:
             return values
         if ground is not None and heights is not None:
             heights = np.where(np.isnan(ground), heights, ground)
-        return self.series.scale.forward(values) - self._profile(heights)
+        if (scale := self.series.scale).rooted:  # a gauge cannot deny what it cannot measure
+            values = values * ~(values < scale.step / 2)
+        return scale.forward(values) - self._profile(heights)
 
     @cached_property
     def _fillers(self) -> list[HoleFiller]:

@@ -1,0 +1,54 @@
+"""Members of a synthetic field, beside the plain analysis and GSTools' conditioned fields."""
+
+from functools import partial
+
+import numpy as np
+from harness import Row, main
+
+AXIS = np.linspace(0, 1, 500)
+
+
+def stations(seed):
+    rng = np.random.default_rng(seed)
+    x, y = rng.random((2, 1000))
+    waves = rng.normal(size=(200, 2)) * np.geomspace(3, 200, 200)[:, None]
+    sizes = np.linalg.norm(waves, axis=1).clip(3) ** -0.5
+    value = np.cos(np.column_stack([x, y]) @ waves.T + rng.uniform(0, 7, 200)) @ sizes
+    return {"x": x, "y": y, "value": value + rng.normal(0, 0.1, 1000)}
+
+
+def ours(table, members):
+    import nnkit
+
+    grid = {"region": (0, 1, 0, 1), "resolution": AXIS[1]}
+    return nnkit.grid(table, value="value", members=members, **grid)
+
+
+def gstools_fields(table, members):
+    """It keeps its kriging from one member to the next."""
+    import gstools
+
+    gstools.config.NUM_THREADS = 2
+    places, model = (table["x"], table["y"]), gstools.Exponential(dim=2)
+    kriging = gstools.krige.Ordinary(model, places, table["value"], fit_variogram=True)
+    fields = gstools.CondSRF(kriging)
+    fields.set_pos([AXIS, AXIS], "structured")
+    return [fields(seed=seed).copy() for seed in range(members)]
+
+
+def rows():
+    peers = {
+        "nnkit, no members": partial(ours, members=0),
+        "GSTools": partial(gstools_fields, members=50),
+    }
+    yield Row(
+        "50 members from 1,000 stations, on 500 x 500",
+        stations,
+        partial(ours, members=50),
+        peers,
+        target={"nnkit, no members": 0.2, "GSTools": 10},
+    )
+
+
+if __name__ == "__main__":
+    main(rows())
