@@ -28,10 +28,11 @@ class Imputer:
         if isinstance(X, np.ndarray):
             gappy = np.flatnonzero(np.isnan(X).any(axis=0))
             medians, gaps = pd.DataFrame(X).median().to_numpy(), np.isnan(X[:, gappy])
-        else:  # only the columns with gaps are made dense; the others are mostly zero
+        else:  # a column that is mostly zero, with no gaps, has a median of 0 and stays sparse
             gappy, medians = np.unique(X.indices[np.isnan(X.data)]), np.zeros(X.shape[1])
-            dense = X[:, gappy].toarray()
-            medians[gappy], gaps = pd.DataFrame(dense).median(), np.isnan(dense)
+            full = np.union1d(gappy, np.flatnonzero(2 * np.bincount(X.indices) >= X.shape[0]))
+            medians[full] = pd.DataFrame(X[:, full].toarray()).median()
+            gaps = np.isnan(X[:, gappy].toarray())
         patterns = pd.Index([column.tobytes() for column in gaps.T], dtype=object)
         return cls(medians, gappy[~patterns.duplicated() & ~gaps.all(axis=0)])
 
