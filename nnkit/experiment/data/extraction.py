@@ -199,6 +199,8 @@ def _weights(stack: StackedTables, name: str) -> Array:
     weights = stack.numbers(name)
     if (weights < 0).any():
         raise InputError(f"{stack.where(int(np.nanargmin(weights)))}: it is negative")
+    if (huge := weights > LARGEST).any():
+        raise InputError(f"{stack.where(int(huge.argmax()))}: it is infinite, or too large")
     return weights
 
 

@@ -54,6 +54,11 @@ class Recall(_ByClass):
 
     observed_share = 1
 
+    def score(self, predictions: Predictions) -> float:
+        of_positive = len(predictions.classes) == 2 and not self.always_averaged
+        undefined = of_positive and predictions.classes[-1] not in predictions.observed
+        return np.nan if undefined else super().score(predictions)
+
 
 class F1(_ByClass):
     """The F1 score of the positive class; with over two classes, the mean of all."""

@@ -44,7 +44,11 @@ class ByColumn(ByTestTable):
 
 
 class Supplied(nnkit.Splitter):
-    """Your own lists of rows, which may overlap. Rows count from 0, without the header."""
+    """Your own lists of rows, which may overlap. Rows count from 0, without the header.
+
+    A row that a list repeats counts once. Without `train_rows`, a series trains only on what is
+    known at the start of each test set.
+    """
 
     test_rows: list[list[int]] | None = param(None, "The rows of each test set.", ge=0)
     train_rows: list[list[int]] | None = param(
@@ -64,9 +68,11 @@ class Supplied(nnkit.Splitter):
         folds = []
         for number, rows in enumerate(self.test_rows or []):
             test = np.isin(samples.positions, rows)
-            train = (
-                np.isin(samples.positions, self.train_rows[number]) if self.train_rows else ~test
-            )
+            train = ~test
+            if self.train_rows:
+                train = np.isin(samples.positions, self.train_rows[number])
+            elif samples.chain_known_at is not None and test.any():  # a series
+                train &= samples.known_at <= samples.time[test].min()
             folds.append((np.flatnonzero(train), np.flatnonzero(test)))
         return folds
 

@@ -133,3 +133,27 @@ def test_estimators_are_tuned_seeded_and_known_by_their_settings(study):
 def test_an_unknown_plugin_is_named_with_its_line(command, key):
     result = command("check", f"data: {{file: t.csv, target: v}}\nmodels: knn\n{key}: nothing")
     assert f"study.yaml:3: {key}: no {key.removesuffix('s')} is named 'nothing'" in result.output
+
+
+def test_supplied_test_rows_do_not_train_on_a_series_future(study, rng):
+    table = pd.DataFrame({"v": rng.normal(size=60).cumsum()})
+    data, split = {"series": {"lags": 3}}, {"test_rows": [40, 41, 42]}
+    later = table.assign(v=table["v"] + 50 * (table.index > 42) * rng.normal(size=60))
+    first, second = (study(Ridge(), data | {"table": t}, split=split) for t in (table, later))
+    assert set(first["train_rows"]) == {37}
+    assert of(first, "Ridge")["rmse"].tolist() == of(second, "Ridge")["rmse"].tolist()
+
+
+def test_a_fold_without_positives_does_not_lower_recall(study):
+    table = pd.DataFrame({"a": [*range(20), 100, 101, 102, 103, *range(20, 39), 104]})
+    table["v"] = np.where(table["a"].between(100, 103), "yes", "no")
+    split = {"test_rows": [[*range(24, 44)], [*range(10), 20]], "train_rows": [[0, 22], [11, 22]]}
+    data = {"table": table, "inputs": "a"}
+    trials = study(LogisticRegression(), data, split=split, metrics="recall")
+    np.testing.assert_array_equal(of(trials, "LogisticRegression")["recall"], [np.nan, 1])
+
+
+def test_an_infinite_weight_is_refused(study, table):
+    data = {"table": table.assign(w=[1, np.inf, *[1] * 58]), "weight": "w"}
+    with pytest.raises(nnkit.InputError, match="weight: row 1: it is infinite"):
+        study("knn", data)

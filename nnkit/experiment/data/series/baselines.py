@@ -1,4 +1,7 @@
-"""The simple forecasts that a model must beat. Each reads no value after its origin."""
+"""The simple forecasts that a model must beat.
+
+Each reads no value after its origin, but an unknown period is sought in the whole series.
+"""
 
 import numpy as np
 
