@@ -97,7 +97,8 @@ class Layout:
     def pools(self) -> csr_array:
         """How much each sample counts towards each knot's settings."""
         rows, shares = self.hierarchy.around(self.knots.points, TARGET_NEIGHBOURS + 1).inner()
-        return as_matrix((1 - shares) ** 2, rows, self.size)
+        # A steep fall, or a dense, quiet area would speak for a sparse, rough one beside it.
+        return as_matrix((1 - shares) ** 4, rows, self.size)
 
     @cached_property
     def from_knots(self) -> csr_array:
