@@ -44,6 +44,10 @@ class Setting(NamedTuple):
 Spelling = Callable[[Setting], str]
 
 
+class Terminated(SystemExit):
+    """A signal asked the command to stop. Unlike a plugin's `sys.exit`, it is nobody's failure."""
+
+
 class NnkitError(Exception):
     """A failure whose message is written for users. The command line prints it alone.
 

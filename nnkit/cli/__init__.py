@@ -5,7 +5,6 @@ Command modules import the heavy libraries inside their functions, so that help 
 
 import logging
 import signal
-import sys
 import warnings
 from typing import Any
 
@@ -14,7 +13,7 @@ import click
 from nnkit import progress
 from nnkit.cli import experiments, fit, grid, plugins
 from nnkit.cli.spelling import option_spelling, remark_spelling
-from nnkit.errors import NnkitError, Setting
+from nnkit.errors import NnkitError, Setting, Terminated
 
 
 class Commands(click.Group):
@@ -46,6 +45,10 @@ class EchoHandler(logging.Handler):
         click.echo(record.msg % tuple(parts) if parts else record.getMessage(), err=True)
 
 
+def _terminate(number: int, _: object) -> None:
+    raise Terminated(128 + number)
+
+
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="nnkit")
 @click.option("-q", "--quiet", is_flag=True, help="Print no progress or remarks.")
@@ -60,7 +63,7 @@ def main(ctx: click.Context, quiet: bool, debug: bool) -> None:
     ctx.with_resource(warnings.catch_warnings())
     warnings.showwarning = lambda message, *_, **__: logger.warning("Warning: %s", message)
     # As an exception, a request to terminate lets unfinished files be removed.
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    before = signal.signal(signal.SIGTERM, _terminate)
     ctx.call_on_close(lambda: signal.signal(signal.SIGTERM, before))
     token = progress.enabled.set(not quiet)
     ctx.call_on_close(lambda: progress.enabled.reset(token))

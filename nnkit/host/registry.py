@@ -14,7 +14,7 @@ import pluggy
 
 import nnkit
 from nnkit.contracts import hookspecs
-from nnkit.errors import PluginError, listing, suggestion
+from nnkit.errors import PluginError, Terminated, listing, suggestion
 
 if TYPE_CHECKING:
     from nnkit.contracts.model import Model
@@ -82,6 +82,8 @@ class Plugin:
                 module = offering(self.kind, module)
             manager.register(module, self.name)
             found = getattr(manager.hook, hook)()
+        except Terminated:
+            raise
         except (Exception, SystemExit) as error:
             label = "" if isinstance(error, PluginError) else f"{type(error).__name__}: "
             raise self._broken(f"{label}{error}") from error

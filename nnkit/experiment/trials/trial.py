@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from nnkit.contracts.metric import Predictions
-from nnkit.errors import FitError, NnkitError
+from nnkit.errors import FitError, NnkitError, Terminated
 from nnkit.experiment.config import sweeps
 from nnkit.experiment.config.metrics import STANDARD, extras_for, metric_named, scores
 from nnkit.experiment.config.spelling import message_of
@@ -55,6 +55,8 @@ def run_trial(datasets: Sequence[Dataset], trial: Trial) -> TrialResult:
         warnings.simplefilter("default")
         try:
             result = _attempt(datasets[trial.dataset], trial)
+        except Terminated:
+            raise
         except (Exception, SystemExit) as error:
             result = failure(trial, _cause(error))
     if messages := dict.fromkeys(str(warning.message).strip() for warning in caught):
