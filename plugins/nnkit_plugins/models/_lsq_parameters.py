@@ -24,6 +24,7 @@ from nnkit_plugins.models._scaling import SCALING_DOC
 
 ALL_UP_TO, MOST_CENTERS, MANY_CENTERS = 8000, 20_000, 2000
 MOST_AXES = 50  # for widths of their own by default
+MOST_INPUTS = 4000  # the widths are a square matrix of this side, which each step of a fit uses
 USUAL_NOISE, USUAL_SMOOTHNESS = 0.01, 1.25  # where a search starts
 DEGREES = {"none": -1, "constant": 0, "linear": 1}
 MOST_MAP_AXES = 4
@@ -111,6 +112,7 @@ class LsqParameters(nnkit.Model):
 
     def memory_needed(self, samples: int, features: int) -> int:
         """Roughly, the bytes that a fit takes."""
+        _require_few_inputs(features)
         matrices = 1 if self._kriges(samples) else 4
         return 8 * (matrices * self._unit_count(samples) ** 2 + 6 * samples * (features + 2))
 
@@ -159,6 +161,7 @@ class LsqParameters(nnkit.Model):
         self, samples: LsqSamples, count: int, rng: np.random.Generator
     ) -> KernelSettings:
         X, tuned = samples.points, self._width_rule == "auto"
+        _require_few_inputs(X.shape[1])
         name: str = self.kernel
         if name == "auto":
             name = "matern" if tuned and self.training == "quick" else "gaussian"
@@ -204,3 +207,11 @@ class LsqParameters(nnkit.Model):
         if self.centers == "farthest":
             return samples.points[farthest_points(samples.points, count)]
         return kmeans(samples, count, np.random.default_rng(self.random_state))
+
+
+def _require_few_inputs(count: int) -> None:
+    if count > MOST_INPUTS:
+        raise nnkit.InputError(
+            f"there are {count:,} inputs, and rbf-lsq's limit is {MOST_INPUTS:,}: choose fewer, or "
+            "for raw text, where each word is one, use knn, perceptron, adaline or mlp"
+        )

@@ -356,3 +356,10 @@ class TestOptionalMethods:
             assert (model := lsq().fit(*data)).loo_std_.shape == data[1].shape
             assert not hasattr(pickle.loads(pickle.dumps(model)), "loo_residuals_")
         assert not hasattr(lsq(training="lms").fit(*noisy), "loo_residuals_")
+
+
+def test_too_many_inputs_are_refused_before_any_search():
+    model, X = nnkit.create("rbf-lsq"), np.random.default_rng(0).random((5, 4001))
+    for attempt in (lambda: model.memory_needed(*X.shape), lambda: model.fit(X, X[:, 0])):
+        with pytest.raises(nnkit.InputError, match="4,001 inputs, and rbf-lsq's limit is 4,000"):
+            attempt()
