@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.signal import lfilter
 
 import nnkit
 from nnkit.experiment.results import ranking
@@ -18,6 +19,7 @@ from nnkit.numerics.types import Array
 
 ROWS, DRIFT = 150, 0.1
 SUPPLIED = [list(range(start, start + 40)) for start in range(0, 111, 22)]
+MAP = pd.DataFrame(np.random.default_rng(1).uniform(-3, 3, (200, 2)), columns=["x", "y"])
 TABLE_SPLITS: list[dict[str, Any]] = [
     {"method": "holdout"},
     {"method": "kfold"},
@@ -28,12 +30,17 @@ TABLE_SPLITS: list[dict[str, Any]] = [
     {"method": "rolling"},
     {"method": "supplied", "test_rows": SUPPLIED},
     {"method": "test"},
+    {"method": "matched", "at": MAP},
+    {"method": "stations"},
+    {"method": "times"},
+    {"method": "outages", "length": 2},
 ]
 SERIES_SPLITS: list[dict[str, Any]] = [
     {"method": "holdout", "test_size": 24},
     {"method": "holdout", "test_size": 100},
     {"method": "rolling"},
     {"method": "group", "column": "site", "folds": 4},
+    {"method": "column", "column": "site"},
     {"method": "test"},
 ]
 
@@ -63,10 +70,22 @@ class Shifted(nnkit.Model):
         return X[:, :1] + DRIFT * (1 - 2 * self.column)
 
 
+class Constant(Shifted):
+    """1 or -1, whatever came before."""
+
+    def _predict(self, X: Array) -> Array:
+        return np.full((len(X), 1), 1.0 - 2 * self.column)
+
+
 def table_study(rng: np.random.Generator, method: str) -> tuple[dict[str, Any], float]:
     """A data section, and the true score of either model."""
     table = pd.DataFrame(rng.normal(size=(ROWS, 5)), columns=["a", "b", "v", "x", "y"])
     table = table.assign(v=table[["a", "b", "v"]].sum(axis=1), site=np.arange(ROWS) % 10)
+    if method in ("stations", "times", "outages"):
+        places = table.groupby(np.arange(ROWS) % 30)[["x", "y"]].transform("first")
+        days = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(ROWS) // 30, "D")
+        table = table.assign(**places, station=np.arange(ROWS) % 30, time=days)
+        return {"table": table, "inputs": ["a", "b"]}, 2**0.5
     if method == "stratified":
         true = 0.5 + np.arcsin(3**-0.5) / np.pi
         return {"table": table.assign(v=table["v"] > 0), "inputs": ["a", "b"]}, true
@@ -75,10 +94,10 @@ def table_study(rng: np.random.Generator, method: str) -> tuple[dict[str, Any], 
 
 
 def series_study(rng: np.random.Generator, method: str, steps: int) -> tuple[dict[str, Any], float]:
-    """The same for random walks. Those of a group split share half of their shocks."""
+    """The same for random walks. Those of several sites share half of their shocks."""
     ahead, series = np.arange(1, steps + 1), {"steps": steps}
     true = float(np.sqrt(np.mean(ahead + (DRIFT * ahead) ** 2)))
-    if method == "group":
+    if method in ("group", "column"):
         walks = (rng.normal(size=(4, 120)) + rng.normal(size=120)).cumsum(axis=1) / 2**0.5
         table = pd.DataFrame({"v": walks.ravel(), "site": np.repeat(range(4), 120)})
         return {"table": table, "series": series | {"by": "site"}}, true
@@ -87,10 +106,19 @@ def series_study(rng: np.random.Generator, method: str, steps: int) -> tuple[dic
     return (parts if method == "test" else {"table": table}) | {"series": series}, true
 
 
+def lingering_study(rng: np.random.Generator) -> tuple[dict[str, Any], float]:
+    """The same for an AR(0.9) series of unit variance, whose memory `Constant` ignores."""
+    values = lfilter([0.19**0.5], [1, -0.9], rng.normal(size=400))[100:]
+    series = {"steps": 1, "trend": False, "season": False}
+    return {"table": pd.DataFrame({"v": values}), "series": series}, 2**0.5
+
+
 def rates(studies: list[tuple[dict[str, Any], float]], split: dict[str, Any], model: str) -> str:
     """The baselines are left out of the ranking, since they would make it more cautious."""
     data = [{"name": f"d{n}", "target": "v", **own} for n, (own, _) in enumerate(studies)]
     models = {"model": model, "sweep": {"column": [0, 1]}}
+    if split["method"] in ("stations", "times", "outages"):
+        models["per_time"] = False
     config = {"data": data, "models": models, "split": split, "report": False}
     with TemporaryDirectory() as folder:
         trials = nnkit.run(config, folder).dropna(subset="plugin")
@@ -110,6 +138,7 @@ if __name__ == "__main__":
     logging.disable(logging.WARNING)
     nnkit.register("one-input", OneInput)
     nnkit.register("shifted", Shifted)
+    nnkit.register("constant", Constant)
     repeats, rng = range(int(sys.argv[1]) if sys.argv[1:] else 200), np.random.default_rng(0)
     for split in TABLE_SPLITS:
         studies = [table_study(rng, split["method"]) for _ in repeats]
@@ -118,3 +147,6 @@ if __name__ == "__main__":
         for steps in 1, 6, 24:
             studies = [series_study(rng, split["method"], steps) for _ in repeats]
             print(split, f"{steps} step(s):", rates(studies, split, "shifted"), flush=True)
+    for split in SERIES_SPLITS[:3]:
+        studies = [lingering_study(rng) for _ in repeats]
+        print(split, "AR(0.9) errors:", rates(studies, split, "constant"), flush=True)
