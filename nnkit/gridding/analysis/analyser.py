@@ -147,8 +147,11 @@ class Analyser:
     def _alone(self, step: int) -> Analysis:
         reports = self.series.timeline[step]
         assert reports is not None
-        only = reports.values[:1].clip(*self.series.kind.bounds(reports.values))
-        values = only.repeat(self.targets.count, axis=0)
+        values = reports.values[:1].repeat(len(self.targets.places.positions), axis=0)
+        if regression := self.tuning.regression:
+            values = regression.around(step, reports.stations[0], values)
+        values = values.clip(*self.series.kind.bounds(reports.values))
+        values = values if self.targets.means is None else self.targets.means @ values
         errors, unknown = np.full(values.shape, np.nan), np.full(reports.values.shape, np.nan)
         requested, checks = [errors[:, 0]] * len(self.requests), Checks(unknown[:0], unknown[:0])
         of_reports = unknown, unknown, self.listed[step]

@@ -181,6 +181,14 @@ def test_a_storm_that_no_gauge_sees_survives_the_radars_clutter(rng):
     assert abs(estimate(table[:60], table[60:], background="radar", kind="rain")[0][0]) < 3
 
 
+def test_a_time_with_one_report_follows_the_background(guided):
+    known, wanted = guided
+    table = pd.concat([known.assign(time="2020-01-01"), wanted[:1].assign(time="2020-01-02")])
+    misses = estimate(table, wanted, background="guess")[0]
+    unknowable = 3 * (wanted.x.iloc[0] ** 2 - wanted.x**2)  # how the bias varies
+    assert np.std(misses[1] - unknowable) < 0.25
+
+
 def test_a_series_has_a_slope_for_each_time_and_dry_times(rng):
     sites, days = points(rng, 100), []
     for day, factor in enumerate([0.5, 2, 0, 1, 3, 0.3]):

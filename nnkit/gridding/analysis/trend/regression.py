@@ -18,7 +18,7 @@ from nnkit.gridding.predictors import Predictor
 from nnkit.gridding.space import Places
 from nnkit.numerics.field.field import Estimate
 from nnkit.numerics.field.spectrum import Spectrum
-from nnkit.numerics.types import Indices
+from nnkit.numerics.types import Array, Indices
 
 ROUNDS = 2  # of fitting the spectrum and the slopes in turn
 
@@ -83,6 +83,15 @@ class Regression:
     def shift(self, step: int) -> Shift:
         pairing = Pairing.of(self.predictors, step, self.network, self.series)
         return Shift(pairing, self.prior.given(pairing.evidence(self.spectrum)))
+
+    def around(self, step: int, station: int, values: Array) -> Array:
+        """A time's only report, at each target, moved as any background differs from there."""
+        guess, scale = self.predictors[0], self.series.scale
+        if not guess.is_background:
+            return values
+        there = scale.forward(guess.at_targets(step)).reshape(values.shape)
+        change = np.nan_to_num(there - scale.forward(guess.at_stations(step)[station]))
+        return scale.backward(scale.forward(values) + self.prior.mean[0] * change)
 
 
 def _fitted_in_turn(pool: Sequence[Pairing]) -> tuple[Spectrum, Slopes]:
