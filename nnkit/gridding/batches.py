@@ -8,7 +8,7 @@ from operator import add
 import numpy as np
 
 from nnkit.gridding.analysis.analyser import Analyser, Analysis, Checks
-from nnkit.gridding.analysis.results.requests import Requests
+from nnkit.gridding.analysis.estimates.requests import Requests
 from nnkit.gridding.analysis.wind import WindAnalyser
 from nnkit.gridding.output.layers import VariableLayers, layer_values, layers_of
 from nnkit.gridding.output.scores import CheckSums

@@ -14,9 +14,9 @@ from nnkit.contracts.gridded import Header, Summary
 from nnkit.contracts.writer import Writer
 from nnkit.gridding.analysis.analyser import Analysis
 from nnkit.gridding.analysis.assembly import analysers
+from nnkit.gridding.analysis.estimates.requests import Requests
 from nnkit.gridding.analysis.learnt import Learnt
 from nnkit.gridding.analysis.options import AnalysisOptions, Targets
-from nnkit.gridding.analysis.results.requests import Requests
 from nnkit.gridding.appending.addition import Addition
 from nnkit.gridding.batches import Batch, BatchMaker, at_own_times
 from nnkit.gridding.output import files, summary

@@ -12,8 +12,8 @@ from nnkit import host
 from nnkit.contracts.gridded import Header, Summary
 from nnkit.contracts.writer import Writer
 from nnkit.errors import InputError, Setting, blame
-from nnkit.gridding.analysis.results.ensemble import check_draws
-from nnkit.gridding.analysis.results.requests import Requests
+from nnkit.gridding.analysis.estimates.ensemble import check_draws
+from nnkit.gridding.analysis.estimates.requests import Requests
 from nnkit.gridding.appending.addition import Addition, continued
 from nnkit.gridding.appending.cube import Cube
 from nnkit.gridding.appending.new_times import on_schedule

@@ -7,14 +7,14 @@ from itertools import groupby
 
 import numpy as np
 
+from nnkit.gridding.analysis.estimates.checks import CHECKS, Checks
+from nnkit.gridding.analysis.estimates.drawing import TILE, Drawing, Drawn
+from nnkit.gridding.analysis.estimates.ensemble import Ensemble
+from nnkit.gridding.analysis.estimates.gains import Gain
+from nnkit.gridding.analysis.estimates.method import Method
+from nnkit.gridding.analysis.estimates.requests import Requests
 from nnkit.gridding.analysis.history.series import CompletedSeries
 from nnkit.gridding.analysis.options import Targets
-from nnkit.gridding.analysis.results.checks import CHECKS, Checks
-from nnkit.gridding.analysis.results.drawing import TILE, Drawing, Drawn
-from nnkit.gridding.analysis.results.ensemble import Ensemble
-from nnkit.gridding.analysis.results.gains import Gain
-from nnkit.gridding.analysis.results.method import Method
-from nnkit.gridding.analysis.results.requests import Requests
 from nnkit.gridding.analysis.tuning import Tuning
 from nnkit.gridding.space import Places
 from nnkit.numerics.field.field import Estimate

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from nnkit.gridding.analysis.analyser import Analyser
+from nnkit.gridding.analysis.estimates.gains import gains
+from nnkit.gridding.analysis.estimates.method import Method
+from nnkit.gridding.analysis.estimates.requests import Requests
 from nnkit.gridding.analysis.history.series import CompletedSeries
 from nnkit.gridding.analysis.network import StationNetwork
 from nnkit.gridding.analysis.options import AnalysisOptions, Targets
 from nnkit.gridding.analysis.quality.departures import Survey, background_surveys
 from nnkit.gridding.analysis.quality.verdicts import Verdicts, judge
-from nnkit.gridding.analysis.results.gains import gains
-from nnkit.gridding.analysis.results.method import Method
-from nnkit.gridding.analysis.results.requests import Requests
 from nnkit.gridding.analysis.tuner import tune
 from nnkit.gridding.analysis.tuning import Tuning
 from nnkit.gridding.analysis.wind import Compasses, WindAnalyser, speed_predictors, speed_survey

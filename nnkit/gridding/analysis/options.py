@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from nnkit.gridding.analysis.estimates.requests import Requests
 from nnkit.gridding.analysis.learnt import Learnt
-from nnkit.gridding.analysis.results.requests import Requests
 from nnkit.gridding.settings import Screening
 from nnkit.gridding.space import Places
 from nnkit.numerics.types import Array, Indices

@@ -12,12 +12,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from nnkit.gridding.analysis.analyser import Analyser, Analysis
+from nnkit.gridding.analysis.estimates.checks import Checks
+from nnkit.gridding.analysis.estimates.gains import Gain
 from nnkit.gridding.analysis.learnt import Learnt
 from nnkit.gridding.analysis.network import StationNetwork
 from nnkit.gridding.analysis.options import Targets
 from nnkit.gridding.analysis.quality.departures import Survey
-from nnkit.gridding.analysis.results.checks import Checks
-from nnkit.gridding.analysis.results.gains import Gain
 from nnkit.gridding.analysis.scales import ValueScale
 from nnkit.gridding.kinds import SPEED
 from nnkit.gridding.predictors import Predictor

@@ -14,7 +14,7 @@ import pandas as pd
 import nnkit
 from nnkit.contracts.gridded import Field, Header
 from nnkit.errors import InputError, Setting, listing
-from nnkit.gridding.analysis.results.requests import Requests
+from nnkit.gridding.analysis.estimates.requests import Requests
 from nnkit.gridding.output.conventions import grid_mapping
 from nnkit.gridding.output.layers import layers_of, requested_axes
 from nnkit.gridding.space import LON_LAT, SPHERE, Places, Space

@@ -8,7 +8,7 @@ import numpy as np
 
 from nnkit.contracts.gridded import Field, Layer
 from nnkit.gridding.analysis.analyser import Analysis
-from nnkit.gridding.analysis.results.requests import Requests
+from nnkit.gridding.analysis.estimates.requests import Requests
 from nnkit.gridding.output.conventions import standard_name
 from nnkit.gridding.stations.variables import Variable
 from nnkit.gridding.wind import TOWARDS, direction_of

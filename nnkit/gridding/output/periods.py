@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from nnkit.contracts.gridded import Field, Header, Layer
-from nnkit.gridding.analysis.results.requests import Requests
+from nnkit.gridding.analysis.estimates.requests import Requests
 from nnkit.gridding.output.layers import layers_of
 from nnkit.gridding.stations.observations import Observations
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from nnkit.contracts.gridded import NOMINAL, HeldOutScores
-from nnkit.gridding.analysis.results.checks import Checks
+from nnkit.gridding.analysis.estimates.checks import Checks
 from nnkit.numerics.types import Array
 
 #: The half-width of each nominal interval, in standard errors.

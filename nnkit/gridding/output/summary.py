@@ -10,7 +10,7 @@ import pandas as pd
 from nnkit.contracts.gridded import Summary, VariableSummary
 from nnkit.errors import InputError, Setting
 from nnkit.gridding.analysis.analyser import Analysis
-from nnkit.gridding.analysis.results.gains import Gain
+from nnkit.gridding.analysis.estimates.gains import Gain
 from nnkit.gridding.output.layers import layers_of
 from nnkit.gridding.output.scores import CheckSums
 from nnkit.gridding.stations.findings import Findings

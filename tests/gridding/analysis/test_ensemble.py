@@ -145,7 +145,7 @@ def test_too_many_members_for_the_grid_are_refused_before_any_fit(stations, prep
 
 
 def test_too_many_draws_of_areas_are_refused(stations, prepared, monkeypatch):
-    monkeypatch.setattr("nnkit.gridding.analysis.results.ensemble.MAX_AREA_DRAWS", 100_000)
+    monkeypatch.setattr("nnkit.gridding.analysis.estimates.ensemble.MAX_AREA_DRAWS", 100_000)
     prepared(stations, areas=[box(1, 45, 2, 46)])
     with pytest.raises(nnkit.InputError, match=r"1,000 draws at \d+ samples"):
         prepared(stations, areas=[box(1, 45, 2, 46)], members=1000)
@@ -154,5 +154,5 @@ def test_too_many_draws_of_areas_are_refused(stations, prepared, monkeypatch):
 def test_areas_do_not_depend_on_the_blocks_that_add_them_up(stations, monkeypatch):
     settings = {"value": "value", "areas": [box(x, 45, x + 1, 46) for x in range(3)], "members": 2}
     whole = nnkit.grid(stations, **settings)["value_members"]
-    monkeypatch.setattr("nnkit.gridding.analysis.results.ensemble.BLOCK", 150)
+    monkeypatch.setattr("nnkit.gridding.analysis.estimates.ensemble.BLOCK", 150)
     np.testing.assert_allclose(nnkit.grid(stations, **settings)["value_members"], whole)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from nnkit.errors import InputError
-from nnkit.gridding.analysis.results.drawing import Drawing, Drawn
+from nnkit.gridding.analysis.estimates.drawing import Drawing, Drawn
 from nnkit.gridding.targets.coverage import Coverage
 from nnkit.numerics.field.field import Estimate
 from nnkit.numerics.field.simulation import FEWEST_DRAWS, Randomness, Scores, Simulator

@@ -10,9 +10,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from nnkit.contracts.model import Model
+from nnkit.gridding.analysis.estimates.checks import Checks, folds, hold_out
+from nnkit.gridding.analysis.estimates.method import Method
 from nnkit.gridding.analysis.quality.extremes import Extremes
-from nnkit.gridding.analysis.results.checks import Checks, folds, hold_out
-from nnkit.gridding.analysis.results.method import Method
 from nnkit.gridding.analysis.surface import Surface
 from nnkit.gridding.kinds import Bounds
 from nnkit.gridding.space import Places
@@ -138,7 +138,9 @@ class Drawing:
             if (remaining := remaining & surface.moment.verdicts.fitted).any():
                 model = _fit(method, surface, remaining, fitted)
                 theirs[checks] = _at_stations(method, model, surface, held.rows[checks])
-        return self._compared(held.rows, own._replace(mean=theirs + surface.unseen.mean[held.rows]), own, stencil)
+        return self._compared(
+            held.rows, own._replace(mean=theirs + surface.unseen.mean[held.rows]), own, stencil
+        )
 
     def _compared(
         self, rows: Indices, estimate: Estimate, best: Estimate | None, stencil: Stencil | None
