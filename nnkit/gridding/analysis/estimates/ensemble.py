@@ -96,8 +96,8 @@ def check_draws(members: int, variables: int, coverage: Coverage) -> None:
     count, targets = max(members * variables, FEWEST_DRAWS), len(coverage.distance)
     if members and count * targets > MAX_MEMBER_VALUES:
         raise InputError(
-            f"members need {count:,} fields of {targets:,} values in memory together, and the limit "
-            f"is {MAX_MEMBER_VALUES:,} values: choose a coarser resolution, or draw fewer in each "
-            "of several runs, with different seeds",
+            f"members need {count:,} fields of {targets:,} values in memory together, and the "
+            f"limit is {MAX_MEMBER_VALUES:,} values: choose a coarser resolution, or draw fewer in "
+            "each of several runs, with different seeds",
             setting="members",
         )
