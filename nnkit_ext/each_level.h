@@ -8,6 +8,8 @@
 #include <stdint.h>
 #ifdef __x86_64__
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 #include "cpu.h"
 

@@ -1,4 +1,4 @@
-/* Idle units decay until their numbers are subnormal, which is slow. Training flushes them to 0. */
+/* Idle units decay until their numbers are subnormal, which is slow on x86. Training flushes them to 0. */
 #ifdef __x86_64__
 #include <immintrin.h>
 static unsigned flush_subnormals(void) {

@@ -3,8 +3,14 @@
  * Threads wait only for tasks that another has taken, so any number of them can do the work,
  * one included. Tasks are too short to sleep between, so a waiting thread spins, and gives
  * up its core only when the other seems to have lost its own. */
-#include <sched.h>
 #include <stddef.h>
+#ifdef _WIN32
+__declspec(dllimport) int __stdcall SwitchToThread(void); /* windows.h's macros would clash */
+#define give_way SwitchToThread
+#else
+#include <sched.h>
+#define give_way sched_yield
+#endif
 
 enum { SPINS = 1 << 16 }; /* some tens of microseconds */
 
@@ -20,7 +26,7 @@ static ptrdiff_t take_task(Tasks *tasks) {
     ptrdiff_t needed = task - task % tasks->group;
     for (size_t spins = 0; !__atomic_load_n(&tasks->abandoned, __ATOMIC_RELAXED); spins++) {
         if (__atomic_load_n(&tasks->finished, __ATOMIC_ACQUIRE) >= needed) return task;
-        if (spins > SPINS) sched_yield();
+        if (spins > SPINS) give_way();
     }
     return -1;
 }

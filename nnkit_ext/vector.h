@@ -39,9 +39,14 @@ INLINE vec vmin(vec a, vec b) { return X86(min)(a, b); }
 INLINE vec vmax(vec a, vec b) { return X86(max)(a, b); }
 INLINE vec vsqrt(vec a) { return X86(sqrt)(a); }
 #else
+/* As on x86, a NaN in either gives b. NEON's own minimum and maximum do not. */
 INLINE vec vmin(vec a, vec b) { return vselect(a < b, a, b); }
 INLINE vec vmax(vec a, vec b) { return vselect(a > b, a, b); }
+#ifdef __aarch64__
+INLINE vec vsqrt(vec a) { return (vec)vsqrtq_f64((float64x2_t)a); }
+#else
 INLINE vec vsqrt(vec a) { return (vec){sqrt(a[0]), sqrt(a[1])}; }
+#endif
 #endif
 
 /* Bit i is set where lane i of a comparison holds. */
