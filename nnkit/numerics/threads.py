@@ -3,6 +3,10 @@
 import os
 import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 from nnkit.errors import InputError
@@ -12,6 +16,12 @@ __all__ = ["map_blocks", "thread_count"]
 
 T = TypeVar("T")
 _pool = threading.local()  # in a helper thread, `failures` is its pool's list
+#: What helper threads enter, to take on a setting that holds for their caller's thread alone.
+helper_context: ContextVar[Callable[[], AbstractContextManager[Any]]] = ContextVar(
+    "helper_context", default=nullcontext
+)
+CGROUP = Path("/sys/fs/cgroup")
+QUOTA_FILES = [["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]]  # versions 2 and 1
 
 
 def thread_count() -> int:
@@ -22,7 +32,24 @@ def thread_count() -> int:
         return int(setting)
     if (shared := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
         return max(int(shared), 1)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return usable_cores()
+
+
+def usable_cores() -> int:
+    """Those that the process may run on, or fewer if its container has a quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _quota(CGROUP) or cores or 1)
+
+
+@cache
+def _quota(cgroup: Path) -> int | None:
+    """In cores, as in `joblib.cpu_count`, whose import would add 35 ms to every command."""
+    for names in QUOTA_FILES:
+        with suppress(OSError, ValueError):  # no quota is written "max" or -1
+            quota, period = map(int, " ".join((cgroup / n).read_text() for n in names).split())
+            if quota > 0:
+                return ceil_div(quota, period)
+    return None
 
 
 def map_blocks(work: Callable[[int, int], T], size: int, block: int) -> list[T]:
@@ -36,19 +63,21 @@ def map_blocks(work: Callable[[int, int], T], size: int, block: int) -> list[T]:
     results: list[Any] = [None] * ceil_div(size, block)
     waiting = iter(range(len(results)))
     failures: list[BaseException] = []
+    inherited = helper_context.get()
 
-    def drain() -> None:
+    def drain(context: Callable[[], AbstractContextManager[Any]] = nullcontext) -> None:
         try:
-            for index in waiting:
-                if failures:
-                    return
-                results[index] = work(index * block, min((index + 1) * block, size))
+            with context():
+                for index in waiting:
+                    if failures:
+                        return
+                    results[index] = work(index * block, min((index + 1) * block, size))
         except BaseException as error:
             failures.append(error)
 
     def assist() -> None:
         _pool.failures = failures
-        drain()
+        drain(inherited)
 
     helpers = [
         threading.Thread(target=assist) for _ in range(min(thread_count(), len(results)) - 1)

@@ -16,7 +16,13 @@ from nnkit.numerics.threads import thread_count
 from nnkit.workers.pool import RemotePool
 
 ATTEMPTS = 3  # a task that takes this many local workers down with it is to blame
-THREAD_VARIABLES = ("NNKIT_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+THREAD_VARIABLES = (
+    "NNKIT_THREADS",
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",  # Accelerate, on macOS
+)
 
 
 class LocalPool(RemotePool):

@@ -3,13 +3,14 @@
 The matrices can fill the memory, so, as in LAPACK, the functions that say so overwrite them.
 """
 
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
 
-from nnkit.numerics.blas import one_blas_thread
+from nnkit.numerics.blas import blas_threads
+from nnkit.numerics.threads import usable_cores
 from nnkit.numerics.types import Array
 from nnkit_ext import cholesky
 
@@ -47,5 +48,5 @@ def inverse_in_place(lower: Array) -> Array:
 
 
 def threads_for(rows: int) -> AbstractContextManager[Any]:
-    """A context that keeps BLAS to one thread if its matrices are small."""
-    return one_blas_thread() if rows <= SMALL_MATRIX else nullcontext()
+    """A context that keeps BLAS to one thread if its matrices are small, else to the quota."""
+    return blas_threads(1 if rows <= SMALL_MATRIX else usable_cores())
