@@ -2,7 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 BUILD := pyproject.toml setup.py $(wildcard nnkit_ext/*.pyx nnkit_ext/*.px[di] nnkit_ext/*.h)
 
-.PHONY: demo test lint bench fuzz wheel-check sanitize lowest
+CHECKS := wheel-check sanitize lowest fresh blas aarch64 windows
+
+.PHONY: demo test lint bench fuzz $(CHECKS)
 
 # Grids a synthetic station file into results/demo/results.
 demo: .venv/core
@@ -25,8 +27,8 @@ bench: .venv/peers
 fuzz: .venv/fuzzer
 	$(BIN)/python fuzz/run.py $(TARGET)
 
-# These three each work in an environment of their own, outside the checkout.
-wheel-check sanitize lowest:
+# Each works in an environment of its own, outside the checkout. TESTS="tests/numerics" narrows most.
+$(CHECKS):
 	PYTHON=$(PYTHON) bash .ci/$@
 
 $(BIN)/pip:
