@@ -10,7 +10,6 @@ import argparse
 
 import numpy as np
 import pandas as pd
-from scipy.stats import norm
 
 import nnkit
 
@@ -32,6 +31,13 @@ def predicted(table, tested, kind):
     return table["value"][tested].to_numpy(), *(layer[(..., *where)].T for layer in layers)
 
 
+def normal_crps(observed, values, errors):
+    from scipy.stats import norm
+
+    z = (observed - values) / errors
+    return np.mean(errors * (z * (2 * norm.cdf(z) - 1) + 2 * norm.pdf(z) - np.pi**-0.5))
+
+
 def report(name, table, tests, kind):
     parts = zip(*(predicted(table, tested, kind) for tested in tests), strict=True)
     observed, values, errors, quantiles = map(np.concatenate, parts)
@@ -39,8 +45,7 @@ def report(name, table, tests, kind):
         misses, counted = observed[:, None] - quantiles, values >= 1
         crps = 2 * np.maximum(LEVELS * misses, (LEVELS - 1) * misses).mean()
     else:
-        z, counted = (observed - values) / errors, slice(None)
-        crps = np.mean(errors * (z * (2 * norm.cdf(z) - 1) + 2 * norm.pdf(z) - np.pi**-0.5))
+        crps, counted = normal_crps(observed, values, errors), slice(None)
     inside = np.mean(((quantiles[:, 0] <= observed) & (observed <= quantiles[:, -1]))[counted])
     rmse, total = np.sqrt(np.mean((values - observed) ** 2)), values.sum() / observed.sum()
     print(f"| {name} | {rmse:.3f} | {crps:.3f} | {inside:.1%} | {total:.3f} |", flush=True)

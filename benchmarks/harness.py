@@ -5,22 +5,33 @@ A benchmark module defines `rows()`, which yields `Row`s, and ends with
 or with all the others through `benchmarks/run.py`.
 
 Each contender runs in a process of its own, with every core, so import a peer inside its
-function. The time is the best of up to five runs; the memory is that process's peak.
+function. The time leaves out imports, and is the best of up to five runs, or of one that takes
+over three seconds. The memory is that process's peak.
+
+NNKIT_BENCH_DATA names the folder of public data, and NNKIT_BENCH_OLD the Python of an environment
+with nnkit 0.1.0. What needs an absent file, program or package says so and is skipped.
 """
 
 import argparse
+import builtins
 import multiprocessing
+import os
 import resource
 import sys
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 SEED = 1
-MOST_RUNS, ENOUGH_SECONDS = 5, 6.0
+MOST_RUNS, ENOUGH_SECONDS = 5, 3.0
+
+
+class Absent(Exception):
+    """Data or a peer that this machine lacks."""
 
 
 @dataclass
@@ -37,6 +48,10 @@ class Row:
     target: float | dict[str, float] | None = None
     #: Divides the times, to report them per epoch or per call.
     per: int = 1
+    #: Whether a contender compiles or tunes itself in its first run, so that it needs a second.
+    warms_up: bool = False
+    #: remark(data, what a contender returned): more to print beside the error.
+    remark: Callable[[Any, Any], str] | None = None
 
 
 @dataclass
@@ -44,17 +59,38 @@ class Measure:
     seconds: float
     megabytes: float
     error: float | None
+    remark: str
+
+
+def named_path(variable: str, *parts: str) -> Path:
+    """The file that an environment variable names, or one inside the folder that it names."""
+    if variable not in os.environ:
+        raise Absent(f"{variable} is not set")
+    if not (path := Path(os.environ[variable], *parts).absolute()).exists():
+        raise Absent(f"there is no {path}")
+    return path
+
+
+def public(name: str) -> Path:
+    return named_path("NNKIT_BENCH_DATA", name)
 
 
 def rmse(predicted: Any, truth: Any) -> float:
     return float(np.sqrt(np.mean((np.ravel(predicted) - np.ravel(truth)) ** 2)))
 
 
-def measure(row: Row, contender: Callable[[Any], Any], seed: int) -> Measure:
-    """Run one contender in a child process."""
+def measure(row: Row, contender: Callable[[Any], Any], seed: int) -> Measure | str:
+    """Run one contender in a child process; or say what it lacks."""
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
-    child = context.Process(target=lambda: sender.send(_measure_here(row, contender, seed)))
+
+    def work() -> None:
+        try:
+            sender.send(_measure_here(row, contender, seed))
+        except (Absent, ModuleNotFoundError) as lack:
+            sender.send(str(lack))
+
+    child = context.Process(target=work)
     child.start()
     sender.close()
     try:
@@ -66,41 +102,70 @@ def measure(row: Row, contender: Callable[[Any], Any], seed: int) -> Measure:
 
 
 def _measure_here(row: Row, contender: Callable[[Any], Any], seed: int) -> Measure:
-    data, times = row.data(seed), []
-    # A second run, free of imports and compilation, is skipped only where they cannot matter.
-    while not times or sum(times) < (30 if len(times) == 1 else ENOUGH_SECONDS):
+    data = row.data(seed)
+    seconds, result = _first_run(contender, data)
+    times = [] if row.warms_up else [seconds]
+    while len(times) < MOST_RUNS and sum(times) < ENOUGH_SECONDS:
         result = None
         start = time.perf_counter()
         result = contender(data)
         times.append(time.perf_counter() - start)
-        if len(times) == MOST_RUNS:
-            break
     usage = (resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     peak = max(used.ru_maxrss for used in usage) / (1e6 if sys.platform == "darwin" else 1e3)
-    return Measure(min(times) / row.per, peak, row.error(data, result) if row.error else None)
+    error = row.error(data, result) if row.error else None
+    remark = row.remark(data, result) if row.remark else ""
+    return Measure(min(times) / row.per, peak, error, remark)
+
+
+def _first_run(contender: Callable[[Any], Any], data: Any) -> tuple[float, Any]:
+    """Its time, less that of its imports, and its result."""
+    usual, importing = builtins.__import__, 0.0
+
+    def timed_import(*arguments: Any, **options: Any) -> Any:
+        nonlocal importing
+        builtins.__import__, start = usual, time.perf_counter()
+        try:
+            return usual(*arguments, **options)
+        finally:
+            builtins.__import__ = timed_import
+            importing += time.perf_counter() - start
+
+    builtins.__import__, start = timed_import, time.perf_counter()
+    try:
+        result = contender(data)
+    finally:
+        builtins.__import__ = usual
+    return time.perf_counter() - start - importing, result
 
 
 def report(row: Row, seed: int, with_peers: bool) -> None:
     """Print a row as lines of a Markdown table."""
     ours = measure(row, row.ours, seed)
     _line(row.work, "nnkit", ours, "")
-    peers = {name: measure(row, peer, seed) for name, peer in row.peers.items() if with_peers}
+    if isinstance(ours, str) or not with_peers:
+        return
+    peers = {name: measure(row, peer, seed) for name, peer in row.peers.items()}
+    seconds = {name: one.seconds for name, one in peers.items() if isinstance(one, Measure)}
     targets = row.target if isinstance(row.target, dict) else {}
-    if peers and not targets and row.target:
-        targets = {min(peers, key=lambda name: peers[name].seconds): row.target}
+    if seconds and not targets and row.target:
+        targets = {min(seconds, key=seconds.get): row.target}
     for name, theirs in peers.items():
-        ratio = theirs.seconds / ours.seconds
-        verdict = f"{ratio:.1f}x"
+        ratio = seconds.get(name, 0) / ours.seconds
+        verdict = f"{ratio:.{1 if ratio >= 2 else 2}f}x"
         if name in targets:
             verdict += f" ({'target' if ratio >= targets[name] else 'MISSES'} {targets[name]:g}x)"
         _line("", name, theirs, verdict)
 
 
-def _line(work: str, name: str, result: Measure, verdict: str) -> None:
+def _line(work: str, name: str, result: Measure | str, verdict: str) -> None:
+    if isinstance(result, str):
+        print(f"| {work} | {name} | skipped: {result} | | | |", flush=True)
+        return
     unit, scale = next(
         u for u in [("s", 1), ("ms", 1e-3), ("us", 1e-6), ("ns", 1e-9)] if result.seconds >= u[1]
     )
     error = "" if result.error is None else f"{result.error:.3g}"
+    error = "; ".join(filter(None, [error, result.remark]))
     time_taken = f"{result.seconds / scale:.3g} {unit}"
     cells = [work, name, time_taken, f"{result.megabytes:,.0f} MB", error, verdict]
     print("|", " | ".join(cells), "|", flush=True)

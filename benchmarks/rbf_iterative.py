@@ -154,6 +154,7 @@ def rows():
         {"fast-barnes-py": barnes},
         error_where_defined,
         target=1,
+        warms_up=True,
     )
 
     yield row(

@@ -147,7 +147,7 @@ def rows():
         target=4,
     )
     yield Row(
-        "self-tuned analysis of 3,000 lon/lat stations + 500 x 500 grid, with standard errors",
+        "`nnkit.grid`: 3,000 lon/lat stations, self-tuned, to 500 x 500 with standard errors",
         weather,
         our_analysis,
         {
@@ -156,7 +156,7 @@ def rows():
             "the same GP, values only": partial(tuned_process, errors=False),
         },
         lambda data, predicted: rmse(predicted, data[3]),
-        target={"PyKrige": 20, "tuned scikit-learn GP": 20},
+        target={"PyKrige": 20, "tuned scikit-learn GP": 20, "the same GP, values only": 30},
     )
 
 
