@@ -177,6 +177,7 @@ def main(rows: Iterable[Row]) -> None:
     parser.add_argument("--seed", type=int, default=SEED)
     parser.add_argument("--alone", action="store_true", help="skip the peers")
     options = parser.parse_args()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or commands would compile at every start
     print(
         "| work | tool | time | peak memory | error | nnkit is faster by |\n" + "|---" * 6 + "|",
         flush=True,

@@ -59,6 +59,7 @@ def grid(
     direction_as: Literal['from', 'to', 'tens'] | None = None,
     output: str | PathLike[str] | Sequence[str | PathLike[str]] = [],
     append: bool = False,
+    rounding: bool | None = None,
     findings: str | PathLike[str] | None = None,
     stations: Any = None,
     lon: str | None = None,
@@ -148,6 +149,8 @@ def grid(
         Files to write, each by the writer plugin for its ending: .nc, .png and others.
     append : default False
         Add the new times to the netCDF or Zarr output, with what it has learnt.
+    rounding : default None
+        Round a cube far below its errors, to halve its file; by default, large maps are.
     findings : default None
         A CSV file to list what quality control found.
     stations : default None

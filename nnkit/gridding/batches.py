@@ -11,18 +11,22 @@ from nnkit.gridding.analysis.analyser import Analyser, Analysis, Checks
 from nnkit.gridding.analysis.estimates.requests import Requests
 from nnkit.gridding.analysis.wind import WindAnalyser
 from nnkit.gridding.output.layers import VariableLayers, layer_values, layers_of
+from nnkit.gridding.output.rounding import round_layers
 from nnkit.gridding.output.scores import CheckSums
 from nnkit.gridding.space import Places, Space
 from nnkit.gridding.stations.history import Timeline
 from nnkit.gridding.stations.order import Ordering
 from nnkit.gridding.stations.variables import Variable
 from nnkit.gridding.targets.coverage import Coverage
+from nnkit.numerics.statistics import ceil_div
+from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Indices
 
 BATCH_TIMES = 32
 # A batch is what a kill loses and what a worker takes, so slow times come fewer at once.
 REFITTED_TIMES, BATCH_REPORTS = 8, 200_000
-BATCH_VALUES = 2_000_000  # over all layers; it bounds the memory, however many times there are
+BATCH_VALUES = 8_000_000  # over all layers; it bounds the memory, however many times there are
+THREAD_VALUES = 200_000  # that repay a thread for laying them out
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,7 @@ class BatchMaker:
     guided: list[bool]
     #: For each variable, the stations that ever report it.
     stations: list[Indices]
+    rounded: bool
 
     @property
     def layers(self) -> list[VariableLayers]:
@@ -89,7 +94,7 @@ class BatchMaker:
     def __call__(self, steps: range) -> Batch:
         counts = self.layer_counts
         shape = sum(counts), len(steps), len(self.coverage.distance)
-        values: np.ndarray = np.full(shape, np.nan, self.dtype)
+        values: np.ndarray = np.empty(shape, self.dtype)
         parts = np.split(values, np.cumsum(counts)[:-1])
         done = [self._fill(part, number, steps) for number, part in enumerate(parts)]
         self._keep_order(parts)
@@ -99,17 +104,28 @@ class BatchMaker:
         variable, timeline = self.variables[number], self.timelines[number]
         observed = {step: reports for step in steps if (reports := timeline[step])}
         analyses = self.analysers[number].analyse(list(observed)) if observed else []
-        filled, too_far = self.coverage.filled, {}
-        for (step, reports), analysis in zip(observed.items(), analyses, strict=True):
-            now = out[:, step - steps.start]
-            for layer, values in zip(now, layer_values(variable, analysis), strict=True):
-                layer[filled] = values
-            stations = reports.stations if self.coverage.strict else self.stations[number]
-            if (key := stations.tobytes()) not in too_far:
-                too_far[key] = self.coverage.out_of_reach(
-                    self.network, stations, self.space, self.guided[number]
-                )
-            now[:, too_far[key]] = np.nan
+        reporting = [
+            reports.stations if self.coverage.strict else self.stations[number]
+            for reports in observed.values()
+        ]
+        around = self.space, self.guided[number]
+        too_far = {
+            key: self.coverage.out_of_reach(self.network, stations, *around)
+            for key, stations in {one.tobytes(): one for one in reporting}.items()
+        }
+        rows, layers = [step - steps.start for step in observed], self.layers[number]
+        out[:, [row for row, step in enumerate(steps) if step not in observed]] = np.nan
+
+        def put(start: int, stop: int) -> None:
+            for n in range(start, stop):
+                now = out[:, rows[n]]
+                for layer, values in zip(now, layer_values(variable, analyses[n]), strict=True):
+                    self.coverage.put(values, layer)
+                now[:, too_far[reporting[n].tobytes()]] = np.nan
+                if self.rounded:
+                    round_layers(now, layers)
+
+        map_blocks(put, len(rows), ceil_div(THREAD_VALUES, out[:, 0].size))
         sums = sum((CheckSums.of(analysis.checks) for analysis in analyses), CheckSums())
         return [_without_fields(analysis) for analysis in analyses], sums
 

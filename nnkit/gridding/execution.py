@@ -157,6 +157,7 @@ class GridJob:
             self.header.dtype,
             stations=[_reporting(one, learnt.of_variable(i)) for i, one in enumerate(histories)],
             refits=bool(settings.model),
+            rounded="rounding" in self.header.attributes,
             guided=[any(one.is_background for one in each) for each in self.predictors],
         )
 
@@ -195,5 +196,6 @@ class GridJob:
 
 def _reporting(history: History, learnt: Learnt) -> Indices:
     """The stations that report a variable, in this job or earlier in its cube."""
-    learnt["stations"] = np.union1d(history.rows["site"], learnt.get("stations", np.arange(0)))
+    sites = np.append(history.rows["site"], learnt.get("stations", np.arange(0)))
+    learnt["stations"] = np.flatnonzero(np.bincount(sites))
     return learnt.get("stations")

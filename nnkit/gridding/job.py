@@ -25,25 +25,24 @@ from nnkit.gridding.output import files, summary
 from nnkit.gridding.output.header import make_header, with_polygons
 from nnkit.gridding.output.maps import map_options
 from nnkit.gridding.output.periods import with_periods
+from nnkit.gridding.output.rounding import with_rounding
 from nnkit.gridding.settings import INPUTS, GridSettings
-from nnkit.gridding.space import Places
 from nnkit.gridding.stations.axis_winds import with_bearings
 from nnkit.gridding.stations.findings import Findings
-from nnkit.gridding.stations.heights import station_heights
 from nnkit.gridding.stations.levels import with_height_law
 from nnkit.gridding.stations.observations import Observations, observe
 from nnkit.gridding.stations.rows import PlacedRows, near_region, place_rows
 from nnkit.gridding.stations.strays import without_strays
 from nnkit.gridding.stations.variables import Variable, choose_variables, with_aggregates
-from nnkit.gridding.targets.area_coverage import cover_areas
-from nnkit.gridding.targets.areas import Areas
-from nnkit.gridding.targets.choice import choose_frame, choose_targets
-from nnkit.gridding.targets.coverage import Coverage, cover
+from nnkit.gridding.targets.choice import choose_frame
+from nnkit.gridding.targets.coverage import Coverage
 from nnkit.gridding.targets.extent import Region
+from nnkit.gridding.targets.scene import Scene
 from nnkit.tables.roles import Roles
 
 log = logging.getLogger("nnkit")
 MANY_TARGETS = 1_000_000  # covering more takes long, so a result that is too large is refused first
+Writers = dict[Path, type[Writer]]
 
 
 def run(settings: GridSettings) -> Summary:
@@ -69,63 +68,60 @@ def prepare(settings: GridSettings, objects: Mapping[str, Any] | None = None) ->
     settings = cube.settings(settings, named)
     _check_targets(given, settings.region, settings.resolution)
     _check_model(settings.model, settings.parameters)
-    findings = Findings()
     with open_inputs(settings, given) as inputs:
-        variables, placed, template = _placed(inputs, settings, cube, findings)
-        placed, timing = on_schedule(cube, placed, settings)
-        observations = observe(_roles(inputs, variables), variables, placed, timing, findings)
-        observations = continued(cube, observations, placed, settings, findings)
-        space, guidance = placed.space, Guidance.of(inputs, timing, placed, observations)
-        polygons = {name: one.moved_to(space) for name, one in inputs.polygons.items()}
-        targets = choose_targets(inputs, settings, template, observations, space, cube.axes)
-        heights = station_heights(observations.sites, space, inputs.terrain, findings)
-        network = Places(space.positions(*observations.sites[["x", "y"]].to_numpy().T), heights)
+        return _job(inputs, settings, cube, writers, named)
 
-        def checked_header(observations: Observations, coverage: Coverage) -> Header:
-            variables = [history.variable for history in observations.histories]
-            rest = network, targets, coverage, space, Requests.of(settings), settings.portable()
-            header = make_header(variables, observations.times, *rest)
-            header = with_periods(header, observations, Requests.of(settings))
-            header = with_polygons(header, targets, polygons)
-            header = replace(header, maps=map_options(settings, variables, header))
-            with blame("output"):
-                files.check_size(header)
-                for writer in writers.values():
-                    writer.check(header)
-            check_draws(settings.members, len(variables), coverage)
-            return header
 
-        if (size := math.prod(targets.shape)) > MANY_TARGETS:
-            checked_header(observations, Coverage.of_nothing(size))
-        around = network, space, inputs.terrain, settings.max_distance, guidance.footprint
-        if isinstance(targets, Areas):
-            coverage = cover_areas(targets, observations.sites, *around)
-        else:
-            coverage = cover(targets, *around, polygons.get("mask"), cube.notes.get("reach"))
-        predictors = guidance.predictors(targets, coverage)
-    histories = [with_height_law(history, network) for history in observations.histories]
+def _job(
+    inputs: GridInputs, settings: GridSettings, cube: Cube, writers: Writers, named: set[str]
+) -> GridJob:
+    findings = Findings()
+    variables, placed, template = _placed(inputs, settings, cube, findings)
+    placed, timing = on_schedule(cube, placed, settings)
+    observations = observe(_roles(inputs, variables), variables, placed, timing, findings)
+    observations = continued(cube, observations, placed, settings, findings)
+    guidance = Guidance.of(inputs, timing, placed, observations)
+    scene = Scene.of(inputs, settings, template, observations, placed.space, cube.axes, findings)
+    coverage = _coverage(scene, observations, guidance, cube, writers)
+    predictors = guidance.predictors(scene.targets, coverage)
+    histories = [with_height_law(history, scene.network) for history in observations.histories]
     observations = replace(observations, histories=histories)
-    header = checked_header(observations, coverage)
+    header = _checked_header(scene, observations, coverage, writers)
     with blame("map_time"):
-        drawn = summary.time_to_draw(header.times, observations.histories, settings.map_time)
+        drawn = summary.time_to_draw(header.times, histories, settings.map_time)
+    addition = Addition.of(cube, header, observations, placed, named, coverage.reach)
+    where = scene.space, observations, scene.network, scene.targets, coverage
     found = tuple(findings.parts)
-    return GridJob(
-        settings,
-        space,
-        observations,
-        network,
-        targets,
-        coverage,
-        found,
-        header,
-        writers,
-        drawn,
-        predictors,
-        Addition.of(cube, header, observations, placed, named, coverage.reach),
-    )
+    return GridJob(settings, *where, found, header, writers, drawn, predictors, addition)
 
 
-def _writers(settings: GridSettings) -> dict[Path, type[Writer]]:
+def _coverage(
+    scene: Scene, observations: Observations, guidance: Guidance, cube: Cube, writers: Writers
+) -> Coverage:
+    if (size := math.prod(scene.targets.shape)) > MANY_TARGETS:
+        _checked_header(scene, observations, Coverage.of_nothing(size), writers)
+    return scene.coverage(observations.sites, guidance.footprint, cube.notes.get("reach"))
+
+
+def _checked_header(
+    scene: Scene, observations: Observations, coverage: Coverage, writers: Writers
+) -> Header:
+    settings, requests = scene.settings, Requests.of(scene.settings)
+    variables = [history.variable for history in observations.histories]
+    where = scene.network, scene.targets, coverage, scene.space
+    header = make_header(variables, observations.times, *where, requests, settings.portable())
+    header = with_periods(header, observations, requests)
+    header = with_rounding(with_polygons(header, scene.targets, scene.polygons), settings)
+    header = replace(header, maps=map_options(settings, variables, header))
+    with blame("output"):
+        files.check_size(header)
+        for writer in writers.values():
+            writer.check(header)
+    check_draws(settings.members, len(variables), coverage)
+    return header
+
+
+def _writers(settings: GridSettings) -> Writers:
     with blame("output"):
         writers = files.writers_for(settings.output)
         files.check_paths(settings.output, writers, settings.inputs)

@@ -84,6 +84,9 @@ class GridSettings(BaseModel):
     append: bool = _setting(
         False, "Add the new times to the netCDF or Zarr output, with what it has learnt."
     )
+    rounding: bool | None = _setting(
+        None, "Round a cube far below its errors, to halve its file; by default, large maps are."
+    )
     findings: File | None = _setting(None, "A CSV file to list what quality control found.")
 
     stations: File | None = _setting(None, "A second table, with each station's coordinates.")

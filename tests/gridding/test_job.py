@@ -14,7 +14,7 @@ def test_a_job_gives_the_same_each_time_that_it_runs(stations):
 
 
 def test_a_result_that_is_too_large_is_refused_before_its_grid_is_covered(stations, monkeypatch):
-    monkeypatch.setattr(job, "cover", None)
+    monkeypatch.setattr("nnkit.gridding.targets.scene.cover", None)
     table = pd.concat(stations.assign(time=step) for step in range(100))
     with pytest.raises(nnkit.InputError, match="rows of CSV"):
         nnkit.grid(table, value="value", resolution=0.004, output="cube.csv")

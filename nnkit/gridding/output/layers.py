@@ -1,6 +1,7 @@
 """The layers that a variable becomes, with their CF attributes."""
 
 import re
+import unicodedata
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -42,6 +43,17 @@ class VariableLayers(NamedTuple):
     def levels(self) -> list[int]:
         """The positions in `all` of the first component and of those requested."""
         return [0, *range(len(self.all) - len(self.requested), len(self.all))]
+
+    @property
+    def by_error(self) -> dict[int, list[int]]:
+        """The position in `all` of each standard error, and of the layers that it is of."""
+        parts, first = len(self.components), len(self.all) - len(self.requested)
+        found = {parts + number: [number] for number in range(parts)}
+        if len(self.derived) == 3:
+            found[first - 1] = [2 * parts]
+        requested = enumerate(self.requested, first)
+        found[max(found)] += [n for n, layer in requested if "threshold" not in layer.position]
+        return found
 
 
 def layers_of(variable: Variable, requests: Requests = NOTHING_MORE) -> VariableLayers:
@@ -137,6 +149,7 @@ def _layer(
 
 def _identifier(column: str) -> str:
     name = re.sub(r"_*\W[\W_]*", "_", unaccented(column)).strip("_")
+    name = unicodedata.normalize("NFC", name)  # as netCDF stores it
     if name in TAKEN:
         return f"{name}_value"
     return name if name[:1].isalpha() else f"value_{name}"

@@ -25,6 +25,8 @@ from nnkit.host.identity import code_identity, library_versions
 
 log = logging.getLogger("nnkit")
 SHORT_SECONDS = 1.0  # of gridding, which is as well repeated as kept
+# Keeping a large cube takes time itself, so it waits that long again for each so many values.
+WAITED_VALUES, MOST_WAITS = 25_000_000, 30
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,10 @@ class Checkpoints:
         if not folder.exists() and folder.parent.exists():
             log.info("The unfinished job here had other inputs, settings or versions.")
             shutil.rmtree(folder.parent)
+        values = sum(make.layer_counts) * make.tasks[-1].stop * len(make.coverage.distance)
+        wait = SHORT_SECONDS * min(max(values / WAITED_VALUES, 1), MOST_WAITS)
         try:
-            yield cls(folder, time.time() + (0 if folder.exists() else SHORT_SECONDS))
+            yield cls(folder, time.time() + (0 if folder.exists() else wait))
         except BaseException:
             if folder.exists():
                 log.warning("The same command will resume from %s.", claimed)

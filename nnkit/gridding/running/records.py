@@ -16,13 +16,13 @@ CODEC = "lz4"
 
 def write_record(record: Any, path: Path) -> None:
     """A record is a dataclass or named tuple of nnkit's, of arrays, plain values and records."""
-    contents: list[bytes] = []
+    contents: list[Any] = []
     document = json.dumps(_encode(record, contents))
     joined = b"".join(contents)
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("record.json", document)
         archive.writestr("size", str(len(joined)))
-        archive.writestr("arrays", pyarrow.compress(joined, CODEC, asbytes=True))
+        archive.writestr("arrays", memoryview(pyarrow.compress(joined, CODEC)))
 
 
 def read_record(path: Path) -> Any:
@@ -32,9 +32,9 @@ def read_record(path: Path) -> Any:
         return _decode(json.loads(archive.read("record.json")), pyarrow.BufferReader(joined))
 
 
-def _encode(value: Any, contents: list[bytes]) -> Any:
+def _encode(value: Any, contents: list[Any]) -> Any:
     if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
-        contents.append(value.tobytes())
+        contents.append(np.ravel(value).view(np.uint8))
         return {"array": [value.dtype.str, value.shape, value.nbytes]}
     if value is None or isinstance(value, int | float | str):
         return value

@@ -56,6 +56,14 @@ class Coverage:
         none, nowhere = np.empty(0, np.intp), Places(np.empty((0, 2)))
         return cls(np.broadcast_to(np.inf, targets), None, math.inf, False, none, nowhere, none)
 
+    def put(self, values: Array, out: np.ndarray) -> None:
+        """Give the filled targets these values, and make the others blank."""
+        if len(self.filled) == len(out):
+            out[:] = values
+        else:
+            out[:] = np.nan
+            out[self.filled] = np.ascontiguousarray(values, out.dtype)
+
     def out_of_reach(
         self, network: Places, reporting: Indices, space: Space, has_background: bool = False
     ) -> Indices:

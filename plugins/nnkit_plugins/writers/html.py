@@ -21,11 +21,11 @@ from nnkit.numerics.statistics import ceil_div, evenly
 from nnkit.tables import append_csv
 from nnkit_plugins.writers._maps.labels import INK
 from nnkit_plugins.writers._maps.marks import DRAWN_STATIONS
-from nnkit_plugins.writers._maps.panels import Maps, Panel, check_maps
-from nnkit_plugins.writers._maps.record import PeriodRecord
+from nnkit_plugins.writers._maps.panels import Maps, Panel
 from nnkit_plugins.writers._maps.series import draw_series
 from nnkit_plugins.writers._maps.sheet import MapSheet
 from nnkit_plugins.writers._maps.stepper import Frames
+from nnkit_plugins.writers._maps.writer import MapWriter
 
 TEMPLATE = Path(__file__).with_name("report.html")
 SCRIPT = Path(__file__).with_name("stepper.js")
@@ -33,21 +33,16 @@ SHOWN_ROWS = 1000
 SHOWN_CHANCES = 12
 
 
-class HtmlWriter(nnkit.Writer):
+class HtmlWriter(MapWriter):
     """A self-contained report: maps, scores, coverage, findings and each station's residuals."""
-
-    @classmethod
-    def check(cls, header: Header) -> None:
-        check_maps(header)
 
     def __init__(self, path: Path, header: Header) -> None:
         super().__init__(path, header)
-        self.record = PeriodRecord(header)
         self.timed = header.times is not None and len(header.times) > 1
         self.frames = Frames(header) if self.timed and header.is_grid else None
 
     def write(self, start: int, values: np.ndarray) -> None:
-        self.record.add(start, values)
+        super().write(start, values)
         if self.frames:
             self.frames.add(start, values)
 
@@ -63,9 +58,7 @@ class HtmlWriter(nnkit.Writer):
             findings=_readable(findings.head(SHOWN_ROWS)),
             finding_count=len(findings),
             download=pages.data_url(download.getvalue(), "text/csv"),
-            sections=[
-                self._section(Maps(sheet, summary, v, self.record)) for v in summary.variables
-            ],
+            sections=list(map(self._section, self.maps(sheet, summary))),
             has_coasts=sheet.has_coasts,
             timed=self.timed,
             of_areas=bool(header.areas),

@@ -1,5 +1,6 @@
 """CF-netCDF, written a few times at once."""
 
+import math
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,6 +13,7 @@ import numpy as np
 import nnkit
 from nnkit.contracts.gridded import Header, Summary
 from nnkit.files import atomic_write
+from nnkit_plugins.writers._chunks import ChunkFile
 from nnkit_plugins.writers._cubes import (
     LEARNT,
     Slots,
@@ -23,6 +25,7 @@ from nnkit_plugins.writers._cubes import (
 )
 
 CHUNK = 1024  # values, of an array that can grow and is not a map
+MANY_VALUES = 2_000_000  # in a cube, which then repay opening it for `ChunkFile`
 
 
 @contextmanager
@@ -52,6 +55,10 @@ class NetcdfWriter(nnkit.Writer):
             for stored in stored_variables(header):
                 self._create(stored)
             on_failure.pop_all()
+        self.chunks = None
+        if len(header.shape) == 3 and len(header.layers) * math.prod(header.shape) >= MANY_VALUES:
+            self.file.close()
+            self.chunks = ChunkFile(path, self.slots, header.shape[0])
 
     def _create(self, stored: StoredVariable) -> None:
         dims = tuple(stored.sizes)
@@ -60,7 +67,8 @@ class NetcdfWriter(nnkit.Writer):
                 self.file.createDimension(name, stored.sizes[name])
         # One chunk a time, so that each is compressed once and a map is read at once.
         chunks = (*(1 for _ in dims[:-2]), *self.header.map_shape)
-        cube = {"compression": "zlib", "complevel": 1, "chunksizes": chunks, "chunk_cache": 1}
+        cube = {"compression": "zlib", "complevel": 1, "shuffle": True, "chunksizes": chunks}
+        cube |= {"chunk_cache": 1}
         options: dict[str, Any] = cube if len(dims) > 2 and self.header.is_grid else {}
         if "time" in dims and not options:  # a series: the usual chunk of one time would be tiny
             across = stored.sizes[dims[-1]] if dims[-1] != "time" else 1
@@ -76,10 +84,16 @@ class NetcdfWriter(nnkit.Writer):
 
     @_as_os_errors()
     def write(self, start: int, values: np.ndarray) -> None:
-        self.slots.fill(self.file, start, values)
+        if self.chunks:
+            self.chunks.write(start, values)
+        else:
+            self.slots.fill(self.file, start, values)
 
     @_as_os_errors()
     def finish(self, summary: Summary) -> None:
+        if self.chunks:
+            self.chunks.close()
+            self.file, self.chunks = netCDF4.Dataset(self.path, "r+"), None
         self.file.setncatts(self.header.attributes | summary.attributes)
         for name, figures in summary.layer_attributes.items():
             narrowed = {k: np.int32(v) if isinstance(v, int) else v for k, v in figures.items()}
@@ -95,7 +109,7 @@ class NetcdfWriter(nnkit.Writer):
 
     @_as_os_errors()
     def close(self) -> None:
-        self.file.close()
+        (self.chunks or self.file).close()
 
     @classmethod
     def reopen(cls, path: Path) -> Any:

@@ -2,38 +2,24 @@
 
 import math
 from functools import partial
-from pathlib import Path
-
-import numpy as np
 
 import nnkit
 from nnkit import pages
-from nnkit.contracts.gridded import Header, Summary
-from nnkit_plugins.writers._maps.panels import Maps, Panel, check_maps
-from nnkit_plugins.writers._maps.record import PeriodRecord
+from nnkit.contracts.gridded import Summary
+from nnkit_plugins.writers._maps.panels import Panel
 from nnkit_plugins.writers._maps.series import draw_series
 from nnkit_plugins.writers._maps.sheet import MapSheet
+from nnkit_plugins.writers._maps.writer import MapWriter
 
 SERIES_HEIGHT = 2.8  # inches
 
 
-class PngWriter(nnkit.Writer):
+class PngWriter(MapWriter):
     """The maps of each variable that `maps` names; of areas, with their series."""
-
-    @classmethod
-    def check(cls, header: Header) -> None:
-        check_maps(header)
-
-    def __init__(self, path: Path, header: Header) -> None:
-        super().__init__(path, header)
-        self.record = PeriodRecord(header)
-
-    def write(self, start: int, values: np.ndarray) -> None:
-        self.record.add(start, values)
 
     def finish(self, summary: Summary) -> None:
         sheet, kinds = MapSheet(self.header), self.header.maps.kinds or ["value", "exceedance"]
-        variables = [Maps(sheet, summary, one, self.record) for one in summary.variables]
+        variables = self.maps(sheet, summary)
         panels = [panel for maps in variables for kind in kinds for panel in maps.panels(kind)]
         series: list[Panel] = [
             partial(draw_series, maps) for maps in variables if self.record.has_series

@@ -11,4 +11,5 @@ record.py      what is kept of a cube as it streams past
 panels.py      each map of a variable
 series.py      the chart of areas' means
 stepper.py     the report's map that steps through the times
+writer.py      the base of both writers
 """
