@@ -5,6 +5,7 @@ import logging
 import os
 import secrets
 import shutil
+import sys
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -12,7 +13,7 @@ from pathlib import Path
 
 from nnkit.errors import InputError
 
-__all__ = ["atomic_write", "flush"]
+__all__ = ["atomic_write", "flush", "netcdf_path"]
 
 PathLike = str | os.PathLike[str]
 #: A file or a pattern such as "data/*.csv", or several.
@@ -121,11 +122,35 @@ def check_replaceable(path: PathLike, marks: Collection[str] = ()) -> None:
             raise InputError(f"cannot write {path}: something of another format has that name")
         if not (os.access(target, os.W_OK) and target.stat().st_mode & 0o222):
             raise InputError(f"cannot write {path}: it is write-protected")
+        if sys.platform == "win32" and _is_open(target.resolve()):
+            raise InputError(f"cannot write {path}: close the program or dataset that has it open")
+
+
+def _is_open(path: Path) -> bool:
+    """Windows cannot replace what is open, nor even give it its own name."""
+    try:
+        path.replace(path)
+    except PermissionError:
+        return True
+    return False
 
 
 def _is_marked(folder: Path, marks: Collection[str]) -> bool:
     marked = any((folder / mark).exists() for mark in marks)
     return marked or (folder.is_dir() and not any(folder.iterdir()))
+
+
+def netcdf_path(path: Path) -> Path:
+    """A name by which netCDF finds an existing file. On Windows that must be in ASCII."""
+    if sys.platform == "win32" and not (whole := str(path.absolute())).isascii() and path.exists():
+        import ctypes
+
+        short = ctypes.create_unicode_buffer(1 << 15)
+        ctypes.windll.kernel32.GetShortPathNameW(whole, short, len(short))
+        if not (short.value and short.value.isascii()):
+            raise InputError(f"netCDF cannot open {path} on this disk: use a path in plain ASCII")
+        return Path(short.value)
+    return path
 
 
 def protect_inputs(outputs: Iterable[PathLike], inputs: Iterable[PathLike]) -> None:

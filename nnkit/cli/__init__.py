@@ -3,8 +3,10 @@
 Command modules import the heavy libraries inside their functions, so that help stays quick.
 """
 
+import io
 import logging
 import signal
+import sys
 import warnings
 from typing import Any
 
@@ -18,6 +20,13 @@ from nnkit.errors import NnkitError, Setting, Terminated
 
 class Commands(click.Group):
     """Turns failures that users can act on into one message and a non-zero exit."""
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        # On Windows, output that goes to a file or a pipe is in a code page with few characters.
+        if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+            sys.stdout.reconfigure(errors="backslashreplace")
+        # There click would also expand patterns, even quoted ones that are an option's one value.
+        return super().main(*arguments, windows_expand_args=False, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

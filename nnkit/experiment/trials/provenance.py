@@ -1,10 +1,12 @@
 """What a result came from: content hashes, versions and hardware."""
 
+import ctypes
 import dataclasses
 import hashlib
 import json
 import os
 import platform
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,7 +17,7 @@ from pydantic import BaseModel
 
 from nnkit.contracts.validation import is_sparse
 from nnkit.host.identity import code_identity, file_hash, library_versions
-from nnkit.numerics.threads import thread_count
+from nnkit.numerics.threads import CGROUP, thread_count
 
 __all__ = ["code_identity", "digest", "file_hash", "hardware", "library_versions", "memory_bytes"]
 
@@ -64,6 +66,11 @@ def memory_bytes() -> int | None:
     sizes = []
     with suppress(AttributeError, ValueError, OSError):
         sizes.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-    with suppress(ValueError, OSError):
-        sizes.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    for limit in ("memory.max", "memory/memory.limit_in_bytes"):  # cgroup versions 2 and 1
+        with suppress(ValueError, OSError):
+            sizes.append(int((CGROUP / limit).read_text()))
+    if sys.platform == "win32":
+        kilobytes = ctypes.c_uint64()
+        if ctypes.windll.kernel32.GetPhysicallyInstalledSystemMemory(ctypes.byref(kilobytes)):
+            sizes.append(1024 * kilobytes.value)
     return min(sizes, default=None)

@@ -12,7 +12,7 @@ import numpy as np
 
 import nnkit
 from nnkit.contracts.gridded import Header, Summary
-from nnkit.files import atomic_write
+from nnkit.files import atomic_write, netcdf_path
 from nnkit_plugins.writers._chunks import ChunkFile
 from nnkit_plugins.writers._cubes import (
     LEARNT,
@@ -49,7 +49,8 @@ class NetcdfWriter(nnkit.Writer):
         super().__init__(path, header)
         self.slots = Slots.of(header)
         with ExitStack() as on_failure:
-            self.file = on_failure.enter_context(netCDF4.Dataset(path, "w"))
+            path.touch()
+            self.file = on_failure.enter_context(_open(path, "w"))
             for name, size in zip(header.dims, header.shape, strict=True):
                 self.file.createDimension(name, None if name == "time" else size)
             for stored in stored_variables(header):
@@ -115,11 +116,11 @@ class NetcdfWriter(nnkit.Writer):
     def reopen(cls, path: Path) -> Any:
         import xarray
 
-        return xarray.open_dataset(path, engine="netcdf4")
+        return xarray.open_dataset(netcdf_path(path), engine="netcdf4")
 
     @classmethod
     def recall(cls, path: Path) -> dict[str, np.ndarray]:
-        with netCDF4.Dataset(path) as file:
+        with _open(path) as file:
             file.set_auto_maskandscale(False)
             packs = file[LEARNT].variables.values() if LEARNT in file.groups else []
             return {k: v for one in packs for k, v in unpacked(one[:], one.contents).items()}
@@ -129,7 +130,7 @@ class NetcdfWriter(nnkit.Writer):
         """To a copy, because a kill while HDF5 is writing can leave a whole file unreadable."""
         with atomic_write(path) as copy, _as_os_errors():
             shutil.copyfile(path, copy)
-            with netCDF4.Dataset(copy, "r+") as cube, netCDF4.Dataset(addition) as new:
+            with _open(copy, "r+") as cube, _open(addition) as new:
                 for file in cube, new:
                     file.set_auto_maskandscale(False)
                 _add_times(cube, new)
@@ -138,6 +139,10 @@ class NetcdfWriter(nnkit.Writer):
                     cube[LEARNT][name][: len(pack)] = pack[:]
                     _update_attributes(cube[LEARNT][name], pack)
                 _update_attributes(cube, new)
+
+
+def _open(path: Path, mode: Any = "r") -> Any:
+    return netCDF4.Dataset(netcdf_path(path), mode)
 
 
 def _add_times(cube: Any, new: Any) -> None:

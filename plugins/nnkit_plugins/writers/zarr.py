@@ -43,6 +43,11 @@ class ZarrWriter(nnkit.Writer):
         super().__init__(path, header)
         self.group = require("zarr", "zarr").open_group(path, mode="w-", zarr_format=2)
         for stored in stored_variables(header):
+            if (path / stored.name).exists():
+                raise nnkit.InputError(
+                    f"rename {stored.name}: a Zarr store on this disk cannot hold two variables "
+                    "whose names differ only in case"
+                )
             _create(self.group, stored, self._chunks(stored))
 
     def _chunks(self, stored: StoredVariable) -> tuple[int, ...]:

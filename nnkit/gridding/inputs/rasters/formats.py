@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from nnkit.errors import blame, require
+from nnkit.files import netcdf_path
 from nnkit.gridding.inputs.rasters.coordinates import Assumed
 from nnkit.gridding.inputs.rasters.datasets import from_datasets
 from nnkit.gridding.inputs.rasters.geotiff import from_geotiff
@@ -84,7 +85,7 @@ def _dataset(path: Path, kind: str) -> Any:
     if kind == "zarr":
         require("zarr", "zarr")
         _refuse_pickles(path)
-    engine = "zarr" if kind == "zarr" else "netcdf4"
+    engine, path = ("zarr", path) if kind == "zarr" else ("netcdf4", netcdf_path(path))
     return xarray.open_dataset(path, engine=engine, decode_times=False, cache=False)
 
 
