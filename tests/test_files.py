@@ -100,3 +100,10 @@ def test_writers_of_one_file_take_turns(earlier, caplog):
         list(threads.map(add_a_letter, range(8)))
     assert [path.read_text() for path in earlier.parent.iterdir()] == ["earlier" + 8 * "!"]
     assert "Waiting for another run" in caplog.text
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="elsewhere an open file can be replaced")
+def test_an_open_file_is_refused_before_the_work(earlier):
+    with earlier.open(), pytest.raises(nnkit.InputError, match="has it open"):
+        atomic_write(earlier).__enter__()
+    assert [path.read_text() for path in earlier.parent.iterdir()] == ["earlier"]

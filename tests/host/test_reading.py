@@ -121,6 +121,8 @@ def test_registering_leaves_earlier_listings_alone():
 @pytest.fixture
 def piped():
     """Gives the path of a pipe that holds some text."""
+    if os.name != "posix":
+        pytest.skip("pipes have no paths here")
     ends = []
 
     def piped(text):

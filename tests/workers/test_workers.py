@@ -1,7 +1,9 @@
+import contextlib
 import itertools
 import os
 import signal
 import socket
+import subprocess
 import sys
 import time
 
@@ -27,7 +29,7 @@ def pool(request):
 
 
 def die():
-    os.kill(os.getpid(), signal.SIGKILL)
+    os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
 
 
 def test_results_come_in_order_and_items_are_drawn_lazily(pool):
@@ -147,3 +149,20 @@ def test_the_loss_of_a_cluster_is_named(lost, problem, monkeypatch):
         own.sync(own.scheduler.close if lost == "scheduler" else own.workers[0].close)
         with pytest.raises(nnkit.errors.NnkitError, match=problem):
             list(results)
+
+
+def test_a_busy_worker_does_not_outlive_a_killed_parent():
+    psutil = pytest.importorskip("psutil")
+    script = (
+        "import os, time; from nnkit import workers\n"
+        "with workers.start(jobs=2) as pool:\n"
+        "    list(pool.map(lambda _: print(os.getpid(), flush=True) or time.sleep(120), [0]))"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
+        worker = psutil.Process(int(parent.stdout.readline()))
+        worker.parent().kill()
+    deadline = time.time() + 60
+    with contextlib.suppress(psutil.NoSuchProcess):
+        while worker.status() != psutil.STATUS_ZOMBIE:
+            assert time.time() < deadline
+            time.sleep(0.05)

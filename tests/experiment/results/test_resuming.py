@@ -23,15 +23,16 @@ THREE = """
       - {model: spy, name: second, parameters: {fault: %s}}
       - {model: spy, name: third, parameters: {offset: 1}}
 """
+KILL = getattr(signal, "SIGKILL", signal.SIGTERM)  # which cannot be caught on Windows
 KILLED_RUN = """
-import itertools, os, signal, sys
+import itertools, os, sys
 from nnkit.experiment import runner
 
 run_trial, numbers = runner.run_trial, itertools.count(1)
 
 def run_or_die(*arguments):
     if next(numbers) == int(sys.argv[1]):
-        os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getpid(), int(sys.argv[2]))
     return run_trial(*arguments)
 
 runner.run_trial = run_or_die
@@ -133,8 +134,8 @@ def test_a_killed_run_ends_as_if_it_never_was(table):
         "{data: {file: t.csv, target: v}, models: adaline, seeds: 4, report: false}"
     )
     for fatal_trial, done in [(8, 7), (14, 20)]:
-        child = subprocess.run([sys.executable, "-c", KILLED_RUN, str(fatal_trial)], check=False)
-        assert child.returncode == -signal.SIGKILL
+        child = subprocess.run([sys.executable, "-c", KILLED_RUN, str(fatal_trial), str(KILL)])
+        assert child.returncode == (KILL if sys.platform == "win32" else -KILL)
         statuses = nnkit.load_results("killed").trials["status"]
         assert statuses.value_counts().to_dict() == {"ok": done, "pending": 40 - done}
     resumed, whole = nnkit.run("c.yaml", "killed"), nnkit.run("c.yaml", "whole")
@@ -152,7 +153,7 @@ def test_workers_give_the_same_metrics_though_one_is_killed(
         def _fit(self, X, Y, weights):
             if os.getpid() != parent and not marker.exists():
                 marker.touch()
-                os.kill(os.getpid(), signal.SIGKILL)
+                os.kill(os.getpid(), KILL)
 
         def _predict(self, X):
             return X[:, :1]

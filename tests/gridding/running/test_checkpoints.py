@@ -58,7 +58,7 @@ def names():
     return sorted(path.name for path in Path().iterdir())
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+@pytest.mark.parametrize("number", [s for s in signal.Signals if s.name in ("SIGKILL", "SIGTERM")])
 def test_a_killed_job_resumes_to_the_same_result(hours, made, number):
     hours.loc[70, "value"] = 95
     hours.drop(130).to_csv("hours.csv", index=False)
