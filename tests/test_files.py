@@ -17,6 +17,7 @@ def earlier(tmp_path):
     return tmp_path / "out.csv"
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="making a link needs a privilege")
 def test_a_whole_file_replaces_the_earlier_one_behind_a_link(earlier, tmp_path):
     earlier.chmod(0o640)
     mode = earlier.stat().st_mode
