@@ -94,7 +94,7 @@ class NetcdfWriter(nnkit.Writer):
     def finish(self, summary: Summary) -> None:
         if self.chunks:
             self.chunks.close()
-            self.file, self.chunks = netCDF4.Dataset(self.path, "r+"), None
+            self.file, self.chunks = _open(self.path, "r+"), None
         self.file.setncatts(self.header.attributes | summary.attributes)
         for name, figures in summary.layer_attributes.items():
             narrowed = {k: np.int32(v) if isinstance(v, int) else v for k, v in figures.items()}
