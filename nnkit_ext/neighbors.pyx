@@ -23,6 +23,7 @@ cdef extern from "neighbors.h" nogil:
         const TreeView *, const double *, Py_ssize_t, double, double *, Py_ssize_t
     )
 
+cdef double SLACK = 0.01  # of a cell: how far an even axis may be from exactly so
 cdef Py_ssize_t SWEPT_VECTORS = 32
 cdef Py_ssize_t[::1] ONLY_QUERY = np.zeros(1, np.intp)
 
@@ -197,6 +198,48 @@ cdef class Tree:
                 order[places[nodes[i]]] = i
                 places[nodes[i]] += 1
         return order
+
+
+def claim_cells(
+    const double[:, ::1] points, const double[::1] x, const double[::1] y, double radius,
+    double[:, ::1] distances, Py_ssize_t[:, ::1] rows,
+):
+    """Each point claims the (y, x) cells within `radius` that no other is nearer to.
+
+    The axes rise in even steps. Cells that stay unclaimed get row -1.
+    """
+    cdef Py_ssize_t point, i, j, left, right, width = x.shape[0], height = y.shape[0]
+    cdef double across = (width - 1) / (x[width - 1] - x[0])
+    cdef double down = (height - 1) / (y[height - 1] - y[0]) if height > 1 else 1 / radius
+    cdef double u, v, rise, square, limit = radius * radius
+    cdef bint nearer
+    with nogil:
+        for i in range(height):
+            for j in range(width):
+                distances[i, j], rows[i, j] = limit, -1
+        for point in range(points.shape[0]):
+            u, v = points[point, 0], points[point, 1]
+            if v < y[0] - radius or v > y[height - 1] + radius:
+                continue
+            left = cells_before((u - radius - x[0]) * across - SLACK, width)
+            right = cells_before((u + radius - x[0]) * across + SLACK, width)
+            for i in range(
+                cells_before((v - radius - y[0]) * down - SLACK, height),
+                cells_before((v + radius - y[0]) * down + SLACK, height),
+            ):
+                rise = (y[i] - v) * (y[i] - v)
+                for j in range(left, right):
+                    square = (x[j] - u) * (x[j] - u) + rise
+                    nearer = square < distances[i, j]
+                    rows[i, j] += (point - rows[i, j]) & -<Py_ssize_t>nearer
+                    distances[i, j] = min(square, distances[i, j])
+        for i in range(height):
+            for j in range(width):
+                distances[i, j] = sqrt(distances[i, j])
+
+
+cdef inline Py_ssize_t cells_before(double position, Py_ssize_t count) noexcept nogil:
+    return <Py_ssize_t>min(max(position + 1, 0.0), <double>count)
 
 
 cdef inline void pack(

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib.metadata import EntryPoint, EntryPoints, entry_points
+from importlib.metadata import Distribution, EntryPoint, entry_points
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -135,20 +136,32 @@ def _installed(kind: PluginKind) -> tuple[Plugin, ...]:
     entries = sorted(entry_points(group=f"nnkit.{kind}s"), key=lambda entry: entry.name)
     # A distribution parses its files again for each question, so each is asked once.
     origins = {entry.dist for entry in entries if entry.dist}
-    known = {origin: (origin.name, origin.version, origin.entry_points) for origin in origins}
+    known = {origin: _described(origin) for origin in origins}
     return tuple(_declared(kind, entry, *known[entry.dist]) for entry in entries if entry.dist)
 
 
+def _described(distribution: Distribution) -> tuple[str, str, dict[str, list[EntryPoint]]]:
+    """Its name, its version, and its entry points by their groups."""
+    metadata, groups = distribution.metadata, defaultdict(list)
+    for entry in distribution.entry_points:
+        groups[entry.group].append(entry)
+    return metadata["Name"], metadata["Version"], groups
+
+
 def _declared(
-    kind: PluginKind, entry: EntryPoint, distribution: str, version: str, others: EntryPoints
+    kind: PluginKind,
+    entry: EntryPoint,
+    distribution: str,
+    version: str,
+    others: dict[str, list[EntryPoint]],
 ) -> Plugin:
     """The plugin, with what its distribution's other entry points say of it."""
 
     def listed(group: str) -> list[str]:
-        return [other.name for other in others.select(group=f"{entry.group}.{group}")]
+        return [other.name for other in others[f"{entry.group}.{group}"]]
 
     claims = (claim.rpartition(".") for claim in listed("extensions"))  # each is NAME.EXTENSION
-    signatures = others.select(group=f"{entry.group}.signatures", name=entry.name)
+    signatures = (one for one in others[f"{entry.group}.signatures"] if one.name == entry.name)
     return Plugin(
         kind,
         entry.name,

@@ -92,11 +92,20 @@ def _fill_values(values: Array) -> NDArray[np.bool_]:
     return huge
 
 
+def _may_be_marker(values: Array, also: Sequence[float] | Array) -> bool:
+    """Whether the least or the greatest value may. If neither is, none lies outside the others."""
+    ends = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
+    usual = np.isclose(ends[:, None], [*USUAL_NUMBERS, 99, 99.9, 99.99], rtol=1e-6)
+    return bool(usual.any() or np.isin(ends, also).any() or np.abs(ends).max() > FILL_VALUE)
+
+
 def undeclared_markers(values: Array, also: Sequence[float] | Array = ()) -> NDArray[np.bool_]:
     """Usual markers, and those in `also`, that lie far outside the other values.
 
     A depth of -999 m among others stays.
     """
+    if not values.size or not _may_be_marker(values, also):
+        return np.zeros(values.shape, bool)
     suspected = looks_like_marker(values) | np.isin(values, also)
     others = values[~suspected & np.isfinite(values)]
     for nines in (99.9, 99.99, 99) if np.any(others % 1) else (99.9, 99.99):

@@ -374,5 +374,7 @@ def _words(column: pd.Series) -> pd.Series:
 
 
 def _without_words(column: pd.Series) -> pd.Series:
+    if column.dtype.kind in "iufb":
+        return column
     words = _words(column)
     return column.mask(np.isin(np.arange(len(column)), words.index)) if len(words) else column

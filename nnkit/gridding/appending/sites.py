@@ -9,6 +9,7 @@ from nnkit.gridding.appending.cube import Cube
 from nnkit.gridding.space import Space
 from nnkit.gridding.stations.history import History
 from nnkit.gridding.stations.observations import Observations, place_keys
+from nnkit.gridding.stations.places import numbered
 from nnkit.numerics.types import Indices
 
 
@@ -23,7 +24,7 @@ def with_known_sites(cube: Cube, observations: Observations, space: Space) -> Ob
     if "station" in (given := observations.sites):
         known["station"] = cube.notes["stations"]
     both = pd.concat([known, given[given.columns.intersection(known.columns)]], ignore_index=True)
-    numbers = pd.factorize(place_keys(both, space))[0]
+    numbers = pd.factorize(numbered(*place_keys(both, space))[0])[0]
     sites, numbers = both.groupby(numbers).last().reset_index(drop=True), numbers[len(known) :]
     return replace(
         observations,

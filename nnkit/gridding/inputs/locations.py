@@ -53,24 +53,29 @@ def locate(roles: Roles, crs: str | None) -> Located:
         y = table.coordinates(names.y)
     if space.geographic:
         x, y = in_degrees(x, table, names.x, "lon"), in_degrees(y, table, names.y, "lat")
-    problem = np.full(len(x), "", dtype=object)
-    problem[~np.isfinite(x + y)] = "no coordinates"
+    problems = {"no coordinates": ~np.isfinite(x + y)}
     if space.geographic:
-        problem[_placeholders(x, y)] = "the coordinates 0, 0 are far from all the others"
-        problem[impossible_longitude(x)] = "impossible longitude"
-        problem[impossible_latitude(y)] = "impossible latitude"
+        problems["the coordinates 0, 0 are far from all the others"] = _placeholders(x, y)
+        problems["impossible longitude"] = impossible_longitude(x)
+        problems["impossible latitude"] = impossible_latitude(y)
         _check_degrees(table, x, y, names)
         _remark_on_minutes(table, x, y, names)
     else:
         _remark_on_plane(roles, x, y, names, space)
-        problem[undeclared_markers(x) | undeclared_markers(y)] = "a coordinate is a marker"
+        problems["a coordinate is a marker"] = undeclared_markers(x) | undeclared_markers(y)
         x, y = x * _axis_factor(table, names.x, space), y * _axis_factor(table, names.y, space)
-    rows = pd.DataFrame({"x": x, "y": y, "problem": pd.Categorical(problem)})
+    rows = pd.DataFrame({"x": x, "y": y, "problem": _last_of(problems)})
     columns = dict(zip(space.axis_names, (names.x, names.y), strict=True))
     if name := roles.column("elevation"):
         with _blame_naming(roles, name, "elevation"):
             rows["elevation"], columns["elevation"] = _elevations(table, name), name
     return Located(rows, space, columns)
+
+
+def _last_of(problems: dict[str, np.ndarray]) -> pd.Categorical:
+    """For each row, the last problem that it has, or ""."""
+    codes = np.max([np.int8(n) * rows for n, rows in enumerate(problems.values(), 1)], axis=0)
+    return pd.Categorical.from_codes(codes, ["", *problems])
 
 
 def _blame_naming(roles: Roles, column: str, *settings: str) -> AbstractContextManager[None]:

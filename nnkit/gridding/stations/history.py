@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from nnkit.gridding.stations.places import order_if_distinct
 from nnkit.gridding.stations.variables import Variable
 from nnkit.numerics.spatial.sites import pooled
 from nnkit.numerics.types import Array, Indices
@@ -51,6 +52,8 @@ class History:
         return [reports(slice(a, b)) if b > a else None for a, b in pairwise(edges)]
 
     def where(self, kept: Any) -> Self:
+        if kept.all():
+            return self
         return replace(self, rows=self.rows[kept], values=self.values[kept], below=self.below[kept])
 
     def averaged(self, keys: np.ndarray) -> tuple[Self, Indices]:
@@ -58,6 +61,11 @@ class History:
 
         A mean of upper limits is one too. Beside a measurement, a limit counts as half of itself.
         """
+        if (order := order_if_distinct(keys)) is not None:
+            groups = np.empty_like(order)
+            groups[order] = np.arange(len(order))
+            parts = self.rows.take(order), self.values[order], self.below[order]
+            return type(self)(self.variable, *parts), groups
         _, first, groups = np.unique(keys, return_index=True, return_inverse=True)
         below = np.bincount(groups, ~self.below) == 0
         halved = self.below & ~below[groups] & (self.values[:, -1] > 0)

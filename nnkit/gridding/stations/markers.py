@@ -31,6 +31,8 @@ def find_markers(values: Array, kind: Kind, rows: pd.DataFrame, positions: Array
         repeated = repeated[repeated != 0]
     usual = undeclared_markers(values)
     found = usual | undeclared_markers(values, repeated)
+    if not found.any():
+        return found
     others = np.unique(values[~found & np.isfinite(values)])
     for value in np.unique(values[found]) if others.size else ():
         same = values == value
@@ -47,9 +49,11 @@ def _remote_repeats(values: Array, sites: np.ndarray) -> Array:
     distinct = np.unique(values[np.isfinite(values)])
     if len(distinct) < FEWEST:
         return np.empty(0)
-    low, high = np.percentile(distinct, [25, 75], method="nearest")
+    low, high = distinct[np.round((len(distinct) - 1) * np.array([0.25, 0.75])).astype(int)]
     margin = REMOTE * (high - low)
     outer = (values < low - margin) | (values > high + margin)
+    if outer.sum() < OFTEN:
+        return np.empty(0)
     counts = pd.Series(sites[outer]).groupby(values[outer]).nunique()
     shared = counts.index[counts >= OFTEN].to_numpy(float)
     others = np.setdiff1d(distinct, shared)

@@ -11,6 +11,7 @@ from nnkit.gridding.space import Space
 from nnkit.gridding.stations.colocated import without_contradicted
 from nnkit.gridding.stations.findings import Findings
 from nnkit.gridding.stations.history import History
+from nnkit.gridding.stations.places import numbered, order_if_distinct
 from nnkit.gridding.stations.rows import PlacedRows
 from nnkit.gridding.stations.screening import Screen
 from nnkit.gridding.stations.time import schedule
@@ -84,7 +85,7 @@ def observe(
         found, times, methods = _over_periods(found, rows, aggregate)
         found = without_contradicted(found, positions, mode, findings)
     reporting = np.concatenate([history.rows.index for history in found])
-    table = _site_table(rows[rows.index.isin(reporting)])
+    table = _site_table(rows[np.isin(rows.index, reporting)])
     histories = [_merged(history, table.index, findings) for history in found]
     trusted = table.index.isin(rows["site"][rows["trusted"]])
     table = table.reset_index(drop=True)
@@ -129,27 +130,31 @@ def _over_periods(
 
 def _sites(rows: pd.DataFrame, space: Space) -> tuple[np.ndarray, Array]:
     """Each row's site number, which does not depend on row order, and each site's position."""
-    numbers, places = pd.factorize(place_keys(rows, space), sort=True)
-    return numbers, space.positions(places.real, places.imag)
+    numbers, x, y = numbered(*place_keys(rows, space))
+    return numbers, space.positions(x, y)
 
 
-def place_keys(rows: pd.DataFrame, space: Space) -> np.ndarray:
-    """A complex number for each row, which is the same for the same site."""
+def place_keys(rows: pd.DataFrame, space: Space) -> tuple[Array, Array]:
+    """An x and y for each row, which are the same for the same site."""
     x, y = rows["x"].to_numpy(), rows["y"].to_numpy()
     if space.geographic:  # 350 is -10, and a pole has every longitude
         x = np.where(np.abs(y) == 90, 0, np.round(x % 360, 9) % 360)
-    return x + 1j * y
+    return x, y
 
 
 def _site_table(rows: pd.DataFrame) -> pd.DataFrame:
     summary = {"x": "first", "y": "first", "elevation": "mean", "station": "first", "remote": "all"}
-    return rows.groupby("site").agg({name: how for name, how in summary.items() if name in rows})
+    summary = {name: how for name, how in summary.items() if name in rows}
+    if (order := order_if_distinct(rows["site"].to_numpy())) is not None:
+        return rows[["site", *summary]].take(order).set_index("site")
+    return rows.groupby("site").agg(summary)
 
 
 def _merged(history: History, sites: pd.Index, findings: Findings) -> History:
     """One report for each site and time, with sites numbered as in `sites`."""
     variable = history.variable
-    rows = history.rows.assign(site=sites.get_indexer(history.rows["site"]))
+    numbers = np.bincount(sites).cumsum() - 1
+    rows = history.rows.assign(site=numbers[history.rows["site"].to_numpy()])
     keys = rows["slice"].to_numpy() * len(sites) + rows["site"].to_numpy()
     merged, groups = replace(history, rows=rows).averaged(keys)
     reason, shared = "averaged with other reports at the same place", np.bincount(groups) > 1

@@ -12,6 +12,7 @@ from nnkit.gridding.inputs.tables import announce
 from nnkit.gridding.space import Space, nearest
 from nnkit.gridding.stations import station_list
 from nnkit.gridding.stations.findings import Findings
+from nnkit.gridding.stations.places import numbered
 from nnkit.numerics.types import Array
 from nnkit.tables.clock import RowTimes, read_times
 from nnkit.tables.roles import Roles
@@ -83,10 +84,12 @@ def near_region(
 
 def _influential(x: Array, y: Array, space: Space, axes: tuple[Array, Array]) -> np.ndarray:
     """Which places are near enough to a grid to matter: overseas stations only mislead a fit."""
+    if all(a.min() <= v.min() and v.max() <= a.max() for v, a in zip((x, y), axes, strict=True)):
+        return np.ones(len(x), bool)
     lattice = np.meshgrid(*(np.linspace(axis.min(), axis.max(), 9) for axis in axes))
     outline = space.positions(*(axis.ravel() for axis in lattice))
-    places, rows = np.unique(x + 1j * y, return_inverse=True)
-    distance = nearest(outline, space.positions(places.real, places.imag))[0][:, 0]
+    rows, x, y = numbered(x, y)
+    distance = nearest(outline, space.positions(x, y))[0][:, 0]
     tenth_nearest = np.sort(distance)[:10][-1]
     extent = np.linalg.norm(np.ptp(outline, axis=0))
     return (distance <= max(extent, 10 * tenth_nearest))[rows]

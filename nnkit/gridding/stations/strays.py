@@ -9,6 +9,7 @@ import pandas as pd
 from nnkit.gridding.settings import Screening
 from nnkit.gridding.space import Space, nearest
 from nnkit.gridding.stations.findings import Findings
+from nnkit.gridding.stations.places import numbered
 from nnkit.gridding.stations.rows import PlacedRows
 from nnkit.numerics.types import Array
 
@@ -30,11 +31,10 @@ def without_strays(
     rows = placed.rows
     if mode == "off":
         return placed
-    codes, places = (rows["x"] + 1j * rows["y"]).factorize()
-    x, y = places.to_numpy().real, places.to_numpy().imag
-    if len(places) < FEWEST or not (remote := _remote(x, y, placed.space)).any():
+    codes, x, y = numbered(rows["x"].to_numpy(), rows["y"].to_numpy())
+    if len(x) < FEWEST or not (remote := _remote(x, y, placed.space)).any():
         return placed
-    reasons = np.full(len(places), "", object)
+    reasons = np.full(len(x), "", object)
     reasons[remote] = _slips_of(x, y, remote, placed.space)
     slipped = reasons != ""
     if not bounded and (remote & ~slipped).sum() <= MOST_NAMED:
@@ -52,13 +52,12 @@ def main_places(rows: pd.DataFrame) -> tuple[Array, Array]:
     """The x and y that a default grid covers: of the rows or sites that are not `remote`."""
     if "remote" in rows and not rows["remote"].all():
         rows = rows[~rows["remote"]]
-    x, y = rows[["x", "y"]].drop_duplicates().to_numpy().T
-    return x, y
+    return rows["x"].to_numpy(), rows["y"].to_numpy()
 
 
 def _remote(x: Array, y: Array, space: Space) -> np.ndarray:
     positions = space.positions(x, y)
-    distances = np.linalg.norm(positions - np.median(positions, axis=0), axis=1)
+    distances = np.sqrt(sum((axis - np.median(axis)) ** 2 for axis in positions.T))
     remote = distances > REACH * np.quantile(distances, CORE, method="lower")
     while remote.any():  # a network may thin out, but no gap in it is as wide as it is
         gaps = nearest(positions[~remote], positions[remote])[0][:, 0]

@@ -51,7 +51,7 @@ def _background_cells(
         return None
     if earlier:
         return cells_at(first.mesh, *earlier)
-    x, y = main_places(placed.rows)
+    x, y = main_places(placed.rows.drop_duplicates(["x", "y"]))
     if mask := inputs.polygons.get("mask"):
         x, y = (corners.ravel() for corners in np.meshgrid(*mask.moved_to(placed.space).extent))
     terrain = inputs.terrain.mesh if inputs.terrain else None

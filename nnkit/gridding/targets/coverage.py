@@ -15,6 +15,7 @@ from nnkit.gridding.inputs.rasters import Raster
 from nnkit.gridding.space import Places, Space, nearest
 from nnkit.gridding.targets.extent import default_reach
 from nnkit.gridding.targets.shapes import Grid, Points
+from nnkit.numerics.spatial.neighbors import NeighborIndex
 from nnkit.numerics.types import Array, Indices
 
 if TYPE_CHECKING:
@@ -101,17 +102,25 @@ def cover(
 ) -> Coverage:
     """Without `max_distance`, cells in a background's `footprint` need no station near."""
     positions, placed = targets.positions(space)
-    straight, found = nearest(network.positions, positions)
-    distance, closest = np.where(placed, space.distance(straight[:, 0]), np.nan), found[:, 0]
+    index = NeighborIndex(network.positions)
+    on_plane = isinstance(targets, Grid) and not space.geographic
+    found = index.nearest_to_cells(targets.x, targets.y) if on_plane else index.query(positions, 1)
+    straight, closest = found[0].ravel(), found[1].ravel()
+    distance = space.distance(straight)
+    distance[~placed] = np.nan
     reach, guided = max_distance or math.inf, None
     if isinstance(targets, Grid) and not (max_distance or mask):
-        reach = earlier_reach or default_reach(network.positions, targets.cell_size(space), space)
+        cell = targets.cell_size(space)
+        reach = earlier_reach or default_reach(network.positions, cell, space, index)
         guided = footprint(*targets.coordinates()) if footprint else None
-    within = _inside(mask, targets) if mask else np.ones(len(distance), bool)
-    if mask and not max_distance:
-        _check_near(mask, distance[within], network, space)
     counted = distance if guided is None else distance * ~guided
-    within[within] = _within_reach(counted[within], reach, space, targets.noun)
+    if mask:
+        within = _inside(mask, targets)
+        if not max_distance:
+            _check_near(mask, distance[within], network, space)
+        within[within] = _within_reach(counted[within], reach, space, targets.noun)
+    else:
+        within = _within_reach(counted, reach, space, targets.noun)
     elevation = _elevations(targets, network, closest, space, terrain)
     if mask and elevation is not None and np.isnan(elevation[within]).mean() <= MOST_OFF_TERRAIN:
         elevation[within] = patched(elevation[within], positions[within], network)
@@ -119,15 +128,14 @@ def cover(
     if terrain and not len(filled):
         problem = f"{terrain.name} covers no part of the grid that is near a station"
         raise InputError(problem, setting="terrain")
-    if blank := int(within.sum()) - len(filled):
+    if blank := np.count_nonzero(within) - len(filled):
         log.info("%s cells have no terrain, and stay blank.", f"{blank:,}")
-    places = Places(positions[filled], None if elevation is None else elevation[filled])
+    rows = slice(None) if len(filled) == len(within) else filled  # a slice copies nothing
+    places = Places(positions, elevation).take(rows)
     if isinstance(targets, Grid) and not space.geographic:
-        places = replace(places, axes=(targets.x, targets.y), cells=targets.transposed(filled))
-    strict, guided = bool(max_distance), None if guided is None else guided[filled]
-    return Coverage(
-        distance, elevation, reach, strict, filled, places, closest[filled], None, guided
-    )
+        places = replace(places, axes=(targets.x, targets.y), cells=targets.transposed()[rows])
+    strict, guided = bool(max_distance), None if guided is None else guided[rows]
+    return Coverage(distance, elevation, reach, strict, filled, places, closest[rows], None, guided)
 
 
 def _inside(mask: Polygons, targets: Grid | Points) -> np.ndarray:

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from nnkit.errors import InputError, Setting
-from nnkit.gridding.space import Space, nearest
+from nnkit.gridding.space import Space
+from nnkit.numerics.spatial.neighbors import NeighborIndex
 from nnkit.numerics.spatial.sphere import longitude_span
 from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Array
@@ -93,12 +94,15 @@ def _axis(low: float, high: float, step: float, snap: bool) -> Array:
     return np.round(axis, 9 - math.floor(math.log10(step))) + 0.0  # which turns -0 into 0
 
 
-def default_reach(positions: Array, cell: float, space: Space) -> float:
+def default_reach(
+    positions: Array, cell: float, space: Space, index: NeighborIndex | None = None
+) -> float:
     """How far from a report to fill: past the ordinary gaps, even where the network is sparse."""
     sample = positions[evenly(len(positions), 5000)]
-    spacing = np.quantile(nearest(positions, sample, 5)[0][:, -1], 0.95)
+    gaps, _ = (index or NeighborIndex(positions)).query(sample, min(5, len(positions)))
+    spacing = np.quantile(gaps[:, -1], 0.95)
     # Ship tracks are dense along their lines and far apart, so their spacing says too little.
-    extent = np.linalg.norm(np.ptp(positions, axis=0))
+    extent = np.linalg.norm([np.ptp(axis) for axis in positions.T])
     if not extent:
         return math.inf
     reach = space.distance(np.max([1.25 * spacing, 0.05 * extent, cell]))

@@ -55,10 +55,10 @@ class Grid:
             return _positions(*self.coordinates(), space)
         return space.positions(self.x, self.y[:, None]), np.ones(len(self.x) * len(self.y), bool)
 
-    def transposed(self, cells: Indices) -> Indices:
-        """The numbers of these cells in (x, y) order, which `predict_grid` uses."""
-        rows, columns = np.divmod(cells, len(self.x))
-        return columns * len(self.y) + rows
+    def transposed(self) -> np.ndarray:
+        """Each cell's number in (x, y) order, which `predict_grid` uses."""
+        rows, columns = (np.arange(size, dtype=np.int32) for size in self.shape)
+        return (columns * len(self.y) + rows[:, None]).ravel()
 
     def cell_size(self, space: Space) -> float:
         """The distance across the middle cell."""

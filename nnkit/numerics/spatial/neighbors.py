@@ -10,11 +10,13 @@ from nnkit.errors import InputError
 from nnkit.numerics.statistics import ceil_div
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
-from nnkit_ext.neighbors import Sink, Table, Tree
+from nnkit_ext.neighbors import Sink, Table, Tree, claim_cells
 
 SUBTREE_POINTS = 1 << 15  # one thread builds a subtree of this size in one go
 BLOCK_WORK = 1 << 29  # roughly, arithmetic operations between chances for Ctrl-C
 LARGEST_BLOCK = 1 << 16
+CLAIMED_GAPS = 1.2  # of the mean gap between points: 99% of cells have a random point so near
+CLAIMED_CELLS = 1 << 19  # in a block
 
 
 class NeighborIndex:
@@ -30,7 +32,7 @@ class NeighborIndex:
             raise InputError("a neighbour search needs a non-empty table of finite coordinates")
         self.size, self.dims = points.shape
         depth = _halvings(self.size, 16 if self.dims <= 4 else 32 if self.dims <= 12 else 128)
-        self._tree = Tree(points, depth)
+        self._points, self._tree = points, Tree(points, depth)
         top = min(_halvings(self.size, SUBTREE_POINTS), depth)
         for level in range(top + 1):
             map_blocks(partial(self._split, level, depth if level == top else level), 2**level, 1)
@@ -41,6 +43,29 @@ class NeighborIndex:
         Places that no point within `radius` can fill hold distance inf and row -1.
         """
         return tabulate(partial(self.stream, queries, k, radius=radius), len(queries), k)
+
+    def nearest_to_cells(self, x: Array, y: Array) -> tuple[Array, Indices]:
+        """The distance and row of the nearest point, as (y, x), for a grid on the plane.
+
+        Points claim the cells around them, which is quicker. Only the rest are searched for.
+        """
+        x, y = np.ascontiguousarray(x, np.float64), np.ascontiguousarray(y, np.float64)
+        distances, rows = np.empty((len(y), len(x))), np.empty((len(y), len(x)), np.intp)
+        even = _rises_evenly(x) and _rises_evenly(y)
+        radius = CLAIMED_GAPS * math.sqrt(np.ptp(x) / self.size) * math.sqrt(np.ptp(y))
+
+        def claim(start: int, stop: int) -> None:
+            block = slice(start, stop)
+            claim_cells(self._points, x, y[block], radius, distances[block], rows[block])
+
+        if even:
+            map_blocks(claim, len(y), ceil_div(CLAIMED_CELLS, len(x)))
+        else:
+            rows[:] = -1
+        i, j = np.divmod(np.flatnonzero(rows < 0), len(x))
+        found = self.query(np.column_stack([x[j], y[i]]), 1)
+        distances[i, j], rows[i, j] = (part[:, 0] for part in found)
+        return distances, rows
 
     def query_boxes(self, lower: Array, upper: Array, k: int) -> tuple[Array, Indices]:
         """Like `query`, for boxes with these corners. A point inside is at distance 0."""
@@ -96,6 +121,11 @@ def tabulate(
     distances, rows = np.empty((count, k)), np.empty((count, k), np.intp)
     stream(lambda block: Table(distances[block], rows[block]))
     return distances, rows
+
+
+def _rises_evenly(axis: Array) -> bool:
+    even, step = np.linspace(axis[0], axis[-1], len(axis), retstep=True)
+    return bool(np.abs(axis - even).max() < step / 1000)
 
 
 def _halvings(size: int, most: int) -> int:

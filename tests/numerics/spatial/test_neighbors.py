@@ -64,3 +64,15 @@ def test_bad_input_is_refused():
         NeighborIndex([[0, 0]]).query([[0]], 1)
     with pytest.raises(InputError, match="at least 1"):
         NeighborIndex([[0]]).query([[0]], 0)
+
+
+@pytest.mark.parametrize("count", [1, 40, 3000])
+@pytest.mark.parametrize("bend", [np.positive, np.flip, np.square])
+def test_cells_have_the_same_nearest_points_as_any_queries(rng, monkeypatch, count, bend):
+    monkeypatch.setattr("nnkit.numerics.spatial.neighbors.CLAIMED_CELLS", 150)
+    index = NeighborIndex(rng.normal(1, 0.4, (count, 2)))
+    x, y = np.linspace(0.2, 3, 50), bend(np.linspace(0.5, 1.5, 31))
+    distances, rows = index.nearest_to_cells(x, y)
+    expected = index.query(np.dstack(np.meshgrid(x, y)).reshape(-1, 2), 1)
+    np.testing.assert_allclose(distances.ravel(), expected[0][:, 0], rtol=1e-12)
+    np.testing.assert_array_equal(rows.ravel(), expected[1][:, 0])

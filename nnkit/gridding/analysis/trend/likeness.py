@@ -64,12 +64,18 @@ class Likeness:
         columns = []
         for one, column, quantiles in zip(self.predictors, values, self.quantiles, strict=True):
             own, given = (
-                self.series.scale.forward(part) if one.is_background else _ranks(part, quantiles)
+                self._scaled(part) if one.is_background else _ranks(part, quantiles)
                 for part in (column, one.at_stations(0)[roster.stations])
             )
             fill = HoleFiller(given[:, None], roster, self.network)
             columns.append(fill(own[:, None], places).mean)
         return replace(places, covariates=np.hstack(columns))
+
+    def _scaled(self, background: Array) -> Array:
+        """Amounts go no finer than a gauge, or their traces would seem to explain every dry one."""
+        if (scale := self.series.scale).rooted and (step := scale.step or scale.usual / 100):
+            background = np.round(background / step) * step
+        return scale.forward(background)
 
 
 def _ranks(values: Array, quantiles: Array) -> Array:
