@@ -620,7 +620,8 @@ def create(
     ----------
     centers : default 'auto'
         Where the units go. 'auto' is 'all' for quick training on up to 8,000 points with no
-        n_centers, and on more in a rough table; otherwise 'kmeans'.
+        n_centers. On more, a self-tuned fit to a table or a near-exact map takes as many of
+        them as it can solve for; any other takes 'kmeans'.
     n_centers : default None
         How many centres to place; by default, more for more samples.
     kernel : default 'auto'

@@ -14,6 +14,7 @@ from nnkit.numerics.lsq.descent import lms, train_fully
 from nnkit.numerics.lsq.design import Design, LsqSamples
 from nnkit.numerics.lsq.kriging import Kriging
 from nnkit.numerics.lsq.posterior import FreeSettings, KernelSettings
+from nnkit.numerics.lsq.thinning import Thinning, thin
 from nnkit.numerics.lsq.tuning import tune
 from nnkit.numerics.radial import RadialKernel, RadialLayer
 
@@ -28,11 +29,13 @@ __all__ = [
     "LsqSamples",
     "RadialKernel",
     "RadialLayer",
+    "Thinning",
     "diameter",
     "fit_ridge",
     "kmeans",
     "likeliest_width",
     "lms",
+    "thin",
     "threads_for",
     "train_fully",
     "tune",

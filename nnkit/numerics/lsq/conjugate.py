@@ -1,18 +1,24 @@
 """Kriging on more sites than a matrix could hold, by conjugate gradients.
 
 The kernel's products are summed afresh at each step. The preconditioner is Vecchia's (1988) sparse
-inverse: each site given its nearest earlier ones, in farthest-point order.
+inverse: each site given its nearest earlier ones, in farthest-point order. In many dimensions that
+misses the broadest shapes, so the covariance that a few sites explain is added to it.
 """
+
+from collections.abc import Callable
+from typing import Self
 
 import numpy as np
 
 from nnkit.numerics.field.hierarchy import Hierarchy, as_matrix
+from nnkit.numerics.lsq.cholesky import factor_in_place, solve_factored
 from nnkit.numerics.lsq.design import Design, tiles
+from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Array, Indices
 from nnkit.progress import track
 
-NEIGHBORS = 30
-TOLERANCE, MOST_STEPS = 0.002, 100  # the tolerance is a share of the first residual
+NEIGHBORS, BROAD = 30, 500
+TOLERANCE, MOST_STEPS = 0.1, 100  # the tolerance is a share of a site's error given its neighbours
 JITTER = 1e-10
 
 
@@ -25,23 +31,30 @@ class IterativeKriging:
         rows = self._hierarchy.earlier(slice(None), NEIGHBORS).rows
         weights, variances = self._conditionals(self._hierarchy.points, rows)
         weights = np.column_stack([np.ones(len(rows)), -weights])
-        weights /= np.sqrt(variances + self.noise[self._order])[:, None]
+        variances += self.noise[self._order]
+        weights /= np.sqrt(variances)[:, None]
+        self._usual_variance = np.median(variances)
         columns = np.column_stack([self._order, self._order[rows]])
         self._whitener = as_matrix(weights, columns, len(rows))
+
+    @classmethod
+    def with_jitter(cls, design: Design, noise: Array) -> Self:
+        return cls(design, noise)
 
     def solve(self, Y: Array) -> tuple[Array, Array]:
         """The units' weights followed by the trend's, and each output's amplitude."""
         units, weights, residual = self._design.units, np.zeros_like(Y), Y.copy()
-        direction = self._preconditioned(residual)
-        size = first = _columnwise(residual, direction)
+        preconditioned = self._preconditioner()
+        direction = preconditioned(residual)
+        size, allowed = _columnwise(residual, direction), TOLERANCE**2 * self._usual_variance
         for _ in track(range(MOST_STEPS), "Solving", MOST_STEPS):
-            if (size <= TOLERANCE**2 * first).all():
+            if (_columnwise(residual, residual) <= allowed * _columnwise(Y, weights)).all():
                 break
             pushed = units.sum(units.centers, direction) + self.noise[:, None] * direction
             stride = size / (_columnwise(direction, pushed) + 1e-300)
             weights += stride * direction
             residual -= stride * pushed
-            guess, before = self._preconditioned(residual), size
+            guess, before = preconditioned(residual), size
             size = _columnwise(residual, guess)
             direction = guess + size / (before + 1e-300) * direction
         return np.vstack([weights, np.zeros(Y.shape[1])]), np.abs(_columnwise(Y, weights)) / len(Y)
@@ -69,8 +82,22 @@ class IterativeKriging:
             covariance += errors[:, part] @ pulls.T
         return covariance
 
-    def _preconditioned(self, residual: Array) -> Array:
-        return np.ascontiguousarray(self._whitener.T @ (self._whitener @ residual))
+    def _preconditioner(self) -> Callable[[Array], Array]:
+        """The inverse of the sum of both covariances, by Woodbury's identity."""
+        design, W = self._design, self._whitener
+        sites = design.units.centers
+        few = sites[evenly(len(sites), BROAD)]
+        broad = W @ design.kernel_between(sites, few)
+        inner = design.kernel_between(few, few) + broad.T @ broad
+        inner[np.diag_indices(len(few))] *= 1 + JITTER
+        lower = factor_in_place(inner)
+
+        def preconditioned(residual: Array) -> Array:
+            white = W @ residual
+            white -= broad @ solve_factored(lower, broad.T @ white)
+            return np.ascontiguousarray(W.T @ white)
+
+        return preconditioned
 
     def _conditionals(self, Z: Array, rows: Indices) -> tuple[Array, Array]:
         """Each point's weights on these rows of the hierarchy, and its variance about their sum."""

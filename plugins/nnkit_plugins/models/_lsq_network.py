@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -18,15 +18,17 @@ from nnkit.numerics.lsq import (
     LsqSamples,
     RadialKernel,
     RadialLayer,
+    Thinning,
     fit_ridge,
     likeliest_width,
     lms,
+    thin,
     threads_for,
     train_fully,
 )
-from nnkit.numerics.spatial import Sites, distinct_sites, merged_rows, pooled, spatial_order
+from nnkit.numerics.spatial import Sites, distinct_sites, merged_rows, pooled
 from nnkit.numerics.types import Array, Indices
-from nnkit_plugins.models._lsq_parameters import LsqParameters
+from nnkit_plugins.models._lsq_parameters import LsqParameters, is_rough
 
 MARGIN = 0.25  # the default surface levels off this share of the data's extent beyond it
 MOST_DRAWN = 5000  # points at which to draw from a dense covariance
@@ -48,12 +50,12 @@ class LsqNetwork(LsqParameters):
         "noise_std_": "outputs",
     }
 
-    #: Whether conjugate gradients solved for the weights.
-    _iterated = False
+    #: Whether conjugate gradients solved for the weights, and whether some samples stood for all.
+    _iterated = _thinned = False
 
     def tuned_params(self) -> dict[str, Any]:
         self.check_fitted()
-        if self.penalties_ is None or self._iterated:
+        if self.penalties_ is None or self._iterated or self._thinned:
             return {}
         return {
             "kernel": self.kernel_,
@@ -64,7 +66,7 @@ class LsqNetwork(LsqParameters):
 
     def refit(self, y: Any) -> Self:
         self.check_fitted()
-        if self.classifies or self.penalties_ is None:
+        if self.classifies or self.penalties_ is None or self._thinned:
             raise nnkit.InputError("refit needs regression on all centres, and y shaped as before")
         values = self._replace_values(as_finite(y, "y"))
         level = self._level(values)
@@ -112,11 +114,12 @@ class LsqNetwork(LsqParameters):
         with threads_for(count):
             width = self._adopt(self._settings(centred, count, rng), samples.points)
             centred = centred.moved(centred.points @ self.stretch_)
-            if self._kriges(len(samples.points)):
-                self.centers_, self.widths_ = samples.points, np.full(count, width)
-                coefficients = self._krige(centred)
-            elif self._iterates(self.kernel_, self.smoothness_):
-                coefficients = self._iterate(width, level)
+            kernel, noise = RadialKernel(self.kernel_, self.smoothness_), self.smoothing_
+            if self._kriges(len(points)):
+                coefficients = self._krige(centred, width, rng)
+            elif self._needs_many_units(kernel, noise / self._typical_weight):
+                self._iterated = is_rough(kernel) and self.trend == "auto"
+                coefficients = self._krige(centred, width, rng)
             else:
                 coefficients = self._regress(centred, count, width, rng)
         self._keep(coefficients, level)
@@ -146,32 +149,28 @@ class LsqNetwork(LsqParameters):
         self.lowest_, self.highest_ = X.min(axis=0) - margin, X.max(axis=0) + margin
         return width
 
-    def _krige(self, samples: LsqSamples) -> Array:
-        """Solve, with more noise than was asked for only if the arithmetic needs it."""
+    def _krige(self, samples: LsqSamples, width: float, rng: np.random.Generator) -> Array:
+        """With a unit on every sample or, if they are too many, on those that stand for all."""
+        self.centers_, (_, values, weights) = self._training[0].points, samples
+        most = MOST_ITERATED if self._iterated else self._most_kriged
+        if len(values) > most:
+            self._thinning = thin(samples, most, partial(self._draft, samples.points, width), rng)
+            rows, values, weights = self._thinning[:3]
+            self.centers_, self._thinned = self.centers_[rows], True
+        self.widths_ = np.full(len(values), width)
         self._whitener: Array | None = None
         self._noise = self.smoothing_ / self._typical_weight
-        self._kriging = Kriging.with_jitter(self._design, self.smoothing_ / samples.weights)
+        self._kriging = self._solver.with_jitter(self._design, self.smoothing_ / weights)
         self.penalties_: Array | None = self._kriging.noise
-        coefficients, self._amplitude = self._kriging.solve(samples.values)
+        coefficients, self._amplitude = self._kriging.solve(values)
         return coefficients
 
-    def _iterate(self, width: float, level: Array) -> Array:
-        """Krige with a unit on every sample or, if they are too many, on each small cell."""
-        samples, sites, Y, weights = self._training
-        if (size := len(samples.points)) > MOST_ITERATED:
-            cells = np.empty(size, np.intp)
-            cells[spatial_order(self._stretched(samples.points))] = (
-                np.arange(size) * MOST_ITERATED // size
-            )
-            points, totals = pooled(samples.points, samples.weights, cells)
-            samples = LsqSamples(points, pooled(samples.values, samples.weights, cells)[0], totals)
-            self._training = samples, cells[sites], Y, weights
-        self.centers_, self.widths_ = samples.points, np.full(len(samples.points), width)
-        self._iterated, self._whitener = True, None
-        self._noise = self.smoothing_ / self._typical_weight
-        self.penalties_ = self.smoothing_ / samples.weights
-        coefficients, self._amplitude = self._kriging.solve(samples.values - level)
-        return coefficients
+    def _draft(self, Z: Array, width: float, some: LsqSamples) -> tuple[Array, Array]:
+        units = RadialLayer(RadialKernel(self.kernel_, self.smoothness_), some.points, width)
+        design = Design(units, self._degree, width)
+        kriging = self._solver.with_jitter(design, self.smoothing_ / some.weights)
+        coefficients, amplitude = kriging.solve(some.values)
+        return design.predict(Z, coefficients), amplitude * np.median(kriging.noise * some.weights)
 
     def _regress(
         self, samples: LsqSamples, count: int, width: float, rng: np.random.Generator
@@ -285,8 +284,15 @@ class LsqNetwork(LsqParameters):
     def _kriging(self) -> Kriging | IterativeKriging:
         """Too large to save, and rebuilt if a loaded model is asked for standard errors."""
         assert self.penalties_ is not None
-        solver = IterativeKriging if self._iterated else Kriging
-        return solver(self._design, self.penalties_)
+        return self._solver(self._design, self.penalties_)
+
+    @property
+    def _solver(self) -> type[Kriging | IterativeKriging]:
+        return IterativeKriging if self._iterated else Kriging
+
+    @cached_property
+    def _thinning(self) -> Thinning:
+        raise AttributeError("this needs the training samples, which are not saved: fit again")
 
     @cached_property
     def _training(self) -> tuple[LsqSamples, Indices, Array, Array | None]:
@@ -305,6 +311,13 @@ class LsqNetwork(LsqParameters):
             if self._whitener is None:
                 variance = 1 / self._kriging.precisions()[:, None]
                 residuals = self.weights_ * variance
+                if self._thinned:  # a sample that counts at a centre takes that centre out with it
+                    *_, totals, cells, shares = self._thinning
+                    shifts = (residuals - self.weights_ * self._kriging.noise[:, None])[cells]
+                    residuals = samples.values - self._predict(samples.points)
+                    residuals += shares[:, None] * shifts
+                    own_noise = self.smoothing_ * (1 / samples.weights - 1 / totals[cells])
+                    variance = variance[cells] + own_noise[:, None]
             else:
                 own = self._design.leverage(self._stretched(samples.points), self._whitener)
                 kept = np.maximum(1 - own * samples.weights, 1e-12)[:, None]

@@ -23,6 +23,7 @@ from nnkit_plugins.models._classes import CLASS_WEIGHT_DOC, ClassWeight
 from nnkit_plugins.models._scaling import SCALING_DOC
 
 ALL_UP_TO, MOST_CENTERS, MANY_CENTERS = 8000, 20_000, 2000
+NEAR_EXACT = 1e-6  # noise variance, over the kernel's
 MOST_AXES = 50  # for widths of their own by default
 MOST_INPUTS = 4000  # the widths are a square matrix of this side, which each step of a fit uses
 USUAL_NOISE, USUAL_SMOOTHNESS = 0.01, 1.25  # where a search starts
@@ -37,7 +38,8 @@ class LsqParameters(nnkit.Model):
     centers: Literal["auto", "all", "kmeans", "farthest"] = nnkit.param(
         "auto",
         f"Where the units go. 'auto' is 'all' for quick training on up to {ALL_UP_TO:,} points "
-        "with no n_centers, and on more in a rough table; otherwise 'kmeans'.",
+        "with no n_centers. On more, a self-tuned fit to a table or a near-exact map takes as many "
+        "of them as it can solve for; any other takes 'kmeans'.",
     )
     n_centers: int | None = nnkit.param(
         None, "How many centres to place; by default, more for more samples.", ge=1, le=MOST_CENTERS
@@ -113,8 +115,10 @@ class LsqParameters(nnkit.Model):
     def memory_needed(self, samples: int, features: int) -> int:
         """Roughly, the bytes that a fit takes."""
         _require_few_inputs(features)
-        matrices = 1 if self._kriges(samples) else 4
-        return 8 * (matrices * self._unit_count(samples) ** 2 + 6 * samples * (features + 2))
+        entries = (1 if self._kriges(samples) else 4) * self._unit_count(samples) ** 2
+        if self._places_freely:
+            entries = max(entries, min(samples, ALL_UP_TO) ** 2)
+        return 8 * (entries + 6 * samples * (features + 2))
 
     def _map_params(self, axes: int) -> dict[str, Any]:
         if axes > MOST_MAP_AXES:
@@ -128,10 +132,20 @@ class LsqParameters(nnkit.Model):
         """Whether so many distinct points are fitted directly, with a unit on each."""
         return self.training == "quick" and self._unit_count(points) == points
 
-    def _iterates(self, kernel: str, smoothness: float) -> bool:
-        """Whether a table too large to krige directly is too rough for few centres."""
-        free = self.changed_params().keys() <= {"scaling", "anisotropy", "random_state"}
-        return free and self.n_features_in_ > MAP_DIMS and kernel == "matern" and smoothness <= 1.5
+    @property
+    def _places_freely(self) -> bool:
+        """A stated width or smoothing is one for few centres, where the samples are many."""
+        tuned = self._width_rule == self.smoothing == "auto"
+        return tuned and self.centers == "auto" and not self.n_centers and self.training == "quick"
+
+    def _needs_many_units(self, kernel: RadialKernel, noise: float) -> bool:
+        """Whether few centres would lose what kriging gives: in a table, or on a near-exact map."""
+        exact = noise < NEAR_EXACT and not is_rough(kernel)
+        return self._places_freely and (exact or self.n_features_in_ > MAP_DIMS)
+
+    @property
+    def _most_kriged(self) -> int:
+        return ALL_UP_TO if self.centers == "auto" and not self.n_centers else MOST_CENTERS
 
     def _unit_count(self, points: int) -> int:
         """How many units there are for this many distinct points."""
@@ -207,6 +221,11 @@ class LsqParameters(nnkit.Model):
         if self.centers == "farthest":
             return samples.points[farthest_points(samples.points, count)]
         return kmeans(samples, count, np.random.default_rng(self.random_state))
+
+
+def is_rough(kernel: RadialKernel) -> bool:
+    """Whether its matrix is well enough conditioned for conjugate gradients."""
+    return kernel.name == "matern" and kernel.smoothness <= 1.5
 
 
 def _require_few_inputs(count: int) -> None:

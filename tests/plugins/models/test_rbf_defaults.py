@@ -167,3 +167,32 @@ def test_conjugate_gradients_match_kriging_in_a_rough_table(most, rng, monkeypat
     values, std = nnkit.load(tmp_path / "model").predict(Q, return_std=True)
     assert np.std(values - new) < (1.02 if most > 1500 else 1.3) * np.std(direct.predict(Q) - new)
     assert np.mean(np.abs(values - new) < 1.645 * std) > 0.8
+
+
+@pytest.mark.parametrize(
+    ("draw", "function", "noise", "gain"),
+    [
+        ("lognormal", lambda X: X[:, 0] / (1 + X[:, 1]), 0, 1.2),
+        ("normal", lambda X: X @ np.arange(5) + 0.01 * np.sin(X[:, 0]), 0, 1.2),
+        ("uniform", lambda X: np.sin(2 * X.sum(axis=1)), 0, 1.2),
+        ("uniform", lambda X: np.sin(X.sum(axis=1)), 0.05, 0.7),
+    ],
+)
+def test_more_rows_than_centres_do_a_smooth_table_no_harm(draw, function, noise, gain, monkeypatch):
+    monkeypatch.setattr("nnkit_plugins.models._lsq_parameters.ALL_UP_TO", 200)
+    monkeypatch.setattr("nnkit_plugins.models._lsq_parameters.MANY_CENTERS", 50)
+    monkeypatch.setattr("nnkit.numerics.lsq.tuning.SMALL_MATRIX", 200)
+    rng = np.random.default_rng(3)
+    X, Q = np.split(getattr(rng, draw)(size=(3000, 5)), [2000])
+    y = function(X) + rng.normal(0, noise, len(X))
+    few, many = (nnkit.create("rbf-lsq").fit(X[:rows], y[:rows]) for rows in (200, 2000))
+    before, after = (np.std(model.predict(Q) - function(Q)) for model in (few, many))
+    assert len(many.centers_) == 200
+    assert after < gain * before
+    values, std = pickle.loads(pickle.dumps(many)).predict(Q, return_std=True)
+    misses = np.abs(values - function(Q) - rng.normal(0, noise, len(Q)))
+    assert np.mean(misses < 2 * std) > 0.85
+    assert 0.5 < np.median(np.abs(many.loo_residuals_)) / np.median(misses) < 2
+    assert many.tuned_params() == {}
+    with pytest.raises(nnkit.InputError, match="all centres"):
+        many.refit(y)
