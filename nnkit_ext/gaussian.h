@@ -80,6 +80,35 @@ INLINE void AT(add_outer_products)(double down[][SIDE], double across[][SIDE], i
         }
 }
 
+/* With many outputs, SIDE points and SIDE outputs are one matrix product.
+ * `points` is (dims, SIDE), and `sums` (runs of SIDE outputs, SIDE points, SIDE). */
+KERNEL void AT(add_products)(const Selection *s, const double *points, double *sums) {
+    double down[BATCH][SIDE], across[BATCH][SIDE] __attribute__((aligned(64))) = {0};
+    const double *weights[BATCH];
+    for (ptrdiff_t first = 0; first < s->count; first += BATCH) {
+        int count = s->count - first < BATCH ? s->count - first : BATCH;
+        for (int k = 0; k < count; k++) {
+            const double *unit = s->units + s->rows[first + k] * (CENTER + s->dims + s->outputs);
+            weights[k] = unit + CENTER + s->dims;
+            for (int i = 0; i < SIDE; i += LANES) {
+                vec squared = {0};
+                for (ptrdiff_t j = 0; j < s->dims; j++) {
+                    vec offset = vload(points + j * SIDE + i) - unit[CENTER + j];
+                    squared += offset * offset;
+                }
+                vstore(&down[k][i], AT(activation)(unit, squared));
+            }
+        }
+        for (ptrdiff_t output = 0; output < s->outputs; output += SIDE) {
+            ptrdiff_t left = s->outputs - output;
+            for (int k = 0; k < count; k++)
+                if (left < SIDE) memcpy(across[k], weights[k] + output, left * sizeof(double));
+                else for (int j = 0; j < SIDE; j += LANES) vstore(&across[k][j], vload(weights[k] + output + j));
+            AT(add_outer_products)(down, across, count, sums + output * SIDE);
+        }
+    }
+}
+
 /* A Gaussian is a product over the axes, so a SIDE x SIDE tile needs only 2 SIDE exponentials.
  * The tile spans the last two axes, at `edges` (2, SIDE); `corner` fixes the others. */
 KERNEL void AT(add_on_grid)(

@@ -19,6 +19,7 @@ cdef extern from "gaussian.h" nogil:
     void add_at_points "CHOSEN(add_at_points)"(
         const Selection *, const double *, Py_ssize_t, int, double *
     )
+    void add_products "CHOSEN(add_products)"(const Selection *, const double *, double *)
     void add_on_grid "CHOSEN(add_on_grid)"(
         const Selection *, const double *, const double *, Py_ssize_t, double *
     )
@@ -78,6 +79,32 @@ cdef class Units:
                 for i in range(count):
                     for j in range(columns):
                         out[start + i, j] += sums[j * TILE + i]
+                start += count
+
+    def add_many(self, const double[:, ::1] points, double[:, ::1] out):
+        """Add sums to `out`, where outputs are many and consecutive points are close."""
+        cdef Py_ssize_t dims = self.dims, runs = (self.outputs + SIDE - 1) // SIDE
+        cdef Py_ssize_t start = 0, count, run, i, j
+        cdef Scratch rows = Scratch(self.tree.size), memory = Scratch(runs * SIDE * SIDE + 8)
+        cdef double *sums = <double *>((<size_t>memory.words + 63) // 64 * 64)
+        cdef double *row
+        cdef double[:, ::1] tile = np.zeros((dims, SIDE)), box = np.empty((2, dims))
+        cdef Selection near = self._selection(rows.words)
+        with nogil:
+            while start < points.shape[0]:
+                count = min(SIDE, points.shape[0] - start)
+                bound(&points[start, 0], count, dims, &box[0, 0], &box[1, 0])
+                near.count = self.tree.gather(&box[0, 0], &box[1, 0], 0, near.rows)
+                for i in range(count):
+                    for j in range(dims):
+                        tile[j, i] = points[start + i, j]
+                memset(sums, 0, runs * SIDE * SIDE * sizeof(double))
+                add_products(&near, &tile[0, 0], sums)
+                for i in range(count):
+                    for run in range(runs):
+                        row = &out[start + i, run * SIDE]
+                        for j in range(min(SIDE, self.outputs - run * SIDE)):
+                            row[j] += sums[(run * SIDE + i) * SIDE + j]
                 start += count
 
     def add_strip(

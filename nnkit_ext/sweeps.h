@@ -3,6 +3,7 @@
  * the units' weights and the samples' residuals. */
 #ifndef LOOPS
 typedef float eight __attribute__((vector_size(32), aligned(4)));
+enum { TOGETHER = 64 };
 
 #define LOOPS "sweeps.h"
 #include "each_level.h"
@@ -42,6 +43,22 @@ KERNEL void AT(relax)(
         AT(relax_some)(values, rows, starts, units, outputs, steps + c, weights + c, residual + c, least + c, width);
     RUNS(32) RUNS(8) RUNS(4) RUNS(2) RUNS(1)
 #undef RUNS
+}
+
+/* The same for TOGETHER outputs in single precision, where `steps` is part of `residual`. */
+KERNEL void AT(relax_together)(
+    const float *values, const int32_t *rows, const ptrdiff_t *starts, ptrdiff_t units,
+    const float *steps, float *weights, float *residual, const float *least
+) {
+    for (ptrdiff_t k = 0; k < units; k++, steps += TOGETHER, weights += TOGETHER) {
+        float step[TOGETHER];
+        for (int c = 0; c < TOGETHER; c++) step[c] = fabsf(steps[c]) > least[c] ? steps[c] : 0;
+        for (int c = 0; c < TOGETHER; c++) weights[c] += step[c];
+        for (ptrdiff_t i = starts[k], end = starts[k + 1]; i < end; i++) {
+            float *row = residual + (ptrdiff_t)rows[i] * TOGETHER, value = values[i];
+            for (int c = 0; c < TOGETHER; c++) row[c] -= step[c] * value;
+        }
+    }
 }
 
 /* Moves one unit's weight to its best value, given all the others. */

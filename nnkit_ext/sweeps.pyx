@@ -10,16 +10,23 @@ from libc.string cimport memcpy
 from nnkit_ext.vicinity cimport Vicinity
 
 cdef extern from "sweeps.h" nogil:
+    enum: TOGETHER
     ctypedef struct eight:
         pass
     void relax "CHOSEN(relax)"(
         const float *, const int32_t *, const Py_ssize_t *, Py_ssize_t, Py_ssize_t,
         const double *, double *, double *, const double *,
     )
+    void relax_together "CHOSEN(relax_together)"(
+        const float *, const int32_t *, const Py_ssize_t *, Py_ssize_t,
+        const float *, float *, float *, const float *,
+    )
     void descend "CHOSEN(descend)"(
         const float *, const int32_t *, Py_ssize_t,
         eight *, const eight *, eight *, eight *, const eight *,
     )
+
+OUTPUTS_TOGETHER = TOGETHER
 
 
 cdef class Columns:
@@ -85,6 +92,17 @@ cdef class Columns:
         with nogil:
             relax(
                 self.values, self.rows, &self.starts[0], weights.shape[0], weights.shape[1],
+                &steps[0, 0], &weights[0, 0], &residual[0, 0], &least[0],
+            )
+
+    def relax_together(
+        self, const float[:, ::1] steps, float[:, ::1] weights, float[:, ::1] residual,
+        const float[::1] least,
+    ):
+        """`relax` for exactly OUTPUTS_TOGETHER outputs, in single precision."""
+        with nogil:
+            relax_together(
+                self.values, self.rows, &self.starts[0], weights.shape[0],
                 &steps[0, 0], &weights[0, 0], &residual[0, 0], &least[0],
             )
 

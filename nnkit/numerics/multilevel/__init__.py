@@ -7,7 +7,7 @@ ones; `is_noise_free` tells which they are. A `GaussianSum` evaluates the levels
 from nnkit.numerics.multilevel.cascade import interpolate
 from nnkit.numerics.multilevel.network import GaussianLevel, GaussianSum, MultilevelFit, stack
 from nnkit.numerics.multilevel.nodes import NodeSet
-from nnkit.numerics.multilevel.noise import is_noise_free, is_smooth_across_gaps
+from nnkit.numerics.multilevel.noise import is_noise_free, is_smooth_across_gaps, plainly_exact
 from nnkit.numerics.multilevel.prefit import smooth_draft
 from nnkit.numerics.multilevel.shared import krige_together
 from nnkit.numerics.multilevel.smoothing import equivalent_penalty, smooth
@@ -27,6 +27,7 @@ __all__ = [
     "is_noise_free",
     "is_smooth_across_gaps",
     "krige_together",
+    "plainly_exact",
     "smooth",
     "smooth_draft",
     "stack",

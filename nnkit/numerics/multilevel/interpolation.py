@@ -4,19 +4,27 @@ This is phase 2 of Huan, Hien and Huynh (2007). They sweep by Jacobi's method; G
 which use each new weight at once, need fewer.
 """
 
+import math
+
 import numpy as np
 
-from nnkit.numerics.multilevel.network import FLOOR, GaussianLevel, MultilevelFit, values_at
+from nnkit.numerics.multilevel.network import (
+    FLOOR,
+    MANY_OUTPUTS,
+    GaussianLevel,
+    MultilevelFit,
+    values_at,
+)
 from nnkit.numerics.multilevel.nodes import ColumnBlocks, NodeSet
-from nnkit.numerics.threads import map_blocks
+from nnkit.numerics.threads import check_stop, map_blocks
 from nnkit.numerics.types import Array
+from nnkit_ext.sweeps import OUTPUTS_TOGETHER
 
 COARSE_SPAN = 3.2
 SMOOTH_SWEEPS, ROUGH_SWEEPS = 20, 2
 FINAL_SPAN, REFRESH = 3.6, 1e-4
 STORED_ENTRIES = 40_000_000  # of one level's matrix, or this many for each unit if that is more:
 STORED_PER_UNIT = 400
-OUTPUTS_TOGETHER = 64  # whose residuals stay in the cache from sweep to sweep
 
 
 def coarse_level(
@@ -29,12 +37,15 @@ def coarse_level(
         SMOOTH_SWEEPS if smooth else ROUGH_SWEEPS,
     )
 
-    def fit(start: int, stop: int) -> Array:
-        residual = _aligned(targets[:, start:stop])
-        return _best_of_sweeps(matrix, residual, tolerance[start:stop], sweeps)
+    weights = np.empty(targets.shape)
 
-    weights = map_blocks(fit, len(tolerance), OUTPUTS_TOGETHER)
-    return GaussianLevel(nodes.points, widths, np.hstack(weights))
+    def fit(start: int, stop: int) -> None:
+        batch = _Batch(targets[:, start:stop], tolerance[start:stop])
+        best = _best_of_sweeps(matrix, batch.residual, batch.tolerance, sweeps)
+        weights[:, start:stop] = batch.restored(best)
+
+    map_blocks(fit, len(tolerance), OUTPUTS_TOGETHER)
+    return GaussianLevel(nodes.points, widths, weights)
 
 
 def last_level(
@@ -47,12 +58,23 @@ def last_level(
     matrix, targets = _stored_matrix(nodes, widths, FINAL_SPAN), residual.copy()
     weights, history = np.zeros(residual.shape), list[float]()
     level = GaussianLevel(nodes.points, widths, weights)
+
+    def sweep(start: int, stop: int) -> list[float]:
+        batch, losses = _Batch(residual[:, start:stop], tolerance[start:stop]), list[float]()
+        left, allowed = batch.residual, batch.tolerance
+        goal = np.maximum(allowed / 2, REFRESH * np.abs(left).max(axis=0))
+        steps, least = np.zeros_like(left), allowed * (0 if jacobi else 0.25)
+        while len(history) + len(losses) < max_iter and not within(left, goal):
+            check_stop()
+            _sweep(matrix, steps, left, least, jacobi)
+            losses.append(float(batch.restored(_sizes(left)).sum()))
+        weights[:, start:stop] += batch.restored(steps)
+        return losses
+
     while len(history) < max_iter and not within(residual, tolerance):
-        left = _aligned(residual)
-        goal = np.maximum(tolerance / 2, REFRESH * np.abs(left).max(axis=0))
-        while len(history) < max_iter and not within(left, goal):
-            _sweep(matrix, weights, left, tolerance * (0 if jacobi else 0.25), jacobi)
-            history.append(float(np.abs(left).sum()))
+        parts = map_blocks(sweep, len(tolerance), OUTPUTS_TOGETHER)
+        steps = range(max(map(len, parts)))
+        history += [sum(part[min(i, len(part) - 1)] for part in parts if part) for i in steps]
         residual[:] = targets - values_at(nodes.points, [level], FLOOR * tolerance)
     return MultilevelFit([level], residual, history, within(residual, tolerance))
 
@@ -62,13 +84,37 @@ def within(residual: Array, tolerance: Array) -> bool:
     return bool(np.abs(residual[:, 0]).max() <= tolerance[0] and (abs(residual) <= tolerance).all())
 
 
-def _aligned(table: Array) -> Array:
-    """A copy that starts on a cache line, which halves the time of sweeping many outputs."""
-    store = np.empty(table.size + 8)
-    first = -store.ctypes.data % 64 // 8
-    copy = store[first : first + table.size].reshape(table.shape)
-    copy[:] = table
-    return copy
+class _Batch:
+    """A copy of some outputs' residuals, which stays in the cache from sweep to sweep.
+
+    Many are scaled, padded and swept in single precision, which is that of the stored matrix.
+    """
+
+    def __init__(self, table: Array, tolerance: Array) -> None:
+        self._count, self.tolerance = len(tolerance), tolerance
+        if self._count < MANY_OUTPUTS:
+            self._scales, self.residual = np.ones(self._count), _aligned(table.shape, np.float64)
+            self.residual[:] = table
+        else:
+            self._scales = np.maximum(np.abs(table).max(axis=0), tolerance)
+            self.residual = _aligned((len(table), OUTPUTS_TOGETHER), np.float32)
+            self.residual[:, : self._count] = table / self._scales
+            self.tolerance = np.ones(OUTPUTS_TOGETHER, np.float32)
+            self.tolerance[: self._count] = tolerance / self._scales
+
+    def restored(self, table: Array) -> Array:
+        return table[..., : self._count] * self._scales
+
+
+def _aligned(shape: tuple[int, ...], kind: type) -> Array:
+    """Zeros that start on a cache line, which halves the time of sweeping many outputs."""
+    store: Array = np.zeros(math.prod(shape) + 16, kind)
+    first = -store.ctypes.data % 64 // store.itemsize
+    return store[first : first + math.prod(shape)].reshape(shape)
+
+
+def _sizes(residual: Array) -> Array:
+    return np.einsum("ij->j", np.abs(residual))
 
 
 def _stored_matrix(nodes: NodeSet, widths: Array, span: float) -> ColumnBlocks:
@@ -82,21 +128,23 @@ def _sweep(
 ) -> None:
     steps = residual.copy() if jacobi else residual
     for units, columns in matrix:
-        columns.relax(steps[units], weights[units], residual, least)
+        relax = columns.relax if residual.dtype == np.float64 else columns.relax_together
+        relax(steps[units], weights[units], residual, least)
 
 
 def _best_of_sweeps(matrix: ColumnBlocks, residual: Array, tolerance: Array, sweeps: int) -> Array:
     """Each output's best weights that some sweeps reach. With q > 1 they need not converge."""
-    weights, best = np.zeros((2, *residual.shape))
-    least, floor = np.einsum("ij->j", np.abs(residual)), tolerance / 4
+    weights, best = np.zeros((2, *residual.shape), residual.dtype)
+    least, floor = _sizes(residual), tolerance / 4
     for _ in range(sweeps):
         _sweep(matrix, weights, residual, floor)
-        norm = np.einsum("ij->j", np.abs(residual))
+        norm = _sizes(residual)
         if (better := norm < least).all():
             best[:], least = weights, norm
             continue
         floor[(norm == least) | (norm > 10 * least)] = np.inf  # these outputs are done
-        best[:, better], least[better] = weights[:, better], norm[better]
+        np.copyto(best, weights, where=better)
+        least[better] = norm[better]
         if floor.min() == np.inf:
             break
     return best

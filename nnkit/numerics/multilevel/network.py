@@ -8,7 +8,6 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from nnkit.numerics.blas import one_blas_thread
-from nnkit.numerics.radial import RadialKernel, RadialLayer
 from nnkit.numerics.spatial.ordering import spatial_order
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
@@ -17,7 +16,7 @@ from nnkit_ext.gaussian import TILE_SIDE, Units
 FLOOR = 0.02  # terms below this share of the tolerance are cut off
 BLOCK_WORK = 1 << 23  # terms, roughly, between chances for Ctrl-C
 FEW_POINTS = 4
-MANY_OUTPUTS, PRODUCT_TILE = 32, 256
+MANY_OUTPUTS, PRODUCT_TILE = 32, 4 * TILE_SIDE
 STRIP_LENGTH = 40 * TILE_SIDE
 
 
@@ -74,7 +73,7 @@ class GaussianSum:
         reaches = np.log(np.maximum(heights, 1)) * widths**2
         table = np.column_stack([-math.log2(math.e) / widths**2, reaches, centers, weights])
         table = np.ascontiguousarray(table if reaches.all() else table[reaches > 0])
-        self.size, self._table = len(table), table
+        self.size = len(table)
         self._units = Units(table, self.dims) if self.size else None
         terms = min(self.size + 1, 300 << min(self.dims, 30))
         self._block = 64 * max(min(BLOCK_WORK // terms, 1 << 14) // 64, 1)
@@ -126,23 +125,16 @@ class GaussianSum:
         self, X: Array, rows: Indices, base: Callable[[Array], Array] | None = None
     ) -> Array:
         """With many outputs, a tile of points is one matrix product over the units in reach."""
-        sums, table = np.empty((len(X), self.outputs)), self._table
-        (rates, reaches), centers = table[:, :2].T, table[:, 2 : 2 + self.dims].copy()
-        squares = -math.log2(math.e) / rates
-        widths, floors = np.sqrt(squares), np.exp(-reaches / squares)
+        sums = np.empty((len(X), self.outputs))
 
         def add(start: int, stop: int) -> None:
             points = X[rows[start:stop]]
             part = base(points) if base else np.zeros((len(points), self.outputs))
-            gaps = centers - centers.clip(points.min(axis=0), points.max(axis=0))
-            if (near := np.flatnonzero(np.einsum("ij,ij->i", gaps, gaps) < reaches)).size:
-                layer = RadialLayer(RadialKernel("gaussian"), centers[near], widths[near])
-                units = layer.matrix(points)
-                units *= units > floors[near]
-                part += units @ table[near, 2 + self.dims :]
+            if self._units is not None:
+                self._units.add_many(points, part)
             sums[rows[start:stop]] = part
 
-        with one_blas_thread():
+        with one_blas_thread():  # set once, and not by `base` in each tile
             map_blocks(add, len(X), PRODUCT_TILE)
         return sums
 

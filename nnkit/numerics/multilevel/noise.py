@@ -54,6 +54,16 @@ def is_noise_free(
     return bool(np.concatenate(errors).mean() < smoothed.held_out_error)
 
 
+def plainly_exact(nodes: NodeSet, Y: Array, tolerance: Array) -> np.ndarray:
+    """Marks those of many outputs that one shared cascade shows to be exact and smooth."""
+    rows = nodes.patches()
+    if len(rows) < 200:
+        return np.zeros(len(tolerance), bool)
+    sample = NodeSet(nodes.points[rows])
+    orders = Cascade(sample, Y[rows], tolerance, sample.level_sizes()[:-1]).orders
+    return np.mean(orders[-2:] or [0 * tolerance], axis=0) > CLEAN_ORDER
+
+
 def is_smooth_across_gaps(nodes: NodeSet, y: Array, tolerance: float) -> bool:
     """Whether nodes as far apart as the gaps are wide predict each other well.
 

@@ -22,6 +22,7 @@ from nnkit.numerics.multilevel import (
     is_noise_free,
     is_smooth_across_gaps,
     krige_together,
+    plainly_exact,
     smooth,
     smooth_draft,
     stack,
@@ -141,7 +142,7 @@ class RBFIterative(GuidedModel):
         outputs = sorted(set(range(self.n_outputs_)).difference(*(done for done, _ in fits)))
         span = None if fits else span
         judged = span.basis if span else outputs
-        exact = [o for o in judged if self._interpolates(nodes, Y[:, o], weights, o)]
+        exact = self._interpolated(nodes, Y, weights, judged)
         if span:
             exact = list(outputs) if exact == judged else []
         noisy = [o for o in outputs if o not in exact]
@@ -209,14 +210,22 @@ class RBFIterative(GuidedModel):
         self.smoothing_[shared.outputs], self.hurst_[shared.outputs] = shared.penalties
         return [(shared.outputs, shared.fit)]
 
-    def _interpolates(self, nodes: NodeSet, y: Array, weights: Array, output: int) -> bool:
-        if self.smoothing != "auto":
-            return self.smoothing == 0
+    def _interpolated(
+        self, nodes: NodeSet, Y: Array, weights: Array, outputs: list[int]
+    ) -> list[int]:
+        """Those of these outputs that are to be taken as exact."""
+        if self.smoothing != "auto" or self.levels == 1:
+            return outputs if self.smoothing == 0 else []
         trial = nodes.size >= TRIAL_FROM or not self._follows_field
-        tolerance, hasty = self.tolerance_[output], self.n_outputs_ >= SHARED_FROM
-        if self.levels == 1 or not is_noise_free(nodes, y, weights, tolerance, trial, hasty):
-            return False
-        return not self._follows_field or is_smooth_across_gaps(nodes, y, tolerance)
+        tolerance, plain = self.tolerance_, np.zeros(self.n_outputs_, bool)
+        if (hasty := self.n_outputs_ >= SHARED_FROM) and outputs:
+            plain[outputs] = plainly_exact(nodes, Y.take(outputs, axis=1), tolerance[outputs])
+        return [
+            o
+            for o in outputs
+            if plain[o] or is_noise_free(nodes, Y[:, o], weights, tolerance[o], trial, hasty)
+            if not self._follows_field or is_smooth_across_gaps(nodes, Y[:, o], tolerance[o])
+        ]
 
     def _interpolate(self, nodes: NodeSet, Y: Array, tolerance: Array) -> MultilevelFit:
         fit = interpolate(nodes, Y, tolerance, self.levels, self.q, self.max_iter)
