@@ -187,39 +187,88 @@ KERNEL void AT(fit_spline)(const Form *f, const Work *w, int shape, ptrdiff_t te
     }
 }
 
-/* For x as (dims) vectors: the squared distance to each of (size, dims) centres, then the monomials.
- * Flags the lanes that lie on a centre. */
-KERNEL unsigned AT(measure)(const Form *f, const double *centers, const double *x, double *restrict out) {
-    vec least = vsplat(1);
-    for (ptrdiff_t j = 0; j < f->size; j++) {
-        vec square = {0};
-        for (ptrdiff_t axis = 0; axis < f->dims; axis++) {
-            vec gap = vload(x + axis * LANES) - centers[j * f->dims + axis];
-            square += gap * gap;
-        }
-        vstore(out + j * LANES, square);
-        least = vmin(least, square);
+/* The squared distances from a centre to x, which is (dims) vectors. */
+INLINE vec AT(squared)(const double *center, const double *x, ptrdiff_t dims) {
+    vec square = {0};
+    for (ptrdiff_t axis = 0; axis < dims; axis++) {
+        vec gap = vload(x + axis * LANES) - center[axis];
+        square += gap * gap;
     }
-    out += f->size * LANES;
+    return square;
+}
+
+INLINE void AT(monomials)(const Form *f, const double *x, double *restrict out) {
     vstore(out, vsplat(1));
     for (ptrdiff_t t = 1; t < f->terms; t++)
         vstore(out + t * LANES, vload(out + f->parents[t] * LANES) * vload(x + f->axes[t] * LANES));
-    return vflags(least == 0);
 }
 
-/* The units and monomials, from what `measure` gave. */
-KERNEL void AT(activate)(const Form *f, int shape, const double *measured, double *restrict out) {
-    AT(shaped)(shape, measured, out, f->size * LANES);
-    memcpy(out + f->size * LANES, measured + f->size * LANES, f->terms * sizeof(vec));
-}
-
-KERNEL void AT(weigh)(const double *units, const double *weights, ptrdiff_t count, double *out) {
+INLINE vec AT(weigh)(const double *units, const double *weights, ptrdiff_t count) {
     vec sums[4] = {0};
     ptrdiff_t j = 0;
     for (; j + 4 <= count; j += 4)
         for (int s = 0; s < 4; s++) sums[s] += weights[j + s] * vload(units + (j + s) * LANES);
     for (; j < count; j++) sums[0] += weights[j] * vload(units + j * LANES);
-    vstore(out, (sums[0] + sums[1]) + (sums[2] + sums[3]));
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+/* One output's units, summed in a single pass. `least` takes the least squared distance. */
+INLINE vec AT(fused)(int shape, ptrdiff_t dims, ptrdiff_t size, const double *centers, const double *weights,
+                     const double *x, vec *least) {
+    vec sum = {0};
+    _Pragma("GCC unroll 2") for (ptrdiff_t j = 0; j < size; j++) {
+        vec square = AT(squared)(centers + j * dims, x, dims);
+        *least = vmin(*least, square);
+        sum += weights[j] * AT(value)(shape, NULL, square);
+    }
+    return sum;
+}
+
+/* Each output's spline at x, as (outputs) vectors. Flags the lanes that lie on a centre.
+ * `scratch` holds f->terms vectors, and then f->size for the distances and for each shape. */
+KERNEL unsigned AT(spline_values)(const Form *f, const double *centers, const signed char *shapes,
+                                  const double *solutions, const double *x, double *restrict scratch,
+                                  double *restrict out) {
+    ptrdiff_t size = f->size;
+    double *squares = scratch + f->terms * LANES;
+    vec least = vsplat(1), sum = {0};
+    AT(monomials)(f, x, scratch);
+    if (f->outputs == 1) {
+#define CASE(shape)                                                                       \
+    case shape:                                                                           \
+        sum = f->dims == 2   ? AT(fused)(shape, 2, size, centers, solutions, x, &least)   \
+              : f->dims == 3 ? AT(fused)(shape, 3, size, centers, solutions, x, &least)   \
+                             : AT(fused)(shape, f->dims, size, centers, solutions, x, &least); \
+        break;
+        switch (*shapes) { CASE(LINEAR) CASE(THIN_PLATE) CASE(CUBIC) CASE(QUINTIC) }
+#undef CASE
+        vstore(out, sum + AT(weigh)(scratch, solutions + size, f->terms));
+        return vflags(least == 0);
+    }
+    for (ptrdiff_t j = 0; j < size; j++) {
+        vec square = AT(squared)(centers + j * f->dims, x, f->dims);
+        vstore(squares + j * LANES, square);
+        least = vmin(least, square);
+    }
+    unsigned ready = 0;
+    for (ptrdiff_t k = 0; k < f->outputs; k++, solutions += size + f->terms) {
+        double *units = squares + (shapes[k] + 1) * size * LANES;
+        if (!(ready >> shapes[k] & 1)) AT(shaped)(shapes[k], squares, units, size * LANES);
+        ready |= 1u << shapes[k];
+        vstore(out + k * LANES, AT(weigh)(units, solutions, size) + AT(weigh)(scratch, solutions + size, f->terms));
+    }
+    return vflags(least == 0);
+}
+
+/* One vector from these places, stored whole so that loading it does not stall. */
+KERNEL void AT(gather)(const double *from, const ptrdiff_t *places, double *out) {
+    vec v = {0};
+    for (int lane = 0; lane < LANES; lane++) v[lane] = from[places[lane]];
+    vstore(out, v);
+}
+
+KERNEL void AT(reframe)(double *x, ptrdiff_t dims, const double *origin, double scale) {
+    for (ptrdiff_t j = 0; j < dims; j++) vstore(x + j * LANES, (vload(x + j * LANES) - origin[j]) * scale);
 }
 
 /* A box's weight: a product of smooth steps, each from a face of its support through its cell's. */
@@ -235,12 +284,12 @@ KERNEL void AT(box_weight)(const double *cell, const double *support, ptrdiff_t 
     vstore(out, weight);
 }
 
-/* Flags the lanes of x that are beyond a facet: a unit normal and then its distance, nearest first. */
+/* Flags the lanes of x that are not finite, or beyond a facet: a unit normal and then its distance, nearest first. */
 KERNEL unsigned AT(beyond)(const double *facets, ptrdiff_t count, ptrdiff_t dims, const double *x) {
     vec square = {0};
-    unsigned out = 0;
     for (ptrdiff_t axis = 0; axis < dims; axis++) square += vload(x + axis * LANES) * vload(x + axis * LANES);
     vec radius = vsqrt(square);
+    unsigned out = ~vflags(radius < INFINITY);
     for (; count-- && vflags(radius > facets[dims]) & ~out; facets += dims + 1) {
         vec height = {0};
         for (ptrdiff_t axis = 0; axis < dims; axis++) height += facets[axis] * vload(x + axis * LANES);

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from libc.stdlib cimport free, malloc
+
 cdef extern from "splines.h" nogil:
     enum:
         BAND, MAX_LANES, QUINTIC
@@ -23,9 +25,12 @@ cdef extern from "splines.h" nogil:
     void fit_spline "CHOSEN(fit_spline)"(
         const Form *, const Work *, int, Py_ssize_t, double, Py_ssize_t, double *, double *
     )
-    unsigned measure "CHOSEN(measure)"(const Form *, const double *, const double *, double *)
-    void activate "CHOSEN(activate)"(const Form *, int, const double *, double *)
-    void weigh "CHOSEN(weigh)"(const double *, const double *, Py_ssize_t, double *)
+    unsigned spline_values "CHOSEN(spline_values)"(
+        const Form *, const double *, const signed char *, const double *, const double *,
+        double *, double *,
+    )
+    void gather "CHOSEN(gather)"(const double *, const Py_ssize_t *, double *)
+    void reframe "CHOSEN(reframe)"(double *, Py_ssize_t, const double *, double)
     void box_weight "CHOSEN(box_weight)"(
         const double *, const double *, Py_ssize_t, const double *, double *
     )
@@ -102,116 +107,150 @@ cdef void load(
 
 
 cdef class Blend:
-    """The blend of all patches at some points. They go down the tree together, in place."""
+    """The blend of all patches at some points, which go down the tree together."""
 
-    cdef const double[:, ::1] queries, frames
+    cdef const double[:, ::1] frames, values
     cdef const double[:, :, ::1] cells, supports, centers, solutions
     cdef const Py_ssize_t[::1] links, axes
     cdef const Py_ssize_t[:, ::1] members, recipe
     cdef const signed char[:, ::1] shapes
-    cdef double[:, ::1] out
+    cdef double[:, ::1] queries, out
+    cdef const double[::1] spread
     cdef double[::1] totals, memory
     cdef Py_ssize_t[::1] hits
     cdef Form form
 
-    def __init__(self, boxes, patches, recipe):
+    def __init__(self, boxes, patches, recipe, values, spread):
+        """The patches were fitted to the nodes' `values` over `spread`."""
         self.cells, self.supports = boxes.cells, boxes.supports
         self.links, self.axes, self.recipe = boxes.links, boxes.axes, recipe
         self.members, self.frames, self.centers, self.shapes, self.solutions = patches
+        self.values, self.spread = values, spread
         self.form = Form(
             self.centers.shape[1], self.centers.shape[2], self.shapes.shape[1],
             self.recipe.shape[1], &self.recipe[0, 0], &self.recipe[1, 0],
         )
-        cdef Py_ssize_t vectors = (QUINTIC + 2) * self.solutions.shape[2] + self.form.dims + 1
-        self.memory = np.empty(MAX_LANES * vectors)
+        cdef Py_ssize_t vectors = (QUINTIC + 2) * self.solutions.shape[2] + self.form.outputs
+        self.memory = np.empty(MAX_LANES * (vectors + self.form.dims + 1))
 
-    def evaluate(self, const double[:, ::1] queries, double[:, ::1] out):
-        """Add the blend to `out`, which is zero. Returns the node that each query is on, or -1."""
-        cdef Py_ssize_t i, k, count = queries.shape[0]
-        cdef Py_ssize_t[::1] rows = np.arange(count, dtype=np.intp)
-        hits = np.full(count, -1, np.intp)
-        self.queries, self.out, self.totals, self.hits = queries, out, np.zeros(count), hits
+    def evaluate(
+        self, const double[:, ::1] points, const double[::1] middle, double scale,
+        const Py_ssize_t[::1] rows, double[:, ::1] out,
+    ):
+        """Add to these rows of `out`, which are zero, the blend at (points - middle) * scale."""
+        cdef Py_ssize_t i, j, row, count = points.shape[0], outputs = self.form.outputs
+        cdef double[:, ::1] queries = np.empty((self.form.dims, count))
+        cdef double[::1] totals = np.zeros(count)
+        cdef Py_ssize_t[::1] hits = np.full(count, -1, np.intp)
+        cdef const double[::1] spread = self.spread
+        cdef double share
+        self.queries, self.out, self.totals, self.hits = queries, out, totals, hits
         with nogil:
-            self._descend(0, &rows[0], count)
-            for i in range(count):
-                for k in range(out.shape[1]):
-                    out[i, k] /= self.totals[i]
-        return hits
+            for j in range(queries.shape[0]):
+                for i in range(count):
+                    queries[j, i] = (points[i, j] - middle[j]) * scale
+            if rows.shape[0]:
+                self._descend(0, &rows[0], rows.shape[0])
+            for i in range(rows.shape[0]):
+                row = rows[i]
+                share = 1 / totals[row]
+                out[row, 0] *= share * spread[0]
+                for j in range(1, outputs):
+                    out[row, j] *= share * spread[j]
+                if hits[row] >= 0:
+                    for j in range(outputs):
+                        out[row, j] = self.values[hits[row], j]
 
-    cdef void _descend(self, Py_ssize_t node, Py_ssize_t *rows, Py_ssize_t count) noexcept nogil:
-        cdef Py_ssize_t i, child, held, axis = self.axes[node], lanes = lane_count()
-        cdef double x, low, high
-        if self.links[node] < 0:
+    cdef int _descend(
+        self, Py_ssize_t node, const Py_ssize_t *rows, Py_ssize_t count
+    ) except -1 nogil:
+        cdef Py_ssize_t i, row, lanes = lane_count(), child = self.links[node]
+        if child < 0 or not count:
             for i in range((count + lanes - 1) // lanes):
                 self._add_patch(node, rows + i * lanes, min(lanes, count - i * lanes), lanes)
-            return
-        for child in range(self.links[node], self.links[node] + 2):
-            held, low, high = 0, self.supports[child, 0, axis], self.supports[child, 1, axis]
-            for i in range(count):
-                x = self.queries[rows[i], axis]
-                rows[held], rows[i] = rows[i], rows[held]
-                held += (x > low) & (x < high)
-            if held:
-                self._descend(child, rows, held)
+            return 0
+        cdef Py_ssize_t axis = self.axes[node], lower = 0, upper = 0
+        cdef const double *column = &self.queries[axis, 0]
+        cdef double x, a = self.supports[child, 0, axis], b = self.supports[child, 1, axis]
+        cdef double c = self.supports[child + 1, 0, axis], d = self.supports[child + 1, 1, axis]
+        cdef Py_ssize_t *held = <Py_ssize_t *>malloc(2 * count * sizeof(Py_ssize_t))
+        if not held:
+            with gil:
+                raise MemoryError
+        for i in range(count):
+            row = rows[i]
+            x = column[row]
+            held[lower] = held[count + upper] = row
+            lower += (x > a) & (x < b)
+            upper += (x > c) & (x < d)
+        try:
+            self._descend(child, held, lower)
+            self._descend(child + 1, held + count, upper)
+        finally:
+            free(held)
+        return 0
 
     cdef void _add_patch(
         self, Py_ssize_t node, const Py_ssize_t *rows, Py_ssize_t used, Py_ssize_t lanes
     ) noexcept nogil:
         cdef Py_ssize_t patch = ~self.links[node], dims = self.form.dims, j, k, lane
-        cdef Py_ssize_t count = self.solutions.shape[2]
+        cdef Py_ssize_t outputs = self.form.outputs
         cdef double *x = aligned(&self.memory[0])
-        cdef double *measured = x + dims * lanes
-        cdef double *units
+        cdef double *sums = x + dims * lanes
+        cdef double *out = &self.out[0, 0]
+        cdef double *totals = &self.totals[0]
         cdef double weights[MAX_LANES]
-        cdef double sums[MAX_LANES]
-        cdef unsigned on_node, ready = 0
-        cdef int shape
-        gather(&self.queries[0, 0], dims, rows, used, lanes, x)
+        cdef Py_ssize_t own[MAX_LANES]
+        for lane in range(MAX_LANES):  # the last point fills the spare lanes
+            own[lane] = rows[min(lane, used - 1)]
+        for j in range(dims):
+            gather(&self.queries[j, 0], own, x + j * lanes)
         box_weight(&self.cells[node, 0, 0], &self.supports[node, 0, 0], dims, x, weights)
-        for j in range(dims):
-            for lane in range(j * lanes, (j + 1) * lanes):
-                x[lane] = (x[lane] - self.frames[patch, j]) * self.frames[patch, dims]
-        on_node = measure(&self.form, &self.centers[patch, 0, 0], x, measured)
+        reframe(x, dims, &self.frames[patch, 0], self.frames[patch, dims])
+        cdef unsigned on_node = spline_values(
+            &self.form, &self.centers[patch, 0, 0], &self.shapes[patch, 0],
+            &self.solutions[patch, 0, 0], x, sums + outputs * lanes, sums,
+        )
         for lane in range(used):
-            self.totals[rows[lane]] += weights[lane]
+            totals[own[lane]] += weights[lane]
+            out[own[lane] * outputs] += weights[lane] * sums[lane]
+        for lane in range(used if outputs > 1 else 0):
+            for k in range(1, outputs):
+                out[own[lane] * outputs + k] += weights[lane] * sums[k * lanes + lane]
+        for lane in range(used if on_node else 0):
             for j in range(self.form.size if on_node >> lane & 1 else 0):
-                if measured[j * lanes + lane] == 0:
+                if coincide(&self.centers[patch, j, 0], x + lane, dims, lanes):
                     self.hits[rows[lane]] = self.members[patch, j]
-        for k in range(self.form.outputs):
-            shape = self.shapes[patch, k]
-            units = measured + (shape + 1) * count * lanes
-            if not ready >> shape & 1:
-                activate(&self.form, shape, measured, units)
-                ready |= 1 << shape
-            weigh(units, &self.solutions[patch, k, 0], count, sums)
-            for lane in range(used):
-                self.out[rows[lane], k] += weights[lane] * sums[lane]
 
 
-cdef inline void gather(
-    const double *points, Py_ssize_t dims, const Py_ssize_t *rows, Py_ssize_t used,
-    Py_ssize_t lanes, double *x,
+cdef inline bint coincide(
+    const double *center, const double *x, Py_ssize_t dims, Py_ssize_t lanes
 ) noexcept nogil:
-    """A point in each lane. The last one fills those that are spare."""
-    cdef Py_ssize_t j, lane
-    for lane in range(lanes):
-        for j in range(dims):
-            x[j * lanes + lane] = points[rows[min(lane, used - 1)] * dims + j]
+    cdef Py_ssize_t j
+    for j in range(dims):
+        if center[j] != x[j * lanes]:
+            return False
+    return True
 
 
-def within(const double[:, ::1] facets, const double[:, ::1] points):
-    """Marks the points that are beyond no facet: a unit normal and a distance, nearest first."""
+def within(const double[:, ::1] facets, const double[:, ::1] frame, const double[:, ::1] points):
+    """The rows of (points - frame[0]) * frame[1] that `beyond` does not flag."""
     cdef Py_ssize_t count = points.shape[0], dims = points.shape[1], lanes = lane_count()
-    cdef Py_ssize_t group, lane, used
-    cdef Py_ssize_t[::1] rows = np.arange(lanes, dtype=np.intp)
+    cdef Py_ssize_t group, j, lane, used, found = 0
+    cdef Py_ssize_t own[MAX_LANES]
+    cdef Py_ssize_t[::1] rows = np.empty(count, np.intp)
     cdef double[::1] x = np.empty(dims * lanes)
-    cdef unsigned char[::1] marks = np.empty(count, np.uint8)
     cdef unsigned flags
     with nogil:
         for group in range((count + lanes - 1) // lanes):
             used = min(lanes, count - group * lanes)
-            gather(&points[group * lanes, 0], dims, &rows[0], used, lanes, &x[0])
+            for lane in range(MAX_LANES):
+                own[lane] = min(lane, used - 1) * dims
+            for j in range(dims):
+                gather(&points[group * lanes, j], own, &x[j * lanes])
+                reframe(&x[j * lanes], 1, &frame[0, j], frame[1, j])
             flags = beyond(&facets[0, 0], facets.shape[0], dims, &x[0])
             for lane in range(used):
-                marks[group * lanes + lane] = not flags >> lane & 1
-    return np.asarray(marks).view(bool)
+                rows[found] = group * lanes + lane
+                found += not flags >> lane & 1
+    return np.asarray(rows[:found])

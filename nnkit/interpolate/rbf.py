@@ -14,6 +14,7 @@ from nnkit.numerics.splines import (
     DenseSpline,
     NearestSpline,
     SplineForm,
+    SplineNetwork,
     exact_spline,
     monomial_powers,
 )
@@ -111,9 +112,13 @@ class RBFInterpolator:
 
     def _chunk_evaluator(self, X: Array, memory_budget: int = 1 << 23) -> Array:
         """In runs of queries whose working arrays hold about so many numbers each."""
-        out = np.full((len(X), self.d.shape[1]), np.nan)
         held = self.neighbors or 0 if isinstance(self._spline, NearestSpline) else 0
-        step = memory_budget // (held + len(self.powers) + X.shape[1] + out.shape[1]) + 1
+        step = memory_budget // (held + len(self.powers) + X.shape[1] + self.d.shape[1]) + 1
+        if isinstance(self._spline, SplineNetwork):  # which works in blocks of its own
+            step = memory_budget // X.shape[1] + 1
+        if 0 < len(X) <= step and np.isfinite(X).all():
+            return self._spline(X)
+        out = np.full((len(X), self.d.shape[1]), np.nan)
         for start in range(0, len(X), step):
             rows = usable_rows(part := X[start : start + step])
             if len(part := part[rows]):

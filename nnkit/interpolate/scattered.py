@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from nnkit.errors import InputError
-from nnkit.interpolate.arrays import as_columns, as_points, require_finite, usable_rows
+from nnkit.interpolate.arrays import as_columns, as_points, require_finite
 from nnkit.numerics.spatial import NeighborIndex
-from nnkit.numerics.splines import SplineNetwork, within_hull
+from nnkit.numerics.splines import Hull, SplineNetwork
 from nnkit.numerics.types import Array
 
 TIED = 1e-7  # distances that differ by a smaller share may be ranked either way
@@ -65,14 +65,9 @@ def griddata(
 
 
 def _by_splines(nodes: Array, values: np.ndarray, X: Array, fill_value: Any) -> np.ndarray:
-    inside, rows = np.zeros(len(X), bool), usable_rows(X)
-    inside[rows] = within_hull(nodes, X[rows])
     kind = np.complex128 if np.iscomplexobj(values) else np.float64
-    found = SplineNetwork(nodes, as_columns(values), extends=False)(X.compress(inside, axis=0))
-    found = found.view(kind)
-    out = np.full((len(X), found.shape[1]), kind(fill_value))
-    out[np.flatnonzero(inside)] = found
-    return out
+    hull, fill = Hull(nodes), np.full(values[0].size, kind(fill_value)).view(np.float64)
+    return SplineNetwork(nodes, as_columns(values), extends=False).within(hull, X, fill).view(kind)
 
 
 def _nearest(nodes: Array, values: np.ndarray, X: Array) -> np.ndarray:

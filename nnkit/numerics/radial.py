@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from nnkit.errors import InputError, suggestion
+from nnkit.numerics.blas import one_blas_thread
 from nnkit.numerics.statistics import ceil_div
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array
@@ -16,6 +17,7 @@ KERNEL_NAMES = get_args(KernelName)
 #: Every kernel, in the order of radial.h.
 SHAPES = (*KERNEL_NAMES, "linear", "quintic", "inverse-multiquadric", "inverse-quadratic")
 BLOCK_TERMS = 1 << 20
+MANY_OUTPUTS = 24  # from which a matrix product is quicker than a sum for each
 
 
 class RadialKernel(NamedTuple):
@@ -67,6 +69,8 @@ class RadialLayer:
 
     def sum(self, X: Array, weights: Array) -> Array:
         """`matrix(X) @ weights` without the matrix, for weights (units, outputs)."""
+        if weights.ndim == 2 and len(weights) == self.count and weights.shape[1] >= MANY_OUTPUTS:
+            return self._products(X, weights)
         packed = self._pack(weights)
         out = np.zeros((len(X), len(packed)))
         return self._fill(out, X, lambda points, rows: self._layer.sum(packed, points, rows))
@@ -76,6 +80,15 @@ class RadialLayer:
         packed = self._pack(weights)
         out = np.zeros((len(X), len(packed), self.dimensions))
         return self._fill(out, X, lambda points, rows: self._layer.gradient(packed, points, rows))
+
+    def _products(self, X: Array, weights: Array) -> Array:
+        def multiply(points: Array, rows: Array) -> None:
+            units = np.empty((len(points), self.count))
+            self._layer.matrix(points, False, units)
+            np.matmul(units, weights, out=rows)
+
+        with one_blas_thread():
+            return self._fill(np.empty((len(X), weights.shape[1])), X, multiply)
 
     def _native(self, name: str, polynomial: tuple[float, float, float]) -> radial.Layer:
         return radial.Layer(SHAPES.index(name), polynomial, self._packed, self.count)

@@ -6,16 +6,16 @@ A `SplineNetwork` blends small splines, each with the kernel that suits its plac
 
 from nnkit.numerics.splines.dense import DenseSpline, NearestSpline, SplineForm
 from nnkit.numerics.splines.exact import exact_spline
-from nnkit.numerics.splines.hull import within_hull
+from nnkit.numerics.splines.hull import Hull
 from nnkit.numerics.splines.monomials import monomial_powers
 from nnkit.numerics.splines.network import SplineNetwork
 
 __all__ = [
     "DenseSpline",
+    "Hull",
     "NearestSpline",
     "SplineForm",
     "SplineNetwork",
     "exact_spline",
     "monomial_powers",
-    "within_hull",
 ]

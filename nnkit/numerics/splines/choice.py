@@ -72,11 +72,16 @@ class KernelChoice:
 
     def _try_smoother(self, kernel: str) -> None:
         solutions, scores = self._fit(kernel, slice(None))
-        gains = np.nan_to_num(self._scores - scores, nan=np.inf)
-        better = (gains[..., ERROR] > SMOOTHER) & (gains[..., VARIANCE] > SMOOTHER)
+        gains = self._scores - scores  # NaN, where the earlier fit broke down, counts as a gain
+        better = ~((gains[..., ERROR] <= SMOOTHER) | (gains[..., VARIANCE] <= SMOOTHER))
         better &= (scores[..., MISS] <= TOLERANCE) & (scores[..., TREND] > DETERMINED)
-        self._scores[better] = scores[better]
-        self._keep(kernel, better, solutions[better])
+        np.copyto(self._scores, scores, where=better[..., None])
+        if 2 * np.count_nonzero(better) > better.size:  # copy the fewer
+            solutions[~better] = self.patches.solutions[~better]
+            self.patches = self.patches._replace(solutions=solutions)
+            self.patches.shapes[better] = SHAPES.index(kernel)
+        else:
+            self._keep(kernel, better, solutions[better])
 
     def _try_linear(self, rough: bool) -> None:
         taken = ~(self._scores[..., MISS] <= TOLERANCE)

@@ -20,6 +20,7 @@ from nnkit.numerics.splines.choice import (
     trend_recipe,
 )
 from nnkit.numerics.splines.dense import DenseSpline, SplineForm
+from nnkit.numerics.splines.hull import Hull
 from nnkit.numerics.splines.members import spline_members
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
@@ -33,13 +34,13 @@ FAR_NODES = 4  # times a patch's
 #: Between these distances from the nodes' box, in its own spacings, the far spline takes over.
 NEAR, FAR = 0.3, 1.5
 WIDEST_SPACING, APART = 0.12, 1e-5  # of the box's longest side
-BLOCK_WORK, BLOCK_QUERIES = 1 << 27, 1 << 15
+LEAST_WORK, MOST_WORK, LEAST_QUERIES, MOST_QUERIES = 1 << 23, 1 << 27, 1 << 13, 1 << 16  # a block's
 
 
 class SplineNetwork:
     """Through (nodes, outputs) values, with a trend of at least this degree, which is 1 or more.
 
-    Repeated points take their mean. Unless it `extends`, it is meant only for the nodes' hull.
+    Repeated points take their mean. Unless it `extends`, it is meant only for `within`.
     """
 
     def __init__(self, points: Array, values: Array, degree: int = 1, extends: bool = True) -> None:
@@ -61,15 +62,19 @@ class SplineNetwork:
         self._patches = self._fit(members)
 
     def __call__(self, X: Array) -> Array:
-        X = self._scaled(X)
-        if not self._extends or not (shares := self._far_shares(X)).any():
+        if not (shares := self._far_shares(Z := self._scaled(X))).any():
             return self._blend(X)
-        out, far = self._blend(X.clip(-1, 1)), shares > 0
-        out[far] += shares[far, None] * (self._far_spline(X[far]) - out[far])
+        reach, far = self._middle + [[-self._extent], [self._extent]], np.flatnonzero(shares)
+        out = self._blend(X.clip(*reach))
+        out[far] += shares[far, None] * (self._far_spline(Z[far]) - out[far])
         return out
 
+    def within(self, hull: Hull, X: Array, fill: Array) -> Array:
+        """The values within the nodes' hull, and `fill` for each output elsewhere."""
+        return self._blend(X, hull, fill)
+
     def _scaled(self, X: Array) -> Array:
-        return np.ascontiguousarray((X - self._middle) / self._extent)
+        return np.ascontiguousarray((X - self._middle) * (1 / self._extent))
 
     def _divide(self, hierarchy: Hierarchy) -> tuple[OverlappingBoxes, Indices]:
         """The boxes, and the nodes of each from coarse to fine."""
@@ -90,21 +95,29 @@ class SplineNetwork:
             rows, rough = members[start:stop], not self._extends
             return KernelChoice(self._points, values, rows, self._degree, rough).patches
 
-        block = BLOCK_WORK // (size**2 * (size + 6 * values.shape[1])) + 1
+        each = size**2 * (size + 6 * values.shape[1])
+        block = min(max(LEAST_WORK, each * len(members) // 8), MOST_WORK) // each + 1
         parts = map_blocks(fit, len(members), block)
         return SplinePatches(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _blend(self, X: Array) -> Array:
-        out = np.zeros((len(X), self._values.shape[1]))
-        recipe = trend_recipe(X.shape[1], self._degree)
+    def _blend(self, X: Array, hull: Hull | None = None, fill: Array | float = 0.0) -> Array:
+        X, out = np.ascontiguousarray(X), np.empty((len(X), self._values.shape[1]))
+        fitted = self._patches, trend_recipe(X.shape[1], self._degree), self._values, self._spread
 
         def blend(start: int, stop: int) -> None:
-            part = out[start:stop]
-            nodes = Blend(self._boxes, self._patches, recipe).evaluate(X[start:stop], part)
-            part *= self._spread
-            part[nodes >= 0] = self._values[nodes[nodes >= 0]]
+            points, part = X[start:stop], out[start:stop]
+            rows = hull.rows_within(points) if hull else np.arange(len(points))
+            part.fill(0)
+            Blend(self._boxes, *fitted).evaluate(points, self._middle, 1 / self._extent, rows, part)
+            if len(rows) < len(points):
+                outside = np.ones(len(points), bool)
+                outside[rows] = False
+                part[np.flatnonzero(outside)] = fill
 
-        map_blocks(blend, len(X), BLOCK_QUERIES // (1 + out.shape[1] // 32) + 1)
+        # Scattered queries fill a vector's lanes only if a block has several for each patch.
+        block = min(max(LEAST_QUERIES, 16 * len(self._patches.frames)), MOST_QUERIES)
+        block = min(block // (1 + out.shape[1] // 32), MOST_WORK // (hull.facets.size if hull else 1))
+        map_blocks(blend, len(X), block + 8)
         return out
 
     def _far_shares(self, X: Array) -> Array:
