@@ -139,6 +139,45 @@ KERNEL void AT(radial_sum)(
     }
 }
 
+/* Point x with weight `own` meets the units from `first` on: it returns their sum, and adds itself to
+ * theirs, except in the first vector. That holds x's own unit, so its pairs are met from both sides. */
+INLINE double AT(meet)(const Units *u, int shape, ptrdiff_t dimensions, const double *x, double own,
+                       ptrdiff_t first, const double *weights, double *restrict sums) {
+    const double *centers = u->centers;
+    vec total = {0};
+    _Pragma("GCC unroll 2") for (ptrdiff_t j = first, padded = u->padded; j < padded; j += LANES) {
+        vec q = {0};
+        for (ptrdiff_t axis = 0; axis < dimensions; axis++) {
+            vec gap = x[axis] - vload(centers + axis * padded + j);
+            q += gap * gap;
+        }
+        vec value = AT(value)(shape, NULL, q);
+        total += value * vload(weights + j);
+        if (j > first) vstore(sums + j, vload(sums + j) + own * value);
+    }
+    return vsum(total);
+}
+
+/* A share of the product of `weights` and the matrix of polyharmonic units of width 1 at their own centres:
+ * that of rows [start, stop) right of the diagonal, and of their mirror image. */
+KERNEL void AT(radial_square)(
+    const Units *u, const double *weights, const double *points, ptrdiff_t start, ptrdiff_t stop, double *sums) {
+    for (ptrdiff_t i = start; i < stop; i++) {
+        ptrdiff_t first = i / LANES * LANES, d = u->dimensions;
+        const double *x = points + i * d;
+        double total = 0;
+#define CASE(shape)                                                                            \
+    case shape:                                                                                \
+        total = d == 2   ? AT(meet)(u, shape, 2, x, weights[i], first, weights, sums)          \
+                : d == 3 ? AT(meet)(u, shape, 3, x, weights[i], first, weights, sums)          \
+                         : AT(meet)(u, shape, d, x, weights[i], first, weights, sums);         \
+        break;
+        switch (u->shape) { CASE(LINEAR) CASE(THIN_PLATE) CASE(CUBIC) CASE(QUINTIC) }
+#undef CASE
+        sums[i] += total;
+    }
+}
+
 /* out[i, k, axis] += the derivative of that sum along the axis. */
 KERNEL void AT(radial_gradient)(
     const Units *u, const double *weights, ptrdiff_t outputs, const double *points, ptrdiff_t n, double *out) {

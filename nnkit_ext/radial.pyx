@@ -20,6 +20,9 @@ cdef extern from *:
     void radial_sum "CHOSEN(radial_sum)"(
         const Units *, const double *, Py_ssize_t, const double *, Py_ssize_t, double *
     ) noexcept nogil
+    void radial_square "CHOSEN(radial_square)"(
+        const Units *, const double *, const double *, Py_ssize_t, Py_ssize_t, double *
+    ) noexcept nogil
     void radial_gradient "CHOSEN(radial_gradient)"(
         const Units *, const double *, Py_ssize_t, const double *, Py_ssize_t, double *
     ) noexcept nogil
@@ -53,6 +56,13 @@ cdef class Layer:
                 &self.units, &weights[0, 0], weights.shape[0],
                 &points[0, 0], points.shape[0], &out[0, 0],
             )
+
+    def square(
+        self, const double[::1] weights, const double[:, ::1] centers, Py_ssize_t start,
+        Py_ssize_t stop, double[::1] out,
+    ):
+        with nogil:
+            radial_square(&self.units, &weights[0], &centers[0, 0], start, stop, &out[0])
 
     def gradient(
         self, const double[:, ::1] weights, const double[:, ::1] points, double[:, :, ::1] out

@@ -16,6 +16,7 @@ typedef struct {
     double *rows;      /* (padded, stride): the kernel's matrix, then monomials, then values */
     double *trend;     /* (terms, stride - padded) */
     double *pivots;    /* (padded): the reciprocals of the factor's diagonal */
+    const double *smoothing; /* (size), for the diagonal; or NULL */
 } Work;
 
 enum { BAND = 16, ROWS = 4, SCORES = 4 };
@@ -53,6 +54,7 @@ INLINE void AT(fill)(const Form *f, const Work *w, int shape) {
         }
         AT(shaped)(shape, row + first, row + first, w->padded - first);
         for (ptrdiff_t j = i < f->size ? f->size : first; j < w->padded; j++) row[j] = i == j;
+        if (w->smoothing && i < f->size) row[i] += w->smoothing[i];
     }
 }
 

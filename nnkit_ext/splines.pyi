@@ -15,12 +15,30 @@ def fit(
     judged: int,
     solutions: Array,
     scores: Array,
+    smoothing: Array | None = None,
+) -> None: ...
+def evaluate(
+    frames: Array,
+    centers: Array,
+    recipe: Indices,
+    shape: int,
+    solutions: Array,
+    points: Array,
+    own: Indices,
+    out: Array,
 ) -> None: ...
 
 class Blend:
     def __init__(
-        self, boxes: Any, patches: tuple[np.ndarray, ...], recipe: Indices, values: Array, spread: Array
+        self,
+        boxes: Any,
+        patches: tuple[np.ndarray, ...],
+        recipe: Indices,
+        values: Array,
+        spread: Array,
     ) -> None: ...
-    def evaluate(self, points: Array, middle: Array, scale: float, rows: Indices, out: Array) -> None: ...
+    def evaluate(
+        self, points: Array, middle: Array, scale: float, rows: Indices, out: Array
+    ) -> None: ...
 
 def within(facets: Array, frame: Array, points: Array) -> Indices: ...

@@ -20,6 +20,7 @@ cdef extern from "splines.h" nogil:
         double *rows
         double *trend
         double *pivots
+        const double *smoothing
 
     int lane_count "CHOSEN(lane_count)"()
     void fit_spline "CHOSEN(fit_spline)"(
@@ -48,6 +49,7 @@ def fit(
     Py_ssize_t judged,
     double[:, :, ::1] solutions,
     double[:, :, ::1] scores,
+    const double[:, ::1] smoothing=None,
 ):
     """Fit a spline to each patch, as `fit_spline` describes. Its centres lie in the unit ball."""
     cdef Form form = Form(
@@ -60,6 +62,8 @@ def fit(
     with nogil:
         for patch in range(centers.shape[0]):
             load(&form, &work, terms, &centers[patch, 0, 0], &members[patch, 0], &values[0, 0])
+            if smoothing is not None:
+                work.smoothing = &smoothing[patch, 0]
             fit_spline(
                 &form, &work, shape, terms, lift, judged,
                 &solutions[patch, 0, 0], &scores[patch, 0, 0],
@@ -75,7 +79,7 @@ cdef object allocate(const Form *form, Work *work):
     cdef double[::1] memory = np.zeros(
         padded * (form.dims + form.terms + 1 + padded + width) + form.terms * width + MAX_LANES
     )
-    work.padded, work.stride = padded, padded + width
+    work.padded, work.stride, work.smoothing = padded, padded + width, NULL
     work.centers = aligned(&memory[0])
     work.monomials = work.centers + form.dims * padded
     work.pivots = work.monomials + form.terms * padded
@@ -106,6 +110,51 @@ cdef void load(
             side[terms + j] = values[members[i] * outputs + j] - values[members[0] * outputs + j]
 
 
+def evaluate(
+    const double[:, ::1] frames,
+    const double[:, :, ::1] centers,
+    const Py_ssize_t[:, ::1] recipe,
+    int shape,
+    const double[:, :, ::1] solutions,
+    const double[:, ::1] points,
+    const Py_ssize_t[::1] own,
+    double[:, ::1] out,
+):
+    """Set `out` to each point's own spline. It is quickest where they come patch by patch."""
+    cdef Form form = Form(
+        centers.shape[1], centers.shape[2], solutions.shape[1], recipe.shape[1],
+        &recipe[0, 0], &recipe[1, 0],
+    )
+    cdef Py_ssize_t lanes = lane_count(), dims = form.dims, start = 0, used, patch, j, lane
+    cdef signed char[::1] shapes = np.full(form.outputs, shape, np.int8)
+    cdef double[::1] memory = scratch_for(&form)
+    cdef double *x = aligned(&memory[0])
+    cdef double *sums = x + dims * lanes
+    with nogil:
+        while start < points.shape[0]:
+            patch, used = own[start], 1
+            while used < lanes and start + used < own.shape[0] and own[start + used] == patch:
+                used += 1
+            for j in range(dims):
+                for lane in range(lanes):
+                    x[j * lanes + lane] = points[start + min(lane, used - 1), j]
+            reframe(x, dims, &frames[patch, 0], frames[patch, dims])
+            spline_values(
+                &form, &centers[patch, 0, 0], &shapes[0], &solutions[patch, 0, 0],
+                x, sums + form.outputs * lanes, sums,
+            )
+            for lane in range(used):
+                for j in range(form.outputs):
+                    out[start + lane, j] = sums[j * lanes + lane]
+            start += used
+
+
+cdef object scratch_for(const Form *form):
+    """Room for a point in each lane, its values, and what `spline_values` needs."""
+    cdef Py_ssize_t vectors = form.dims + form.outputs + form.terms + (QUINTIC + 2) * form.size
+    return np.empty(MAX_LANES * (vectors + 1))
+
+
 cdef class Blend:
     """The blend of all patches at some points, which go down the tree together."""
 
@@ -130,8 +179,7 @@ cdef class Blend:
             self.centers.shape[1], self.centers.shape[2], self.shapes.shape[1],
             self.recipe.shape[1], &self.recipe[0, 0], &self.recipe[1, 0],
         )
-        cdef Py_ssize_t vectors = (QUINTIC + 2) * self.solutions.shape[2] + self.form.outputs
-        self.memory = np.empty(MAX_LANES * (vectors + self.form.dims + 1))
+        self.memory = scratch_for(&self.form)
 
     def evaluate(
         self, const double[:, ::1] points, const double[::1] middle, double scale,

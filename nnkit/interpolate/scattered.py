@@ -7,10 +7,8 @@ import numpy as np
 from nnkit.errors import InputError
 from nnkit.interpolate.arrays import as_columns, as_points, require_finite
 from nnkit.numerics.spatial import NeighborIndex
-from nnkit.numerics.splines import Hull, SplineNetwork
+from nnkit.numerics.splines import TIED, Hull, SplineNetwork
 from nnkit.numerics.types import Array
-
-TIED = 1e-7  # distances that differ by a smaller share may be ranked either way
 
 
 def griddata(

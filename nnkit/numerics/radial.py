@@ -75,6 +75,16 @@ class RadialLayer:
         out = np.zeros((len(X), len(packed)))
         return self._fill(out, X, lambda points, rows: self._layer.sum(packed, points, rows))
 
+    def at_centers(self, weights: Array) -> Array:
+        """One output's `sum` at the centres in half the time, for polyharmonic units of width 1."""
+        packed, centers = self._pack(weights[:, None])[0], np.ascontiguousarray(self.centers)
+
+        def add(start: int, stop: int) -> Array:
+            self._layer.square(packed, centers, start, stop, sums := np.zeros(self._padded))
+            return sums
+
+        return np.sum(map_blocks(add, self.count, self.count // 32 + 1), axis=0)[: self.count]
+
     def gradient(self, X: Array, weights: Array) -> Array:
         """The derivatives of `sum`, as (points, outputs, dimensions)."""
         packed = self._pack(weights)

@@ -184,3 +184,42 @@ def test_bad_input_is_named(rng):
         RBFInterpolator(X, np.ones(9), neighbors=0)
     with pytest.raises(np.linalg.LinAlgError, match="repeated"):
         RBFInterpolator(X[[0, 0, 1, 2]], np.ones(4), kernel="linear")
+
+
+@pytest.mark.parametrize(
+    ("layout", "dims", "options"),
+    [
+        (uniform, 2, {"kernel": "linear"}),
+        (tracks, 2, {"kernel": "thin_plate_spline", "degree": 2}),
+        (holed, 3, {"kernel": "cubic", "epsilon": 3, "smoothing": 1e-3}),
+        (uniform, 2, {"kernel": "quintic", "smoothing": 1e-7}),
+        (uniform, 5, {"kernel": "thin_plate_spline"}),
+    ],
+)
+def test_conjugate_gradients_give_scipys_spline(layout, dims, options, rng, monkeypatch):
+    monkeypatch.setattr("nnkit.numerics.splines.conjugate.NODES_PER_STEP", 2)
+    monkeypatch.delattr("nnkit.numerics.splines.dense._by_cholesky")
+    X, Q = layout(rng, 501, dims), rng.uniform(-0.1, 1.1, (200, dims))
+    Y = np.column_stack([smooth(X), 1e6 + 1e3 * X[:, 0], np.full(len(X), 3)])
+    ours, theirs = (cls(X, Y, **options)(Q) for cls in (RBFInterpolator, scipy.RBFInterpolator))
+    np.testing.assert_allclose(ours, theirs, rtol=1e-9, atol=1e-7)
+
+
+@pytest.mark.parametrize("neighbors", [None, 30])
+def test_nodes_that_nearly_coincide_keep_a_named_kernels_spline(neighbors, rng, monkeypatch):
+    monkeypatch.setattr("nnkit.numerics.splines.conjugate.NODES_PER_STEP", 2)
+    X, Q = rng.random((400, 2)), rng.random((200, 2))
+    X[:40] = X[40:80] + 1e-5 * rng.normal(size=(40, 2))
+    options = {"kernel": "thin_plate_spline", "neighbors": neighbors}
+    y = rough(X) + rng.normal(0, 0.01, 400)
+    ours, theirs = (cls(X, y, **options)(Q) for cls in (RBFInterpolator, scipy.RBFInterpolator))
+    np.testing.assert_allclose(ours, theirs, atol=1e-5)
+    X[0] = X[40]
+    with pytest.raises(np.linalg.LinAlgError, match="repeated"):
+        RBFInterpolator(X, y, **options)(X)
+
+
+def test_many_fields_with_a_named_kernel_equal_scipys(rng):
+    X, Y, Q = rng.random((60, 2)), rng.random((60, 40)), rng.random((50, 2))
+    ours, theirs = (cls(X, Y, kernel="cubic") for cls in (RBFInterpolator, scipy.RBFInterpolator))
+    np.testing.assert_allclose(ours(Q), theirs(Q), atol=1e-8)

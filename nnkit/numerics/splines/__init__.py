@@ -4,13 +4,15 @@ A `DenseSpline` has a unit on every node, and a `NearestSpline` one on each of a
 A `SplineNetwork` blends small splines, each with the kernel that suits its place.
 """
 
-from nnkit.numerics.splines.dense import DenseSpline, NearestSpline, SplineForm
+from nnkit.numerics.splines.dense import DenseSpline, SplineForm
 from nnkit.numerics.splines.exact import exact_spline
 from nnkit.numerics.splines.hull import Hull
 from nnkit.numerics.splines.monomials import monomial_powers
+from nnkit.numerics.splines.nearest import TIED, NearestSpline
 from nnkit.numerics.splines.network import SplineNetwork
 
 __all__ = [
+    "TIED",
     "DenseSpline",
     "Hull",
     "NearestSpline",

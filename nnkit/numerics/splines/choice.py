@@ -17,6 +17,7 @@ from nnkit_ext import splines
 #: For each kernel, the least degree of its trend, and how much of the trend's own covariance
 #: makes it positive definite in the unit ball.
 KERNELS = {"linear": (1, 4.0), "thin-plate": (1, 8.0), "cubic": (1, 32.0), "quintic": (2, 256.0)}
+POWERS = {"linear": 1, "thin-plate": 2, "cubic": 3, "quintic": 5}  # of the distance
 FEWEST_TO_CHOOSE = 24  # nodes
 TOLERANCE = 1e-9  # of the values' range: a spline that misses a node by more is not taken
 NODES_PER_TERM = 3  # of the trend, at the least
@@ -60,7 +61,7 @@ class KernelChoice:
         shape = len(members), values.shape[1]
         self.patches = SplinePatches(
             members,
-            *_framed(points, members),
+            *framed(points, members),
             np.full(shape, SHAPES.index("thin-plate"), np.int8),
             np.empty((*shape, self._size + self._recipe.shape[1])),
         )
@@ -108,7 +109,7 @@ class KernelChoice:
         return math.comb(self._dims + max(KERNELS[kernel][0], self._degree), self._dims)
 
 
-def _framed(points: Array, members: Indices) -> tuple[Array, Array]:
+def framed(points: Array, members: Indices) -> tuple[Array, Array]:
     """Frames in which each patch lies in the unit ball, and its centres there."""
     centers = points.take(members, axis=0)
     origins = np.einsum("ijk->ik", centers) / members.shape[1]

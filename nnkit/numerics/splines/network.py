@@ -116,7 +116,9 @@ class SplineNetwork:
 
         # Scattered queries fill a vector's lanes only if a block has several for each patch.
         block = min(max(LEAST_QUERIES, 16 * len(self._patches.frames)), MOST_QUERIES)
-        block = min(block // (1 + out.shape[1] // 32), MOST_WORK // (hull.facets.size if hull else 1))
+        block = min(
+            block // (1 + out.shape[1] // 32), MOST_WORK // (hull.facets.size if hull else 1)
+        )
         map_blocks(blend, len(X), block + 8)
         return out
 

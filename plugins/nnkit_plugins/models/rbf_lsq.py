@@ -111,7 +111,7 @@ class RbfLsq(GuidedLsq):
     def _keep_parts(self, parts: list[tuple[Indices, "RbfLsq"]]) -> None:
         self.parts_ = parts
         self._groups = [[outputs, part.__getstate__()] for outputs, part in parts]
-        self.noise_std_ = self._joined(lambda part: part.noise_std_, axis=0)
+        self.noise_std_: Array = self._joined(lambda part: part.noise_std_, axis=0)
 
     def _joined(self, result: Callable[["RbfLsq"], Any], axis: int) -> Array:
         """The parts' results, with their outputs in order along the axis."""
