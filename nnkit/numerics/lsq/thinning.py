@@ -19,7 +19,7 @@ MEDIAN_SQUARE = 0.455  # of a standard normal
 BY_CHANCE = 16  # variances: samples that differ by more do not differ by noise
 
 #: From some samples: their fit's values at all, and each output's noise variance at unit weight.
-Draft = Callable[[LsqSamples], tuple[Array, Array]]
+DraftFit = Callable[[LsqSamples], tuple[Array, Array]]
 
 
 class Thinning(NamedTuple):
@@ -34,7 +34,8 @@ class Thinning(NamedTuple):
     shares: Array
 
 
-def thin(samples: LsqSamples, count: int, draft: Draft, rng: np.random.Generator) -> Thinning:
+def thin(samples: LsqSamples, count: int, draft: DraftFit, rng: np.random.Generator) -> Thinning:
+    """So many of the samples, whose points are in the kernel's own metric."""
     points, values, weights = samples
     first, rest = np.split(rng.permutation(len(points)), [count // 2])
     fitted, noise = draft(samples.take(np.sort(first)))

@@ -88,7 +88,7 @@ class NearestSpline:
         splines.fit(*data, shape, terms, KERNELS[kernel][1], 0, solutions, scores, smoothing)
         splines.evaluate(frames, centers, recipe, shape, solutions, X, own, out)
         sound = (scores[..., MISS] <= TOLERANCE * self._spread) & (scores[..., TREND] > DETERMINED)
-        return out, sound.all(axis=1)
+        return out, np.asarray(sound.all(axis=1))
 
     def _by_elimination(self, members: Indices, X: Array, own: Indices) -> Array:
         (kernel, epsilon, degree), points = self._form, self._points[members]

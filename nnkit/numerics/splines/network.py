@@ -64,7 +64,10 @@ class SplineNetwork:
     def __call__(self, X: Array) -> Array:
         if not (shares := self._far_shares(Z := self._scaled(X))).any():
             return self._blend(X)
-        reach, far = self._middle + [[-self._extent], [self._extent]], np.flatnonzero(shares)
+        reach, far = (
+            np.add.outer([-self._extent, self._extent], self._middle),
+            np.flatnonzero(shares),
+        )
         out = self._blend(X.clip(*reach))
         out[far] += shares[far, None] * (self._far_spline(Z[far]) - out[far])
         return out
