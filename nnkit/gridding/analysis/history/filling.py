@@ -5,6 +5,7 @@ covariance is learnt from the stations' common history by expectation and maximi
 towards one that falls with distance (after Schneider, 2001). For amounts, the offset is a ratio.
 """
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +15,12 @@ from nnkit.numerics.blas import one_blas_thread
 from nnkit.numerics.spatial.neighbors import NeighborIndex
 from nnkit.numerics.spatial.ordering import spatial_order
 from nnkit.numerics.statistics import ceil_div
-from nnkit.numerics.types import Array
+from nnkit.numerics.types import Array, Indices
 
 GROUP = 64  # stations that are filled together, with as many again around them
 ROUNDS = 5  # of expectation and maximisation; more change the guesses little
 TIMES_PER_TERM = 8  # that a cycle needs, lest it fit the weather of the few
+SOLVED_VALUES = 1 << 20  # in the systems that are held at once
 NUGGET = 0.05  # of the variogram's mean: the least that the distance model leaves to each station
 
 
@@ -64,10 +66,10 @@ def _linked(seen: np.ndarray) -> np.ndarray:
 
     Without one, history cannot tell a station's offset from the weather of its own times.
     """
-    from scipy.sparse.csgraph import connected_components
-
-    labels = connected_components(seen.T.astype(float) @ seen, directed=False)[1]
-    return (labels[seen.argmax(axis=1), None] == labels) & seen.any(axis=1, keepdims=True)
+    linked = seen.T.astype(float) @ seen > 0
+    while (longer := linked.astype(float) @ linked > 0).sum() > linked.sum():
+        linked = longer
+    return linked[seen.argmax(axis=1)] & seen.any(axis=1, keepdims=True)
 
 
 def _hindcast_group(places: Array, values: Array, terms: Array, ratios: bool) -> Hindcast:
@@ -113,10 +115,7 @@ def _conditional(
     places: Array, anomalies: Array, seen: np.ndarray, terms: Array, informative: np.ndarray
 ) -> tuple[Array, Array]:
     """Each anomaly's mean and variance, given the others that were seen at its time."""
-    patterns, numbers = np.unique(~seen, axis=0, return_inverse=True)
-    numbers = numbers.ravel()
-    alike = np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1])
-    gaps = list(zip(alike, map(np.flatnonzero, patterns), strict=True))
+    gaps = _gaps(seen)
     count, stations = informative.sum(), len(places)
     covariance = prior = _by_distance(places, anomalies, seen & informative[:, None])
     means, variances = np.zeros((2, *anomalies.shape))
@@ -130,12 +129,13 @@ def _conditional(
         filled, unseen = np.where(seen, anomalies - means, 0), np.zeros(prior.shape)
         pulls = filled @ precision
         variances[:] = 1 / precision.diagonal()
-        for times, missing in gaps:
-            block = np.ix_(missing, missing)
-            spread = np.linalg.inv(precision[block])
-            filled[np.ix_(times, missing)] = -pulls[np.ix_(times, missing)] @ spread
-            variances[np.ix_(times, missing)] = spread.diagonal()
-            unseen[block] += informative[times].sum() * spread
+        for times, missing, patterns, own in gaps:
+            block = patterns[:, :, None] * stations + patterns[:, None]
+            spreads = np.linalg.inv(precision.take(block))
+            filled[times, missing] = -np.vecdot(spreads[own], pulls[times, missing][:, None])
+            variances[times, missing] = spreads.diagonal(axis1=1, axis2=2)[own]
+            spreads *= np.bincount(own, informative[times[:, 0]])[:, None, None]
+            unseen += np.bincount(block.ravel(), spreads.ravel(), unseen.size).reshape(prior.shape)
         guesses = means + filled - filled @ precision / precision.diagonal()
         means += terms @ (change := projection @ filled)
         filled = (filled - terms @ change)[informative]
@@ -143,24 +143,49 @@ def _conditional(
     return guesses, variances
 
 
+def _gaps(seen: np.ndarray) -> list[tuple[Indices, Indices, Indices, Indices]]:
+    """Sets of times that lack equally many stations, and so are solved together.
+
+    Each has its times, as a column; the stations missing at each; the distinct such rows; and which
+    of those each time has.
+    """
+    counts, found = (~seen).sum(axis=1), []
+    for count in np.unique(counts[counts > 0]):
+        alike = np.flatnonzero(counts == count)
+        for times in np.array_split(alike, ceil_div(len(alike) * count**2, SOLVED_VALUES)):
+            missing = np.nonzero(~seen[times])[1].reshape(-1, count)
+            patterns, own = np.unique(missing, axis=0, return_inverse=True)
+            found.append((times[:, None], missing, patterns, own.ravel()))
+    return found
+
+
 def _by_distance(places: Array, anomalies: Array, seen: np.ndarray) -> Array:
     """A covariance whose variogram rises with distance as the stations' mean one does."""
-    from scipy.optimize import nnls
-    from scipy.spatial.distance import cdist
-
     weights, anomalies = seen.astype(float), anomalies * seen
     squares, pairs = (anomalies**2).T @ weights, weights.T @ weights
     variogram = (squares + squares.T - 2 * anomalies.T @ anomalies) / 2 / np.maximum(pairs, 1)
-    distances = cdist(places, places)
+    distances = np.linalg.norm(places[:, None] - places, axis=2)
     shapes = [np.exp(-distances / (share * distances.max())) for share in (0.1, 1.0)]
     shapes.append(np.eye(len(places)))
     # Near pairs matter most.
     rows = np.triu(pairs, 1) > 0
     weight = np.sqrt(pairs[rows]) / (distances[rows] + np.median(distances) / 10)
     design = np.column_stack([(1 - shape)[rows] * weight for shape in shapes])
-    amounts = nnls(design, variogram[rows] * weight)[0] if rows.any() else np.ones(len(shapes))
+    amounts = (
+        _not_negative(design, variogram[rows] * weight) if rows.any() else np.ones(len(shapes))
+    )
     amounts[-1] = max(amounts[-1], NUGGET * amounts.mean(), 1e-6)
     return np.einsum("s,sij->ij", amounts, shapes)
+
+
+def _not_negative(design: Array, wanted: Array) -> Array:
+    """Least squares, from each choice of the few columns: importing SciPy's takes 0.1 s."""
+    choices = product([False, True], repeat=design.shape[1])
+    basis, design = np.linalg.qr(design)
+    wanted = wanted @ basis
+    fits = [np.linalg.lstsq(design * chosen, wanted)[0] * chosen for chosen in choices]
+    allowed = (fit for fit in fits if fit.min() >= 0)
+    return min(allowed, key=lambda fit: np.sum((design @ fit - wanted) ** 2))
 
 
 def _persistence(residuals: Array, seen: np.ndarray) -> Array:

@@ -12,6 +12,8 @@ from nnkit.numerics.types import Array
 HANDFUL = 10  # with half as many stations, their misfit counts as a degree at least
 FEWEST_IN_A_LAYER = 8  # fewer stations would make a layer of their own sites
 LAYER_GAIN = 0.75  # a second layer must cut the misfit to this share
+HOPEFUL_GAIN = 0.95  # and to this in its first round
+KNOTS = np.linspace(0.2, 0.8, 7)  # shares of the range of heights
 UNTESTED = 0.3  # the relative error of a lapse rate at heights without stations
 
 
@@ -37,18 +39,27 @@ class Profile(NamedTuple):
         return self._at(air_below(heights) if self.barometric else heights)
 
     def _at(self, heights: Array) -> Array:
-        within = heights.clip(self.lowest, self.highest)
-        return _layers(within, self.knot) @ self.rates + self.beyond * (heights - within)[:, None]
+        within, (below, above) = heights.clip(self.lowest, self.highest), self.rates
+        found = np.multiply.outer(below, within - self.knot)
+        if (above != below).any():
+            found += np.multiply.outer(above - below, np.maximum(within - self.knot, 0))
+        if self.beyond:
+            found += self.beyond * (heights - within)
+        return found.T
 
     def error(self, heights: Array | None) -> Array:
         """The standard error that it adds above and below all the stations."""
         if heights is None:
             return self(None)
         heights = air_below(heights) if self.barometric else heights
-        ends = heights.clip(*self.tested), heights.clip(self.lowest, self.highest), heights
-        change = np.abs(np.diff([self._at(end) for end in ends], axis=0)).sum(axis=0)
-        ignored = np.abs((heights - ends[0]) * self.mean_rate)[:, None]  # where it levels off
-        return UNTESTED * np.where(change > 0, change, ignored)
+        errors = np.zeros((len(heights), self.rates.shape[1]))
+        rows = np.flatnonzero((heights < self.tested[0]) | (heights > self.tested[1]))
+        if (heights := heights[rows]).size:
+            ends = heights.clip(*self.tested), heights.clip(self.lowest, self.highest), heights
+            change = np.abs(np.diff([self._at(end) for end in ends], axis=0)).sum(axis=0)
+            ignored = np.abs((heights - ends[0]) * self.mean_rate)[:, None]  # where it levels off
+            errors[rows] = UNTESTED * np.where(change > 0, change, ignored)
+        return errors
 
     @property
     def mean_rate(self) -> float:
@@ -70,21 +81,22 @@ class Profile(NamedTuple):
 def fit_profile(roster: Roster, values: Array, used: np.ndarray, law: HeightLaw | None) -> Profile:
     """One rate of either sign, or two where the `used` stations show an inversion layer."""
     heights, count = roster.places.elevation, used.sum()
+    level = Profile(0.0, np.zeros((2, values.shape[1])))
+    if law is None or heights is None:
+        return level
     rows = np.flatnonzero(used)[evenly(count, SAMPLED)]
     neighbours = roster.neighbours[rows, :RING]
-    first, second = (
-        rows.repeat(neighbours.shape[1])[used[neighbours].ravel()],
-        neighbours[used[neighbours]],
-    )
-    if law is None or heights is None or not (second.size and np.ptp(values[used], axis=0).any()):
-        return Profile(0.0, np.zeros((2, values.shape[1])))
+    paired = used[neighbours]
+    first, second = rows.repeat(paired.sum(axis=1)), neighbours[paired]
+    if not (second.size and np.ptp(values[used], axis=0).any()):
+        return level
     heights = air_below(heights) if law.barometric else heights
 
     def differences(columns: Array) -> Array:
-        return (columns[second] - columns[first]).reshape(second.size, -1)
+        return columns.take(second, axis=-1) - columns.take(first, axis=-1)
 
-    changes, climbs = differences(values), differences(heights)
-    (rate,), (misfit,), (variance,) = _robust_fits(climbs[None], changes)
+    changes, climbs = differences(values.T), differences(heights)
+    (rate,), (misfit,), (variance,), weights = _robust_fits(climbs[None, None], changes)
     if law.spread:  # a handful of stations can fit any rate by chance
         variance += max(HANDFUL / count - 1, 0)
     # Pairs overlap, so each station counts once.
@@ -98,10 +110,13 @@ def fit_profile(roster: Roster, values: Array, used: np.ndarray, law: HeightLaw 
         rate = np.zeros_like(rate)
     profile = Profile(0.0, np.vstack([rate, rate]))
     if (knots := _knots(heights[used])).size:
-        layers = np.stack([differences(_layers(heights, knot)) for knot in knots])
-        rates, misfits, _ = _robust_fits(layers, changes)
-        if misfits[best := misfits.argmin()] < LAYER_GAIN * misfit:
-            profile = Profile(knots[best], rates[best])
+        below = differences(np.minimum(heights, knots[:, None]))
+        layers = np.stack([below, climbs - below], axis=1)
+        # With the one layer's weights, a single round shows whether two are worth fitting.
+        if _robust_fits(layers, changes, weights, 1).misfits.min() < HOPEFUL_GAIN * misfit:
+            rates, misfits, *_ = _robust_fits(layers, changes)
+            if misfits[best := misfits.argmin()] < LAYER_GAIN * misfit:
+                profile = Profile(knots[best], rates[best])
     return _bounded(profile, heights[used], law)
 
 
@@ -114,28 +129,35 @@ def _bounded(profile: Profile, heights: Array, law: HeightLaw) -> Profile:
     return Profile(profile.knot, profile.rates, *beyond, (low, high), law.barometric)
 
 
-def _layers(heights: Array, knot: float) -> Array:
-    return np.column_stack([np.minimum(heights - knot, 0), np.maximum(heights - knot, 0)])
-
-
 def _knots(heights: Array) -> Array:
     """Heights that leave enough stations, and a fifth of the range, in each layer."""
-    knots = heights.min() + np.ptp(heights) * np.linspace(0.2, 0.8, 7)
+    knots = heights.min() + np.ptp(heights) * KNOTS
     below = np.sum(heights < knots[:, None], axis=1)
     return knots[np.minimum(below, len(heights) - below) >= FEWEST_IN_A_LAYER]
 
 
-def _robust_fits(A: Array, B: Array) -> tuple[np.ndarray, Array, Array]:
-    """Huber's (1964) regressions of B on a stack of A, by iteratively reweighted least squares.
+class RobustFits(NamedTuple):
+    """Each has a row for each fit."""
 
-    Returns the rates, the mean absolute misfits and the robust variances.
+    rates: Array
+    #: The mean absolute misfit, and the robust variance.
+    misfits: Array
+    variances: Array
+    weights: Array
+
+
+def _robust_fits(A: Array, B: Array, weights: Array | None = None, rounds: int = 8) -> RobustFits:
+    """Huber's (1964) regressions, by iteratively reweighted least squares.
+
+    B is (components, pairs), and A is (fits, terms, pairs).
     """
-    weights, middle = np.ones(A.shape[:2]), len(B) // 2
-    transposed, ridge = A.transpose(0, 2, 1).copy(), 1e-9 * np.eye(A.shape[2])
-    for _ in range(8):
-        weighted = transposed * weights[:, None]
-        rates = np.linalg.solve(weighted @ A + ridge, weighted @ B)
-        sizes = np.abs(B - A @ rates).sum(axis=2) + 1e-100
+    middle, across, ridge = B.shape[1] // 2, A.mT, 1e-9 * np.eye(A.shape[1])
+    solve = np.linalg.solve if len(ridge) > 1 else lambda a, b: b / a
+    weights = np.ones((1, B.shape[1])) if weights is None else weights
+    for _ in range(rounds):
+        weighted = A * weights[:, None]
+        rates = solve(weighted @ across + ridge, weighted @ B.T)
+        sizes = np.abs(B - np.einsum("ftc,ftp->fcp", rates, A)).sum(axis=1) + 1e-100
         spreads = 1.48 * np.partition(sizes, middle)[:, middle]
         weights = np.minimum(1.5 * spreads[:, None] / sizes, 1)
-    return rates, sizes.mean(axis=1), spreads**2
+    return RobustFits(rates, sizes.mean(axis=1), spreads**2, weights)
