@@ -1,6 +1,7 @@
 """Turns text cells into numbers, as people write them. Columns are Arrow arrays, for speed."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -71,10 +72,9 @@ def without(cells: Cells, markers: Iterable[str]) -> Cells:
 
 def decimal_mark(samples: Iterable[str]) -> str | None:
     """The decimal mark that most of the unambiguous numbers use, if there are any."""
-    votes = sum(
-        bool(NUMBER_BY_MARK["."].fullmatch(cell)) - bool(NUMBER_BY_MARK[","].fullmatch(cell))
-        for cell in samples
-    )
+    point, comma = NUMBER_BY_MARK["."].fullmatch, NUMBER_BY_MARK[","].fullmatch
+    marked = Counter(cell for cell in samples if "." in cell or "," in cell)
+    votes = sum(count * (bool(point(cell)) - bool(comma(cell))) for cell, count in marked.items())
     return "." if votes > 0 else "," if votes else None
 
 
@@ -103,6 +103,9 @@ def numbers(cells: Cells, mark: str = ".") -> Any:
     for part in (cells[:100], cells):
         if not pc.all(matches(part, NUMBER_BY_MARK[mark]), min_count=0).as_py():
             return None
-    for old, new in [*((sign, "") for sign in GROUPING + OTHER_MARK[mark]), (MINUS, "-")]:
+    cells = pc.replace_substring(pc.replace_substring(cells, OTHER_MARK[mark], ""), mark, ".")
+    if (plain := plain_numbers(cells)) is not None:
+        return plain
+    for old, new in [*((sign, "") for sign in GROUPING), (MINUS, "-")]:
         cells = pc.replace_substring(cells, old, new)
-    return plain_numbers(pc.replace_substring(cells, mark, "."))
+    return plain_numbers(cells)

@@ -40,6 +40,9 @@ def _writable(column: pd.Series) -> pa.Array:
         column = column.sparse.to_dense()
     if column.dtype.kind in "iuf":
         return pa.array(column, from_pandas=True)
+    if column.dtype.kind == "M":  # times are slow to spell, and most are repeated
+        codes, times = column.factorize(use_na_sentinel=False)
+        return pa.array(pd.Series(times).astype("string[pyarrow]"), pa.large_string()).take(codes)
     return _inert(pa.array(column.astype("string[pyarrow]"), pa.large_string()))
 
 

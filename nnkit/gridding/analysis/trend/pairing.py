@@ -10,6 +10,7 @@ import numpy as np
 from nnkit.gridding.analysis.history.series import CompletedSeries, Moment
 from nnkit.gridding.analysis.levelled import Levelled
 from nnkit.gridding.analysis.network import Roster, StationNetwork
+from nnkit.gridding.analysis.trend.fillings import Fillings
 from nnkit.gridding.analysis.trend.holes import HoleFiller
 from nnkit.gridding.analysis.trend.lapse import Profile, fit_profile
 from nnkit.gridding.analysis.trend.slopes import SlopeEvidence
@@ -48,7 +49,7 @@ class Pairing:
 
     @cached_property
     def at_stations(self) -> Estimate:
-        return self._filled(self._given, self.roster.places)
+        return _stacked([filled for _, filled in self._fillers])
 
     def at_targets(self, places: Places, rows: Indices | slice) -> Estimate:
         """`places` are these rows of the targets."""
@@ -58,7 +59,10 @@ class Pairing:
             )
             for one in self.predictors
         ]
-        return self._filled(columns, places)
+        each = zip(self.predictors, self._fillers, columns, strict=True)
+        return _stacked(
+            [Fillings.of(one).at_targets(fill, column, places) for one, (fill, _), column in each]
+        )
 
     def levelled(self, slopes: Array) -> Levelled:
         """What the predictors leave, at these slopes."""
@@ -118,9 +122,10 @@ class Pairing:
         return scale.forward(values) - self._profile(heights)
 
     @cached_property
-    def _fillers(self) -> list[HoleFiller]:
-        return [HoleFiller(given, self.roster, self.network) for given in self._given]
+    def _fillers(self) -> list[tuple[HoleFiller, Estimate]]:
+        each = zip(self.predictors, self._given, strict=True)
+        return [Fillings.of(one).at_stations(own, self.roster, self.network) for one, own in each]
 
-    def _filled(self, columns: list[Array], places: Places) -> Estimate:
-        found = [fill(column, places) for fill, column in zip(self._fillers, columns, strict=True)]
-        return Estimate(*(np.stack(parts, axis=2) for parts in zip(*found, strict=True)))
+
+def _stacked(found: list[Estimate]) -> Estimate:
+    return Estimate(*(np.stack(parts, axis=2) for parts in zip(*found, strict=True)))

@@ -54,9 +54,13 @@ def _detected(rows: Sequence[Row], markers: Collection[str]) -> HeaderRows:
         if _recurs(rows[top], rows[top + 1 :]):
             return HeaderRows(None, top)
         return HeaderRows(names, names + 1)
-    values = [sum(_is_value(_cell(row, c)) for c in numeric) if row else 0 for row in rows]
-    typical = min(len(numeric) // 2 + 1, max(values))
-    first = next(index for index in filled if values[index] >= typical)
+    typical = len(numeric) // 2 + 1
+
+    def values(index: int) -> int:
+        return sum(_is_value(_cell(rows[index], column)) for column in numeric)
+
+    first = next((index for index in filled if values(index) >= typical), None)
+    first = max(filled, key=values) if first is None else first
     labelled = [
         index
         for index in filled
@@ -175,4 +179,5 @@ def _is_value(cell: str) -> bool:
 
 def _mostly_values(cells: Row, markers: Collection[str]) -> bool:
     present = [cell for cell in cells if cell and cell.lower() not in markers]
-    return bool(present) and 2 * sum(map(_is_value, present)) >= len(present)
+    values = sum(count for cell, count in Counter(present).items() if _is_value(cell))
+    return bool(present) and 2 * values >= len(present)
