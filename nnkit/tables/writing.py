@@ -32,18 +32,26 @@ def append_csv(table: pd.DataFrame, file: BinaryIO) -> None:
     options = pyarrow.csv.WriteOptions(include_header=False, quoting_style=quoting)
     if not file.tell():
         file.write(header.getvalue().encode())
+    columns = [c.dictionary_decode() if isinstance(c, pa.DictionaryArray) else c for c in columns]
     pyarrow.csv.write_csv(pa.table(columns, names=names), file, options)
 
 
 def _writable(column: pd.Series) -> pa.Array:
+    """Numbers, or a dictionary of text: each distinct one is then spelt and checked once."""
     if isinstance(column.dtype, pd.SparseDtype):
         column = column.sparse.to_dense()
     if column.dtype.kind in "iuf":
         return pa.array(column, from_pandas=True)
-    if column.dtype.kind == "M":  # times are slow to spell, and most are repeated
+    if column.dtype.kind == "M":
         codes, times = column.factorize(use_na_sentinel=False)
-        return pa.array(pd.Series(times).astype("string[pyarrow]"), pa.large_string()).take(codes)
-    return _inert(pa.array(column.astype("string[pyarrow]"), pa.large_string()))
+        return pa.DictionaryArray.from_arrays(codes, _text(pd.Series(times)))
+    coded = _text(column).dictionary_encode()
+    return pa.DictionaryArray.from_arrays(coded.indices, _inert(coded.dictionary))
+
+
+def _text(column: pd.Series) -> pa.Array:
+    text = pa.array(column.astype("string[pyarrow]"), pa.large_string())
+    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
 
 
 def _inert(text: cells.Cells) -> cells.Cells:
@@ -56,5 +64,5 @@ def _inert(text: cells.Cells) -> cells.Cells:
 
 def _needs_quotes(column: pa.Array) -> bool:
     # A spreadsheet set for another language splits unquoted text at semicolons or tabs.
-    is_text = pa.types.is_large_string(column.type)
-    return is_text and bool(pc.any(pc.match_substring_regex(column, r'[",;\t\r\n]')).as_py())
+    marks, is_text = r'[",;\t\r\n]', isinstance(column, pa.DictionaryArray)
+    return is_text and bool(pc.any(pc.match_substring_regex(column.dictionary, marks)).as_py())

@@ -139,7 +139,7 @@ def _knots(heights: Array) -> Array:
 class RobustFits(NamedTuple):
     """Each has a row for each fit."""
 
-    rates: Array
+    rates: np.ndarray
     #: The mean absolute misfit, and the robust variance.
     misfits: Array
     variances: Array
