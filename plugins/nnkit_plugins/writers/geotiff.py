@@ -10,6 +10,7 @@ import numpy as np
 import nnkit
 from nnkit.contracts.gridded import Header, Summary
 from nnkit.errors import require
+from nnkit.numerics.threads import thread_count
 from nnkit.tables import time_text
 from nnkit_plugins.writers._limits import check_count
 
@@ -83,6 +84,7 @@ def _profile(header: Header, bands: int) -> dict[str, Any]:
         "crs": header.crs,
         "transform": Affine(width, 0, west - width / 2, 0, -height, y.max() + height / 2),
         "bigtiff": "if_safer",
+        "num_threads": thread_count(),
         **COMPRESSION,
     }
 

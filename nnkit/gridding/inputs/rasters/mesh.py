@@ -13,6 +13,7 @@ from nnkit.numerics.spatial.sphere import longitude_span, on_sphere, wrapped
 from nnkit.numerics.types import Array, Indices
 
 EDGE = 0.501  # of a cell, from its centre
+ON_CENTRE = 1e-9  # km
 
 
 class Between(NamedTuple):
@@ -95,10 +96,21 @@ class Mesh:
         return cells.reshape(len(self.y), len(self.x), 3), placed, NeighborIndex(cells[placed])
 
     def _numbered(self, lon: Array, lat: Array) -> tuple[Array, Array]:
-        """Fractional rows and columns, taking the mesh to be even around the nearest cell."""
-        (cells, placed, index), places = self._search, on_sphere(lon, lat)
-        found = placed[index.query(np.nan_to_num(places), 1)[1][:, 0]]
-        i, j = np.divmod(found, len(self.x))
+        """Fractional rows and columns. A grid that follows the mesh has only whole ones."""
+        assert self.degrees is not None
+        if all(map(np.array_equal, (lon, lat), map(np.ravel, self.degrees))):
+            rows, columns = np.indices(self.degrees[0].shape, float).reshape(2, -1)
+            return rows, columns
+        (_, placed, index), places = self._search, on_sphere(lon, lat)
+        gaps, found = index.query(np.nan_to_num(places), 1)
+        i, j = np.divmod(placed[found[:, 0]], len(self.x))
+        rows, columns, off = i.astype(float), j.astype(float), np.flatnonzero(gaps > ON_CENTRE)
+        rows[off], columns[off] = self._fractional(places[off], i[off], j[off])
+        return rows, columns
+
+    def _fractional(self, places: Array, i: Indices, j: Indices) -> tuple[Array, Array]:
+        """Taking the mesh to be even around the nearest cells, which are these."""
+        cells = self._search[0]
         (i0, i1), (j0, j1) = _beside(i, len(self.y)), _beside(j, len(self.x))
         down = (cells[i1, j] - cells[i0, j]) / (i1 - i0)[:, None]
         across = (cells[i, j1] - cells[i, j0]) / (j1 - j0)[:, None]
