@@ -113,7 +113,12 @@ class Configurable:
 
 
 def _defaults(owner: Any) -> dict[str, Any]:
-    return {field.name: field.default for field in dataclasses.fields(owner)}
+    return _class_defaults(owner if isinstance(owner, type) else type(owner))
+
+
+@cache
+def _class_defaults(cls: Any) -> dict[str, Any]:
+    return {field.name: field.default for field in dataclasses.fields(cls)}
 
 
 def _hint(cls: Any, name: str) -> str:

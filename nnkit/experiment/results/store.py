@@ -2,10 +2,12 @@
 
 import io
 import json
+import math
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import fields
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from nnkit.errors import InputError
 from nnkit.experiment.trials.trial import TrialResult
 
 FORMAT = 2  # of a results folder. Raise it on a change, and keep reading the older ones.
+NPY_PREFIX = 10  # bytes before an array's header, which is one line
 FILE_NAME = "trials.sqlite"
 TABLES = f"""
     create table if not exists trials (key text primary key, status text, facts text);
@@ -90,7 +93,17 @@ def _decoded(decode: Callable[[Any], Any], stored: Any) -> Any:
 
 
 def _array(npy: bytes) -> np.ndarray:
-    return np.load(io.BytesIO(npy), allow_pickle=False)
+    start = npy.index(b"\n", NPY_PREFIX) + 1
+    shape, by_column, kind = _npy_layout(npy[:start])
+    flat = np.frombuffer(npy, kind, math.prod(shape), start)  # which refuses Python objects
+    return flat.reshape(shape, order="F" if by_column else "C").copy()
+
+
+@lru_cache
+def _npy_layout(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype]:
+    """Trials share their headers, and parsing one takes longer than reading a small array."""
+    np.lib.format.read_magic(buffer := io.BytesIO(header))
+    return np.lib.format.read_array_header_1_0(buffer)
 
 
 def _npy(array: np.ndarray) -> bytes:

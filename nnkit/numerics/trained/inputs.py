@@ -27,7 +27,7 @@ class Squeeze(NamedTuple):
     @classmethod
     def of(cls, X: Array) -> Self | None:
         """The squeeze that brings wild values to within one range of the others, if any is wild."""
-        ends = np.array([[_wild_end(-column), _wild_end(column)] for column in X.T])
+        ends = np.array([[_wild_end(-own[::-1]), _wild_end(own)] for own in map(np.sort, X.T)])
         knees, slopes = ends.T
         return cls(knees * [[-1], [1]], slopes.copy()) if (slopes < 1).any() else None
 
@@ -41,17 +41,15 @@ class Squeeze(NamedTuple):
         return np.select([below, above], list(self.slopes), 1.0)
 
 
-def _wild_end(column: Array) -> tuple[float, float]:
-    """The knee and the slope at a column's upper end. A long tail has no gap, and is left alone."""
-    count = int(MOST_WILD * len(column))
-    if column.max() - column.mean() > 2 * column.std() and count:
-        ordered = np.sort(column)
-        low, tail = ordered[count], ordered[-count - 1 :]
-        gaps = np.diff(tail) > WILD_GAP * (tail[:-1] - low)
-        if tail[0] > low and gaps.any():
-            last = tail[gaps.argmax()]
-            margin = (last - low) / 2
-            return last + margin, margin / (tail[-1] - last - margin)
+def _wild_end(ordered: Array) -> tuple[float, float]:
+    """The knee and the slope at a sorted column's top. A long tail has no gap, and stays."""
+    count = int(MOST_WILD * len(ordered))
+    low, tail = ordered[count], ordered[-count - 1 :]
+    gaps = np.diff(tail) > WILD_GAP * (tail[:-1] - low)
+    if tail[0] > low and gaps.any() and tail[-1] - ordered.mean() > 2 * ordered.std():
+        last = tail[gaps.argmax()]
+        margin = (last - low) / 2
+        return last + margin, margin / (tail[-1] - last - margin)
     return np.inf, 1.0
 
 
