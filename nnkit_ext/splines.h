@@ -16,6 +16,7 @@ typedef struct {
     double *rows;      /* (padded, stride): the kernel's matrix, then monomials, then values */
     double *trend;     /* (terms, stride - padded) */
     double *pivots;    /* (padded): the reciprocals of the factor's diagonal */
+    double *variances; /* (padded): the squares of that diagonal */
     const double *smoothing; /* (size), for the diagonal; or NULL */
 } Work;
 
@@ -130,17 +131,23 @@ INLINE double AT(detrend)(const Form *f, const Work *w, ptrdiff_t terms, ptrdiff
     return least;
 }
 
-/* Back substitution in `count` rows of `right`, by an upper triangle and its diagonal's reciprocals. */
+/* Back substitution in `count` rows of so many vectors, by an upper triangle and its diagonal's reciprocals.
+ * Four sums are in flight: one for each of four vectors, or all for one. */
 INLINE void AT(unwind)(const double *upper, const double *pivots, double *right, ptrdiff_t stride,
-                       ptrdiff_t count) {
+                       ptrdiff_t count, const int vectors) {
     for (ptrdiff_t i = count - 1; i >= 0; i--) {
-        vec sums[4] = {vload(right + i * stride)};
+        const double *row = upper + i * stride;
+        vec sums[4] = {0};
         ptrdiff_t k = count - 1;
-        for (; k > i + 3; k -= 4)
-            for (int s = 0; s < 4; s++) sums[s] -= upper[i * stride + k - s] * vload(right + (k - s) * stride);
-        vec sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
-        for (; k > i; k--) sum -= upper[i * stride + k] * vload(right + k * stride);
-        vstore(right + i * stride, pivots ? sum * pivots[i] : sum);
+        for (; k > i + 3 * (vectors == 1); k -= 4 / vectors)
+            for (int s = 0; s < 4; s++)
+                sums[s] += row[k - s / vectors] * vload(right + (k - s / vectors) * stride + s % vectors * LANES);
+        if (vectors == 1) sums[0] = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+        for (; k > i; k--) sums[0] += row[k] * vload(right + k * stride);
+        for (int v = 0; v < vectors; v++) {
+            double *own = right + i * stride + v * LANES;
+            vstore(own, (vload(own) - sums[v]) * pivots[i]);
+        }
     }
 }
 
@@ -162,23 +169,31 @@ KERNEL void AT(fit_spline)(const Form *f, const Work *w, int shape, ptrdiff_t te
         for (int s = 0; s < 16 && i < f->size; s++) product *= w->pivots[i++];
         volume -= 2 * log(product) / count;
     }
-    for (ptrdiff_t j = terms / LANES * LANES; j < columns; j += LANES) {
-        vec errors = vsplat(1e-300), energy = errors, heaviest = {0};
+    for (ptrdiff_t i = judged; i < f->size; i++) w->variances[i] = 1 / (w->pivots[i] * w->pivots[i]);
+    ptrdiff_t first = terms / LANES * LANES, j;
+    for (j = first; j < columns; j += LANES) {
+        vec errors = vsplat(1e-300), energy = errors;
         for (ptrdiff_t i = judged; i < f->size; i++) {
             vec z = vload(side + i * w->stride + j);
             energy += z * z;
-            errors += z * z * (1 / (w->pivots[i] * w->pivots[i]));
+            errors += z * z * w->variances[i];
         }
         errors = AT(logarithm)(errors), energy = AT(logarithm)(energy) + volume;
-        AT(unwind)(w->rows, w->pivots, side + j, w->stride, f->size);
+        for (ptrdiff_t k = j < terms ? terms : j; k < j + LANES && k < columns; k++)
+            scores[SCORES * (k - terms)] = errors[k - j], scores[SCORES * (k - terms) + 1] = energy[k - j];
+    }
+    for (j = first; j + 3 * LANES < columns; j += 4 * LANES) AT(unwind)(w->rows, w->pivots, side + j, w->stride, f->size, 4);
+    for (; j < columns; j += LANES) AT(unwind)(w->rows, w->pivots, side + j, w->stride, f->size, 1);
+    for (j = first; j < columns; j += LANES) {
+        vec heaviest = {0};
         for (ptrdiff_t i = 0; i < f->size; i++) {
             vec weight = vload(side + i * w->stride + j);
             heaviest = vmax(heaviest, weight * weight);
         }
         for (ptrdiff_t k = j < terms ? terms : j; k < j + LANES && k < columns; k++) {
             double *score = scores + SCORES * (k - terms), *out = solution + (k - terms) * (f->size + f->terms);
-            score[0] = errors[k - j], score[1] = energy[k - j], score[3] = determined;
             score[2] = JITTER * lift * sqrt(heaviest[k - j]) + 0 * side[k]; /* NaN if it broke down */
+            score[3] = determined;
             for (ptrdiff_t i = 0; i < f->size; i++) out[i] = side[i * w->stride + k];
             out += f->size;
             for (ptrdiff_t t = f->terms - 1; t >= 0; t--) {

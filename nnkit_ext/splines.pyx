@@ -20,6 +20,7 @@ cdef extern from "splines.h" nogil:
         double *rows
         double *trend
         double *pivots
+        double *variances
         const double *smoothing
 
     int lane_count "CHOSEN(lane_count)"()
@@ -77,13 +78,14 @@ cdef object allocate(const Form *form, Work *work):
     # An odd number of cache lines keeps a column's entries from evicting each other.
     cdef Py_ssize_t width = (form.terms + form.outputs + BAND - 1) // BAND * BAND + MAX_LANES
     cdef double[::1] memory = np.zeros(
-        padded * (form.dims + form.terms + 1 + padded + width) + form.terms * width + MAX_LANES
+        padded * (form.dims + form.terms + 2 + padded + width) + form.terms * width + MAX_LANES
     )
     work.padded, work.stride, work.smoothing = padded, padded + width, NULL
     work.centers = aligned(&memory[0])
     work.monomials = work.centers + form.dims * padded
     work.pivots = work.monomials + form.terms * padded
-    work.rows = work.pivots + padded
+    work.variances = work.pivots + padded
+    work.rows = work.variances + padded
     work.trend = work.rows + padded * work.stride
     return memory
 

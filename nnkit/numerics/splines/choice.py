@@ -59,13 +59,10 @@ class KernelChoice:
         self._values, self._degree, self._dims = values, degree, points.shape[1]
         self._size, self._recipe = members.shape[1], trend_recipe(self._dims, degree)
         shape = len(members), values.shape[1]
-        self.patches = SplinePatches(
-            members,
-            *framed(points, members),
-            np.full(shape, SHAPES.index("thin-plate"), np.int8),
-            np.empty((*shape, self._size + self._recipe.shape[1])),
-        )
-        self.patches.solutions[:], self._scores = self._fit("thin-plate", slice(None))
+        shapes, unset = np.full(shape, SHAPES.index("thin-plate"), np.int8), np.empty(0)
+        self.patches = SplinePatches(members, *framed(points, members), shapes, unset)
+        solutions, self._scores = self._fit("thin-plate", slice(None))
+        self.patches = self.patches._replace(solutions=solutions)
         for kernel in ("cubic", "quintic") if self._size >= FEWEST_TO_CHOOSE else ():
             if NODES_PER_TERM * self._terms(kernel) <= self._size:
                 self._try_smoother(kernel)
@@ -98,7 +95,7 @@ class KernelChoice:
 
     def _fit(self, kernel: str, rows: Indices | slice) -> tuple[Array, Array]:
         members, terms, lift = self.patches.members[rows], self._terms(kernel), KERNELS[kernel][1]
-        solutions = np.empty((len(members), *self.patches.solutions.shape[1:]))
+        solutions = np.empty((len(members), self._values.shape[1], self._size + self._recipe.shape[1]))
         scores = np.empty((*solutions.shape[:2], 4))
         data = self.patches.centers[rows], members, self._values, self._recipe
         judged = self._size // 3  # the coarsest nodes only serve to predict the others

@@ -94,14 +94,18 @@ class SplineNetwork:
     def _fit(self, members: Indices) -> SplinePatches:
         values, size = self._values / self._spread, members.shape[1]
 
-        def fit(start: int, stop: int) -> SplinePatches:
-            rows, rough = members[start:stop], not self._extends
-            return KernelChoice(self._points, values, rows, self._degree, rough).patches
+        (count, dims), outputs = (len(members), self._points.shape[1]), values.shape[1]
+        solutions = np.empty((count, outputs, size + trend_recipe(dims, self._degree).shape[1]))
 
-        each = size**2 * (size + 6 * values.shape[1])
+        def fit(start: int, stop: int) -> tuple[np.ndarray, ...]:
+            rows, rough = members[start:stop], not self._extends
+            *others, solutions[start:stop] = KernelChoice(self._points, values, rows, self._degree, rough).patches
+            return tuple(others)
+
+        each = size**2 * (size + 6 * outputs)
         block = min(max(LEAST_WORK, each * len(members) // 8), MOST_WORK) // each + 1
-        parts = map_blocks(fit, len(members), block)
-        return SplinePatches(*map(np.concatenate, zip(*parts, strict=True)))
+        parts = zip(*map_blocks(fit, count, block), strict=True)
+        return SplinePatches._make([*map(np.concatenate, parts), solutions])
 
     def _blend(self, X: Array, hull: Hull | None = None, fill: Array | float = 0.0) -> Array:
         X, out = np.ascontiguousarray(X), np.empty((len(X), self._values.shape[1]))
