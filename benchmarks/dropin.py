@@ -1,6 +1,7 @@
 """`nnkit.interpolate` beside SciPy's same call, and many fields on one set of nodes.
 
-The data is synthetic. Rows without a target aim to be at most 1 ms slower than SciPy.
+The data is synthetic. `nnkit.interpolate` aims to be at most 1 ms slower than SciPy at any size, and
+20 times as fast from 5,000 nodes.
 """
 
 from functools import partial
@@ -50,28 +51,38 @@ def grid_error(data, values):
     return rmse(values[inside], data.truth(np.stack(data.grid, axis=-1))[inside])
 
 
-def same_call(call, nodes, queries, dims=2, target=None, **options):
+def same_call(call, nodes, queries, dims=2, fields=1, **options):
     name, judge = ("RBFInterpolator", error) if call is spline else ("griddata", grid_error)
     named = "".join(f", {key}={value}" for key, value in options.items())
     work = f"interpolate.{name}{named}: {nodes:,} {dims}-D nodes, {queries:,} queries"
+    work += f", {fields:,} fields" * (fields > 1)
     ours, peer = (partial(call, module, **options) for module in (OURS, SCIPY))
-    data = partial(problem, nodes=nodes, queries=queries, dims=dims)
-    return Row(work, data, ours, {"SciPy": peer}, judge, target)
+    data = partial(problem, nodes=nodes, queries=queries, dims=dims, fields=fields)
+    if nodes >= 5000:
+        return Row(work, data, ours, {"SciPy": peer}, judge, target=20)
+    return Row(work, data, ours, {"SciPy": peer}, judge, target=1, slack=1e-3)
 
 
 def rows():
     for nodes in 50, 220, 1000:
         yield same_call(spline, nodes, 1000)
         yield same_call(gridded, nodes, 1000)
-    for dims in 2, 3, 4, 6:
-        yield same_call(spline, 5000, 10_000, dims, 20)
-    yield same_call(spline, 100_000, 250_000, target=20, neighbors=50)
-    yield same_call(spline, 2000, 10_000, target=1, kernel="cubic")
-    yield same_call(spline, 5000, 10_000, target=1, kernel="cubic", neighbors=30)
-    yield same_call(gridded, 1000, 250_000)
-    yield same_call(gridded, 5000, 10_000, target=20)
-    yield same_call(gridded, 100_000, 250_000, target=20)
-    yield same_call(gridded, 5000, 250_000, target=1, method="nearest")
+    for dims in 2, 3, 4, 5, 6:
+        yield same_call(spline, 5000, 10_000, dims)
+    yield same_call(spline, 100_000, 250_000, neighbors=50)
+    for nodes in 300, 5000:
+        yield same_call(spline, nodes, 10_000, fields=300)
+    for nodes in 2000, 5000, 10_000:
+        yield same_call(spline, nodes, 10_000, kernel="cubic")
+    yield same_call(spline, 5000, 10_000, kernel="thin_plate_spline")
+    yield same_call(spline, 5000, 10_000, kernel="gaussian", epsilon=40)
+    yield same_call(spline, 5000, 10_000, kernel="cubic", neighbors=30)
+    for options in {}, {"method": "linear"}:
+        for nodes, queries in (200, 250_000), (1000, 250_000), (5000, 10_000), (100_000, 250_000):
+            yield same_call(gridded, nodes, queries, **options)
+        yield same_call(gridded, 1000, 10_000, fields=100, **options)
+    yield same_call(gridded, 5000, 10_000, dims=3)
+    yield same_call(gridded, 5000, 250_000, method="nearest")
     data, exact = partial(problem, queries=10_000), partial(iterative, smoothing=0)
     many, peer = partial(data, nodes=1000, fields=1000), {"SciPy": partial(spline, SCIPY)}
     work = "1,000 exact fields on 1,000 nodes"

@@ -7,7 +7,7 @@ import numpy as np
 from nnkit.errors import InputError
 from nnkit.interpolate.arrays import as_columns, as_points, require_finite
 from nnkit.numerics.spatial import NeighborIndex
-from nnkit.numerics.splines import TIED, Hull, SplineNetwork
+from nnkit.numerics.splines import TIED, Hull, SplineNetwork, on_triangles
 from nnkit.numerics.types import Array
 
 
@@ -46,26 +46,38 @@ def griddata(
     nodes, values = as_points(points), np.asarray(values)
     if nodes.ndim != 2 or not nodes.size or values.shape[:1] != nodes.shape[:1]:
         raise InputError(f"`points` {nodes.shape} and `values` {values.shape} do not match")
-    if nodes.shape[1] == 1 or method not in (None, "nearest"):
-        return _by_scipy(nodes, values, xi, method or "linear", fill_value, rescale)
-    queries, dims = as_points(xi, nodes.shape[1]), nodes.shape[1]
-    if queries.shape[-1:] != (dims,):
+    dims, as_given = nodes.shape[1], (nodes, values, xi, method or "linear", fill_value, rescale)
+    if dims == 1 or not (method in (None, "nearest") or (method == "linear" and dims == 2)):
+        return _by_scipy(*as_given)
+    if (queries := as_points(xi, dims)).shape[-1:] != (dims,):
         raise InputError(f"`xi` has shape {queries.shape}, and the points {dims} dimensions")
     require_finite(nodes, "points")
-    if method is None and not np.isfinite(as_columns(values)).all():
-        return _by_scipy(nodes, values, xi, "linear", fill_value, rescale)
     X = queries.reshape(-1, dims)
     if rescale:
         middle, sides = nodes.mean(axis=0), np.ptp(nodes, axis=0)
         nodes, X = ((part - middle) / np.where(sides > 0, sides, 1) for part in (nodes, X))
-    out = _nearest(nodes, values, X) if method else _by_splines(nodes, values, X, fill_value)
+    if method == "nearest":
+        out = _nearest(nodes, values, X)
+    elif (found := _within_hull(nodes, values, X, fill_value, method == "linear")) is not None:
+        out = found
+    else:
+        return _by_scipy(*as_given)
     return out.reshape(queries.shape[:-1] + values.shape[1:])
 
 
-def _by_splines(nodes: Array, values: np.ndarray, X: Array, fill_value: Any) -> np.ndarray:
+def _within_hull(
+    nodes: Array, values: np.ndarray, X: Array, fill_value: Any, linear: bool
+) -> np.ndarray | None:
+    """None where the result depends on which of several triangles SciPy takes."""
+    if not (columns := as_columns(values)).size or not np.isfinite(columns).all():
+        return None
     kind = np.complex128 if np.iscomplexobj(values) else np.float64
-    hull, fill = Hull(nodes), np.full(values[0].size, kind(fill_value)).view(np.float64)
-    return SplineNetwork(nodes, as_columns(values), extends=False).within(hull, X, fill).view(kind)
+    fill = np.full(values[0].size, kind(fill_value)).view(np.float64)
+    if linear:
+        out = on_triangles(nodes, columns, X, fill)
+        return None if out is None else out.view(kind)
+    hull = Hull(nodes)
+    return SplineNetwork(nodes, columns, extends=False).within(hull, X, fill).view(kind)
 
 
 def _nearest(nodes: Array, values: np.ndarray, X: Array) -> np.ndarray:

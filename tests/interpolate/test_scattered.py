@@ -75,3 +75,24 @@ def test_bad_input_is_named(rng):
         griddata(X, np.ones(9), np.ones((4, 3)))
     with pytest.raises(ValueError, match="Unknown interpolation method"):
         griddata(X, np.ones(9), X, "quintic")
+
+
+@pytest.mark.parametrize("size", [3, 4, 30, 3000])
+@pytest.mark.parametrize("rescale", [False, True])
+def test_linear_in_the_plane_equals_scipys_without_calling_it(size, rescale, rng, monkeypatch):
+    monkeypatch.delattr("nnkit.interpolate.scattered._by_scipy")
+    X = rng.standard_t(3, (size, 2)) * [1e4, 1e3] + 4e5
+    Y = rng.normal(size=(size, 2, 3)) + 1j * rng.normal(size=(size, 2, 3))
+    between = (X + np.roll(X, 1, axis=0) + X.mean(axis=0)) / 3
+    Q = np.vstack([X[:20], between, rng.normal(4e5, 3e4, (9000, 2)), [[np.nan, 0], [np.inf, 0]]])
+    ours, theirs = (f(X, Y, Q, "linear", 7 - 1j, rescale) for f in (griddata, scipy.griddata))
+    np.testing.assert_allclose(ours, theirs, atol=1e-9)
+
+
+@pytest.mark.parametrize("jitter", [0, 1e-16, 1e-14, 1e-12, 1e-9])
+def test_linear_on_ambiguous_triangles_equals_scipys(jitter, rng):
+    lattice, scattered = np.mgrid[:12, :12].reshape(2, -1).T / 11, rng.random((100, 2))
+    for X in lattice, lattice @ [[0.8, 0.6], [-0.6, 0.8]], np.vstack([scattered, scattered[:3]]):
+        X = X + jitter * rng.normal(size=X.shape)
+        y, Q = rng.normal(size=len(X)), rng.random((500, 2))
+        np.testing.assert_allclose(griddata(X, y, Q, "linear"), scipy.griddata(X, y, Q), atol=1e-6)
