@@ -48,6 +48,8 @@ class Row:
     target: float | dict[str, float] | None = None
     #: Divides the times, to report them per epoch or per call.
     per: int = 1
+    #: Seconds by which nnkit may fall short of the target.
+    slack: float = 0.0
     #: Whether a contender compiles or tunes itself in its first run, so that it needs a second.
     warms_up: bool = False
     #: remark(data, what a contender returned): more to print beside the error.
@@ -153,7 +155,9 @@ def report(row: Row, seed: int, with_peers: bool) -> None:
         ratio = seconds.get(name, 0) / ours.seconds
         verdict = f"{ratio:.{1 if ratio >= 2 else 2}f}x"
         if name in targets:
-            verdict += f" ({'target' if ratio >= targets[name] else 'MISSES'} {targets[name]:g}x)"
+            met = theirs.seconds >= targets[name] * (ours.seconds - row.slack)
+            slack = f" less {1e3 * row.slack:g} ms" * (row.slack > 0)
+            verdict += f" ({'target' if met else 'MISSES'} {targets[name]:g}x{slack})"
         _line("", name, theirs, verdict)
 
 

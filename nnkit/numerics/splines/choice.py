@@ -95,7 +95,9 @@ class KernelChoice:
 
     def _fit(self, kernel: str, rows: Indices | slice) -> tuple[Array, Array]:
         members, terms, lift = self.patches.members[rows], self._terms(kernel), KERNELS[kernel][1]
-        solutions = np.empty((len(members), self._values.shape[1], self._size + self._recipe.shape[1]))
+        solutions = np.empty(
+            (len(members), self._values.shape[1], self._size + self._recipe.shape[1])
+        )
         scores = np.empty((*solutions.shape[:2], 4))
         data = self.patches.centers[rows], members, self._values, self._recipe
         judged = self._size // 3  # the coarsest nodes only serve to predict the others

@@ -99,7 +99,9 @@ class SplineNetwork:
 
         def fit(start: int, stop: int) -> tuple[np.ndarray, ...]:
             rows, rough = members[start:stop], not self._extends
-            *others, solutions[start:stop] = KernelChoice(self._points, values, rows, self._degree, rough).patches
+            *others, solutions[start:stop] = KernelChoice(
+                self._points, values, rows, self._degree, rough
+            ).patches
             return tuple(others)
 
         each = size**2 * (size + 6 * outputs)
