@@ -1,7 +1,7 @@
 """`nnkit.interpolate` beside SciPy's same call, and many fields on one set of nodes.
 
-The data is synthetic. `nnkit.interpolate` aims to be at most 1 ms slower than SciPy at any size, and
-20 times as fast from 5,000 nodes.
+The data is synthetic. `nnkit.interpolate` aims to be at most 1 ms slower than SciPy at any size,
+and 20 times as fast from 5,000 nodes.
 """
 
 from functools import partial

@@ -22,7 +22,7 @@ def on_triangles(points: Array, values: Array, X: Array, fill: Array) -> Array |
     sides, largest = high - low, max(-low.min(), high.max())
     if not (3 <= len(points) <= MOST_NODES and SIZES[0] < sides.min() and largest < SIZES[1]):
         return None
-    order = insertion_keys(np.ascontiguousarray(points), *low, 1 / sides.max()).argsort()
+    order = insertion_keys(np.ascontiguousarray(points), low[0], low[1], 1 / sides.max()).argsort()
     triangles = Triangles(points.take(order, axis=0), low, high)
     margin = MARGIN * largest**2
     if not triangles.build(margin, margin + FLAT * sides.prod()):
