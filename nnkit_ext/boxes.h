@@ -1,4 +1,4 @@
-/* The test at each branch of a BoxTree. */
+/* The tests at each branch of a BoxTree. */
 #ifndef LOOPS
 #define LOOPS "boxes.h"
 #include "each_level.h"
@@ -18,6 +18,20 @@ KERNEL unsigned AT(reaching)(
             distance += gap * gap;
         }
         flags |= vflags(distance < reach * reach) << i;
+    }
+    return flags;
+}
+
+/* Flags those that share a point with [low, high]. */
+KERNEL unsigned AT(touching)(const double *branch, ptrdiff_t dims, const double *low, const double *high) {
+    unsigned flags = 0;
+    for (int i = 0; i < 8; i += LANES) {
+        vec gap = {0};
+        for (ptrdiff_t j = 0; j < dims; j++) {
+            const double *edges = branch + 8 + 16 * j + i;
+            gap = vmax(vmax(vload(edges) - high[j], low[j] - vload(edges + 8)), gap);
+        }
+        flags |= vflags(gap <= 0) << i;
     }
     return flags;
 }

@@ -11,6 +11,10 @@ cdef class BoxTree:
         self, int layer, Py_ssize_t branch,
         const double *low, const double *high, double extra, Py_ssize_t *found,
     ) noexcept nogil
+    cdef Py_ssize_t count(self, const double *low, const double *high, Py_ssize_t most) noexcept nogil
+    cdef Py_ssize_t _count(
+        self, int layer, Py_ssize_t branch, const double *low, const double *high, Py_ssize_t most
+    ) noexcept nogil
     cdef void _enclose(self, int layer, Py_ssize_t branch) noexcept nogil
 
 

@@ -10,6 +10,7 @@ cdef extern from "boxes.h" nogil:
     unsigned reaching "CHOSEN(reaching)"(
         const double *, Py_ssize_t, const double *, const double *, double
     )
+    unsigned touching "CHOSEN(touching)"(const double *, Py_ssize_t, const double *, const double *)
     int lowest_bit "__builtin_ctz"(unsigned)
 
 
@@ -71,6 +72,22 @@ cdef class BoxTree:
                 found += 1
         return found
 
+    cdef Py_ssize_t count(self, const double *low, const double *high, Py_ssize_t most) noexcept nogil:
+        """How many points are in a box. It stops counting once they are more than `most`."""
+        return self._count(self.top, 0, low, high, most)
+
+    cdef Py_ssize_t _count(
+        self, int layer, Py_ssize_t branch, const double *low, const double *high, Py_ssize_t most
+    ) noexcept nogil:
+        cdef const double *boxes = &self.branches[self.layers[layer] + branch, 0, 0]
+        cdef unsigned flags = touching(boxes, self.dims, low, high)
+        cdef Py_ssize_t child, found = 0
+        while flags and found <= most:
+            child = 8 * branch + lowest_bit(flags)
+            flags &= flags - 1
+            found += BoxTree._count(self, layer - 1, child, low, high, most - found) if layer else 1
+        return found
+
 
 cdef class Sampler(BoxTree):
     """Farthest-point sampling. A point's reach is its distance to `nearest`, the nearest taken."""
@@ -78,8 +95,8 @@ cdef class Sampler(BoxTree):
     cdef const double[:, ::1] points
     cdef Py_ssize_t[::1] nearest
 
-    def __init__(self, const double[:, ::1] points, Py_ssize_t[::1] nearest):
-        super().__init__(points, np.broadcast_to(1e153, len(points)))
+    def __init__(self, const double[:, ::1] points, Py_ssize_t[::1] nearest, reaches=1e153):
+        super().__init__(points, np.broadcast_to(reaches, len(points)))
         self.points, self.nearest = points, nearest
 
     def take(self, Py_ssize_t[::1] taken, double[::1] gaps, Py_ssize_t first=-1):

@@ -5,7 +5,7 @@
  * neighbour removes the unknown mean, and keeps the digits that coarse levels would swamp.
  */
 #ifndef LOOPS
-#include <stddef.h>
+#include "members.h"
 
 /* Scratch space. Every element is a vector. The target comes after its `size` neighbours. */
 typedef struct {
@@ -24,6 +24,16 @@ typedef struct {
     double *results;    /* the residual and its variance, then the derivatives of both */
 } Systems;
 
+/* One lane's system, applied to all the members of a cell. `size` is padded to a multiple of RUN. */
+typedef struct {
+    ptrdiff_t size, columns; /* `columns` is padded to a multiple of 8 */
+    const double *transform; /* (width, width): from the members' places to the systems' */
+    double *factor;          /* (size, size): transposed, and with an empty first row */
+    double *points;          /* (width, size) */
+    double *values;          /* (size, columns), less the first row from the second on */
+    double *work;            /* (size + 2 width + levels) vectors */
+} Patch;
+
 enum { RUN = 8 }; /* pairs in flight, to hide latency */
 #define EACH_PAIR(p) _Pragma("GCC unroll 8") for (int p = 0; p < RUN; p++)
 /* Added to the diagonal, so that rounding cannot break the factorisation. */
@@ -33,6 +43,7 @@ enum { RUN = 8 }; /* pairs in flight, to hide latency */
 #include "each_level.h"
 #else
 #include "lanes.h"
+#include "members.h"
 
 KERNEL int AT(lane_count)(void) { return LANES; }
 
@@ -42,12 +53,28 @@ INLINE vec AT(finer)(vec rise) {
     return rise * (2 - rise);
 }
 
-/* 1 - exp(-t), to nearly full relative precision. */
-INLINE vec AT(coarsest)(vec t) {
-    vec series = vsplat(1.0 / 5040);
+/* 1 - exp(-t) for RUN values, to nearly full relative precision. */
+INLINE void AT(coarsest)(const vec *t, vec *rise) {
     const double terms[] = {1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5, 1};
-    for (int i = 0; i < 6; i++) series = terms[i] - t * series;
-    return vselect(t < 1.0 / 32, t * series, 1 - vexp2(t * -LOG2_E));
+    vec most = {0};
+    EACH_PAIR(p) {
+        vec series = vsplat(1.0 / 5040);
+        for (int i = 0; i < 6; i++) series = terms[i] - t[p] * series;
+        rise[p] = t[p] * series, most = vmax(most, t[p]);
+    }
+    if (vflags(most >= 1.0 / 32))
+        EACH_PAIR(p) rise[p] = vselect(t[p] < 1.0 / 32, rise[p], 1 - vexp2(t[p] * -LOG2_E));
+}
+
+/* The levels' variogram at RUN squared distances. */
+INLINE void AT(sum_levels)(const vec *amplitudes, ptrdiff_t levels, const vec *squares, vec *out) {
+    vec rise[RUN], sum[RUN] = {0};
+    AT(coarsest)(squares, rise);
+    for (ptrdiff_t level = 0; level < levels; level++) EACH_PAIR(p) {
+        sum[p] += amplitudes[level] * rise[p];
+        rise[p] = AT(finer)(rise[p]);
+    }
+    EACH_PAIR(p) out[p] = sum[p];
 }
 
 /* Adds `factor` times the square of each pair's difference along an axis. */
@@ -66,15 +93,8 @@ KERNEL void AT(measure)(const Systems *s) {
     vec *squares = (vec *)s->squares, *variogram = (vec *)s->variogram;
     memset(squares, 0, s->pairs * sizeof(vec));
     for (ptrdiff_t axis = 0; axis < s->dims; axis++) AT(add_gaps)(s, axis, vsplat(1), squares);
-    for (ptrdiff_t first = 0; first < s->pairs; first += RUN) {
-        vec rise[RUN], sum[RUN] = {0};
-        EACH_PAIR(p) rise[p] = AT(coarsest)(squares[first + p]);
-        for (ptrdiff_t level = 0; level < s->levels; level++) EACH_PAIR(p) {
-            sum[p] += amplitudes[level] * rise[p];
-            rise[p] = AT(finer)(rise[p]);
-        }
-        EACH_PAIR(p) variogram[first + p] = sum[p];
-    }
+    for (ptrdiff_t first = 0; first < s->pairs; first += RUN)
+        AT(sum_levels)(amplitudes, s->levels, squares + first, variogram + first);
     for (ptrdiff_t c = 0; c < s->covariates; c++)
         AT(add_gaps)(s, s->dims + c, amplitudes[s->levels + c], variogram);
 }
@@ -151,7 +171,7 @@ KERNEL void AT(differentiate)(const Systems *s, const ptrdiff_t *axes, ptrdiff_t
     for (ptrdiff_t first = 0; first < s->pairs; first += RUN) {
         vec rise[RUN], slope[RUN] = {0};
         double sharpness = 1;
-        EACH_PAIR(p) rise[p] = AT(coarsest)(((vec *)s->squares)[first + p]);
+        AT(coarsest)((vec *)s->squares + first, rise);
         for (ptrdiff_t level = 0; level < s->levels; level++, sharpness *= 4) {
             vec residual = {0}, variance = {0}, steepest = sharpness * amplitudes[level];
             EACH_PAIR(p) {
@@ -167,5 +187,80 @@ KERNEL void AT(differentiate)(const Systems *s, const ptrdiff_t *axes, ptrdiff_t
     for (ptrdiff_t i = 0; i < 2 * terms; i++) out[i] *= amplitudes[i / 2];
     for (ptrdiff_t i = 0; i < count; i++)
         AT(sum_gaps)(s, axes[2 * i], axes[2 * i + 1], out + 2 * (terms + 1 + i));
+}
+
+/* Multiplies by the inverse of the patch's factor. */
+INLINE void AT(whiten)(const Patch *patch, vec *x) {
+    for (ptrdiff_t first = 0, size = patch->size; first < size; first += RUN) {
+        const double *factor = patch->factor + first;
+        vec rest[RUN];
+        EACH_PAIR(p) rest[p] = x[first + p];
+        for (ptrdiff_t j = 0; j < first; j++, factor += size) EACH_PAIR(p) rest[p] -= factor[p] * x[j];
+        EACH_PAIR(j) {
+            x[first + j] = rest[j] *= factor[j * size + j];
+            EACH_PAIR(p) if (p > j) rest[p] -= factor[j * size + p] * rest[j];
+        }
+    }
+}
+
+/* After `condition`: copies a lane's system to the patch, and whitens the patch's values. */
+INLINE void AT(take_lane)(const Systems *s, int lane, const Patch *patch, vec *amplitudes) {
+    ptrdiff_t width = s->dims + s->covariates, size = patch->size;
+    for (ptrdiff_t i = 0; i < s->size; i++) {
+        const double *row = s->matrix + (i - 1) * (s->size + 1) * LANES + lane;
+        for (ptrdiff_t j = 1; j <= i; j++) patch->factor[j * size + i] = row[(j - 1) * LANES];
+        for (ptrdiff_t axis = 0; axis < width; axis++)
+            patch->points[axis * size + i] = s->points[(i * width + axis) * LANES + lane];
+    }
+    for (ptrdiff_t i = 0; i < s->levels + s->covariates; i++)
+        amplitudes[i] = vsplat(s->amplitudes[i * LANES + lane]);
+    vec *x = (vec *)patch->work;
+    for (double *y = patch->values; y < patch->values + patch->columns; y += LANES) {
+        for (ptrdiff_t i = 0; i < size; i++) x[i] = vload(y + i * patch->columns) - vload(y);
+        AT(whiten)(patch, x);
+        for (ptrdiff_t i = 1; i < size; i++) vstore(y + i * patch->columns, x[i]);
+    }
+}
+
+/* The variogram from stretched places to each of the patch's points. */
+INLINE void AT(reach)(const Systems *s, const Patch *patch, const vec *amplitudes, const vec *x, vec *out) {
+    for (ptrdiff_t first = 0; first < patch->size; first += RUN) {
+        const double *points = patch->points + first;
+        vec squares[RUN] = {0};
+        for (ptrdiff_t axis = 0; axis < s->dims; axis++, points += patch->size)
+            EACH_PAIR(p) squares[p] += (x[axis] - points[p]) * (x[axis] - points[p]);
+        AT(sum_levels)(amplitudes, s->levels, squares, out + first);
+        for (ptrdiff_t c = 0; c < s->covariates; c++, points += patch->size) EACH_PAIR(p) {
+            vec gap = x[s->dims + c] - points[p];
+            out[first + p] += amplitudes[s->levels + c] * gap * gap;
+        }
+    }
+}
+
+/* Kriges `count` columns at a cell's members from one lane's system. Adds their shares to the rows
+ * of `out`, and to the row after those, of the variance times `scale`. */
+KERNEL void AT(spread)(const Systems *s, int lane, const Patch *patch, const Members *m,
+                       ptrdiff_t first, ptrdiff_t stop, ptrdiff_t count, double scale, double *out) {
+    ptrdiff_t width = m->width, size = patch->size;
+    vec *w = (vec *)patch->work, *place = w + size, *x = place + width, *amplitudes = x + width;
+    AT(take_lane)(s, lane, patch, amplitudes);
+    for (; first < stop; first += LANES) {
+        AT(load_members)(m, first, stop, place);
+        for (ptrdiff_t axis = 0; axis < width; axis++) {
+            x[axis] = vsplat(0);
+            for (ptrdiff_t j = 0; j < width; j++) x[axis] += place[j] * patch->transform[j * width + axis];
+        }
+        AT(reach)(s, patch, amplitudes, x, w);
+        vec own = w[0] + s->noise[lane] + s->known[lane], variance = own + w[0];
+        for (ptrdiff_t i = 1; i < s->size; i++) w[i] = own - w[i] + s->weights[i * LANES + lane];
+        AT(whiten)(patch, w);
+        for (ptrdiff_t i = 1; i < size; i++) variance -= w[i] * w[i];
+        AT(add_shares)(m, first, stop, scale * vmax(variance, vsplat(0)), out + count * m->targets);
+        w[0] = vsplat(1);
+        for (ptrdiff_t c = 0; c < count; c++) {
+            vec sum = AT(weighted_sum)(w, patch->values + c, patch->columns, size);
+            AT(add_shares)(m, first, stop, sum, out + c * m->targets);
+        }
+    }
 }
 #endif

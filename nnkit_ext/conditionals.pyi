@@ -1,4 +1,5 @@
 from nnkit.numerics.types import Array, Indices
+from nnkit_ext.cells import Cells
 
 class Conditionals:
     def __init__(
@@ -8,4 +9,7 @@ class Conditionals:
     def derivatives(self, axes: Indices, out: Array) -> None: ...
     def weights(
         self, fading: Array | None, roughness: float, out: Array, variances: Array
+    ) -> None: ...
+    def spread(
+        self, cells: Cells, transform: Array, values: Array, scales: Array, out: Array
     ) -> None: ...

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from nnkit_ext.cells cimport Cells, Members
+
 cdef extern from "conditionals.h" nogil:
     ctypedef struct Systems:
         Py_ssize_t size, dims, covariates, levels, pairs
@@ -18,12 +20,24 @@ cdef extern from "conditionals.h" nogil:
         double *weights
         double *results
 
+    ctypedef struct Patch:
+        Py_ssize_t size, columns
+        const double *transform
+        double *factor
+        double *points
+        double *values
+        double *work
+
     int RUN
     int lane_count "CHOSEN(lane_count)"()
     void measure "CHOSEN(measure)"(const Systems *)
     void condition "CHOSEN(condition)"(const Systems *, double)
     void weigh "CHOSEN(weigh)"(const Systems *)
     void differentiate "CHOSEN(differentiate)"(const Systems *, const Py_ssize_t *, Py_ssize_t)
+    void spread "CHOSEN(spread)"(
+        const Systems *, int, const Patch *, const Members *, Py_ssize_t, Py_ssize_t, Py_ssize_t,
+        double, double *,
+    )
 
 cdef double ABSENT = 1e100  # the noise of a place that no neighbour fills
 
@@ -125,6 +139,43 @@ cdef class Conditionals:
                 weigh(&self.s)
                 self._unload(self.s.weights, size, first, &out[0, 0], size)
                 self._unload(self.s.results + self.lanes, 1, first, &variances[0], 1)
+                first += self.lanes
+
+    def spread(
+        self,
+        Cells cells,
+        const double[:, ::1] transform,
+        const double[:, ::1] values,
+        const double[::1] scales,
+        double[:, ::1] out,
+    ):
+        """The targets are cells. Kriges each column of the samples' `values` at their members.
+
+        It adds to `out`, as (columns + 1, members). The last row is the variance, times `scales`.
+        """
+        cdef Py_ssize_t count = values.shape[1], width = transform.shape[0], first = 0, cell, i, c
+        cdef Patch patch
+        patch.size, patch.columns = (self.s.size + RUN - 1) // RUN * RUN, (count + 7) // 8 * 8
+        vectors = 8 * (patch.size + 2 * width + self.amplitudes.shape[1])
+        cdef double[::1] memory = np.zeros(
+            vectors + 8 + patch.size * (patch.size + width + patch.columns)
+        )
+        patch.transform, patch.work = &transform[0, 0], <double *>((<size_t>&memory[0] + 63) // 64 * 64)
+        patch.factor = patch.work + <Py_ssize_t>vectors
+        patch.points = patch.factor + patch.size * patch.size
+        patch.values = patch.points + patch.size * width
+        with nogil:
+            while first < self.rows.shape[0]:
+                self._load(first)
+                condition(&self.s, 1)
+                for cell in range(first, min(first + self.lanes, self.rows.shape[0])):
+                    for i in range(self.s.size):
+                        for c in range(count):
+                            patch.values[i * patch.columns + c] = values[max(self.rows[cell, i], 0), c]
+                    spread(
+                        &self.s, cell - first, &patch, &cells.members, cells.starts[cell],
+                        cells.starts[cell + 1], count, scales[cell], &out[0, 0],
+                    )
                 first += self.lanes
 
     cdef void _load(self, Py_ssize_t first) noexcept nogil:

@@ -1,14 +1,14 @@
 from nnkit.numerics.types import Array, Indices
 from nnkit_ext.boxes import BoxTree
 
-class Search:
-    def __init__(self, tree: BoxTree, count: int, weighted: bool) -> None: ...
-    def run(
-        self,
-        queries: Array,
-        least: Array,
-        clear: Array,
-        labels: Indices,
-        scores: Array,
-        found: Indices,
-    ) -> None: ...
+def search(
+    tree: BoxTree,
+    labels: Indices,
+    weighted: bool,
+    low: Array,
+    high: Array,
+    least: Array,
+    clear: Array,
+    scores: Array,
+    found: Indices,
+) -> None: ...

@@ -8,85 +8,68 @@ from libc.stdint cimport uint64_t
 from nnkit_ext.boxes cimport BoxTree
 
 cdef extern from "prominent.h" nogil:
-    unsigned score "CHOSEN(score)"(
-        const double *, Py_ssize_t, const double *, int, double, double, double, double *
-    )
-    void insert "CHOSEN(insert)"(double *, Py_ssize_t, double)
-    int lowest_bit "__builtin_ctz"(unsigned)
+    ctypedef struct Queries:
+        const double *branches
+        const Py_ssize_t *layers
+        Py_ssize_t dims, count
+        int weighted
+        double *corners
+        double *least
+        double *clear
+        double *keys
 
-# A key is a score whose last bits hold the row, so that one sort carries both.
+    uint64_t ROW_BITS
+    int lane_count "CHOSEN(lane_count)"()
+    void search_lanes "CHOSEN(search)"(const Queries *, int)
+
 cdef union Key:
     double score
     uint64_t word
 
-cdef uint64_t ROW_BITS = (1 << 28) - 1
 
+def search(
+    BoxTree tree,
+    const Py_ssize_t[::1] labels,
+    bint weighted,
+    const double[:, :] low,
+    const double[:, :] high,
+    const double[:] least,
+    const double[:] clear,
+    double[:, ::1] scores,
+    Py_ssize_t[:, ::1] found,
+):
+    """The lowest squared distances from each box, over each point's reach if `weighted`.
 
-cdef class Search:
-    """Finds the `count` lowest squared distances, over each point's reach if `weighted`."""
-
-    cdef BoxTree tree
-    cdef double[::1] memory
-    cdef double *keys
-    cdef const double *x
-    cdef Py_ssize_t count, padded
-    cdef bint weighted
-    cdef double least, clear
-
-    def __init__(self, BoxTree tree, Py_ssize_t count, bint weighted):
-        self.tree, self.count, self.weighted = tree, count, weighted
-        self.padded = (count + 7) // 8 * 8
-        self.memory = np.zeros(self.padded + 1)
-        self.keys = &self.memory[1]
-
-    def run(
-        self,
-        const double[:, ::1] queries,
-        const double[:] least,
-        const double[:] clear,
-        const Py_ssize_t[::1] labels,
-        double[:, ::1] scores,
-        Py_ssize_t[:, ::1] found,
-    ):
-        """Among points with a reach over `least` and a squared distance over `clear`.
-
-        It gives the points' labels, or -1 and an infinite score where there are too few.
-        """
-        cdef Py_ssize_t query, i
-        cdef Key key
-        with nogil:
-            for query in range(queries.shape[0]):
-                self.x, self.least, self.clear = &queries[query, 0], least[query], clear[query]
-                for i in range(self.padded):
-                    self.keys[i] = INFINITY
-                self._visit(self.tree.top, 0)
-                for i in range(self.count):
-                    key.score = self.keys[i]
-                    found[query, i] = labels[key.word & ROW_BITS] if key.score < INFINITY else -1
-                    key.word &= ~ROW_BITS
-                    scores[query, i] = key.score
-
-    cdef void _visit(self, int layer, Py_ssize_t branch) noexcept nogil:
-        cdef double scores[8]
-        cdef double *bound = &self.keys[self.count - 1]
-        cdef unsigned rest, flags = score(
-            &self.tree.branches[self.tree.layers[layer] + branch, 0, 0], self.tree.dims, self.x,
-            self.weighted, self.least, -1 if layer else self.clear, bound[0], scores,
-        )
-        cdef int best
-        cdef Key key
-        while flags and not layer:
-            best = lowest_bit(flags)
-            flags &= flags - 1
-            key.score = scores[best] + 1e-290  # never subnormal
-            key.word = key.word & ~ROW_BITS | <uint64_t>(8 * branch + best)
-            insert(self.keys, self.padded, key.score)
-        while flags:
-            best, rest = lowest_bit(flags), flags
-            while rest:
-                best = lowest_bit(rest) if scores[lowest_bit(rest)] < scores[best] else best
-                rest &= rest - 1
-            if scores[best] >= bound[0]:
-                return
-            flags &= ~(1u << best)
-            Search._visit(self, layer - 1, 8 * branch + best)
+    Points count that have a reach over `least` and a squared distance over `clear`. It gives their
+    labels, or -1 and an infinite score where there are too few. It is quickest where consecutive
+    boxes are near each other.
+    """
+    cdef Py_ssize_t lanes = lane_count(), dims = tree.dims, size = low.shape[0]
+    cdef Py_ssize_t first = 0, lane, query, i
+    cdef double[::1] memory = np.zeros(lanes * (2 * dims + found.shape[1] + 3) + 8)
+    cdef double *corners = <double *>((<size_t>&memory[0] + 63) // 64 * 64)
+    cdef double *limits = corners + 2 * dims * lanes
+    cdef Queries q = Queries(
+        &tree.branches[0, 0, 0], &tree.layers[0], dims, found.shape[1], weighted,
+        corners, limits, limits + lanes, limits + 2 * lanes,
+    )
+    cdef Key key
+    with nogil:
+        while first < size:
+            for lane in range(lanes):
+                query = min(first + lane, size - 1)
+                q.least[lane], q.clear[lane] = least[query], clear[query]
+                for i in range(dims):
+                    corners[2 * i * lanes + lane] = low[query, i]
+                    corners[(2 * i + 1) * lanes + lane] = high[query, i]
+            search_lanes(&q, tree.top)
+            for query in range(first, min(first + lanes, size)):
+                for i in range(q.count):
+                    key.score = q.keys[(i + 1) * lanes + query - first]
+                    if key.score < 1e299:
+                        found[query, i] = labels[key.word & ROW_BITS]
+                        key.word &= ~(<uint64_t>ROW_BITS)
+                        scores[query, i] = key.score
+                    else:
+                        found[query, i], scores[query, i] = -1, INFINITY
+            first += lanes

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby
+from itertools import groupby, islice
 
 import numpy as np
 
@@ -17,9 +17,9 @@ from nnkit.gridding.analysis.history.series import CompletedSeries
 from nnkit.gridding.analysis.options import Targets
 from nnkit.gridding.analysis.tuning import Tuning
 from nnkit.gridding.space import Places
-from nnkit.numerics.field.field import Estimate
+from nnkit.numerics.field.field import Estimate, estimates
 from nnkit.numerics.field.simulation import Randomness, Simulator
-from nnkit.numerics.field.stencil import Stencil
+from nnkit.numerics.field.stencil import stencil_at
 from nnkit.numerics.spatial.sites import spread_rows
 from nnkit.numerics.statistics import ceil_div
 from nnkit.numerics.threads import map_blocks
@@ -92,12 +92,14 @@ class Analyser:
         drawings = {step: self._drawing(step, places, rows) for step in fitted}
         layout, count = drawings[fitted[0]].layout, len(places.positions)
         drawn = {step: Drawn.empty(count, one.components) for step, one in drawings.items()}
+        fields = [field for one in drawings.values() for field in one.surface.fields]
 
         def draw(start: int, stop: int) -> None:
             tile = slice(start, stop)
-            stencil = Stencil(layout, self.tuning.network.framed(places.take(tile)))
-            for step, drawing in drawings.items():
-                drawn[step].put(tile, drawing.at(stencil, tile))
+            stencil = stencil_at(layout, self.tuning.network.framed(places.take(tile)))
+            found = iter(estimates(fields, stencil))
+            for step, one in drawings.items():
+                drawn[step].put(tile, one.at(stencil, tile, [*islice(found, one.components)]))
 
         map_blocks(draw, count, TILE)
         simulator = cache(lambda: Simulator(layout, self.tuning.network.framed(places)))

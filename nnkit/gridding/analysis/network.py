@@ -11,12 +11,14 @@ from nnkit.gridding.space import Places, nearest
 from nnkit.numerics.field.layout import Frame, Layout
 from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.statistics import evenly
+from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
 
 CLIMB = 300.0  # metres that count as the gap between stations, until the model learns better
 RING = 6  # the stations that surround one on a map
 NEIGHBOURS = 2 * RING
 SAMPLED = 5000  # stations, which tell what is typical of all
+BLOCK = 8192  # stations
 REMEMBERED = 4  # sets of stations; a larger series seldom returns to older ones
 
 
@@ -33,7 +35,21 @@ class Roster:
     @cached_property
     def neighbours(self) -> Indices:
         """The nearest others on the map, whatever their height, nearest first."""
+        if self.layout.dims == self.places.positions.shape[1]:
+            return self.layout.others.rows[:, :NEIGHBOURS]
         return nearest(self.places.positions, self.places.positions, NEIGHBOURS + 1)[1][:, 1:]
+
+    def medians(self, values: Array, rows: Indices | None = None) -> Array:
+        """Of the neighbours' values, for all the stations or for these."""
+        neighbours = self.neighbours if rows is None else self.neighbours[rows]
+        out, count = np.empty((len(neighbours), *values.shape[1:])), neighbours.shape[1]
+
+        def block(start: int, stop: int) -> None:
+            around = np.sort(values[neighbours[start:stop]], axis=1)
+            out[start:stop] = (around[:, count // 2] + around[:, (count - 1) // 2]) / 2
+
+        map_blocks(block, len(out), BLOCK)
+        return out
 
     @cached_property
     def earlier(self) -> tuple[Indices, Indices]:
@@ -43,7 +59,13 @@ class Roster:
 
     def rising(self, values: np.ndarray) -> np.ndarray:
         """Values in this roster's order, put in that of the stations' numbers."""
-        return values[np.argsort(self.order)]
+        return values[self._rows]
+
+    @cached_property
+    def _rows(self) -> Indices:
+        rows = np.empty_like(self.order)
+        rows[self.order] = np.arange(len(rows))
+        return rows
 
 
 @dataclass(frozen=True)

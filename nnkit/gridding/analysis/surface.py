@@ -13,9 +13,9 @@ from nnkit.gridding.analysis.quality.extremes import Extremes
 from nnkit.gridding.analysis.quality.verdicts import LIKELY
 from nnkit.gridding.analysis.scales import ValueScale
 from nnkit.gridding.kinds import Kind
-from nnkit.numerics.field.field import Estimate, RandomField
+from nnkit.numerics.field.field import Estimate, RandomField, estimates
 from nnkit.numerics.field.spectrum import Spectrum
-from nnkit.numerics.field.stencil import Stencil
+from nnkit.numerics.field.stencil import Stencil, stencil_at
 from nnkit.numerics.types import Array
 
 SITE = 0.2  # of the distance to the nearest station: how far a site's own effect reaches
@@ -95,7 +95,7 @@ class Surface:
         """
         if not (share := self._scattered):
             return amounts
-        change = share * (stencil.shepard @ self._amounts[:, None] - amounts.mean)
+        change = share * (stencil.shepard(self._amounts[:, None]) - amounts.mean)
         return Estimate(amounts.mean + change, amounts.variance + change**2)
 
     @cached_property
@@ -122,20 +122,20 @@ class Surface:
 
     def smooth(self, stencil: Stencil, trend: Estimate) -> Estimate:
         """The trend and the sum over scales."""
-        return self._joined([field.at(stencil) for field in self.fields], trend)
+        return self.joined(estimates(self.fields, stencil), trend)
 
     def held_out(self, stencil: Stencil, trend: Estimate) -> Estimate:
         """Guesses have no say, because they drew on the report that is held out."""
-        return self._joined(
+        return self.joined(
             [field.held_out(stencil, self.moment.filled) for field in self.fields], trend
         )
 
     @cached_property
     def leave_one_out(self) -> Estimate:
         found = [field.leave_one_out(self.moment.filled) for field in self.fields]
-        return self._joined(found, self.unseen)
+        return self.joined(found, self.unseen)
 
-    def _joined(self, components: list[Estimate], trend: Estimate) -> Estimate:
+    def joined(self, components: list[Estimate], trend: Estimate) -> Estimate:
         """The components of a vector share one variance, so that no axis is special."""
         mean, variance = (np.column_stack(parts) for parts in zip(*components, strict=True))
         mean, variance = mean + trend.mean, (variance + trend.variance).mean(axis=1, keepdims=True)
@@ -150,7 +150,7 @@ class Surface:
             return None
         if there is None:
             rows, layout = np.flatnonzero(extreme), self.roster.layout
-            there = self.smooth(Stencil(layout, layout.places[rows]), self.trend.take(rows)).mean
+            there = self.smooth(stencil_at(layout, layout.places[rows]), self.trend.take(rows)).mean
         excess, believed = np.zeros(reports.shape), reports[chances > 0]
         excess[extreme] = reports[extreme] - there
         likely = chances[:, None] * excess

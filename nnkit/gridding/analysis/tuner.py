@@ -18,7 +18,7 @@ from nnkit.gridding.predictors import Predictor
 from nnkit.gridding.space import Places
 from nnkit.numerics.field.field import Estimate
 from nnkit.numerics.field.spectrum import Spectrum, fit_spectrum
-from nnkit.numerics.field.stencil import Stencil
+from nnkit.numerics.field.stencil import stencil_at
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array
 
@@ -113,7 +113,7 @@ def _offsets(
     )
 
     def draw(start: int, stop: int) -> None:
-        stencil = Stencil(layout, climate.network.framed(targets.take(rows := slice(start, stop))))
+        stencil = stencil_at(layout, climate.network.framed(targets.take(rows := slice(start, stop))))
         there[:, rows] = surface.smooth(stencil, trend.take(rows))
 
     map_blocks(draw, len(targets.positions), TILE)

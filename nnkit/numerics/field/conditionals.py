@@ -1,15 +1,18 @@
 """Ordinary kriging of many targets, each from its own few neighbours, on threads."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
 from nnkit_ext import conditionals
+from nnkit_ext.cells import Cells
 
-BLOCK = 4096  # targets
+BLOCK = 1024  # targets
 
 
 def table(
@@ -21,6 +24,26 @@ def table(
     return rows
 
 
+@dataclass(frozen=True)
+class Blended:
+    """Variances at many places, which are worked out only for the rows that are asked for."""
+
+    #: (places, knots), with as many entries in every row.
+    blend: csr_array
+    #: (knots, variances)
+    deviations: Array
+    #: The places that it stands for.
+    rows: Indices | None = None
+
+    def take(self, rows: Indices) -> "Blended":
+        return replace(self, rows=rows)
+
+    def __getitem__(self, part: slice) -> Array:
+        rows, shape = part if self.rows is None else self.rows[part], (self.blend.shape[0], -1)
+        weights, knots = self.blend.data.reshape(shape), self.blend.indices.reshape(shape)
+        return np.einsum("ij,ijk->ik", weights[rows], self.deviations[knots[rows]]) ** 2
+
+
 class Conditionals(NamedTuple):
     """Targets and samples are `table`s. Level l has the correlation exp(-4^l r^2)."""
 
@@ -28,8 +51,8 @@ class Conditionals(NamedTuple):
     targets: Array
     #: (targets, neighbours): rows of samples, padded with -1.
     rows: Indices
-    #: (targets or 1, levels + covariates): the variance of each level, and of each slope.
-    amplitudes: Array
+    #: The variance of each level and of each slope: one row for all, or one for each target.
+    amplitudes: Array | Blended
     dims: int
 
     def ladder(self, loudness: Array) -> tuple[Array, Array]:
@@ -44,7 +67,7 @@ class Conditionals(NamedTuple):
         Those are by the logarithms of the amplitudes and of the noise, and then by the coefficient
         that each pair of `axes` has in the squared distance.
         """
-        out = np.empty((len(self.rows), self.amplitudes.shape[1] + 2 + len(axes), 2))
+        out = np.empty((len(self.rows), self.amplitudes[:1].shape[1] + 2 + len(axes), 2))
         self._run(lambda native, part: native.derivatives(axes, out[part]))
         return out[..., 0], out[..., 1]
 
@@ -62,13 +85,20 @@ class Conditionals(NamedTuple):
         self._run(solve)
         return np.negative(weights, out=weights), variances
 
+    def spread(self, cells: Cells, transform: Array, values: Array, scales: Array, out: Array) -> None:
+        """The targets are cells. Kriges each column of the samples' `values` at their members.
+
+        It adds to `out`, as (columns + 1, members). The last row is the variance, times `scales`.
+        """
+        self._native(slice(None)).spread(cells, np.ascontiguousarray(transform), values, scales, out)
+
     def _run(self, work: Callable[[conditionals.Conditionals, slice], None]) -> None:
-        rows, amplitudes = np.ascontiguousarray(self.rows), np.ascontiguousarray(self.amplitudes)
-
         def block(start: int, stop: int) -> None:
-            part = slice(start, stop)
-            own = amplitudes if len(amplitudes) == 1 else amplitudes[part]
-            inputs = self.samples, self.targets[part], rows[part], own, self.dims
-            work(conditionals.Conditionals(*inputs), part)
+            work(self._native(part := slice(start, stop)), part)
 
-        map_blocks(block, len(rows), BLOCK)
+        map_blocks(block, len(self.rows), BLOCK)
+
+    def _native(self, part: slice) -> conditionals.Conditionals:
+        own = self.amplitudes[part] if isinstance(self.amplitudes, Blended) else self.amplitudes
+        inputs = self.samples, self.targets[part], self.rows[part], own
+        return conditionals.Conditionals(*map(np.ascontiguousarray, inputs), self.dims)

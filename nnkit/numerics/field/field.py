@@ -1,22 +1,24 @@
 """A Gaussian field that is a sum over scales, given its readings."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from nnkit.numerics.field.conditionals import Conditionals, table
-from nnkit.numerics.field.kriging import kriging_weights, usual_weights
+from nnkit.numerics.field.conditionals import Blended, Conditionals, table
 from nnkit.numerics.field.latent import LatentField
 from nnkit.numerics.field.layout import Layout
 from nnkit.numerics.field.locality import Locality, fit_locality, sizes_of
 from nnkit.numerics.field.readings import ABSENT, Readings
 from nnkit.numerics.field.spectrum import Spectrum
-from nnkit.numerics.field.stencil import Stencil
+from nnkit.numerics.field.stencil import Covariance, Stencil
 from nnkit.numerics.types import Array, Indices
 
 KEPT_NOISE = 0.1  # left in the support, which keeps the equations well conditioned
+PINNED = 0.01  # a reading with less noise than this share of its variance is taken as it is
+RESOLVED = 1e-7  # of the variance between neighbours: the likelihood cannot tell less from none
 NOISE_FREEDOM = 30  # of its Student t: a reading far from the others counts as noisier
 IN_COMMON = 0.6  # of an inducing point's error variance, with those around it
 FEW = 16  # settings tuned to so many samples hide half of the error variance
@@ -41,7 +43,7 @@ def left_out(
     layout: Layout,
     places: Array,
     values: Array,
-    amplitudes: Array,
+    amplitudes: Array | Blended,
     noise: Array,
     at: Indices | slice | None = None,
     rows: Indices | None = None,
@@ -49,10 +51,10 @@ def left_out(
     """The field at these rows of `places`, from those samples; by default each from the others."""
     at = slice(layout.size) if at is None else at
     rows = layout.others.rows[at] if rows is None else rows
-    samples = table(places[: layout.size], noise)
+    samples = table(places[: layout.size], noise, 0, values)
     terms = Conditionals(samples, table(places[at]), rows, amplitudes, layout.dims)
-    weights, variances = terms.weights()
-    return Estimate(np.einsum("ij,ij...->i...", weights, values[rows]), variances)
+    residuals, variances = terms.ladder(np.ones(1))
+    return Estimate(-residuals[:, 0], variances[:, 0])
 
 
 @dataclass(frozen=True)
@@ -78,25 +80,24 @@ class RandomField:
     def fit(cls, readings: Readings, spectrum: Spectrum) -> Self:
         """From two readings or more."""
         layout, values = readings.layout, readings.values
-        own, inducing = slice(layout.size), slice(layout.size, None)
+        own, inducing = slice(layout.size), np.arange(layout.size, layout.support.size)
         locality = fit_locality(readings, spectrum)
         places = spectrum.stretch(layout.support_places)
         amplitudes, learnt = locality.variances(layout.from_knots)
         learnt = np.maximum(learnt[own] * readings.shares, readings.floor)
         noise = learnt + readings.known
-        mean, variance = left_out(layout, places, values, amplitudes[own], noise)
+        mean, variance = others = left_out(layout, places, values, amplitudes, noise)
         share = noise / (noise + variance)
         squares = (share * (values - mean)) ** 2 + share * variance  # to expect of its own noise
         noise = np.maximum(noise, (NOISE_FREEDOM * noise + squares) / (NOISE_FREEDOM + 1))
-        others = left_out(layout, places, values, amplitudes[own], noise)
         gaps = Estimate(*np.empty((2, 0)))
-        if layout.support.size > layout.size:
-            gaps = left_out(
-                layout, places, values, amplitudes[inducing], noise, inducing, layout.shores
-            )
+        if len(inducing):
+            there = amplitudes.take(inducing)
+            gaps = left_out(layout, places, values, there, noise, inducing, layout.shores)
         support = table(places, 0, 0, np.append(values, gaps.mean))
         support[own, -3] = KEPT_NOISE * learnt
-        support[:, -1] = LatentField(layout, support, amplitudes, noise).mean()
+        pinned = noise < PINNED * (variance + RESOLVED)
+        support[:, -1] = LatentField(layout, support, amplitudes, noise, pinned).mean()
         doubts = np.append(1 / (1 / noise + 1 / others.variance), IN_COMMON * gaps.variance)
         flattery = 1 + FEW / layout.size
         return cls(readings, spectrum, locality, noise, support, np.sqrt(doubts), others, flattery)
@@ -107,45 +108,47 @@ class RandomField:
         return replace(self, doubts=np.hypot(self.doubts, more / self.readings.scale))
 
     def at(self, stencil: Stencil) -> Estimate:
-        if self.spectrum.usual is None:
-            amplitudes, noise = self.locality.variances(stencil.from_knots)
-            matrix, variances = kriging_weights(
-                self.spectrum, self.support, stencil.places, stencil.support, amplitudes
-            )
-        else:
-            matrix, variances = usual_weights(self.spectrum, stencil, KEPT_NOISE)
-            noise = (stencil.from_knots @ self.locality.noise) ** 2
-            variances = variances * (stencil.from_knots @ self._sizes) ** 2
-        return self._tempered(matrix @ self._values, variances + (matrix @ self.doubts) ** 2, noise)
+        return estimates([self], stencil)[0]
 
     def held_out(self, stencil: Stencil, ignored: np.ndarray) -> Estimate:
         """From the readings themselves, so that no sample outside the stencil has a say."""
         amplitudes, noise = self.locality.variances(stencil.from_knots)
         samples = table(self.support[: len(ignored), :-3], self.noise, ABSENT * ignored)
-        matrix, variances = kriging_weights(
-            self.spectrum, samples, stencil.places, stencil.samples, amplitudes
-        )
-        return self._tempered(matrix @ self.readings.values, variances, noise)
+        covariance = Covariance(self.spectrum, samples, amplitudes, np.ones(len(noise)))
+        mean, variances = stencil.kriged(covariance, self.readings.values[:, None])
+        return self._tempered(mean, variances, noise)
 
     def leave_one_out(self, ignored: np.ndarray | None = None) -> Estimate:
         """Each reading, from the others that are not ignored."""
         layout, others = self.readings.layout, self.others
-        amplitudes, noise = (
-            part[: layout.size] for part in self.locality.variances(layout.from_knots)
-        )
+        amplitudes, noise = self.locality.variances(layout.from_knots)
         if ignored is not None and ignored.any():
             places, known = self.support[:, :-3], self.noise + ABSENT * ignored
             others = left_out(layout, places, self.readings.values, amplitudes, known)
-        return self._restored(*others, noise)
+        return self._restored(*others, noise[: layout.size])
+
+    def _covariance(self, stencil: Stencil) -> Covariance:
+        """In a series, it is the same at all the times."""
+        layout, usual, from_knots = self.readings.layout, self.spectrum.usual, stencil.from_knots
+        if usual is None:
+            amplitudes, sizes = self.locality.variances(from_knots)[0], from_knots @ self._local
+            return Covariance(self.spectrum, self.support, amplitudes, sizes[:, 0] ** 2)
+        samples = table(self.support[:, :-3])
+        samples[: layout.size, -3] = KEPT_NOISE * usual[-1] ** 2
+        units = np.ones(from_knots.shape[0])
+        return Covariance(self.spectrum, samples, usual[None, :-1] ** 2, units)
 
     @cached_property
-    def _values(self) -> Array:
-        return self.support[:, -1].copy()
+    def _columns(self) -> Array:
+        """What is kriged."""
+        return np.column_stack([self.support[:, -1], self.doubts])
 
     @cached_property
-    def _sizes(self) -> Array:
-        assert self.spectrum.usual is not None
-        return sizes_of(self.locality, self.spectrum.usual, self.readings.layout)
+    def _local(self) -> Array:
+        """At each knot: the field's size, as a multiple of the usual, and the noise."""
+        usual = self.spectrum.deviations if self.spectrum.usual is None else self.spectrum.usual
+        sizes = sizes_of(self.locality, usual, self.readings.layout)
+        return np.column_stack([sizes, self.locality.noise])
 
     @cached_property
     def _range(self) -> tuple[float, float]:
@@ -162,3 +165,22 @@ class RandomField:
     def _restored(self, mean: Array, variance: Array, noise: Array) -> Estimate:
         level, scale = self.readings.level, self.readings.scale
         return Estimate(level + scale * mean, scale**2 * self.flattery * (variance + noise))
+
+
+def estimates(fields: Sequence[RandomField], stencil: Stencil) -> list[Estimate]:
+    """Of fields with one layout and spectrum. Those of a series share their weights."""
+    if fields[0].spectrum.usual is None and len(fields) > 1:
+        return [field.at(stencil) for field in fields]
+    values = _side_by_side([field._columns for field in fields])
+    *kriged, variances = stencil.kriged(fields[0]._covariance(stencil), values)
+    local = stencil.local(_side_by_side([field._local for field in fields])) ** 2
+    return [
+        field._tempered(mean, variances * size + doubt**2, noise)
+        for field, mean, doubt, size, noise in zip(
+            fields, kriged[::2], kriged[1::2], local[::2], local[1::2], strict=True
+        )
+    ]
+
+
+def _side_by_side(parts: list[Array]) -> Array:
+    return np.hstack(parts) if len(parts) > 1 else parts[0]

@@ -6,19 +6,18 @@ from functools import cached_property
 import numpy as np
 
 from nnkit.numerics.field.anchors import MAP_DIMS, anchor_points
-from nnkit.numerics.field.field import Estimate, RandomField
+from nnkit.numerics.field.field import RESOLVED, Estimate, RandomField
 from nnkit.numerics.field.layout import Frame, Layout
 from nnkit.numerics.field.observations import GuideSamples
 from nnkit.numerics.field.readings import ABSENT, Readings
 from nnkit.numerics.field.simulation import Randomness, Simulator
 from nnkit.numerics.field.spectrum import Spectrum, fit_spectrum
-from nnkit.numerics.field.stencil import Stencil
+from nnkit.numerics.field.stencil import stencil_at
 from nnkit.numerics.types import Array
 
 UNALIKE = 3.0  # axes whose scales differ by more have other nearest neighbours
 MOST_OUTPUTS = 4  # that decide those scales
 NEGLIGIBLE = 0.1  # noise variance, as a share of the error between samples
-RESOLVED = 1e-7  # of the variance between neighbours: the likelihood cannot tell less from none
 EXCUSED = 0.2  # of the noise variance
 TOO_QUIET = 0.5  # neighbours that differ by this share of the noise show a signal in it
 BLOCK = 1 << 16  # targets
@@ -66,7 +65,7 @@ class Guide:
         variance = np.zeros_like(mean)
         for start in range(0, len(X) if self.fields else 0, BLOCK):
             rows = slice(start, start + BLOCK)
-            stencil = Stencil(self._layout, self._frame(X[rows]))
+            stencil = stencil_at(self._layout, self._frame(X[rows]))
             for output, field in zip(self._outputs, self.fields, strict=True):
                 mean[rows, output], variance[rows, output] = field.at(stencil)
         return Estimate(mean, variance)
@@ -92,9 +91,9 @@ class Guide:
 
         It is in variances of the surface, with a little of the noise, beside which a miss is small.
         """
-        field, stencil = self.fields[0], Stencil(self._layout, self._frame(X))
+        field, stencil = self.fields[0], stencil_at(self._layout, self._frame(X))
         mean, variance = field.at(stencil)
-        noise = (stencil.from_knots @ field.locality.noise * field.readings.scale) ** 2
+        noise = (stencil.local(field.locality.noise[:, None])[0] * field.readings.scale) ** 2
         allowed = variance / field.flattery - noise + EXCUSED * np.maximum(noise, least_noise)
         return float(np.mean((predicted - mean) ** 2 / (allowed + 1e-300)))
 

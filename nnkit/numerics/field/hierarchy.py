@@ -6,13 +6,14 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from nnkit.numerics.spatial.ordering import FarthestPoints, spatial_order
+from nnkit.numerics.spatial.ordering import farthest_order, spatial_order
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
 from nnkit_ext.boxes import BoxTree
-from nnkit_ext.prominent import Search
+from nnkit_ext.prominent import search
 
 BLOCK = 4096  # queries
+IN_TURN = 64  # samples, at least, whose rows are in the order of their gaps
 
 
 class Neighbours(NamedTuple):
@@ -32,12 +33,18 @@ class Neighbours(NamedTuple):
 
 def as_matrix(weights: Array, rows: Indices, size: int) -> csr_array:
     """The matrix that takes these weighted sums over `size` samples. Padding must weigh nothing."""
-    starts = np.arange(0, weights.size + 1, weights.shape[1])
-    return csr_array((weights.ravel(), np.maximum(rows, 0).ravel(), starts), (len(rows), size))
+    index = np.int32 if weights.size < 2**31 else np.intp
+    starts = np.arange(0, weights.size + 1, weights.shape[1], index)
+    columns = np.maximum(rows, 0, dtype=index, casting="unsafe")
+    return csr_array((weights.ravel(), columns.ravel(), starts), (len(rows), size))
 
 
 class Hierarchy:
-    """Distinct points, each as far as can be from the earlier ones: those with a wider `gap`."""
+    """Distinct points, each as far as can be from the earlier ones: those with a wider `gap`.
+
+    The first half of the rows are the earlier half, and so on. Within such a part, rows are in
+    spatial order, so that neighbours share their searches and the cache.
+    """
 
     def __init__(self, points: Array, gaps: Array) -> None:
         self.points, self.gaps, self.size = points, gaps, len(points)
@@ -45,54 +52,72 @@ class Hierarchy:
     @classmethod
     def of(cls, points: Array) -> tuple[Self, Indices]:
         """The hierarchy, and the rows of `points` in its order."""
-        rows = spatial_order(points)
-        sampler = FarthestPoints(points[rows])
-        rows, after = rows[sampler.first(len(rows))], sampler.gaps(len(rows))
-        gaps = np.append(2 * after[0], after[:-1]) if len(rows) > 1 else np.ones(1)
+        nearby = spatial_order(points)
+        rows, gaps = farthest_order(points[nearby])
         # Gaps fall strictly, so that a gap tells a point's place in the order.
-        gaps = np.minimum.accumulate(np.maximum(gaps, 1e-100)) * (1 - 1e-13 * np.arange(len(rows)))
-        return cls(points[rows], gaps), rows
+        gaps = np.maximum(gaps, 1e-100) if len(rows) > 1 else np.ones(1)
+        gaps = np.minimum.accumulate(gaps) * (1 - 1e-13 * np.arange(len(rows)))
+        stop = len(rows)
+        while (start := stop // 2) >= IN_TURN:
+            by_place = np.argsort(rows[start:stop])
+            for part in rows[start:stop], gaps[start:stop]:
+                part[:] = part[by_place]
+            stop = start
+        return cls(points[nearby[rows]], gaps), nearby[rows]
 
     def first(self, count: int) -> "Hierarchy":
         return self if count >= self.size else Hierarchy(self.points[:count], self.gaps[:count])
 
     def earlier(self, rows: Indices | slice, count: int) -> Neighbours:
         """For each of these samples, the nearest of those before it, by squared distance."""
-        return self._search(self.points[rows], count, False, self.gaps[rows], -1.0)
+        points = self.points[rows]
+        return self._search(points, points, count, False, self.gaps[rows], -1.0)
 
     def nearest(
         self, queries: Array, count: int, beyond: Array | float | None = None
     ) -> Neighbours:
         """By squared distance. With `beyond`, only the samples that are farther than that."""
-        return self._search(queries, count, False, 0.0, -1.0 if beyond is None else beyond**2)
+        return self._search(queries, queries, count, False, 0.0, _clearance(beyond))
 
     def around(self, queries: Array, count: int, beyond: Array | float | None = None) -> Neighbours:
         """By squared distance over gap: mostly the nearest samples, but some of every scale.
 
         So a point beside a ship's track or a city sees the other side of the gap too.
         """
-        return self._search(queries, count, True, 0.0, -1.0 if beyond is None else beyond**2)
+        return self._search(queries, queries, count, True, 0.0, _clearance(beyond))
+
+    def around_boxes(self, low: Array, high: Array, count: int) -> Neighbours:
+        """The same, from the nearest point of each box."""
+        return self._search(low, high, count, True, 0.0, -1.0)
 
     def _search(
-        self, queries: Array, count: int, weighted: bool, least: Array | float, clear: Array | float
+        self,
+        low: Array,
+        high: Array,
+        count: int,
+        weighted: bool,
+        least: Array | float,
+        clear: Array | float,
     ) -> Neighbours:
-        (tree, labels), size = self._tree, len(queries)
-        queries = np.ascontiguousarray(queries)
+        (tree, labels), size = self.tree, len(low)
         leasts, clears = np.broadcast_to(least, size), np.broadcast_to(clear, size)
         rows, scores = np.empty((size, count), np.intp), np.empty((size, count))
 
-        def search(start: int, stop: int) -> None:
-            part = slice(start, stop)
-            wanted = queries[part], leasts[part], clears[part]
-            Search(tree, count, weighted).run(*wanted, labels, scores[part], rows[part])
+        def block(start: int, stop: int) -> None:
+            parts = (part[start:stop] for part in (low, high, leasts, clears, scores, rows))
+            search(tree, labels, weighted, *parts)
 
-        map_blocks(search, size, BLOCK)
+        map_blocks(block, size, BLOCK)
         return Neighbours(rows, scores)
 
     @cached_property
-    def _tree(self) -> tuple[BoxTree, Indices]:
-        """Each eightfold generation has branches of its own, in which gaps are alike."""
+    def tree(self) -> tuple[BoxTree, Indices]:
+        """And its points' rows. Each eightfold generation has branches of its own."""
         edges = [8**power for power in range(2, 10) if 8**power < self.size]
-        generations = np.split(np.argsort(-self.gaps, kind="stable"), edges)
+        generations = np.split(np.argsort(-self.gaps), edges)
         labels = np.concatenate([rows[spatial_order(self.points[rows])] for rows in generations])
         return BoxTree(self.points[labels], self.gaps[labels]), labels
+
+
+def _clearance(beyond: Array | float | None) -> Array | float:
+    return -1.0 if beyond is None else beyond**2

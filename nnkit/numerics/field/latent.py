@@ -7,7 +7,7 @@ noise is removed by conjugate gradients (after Schäfer, Katzfuss and Owhadi, 20
 
 import numpy as np
 
-from nnkit.numerics.field.conditionals import Conditionals
+from nnkit.numerics.field.conditionals import Blended, Conditionals
 from nnkit.numerics.field.hierarchy import as_matrix
 from nnkit.numerics.field.layout import Layout
 from nnkit.numerics.types import Array
@@ -16,21 +16,41 @@ TOLERANCE, MOST_STEPS = 1e-3, 200
 
 
 class LatentField:
-    """The field plus the part of the samples' `noise` that the support's table has."""
+    """The field plus the part of the samples' `noise` that the support's table has.
 
-    def __init__(self, layout: Layout, support: Array, amplitudes: Array, noise: Array) -> None:
-        size, rows, self._values = len(support), layout.earlier, support[:, -1:].copy()
-        terms = Conditionals(support, support[1:], rows, amplitudes[1:], layout.dims)
-        weights, variances = terms.weights()
+    The samples that are `pinned` keep their values, and cost nothing.
+    """
+
+    def __init__(
+        self,
+        layout: Layout,
+        support: Array,
+        amplitudes: Blended,
+        noise: Array,
+        pinned: np.ndarray | None = None,
+    ) -> None:
+        size, self._values = len(support), support[:, -1]
+        free, involved = np.ones((2, size), bool)
+        if pinned is not None and pinned.any():
+            free[: layout.size] = involved[: layout.size] = ~pinned
+            involved[layout.others.rows[~pinned]] = involved[layout.shores] = True
+        terms = np.flatnonzero(involved[1:]) + 1  # the first point has none
+        rows = layout.earlier(terms)
+        given = Conditionals(support, support[terms], rows, amplitudes.take(terms), layout.dims)
+        weights, variances = given.weights()
         weights = np.column_stack([np.ones(len(rows)), -weights]) / np.sqrt(variances)[:, None]
-        self._whitener = as_matrix(weights, np.column_stack([np.arange(1, size), rows]), size)
-        self._transposed, self._precisions = self._whitener.T, np.zeros((size, 1))
-        self._precisions[: layout.size, 0] = 1 / (noise - support[: layout.size, -3])
+        whitener = as_matrix(weights, np.column_stack([terms, rows]), size)
+        self._free, self._residuals = free, whitener @ self._values
+        self._whitener = whitener if free.all() else whitener[:, free]
+        self._transposed, precisions = self._whitener.T, np.zeros((size, 1))
+        precisions[: layout.size, 0] = 1 / (noise - support[: layout.size, -3])
+        self._precisions = precisions[free]
 
     def mean(self) -> Array:
         """At the inducing points, the table's values are a first guess."""
-        pull = self._transposed @ (self._whitener @ self._values)
-        return (self._values - self._solved(pull))[:, 0]
+        values = self._values.copy()
+        values[self._free] -= self._solved(self._transposed @ self._residuals[:, None])[:, 0]
+        return values
 
     def errors(self, of_field: np.ndarray, of_noise: np.ndarray) -> Array:
         """Draws of the field less its mean, from two (support, draws) of standard normals."""

@@ -13,6 +13,7 @@ from nnkit.numerics.types import Array, Indices
 
 TERM_NEIGHBOURS, PRIOR_NEIGHBOURS, TARGET_NEIGHBOURS = 16, 24, 32
 SAMPLES_PER_KNOT, FEWEST_KNOTS, KNOTS_PER_TARGET = 4, 40, 4
+MOST_KNOTS = 4000
 FARTHEST = 1e50
 
 
@@ -47,7 +48,10 @@ class Layout:
     def __init__(self, places: Array, gaps: Array, dims: int) -> None:
         self.places, self.dims, self.size = places, dims, len(places)
         self.hierarchy = Hierarchy(np.ascontiguousarray(places[:, :dims]), gaps)
-        self.knots = self.hierarchy.first(max(self.size // SAMPLES_PER_KNOT, FEWEST_KNOTS))
+        knots = self.size // SAMPLES_PER_KNOT
+        while knots > MOST_KNOTS:
+            knots //= 2
+        self.knots = self.hierarchy.first(max(knots, FEWEST_KNOTS))
 
     @classmethod
     def of(cls, places: Array, dims: int) -> tuple[Self, Indices]:
@@ -77,10 +81,15 @@ class Layout:
         points = np.ascontiguousarray(self.support_places[:, : self.dims])
         return self.hierarchy if len(gaps) == self.size else Hierarchy(points, gaps)
 
+    def earlier(self, rows: Indices) -> Indices:
+        """For each of these points of the support, the nearest of those before it."""
+        if 2 * len(rows) < self.size:
+            return self.support.earlier(rows, self._at_most(PRIOR_NEIGHBOURS)).rows
+        return self._all_earlier[rows]
+
     @cached_property
-    def earlier(self) -> Indices:
-        """For each point of the support but the first, the nearest of those before it."""
-        return self.support.earlier(slice(1, None), self._at_most(PRIOR_NEIGHBOURS)).rows
+    def _all_earlier(self) -> Indices:
+        return self.support.earlier(slice(None), self._at_most(PRIOR_NEIGHBOURS)).rows
 
     @cached_property
     def shores(self) -> Indices:
@@ -94,11 +103,13 @@ class Layout:
         return self.hierarchy.nearest(self.hierarchy.points, self._at_most(TERM_NEIGHBOURS), 0.0)
 
     @cached_property
-    def pools(self) -> csr_array:
-        """How much each sample counts towards each knot's settings."""
+    def pools(self) -> tuple[Indices, csr_array]:
+        """The samples that count towards the knots' settings, and how much towards each."""
         rows, shares = self.hierarchy.around(self.knots.points, TARGET_NEIGHBOURS + 1).inner()
         # A steep fall, or a dense, quiet area would speak for a sparse, rough one beside it.
-        return as_matrix((1 - shares) ** 4, rows, self.size)
+        says, used = np.square((1 - shares) ** 2) * (rows > 0), np.zeros(self.size, bool)
+        used[rows[rows > 0]] = True  # the first sample has no term
+        return np.flatnonzero(used), as_matrix(says, used.cumsum()[rows] - 1, used.sum())
 
     @cached_property
     def from_knots(self) -> csr_array:

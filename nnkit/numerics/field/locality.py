@@ -13,7 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from nnkit.numerics.blas import one_blas_thread
-from nnkit.numerics.field.conditionals import Conditionals, table
+from nnkit.numerics.field.conditionals import Blended, Conditionals, table
 from nnkit.numerics.field.layout import TARGET_NEIGHBOURS, TERM_NEIGHBOURS, Layout
 from nnkit.numerics.field.readings import ABSENT, Readings
 from nnkit.numerics.field.spectrum import Spectrum
@@ -32,7 +32,7 @@ MATCHED_AT = 30  # the shapes vary alike over the gap of this sample
 # which is the safer one where the samples cannot tell.
 GUESSED_KNOTS, ROUGH_LOG_ODDS = 6.0, (1.0, -2.0)
 HIGHEST = 0.3  # of the values' variance, for any one level
-ROUNDS, MOST_KNOTS, BLOCK = 20, 2000, 2048
+ROUNDS, TRIED_KNOTS, BLOCK = 20, 2000, 256
 
 
 class Locality(NamedTuple):
@@ -45,9 +45,9 @@ class Locality(NamedTuple):
     amplitudes: Array
     noise: Array
 
-    def variances(self, blend: csr_array) -> tuple[Array, Array]:
+    def variances(self, blend: csr_array) -> tuple[Blended, Array]:
         """Of the amplitudes and the noise, at the places that a matrix blends the knots for."""
-        return (blend @ self.amplitudes) ** 2, (blend @ self.noise) ** 2
+        return Blended(blend, self.amplitudes), (blend @ self.noise) ** 2
 
 
 def usual_deviations(series: Sequence[Readings], spectrum: Spectrum) -> Array:
@@ -55,7 +55,7 @@ def usual_deviations(series: Sequence[Readings], spectrum: Spectrum) -> Array:
     means = []
     for one in series:
         locality = fit_locality(one, spectrum)
-        sizes = sizes_of(locality, np.exp(np.append(spectrum.amplitudes, 0) / 2), one.layout)
+        sizes = sizes_of(locality, spectrum.deviations, one.layout)
         shapes = (np.column_stack(locality) / sizes[:, None]) ** 2
         means.append(np.append(shapes[:, :-1].mean(axis=0), np.median(shapes[:, -1])))
     return np.sqrt(np.append(np.mean(means, axis=0)[:-1], np.median(means, axis=0)[-1]))
@@ -106,7 +106,7 @@ def fit_locality(readings: Readings, spectrum: Spectrum) -> Locality:
         return np.minimum(mixed, highest), np.maximum(usual * loud, readings.floor)
 
     with one_blas_thread():
-        trial = posterior(evenly(len(counts), MOST_KNOTS), guess)
+        trial = posterior(evenly(len(counts), TRIED_KNOTS), guess)
         prior = guess + _learnt_odds(trial, guess, readings.evidence.sum() / TARGET_NEIGHBOURS)
         parts = map_blocks(settle, layout.knots.size, BLOCK)
     return Locality(*(np.sqrt(np.concatenate(part)) for part in zip(*parts, strict=True)))
@@ -129,13 +129,12 @@ def _pooled_terms(
     layout = readings.layout
     samples = table(spectrum.stretch(layout.support_places), 0, ABSENT)
     samples[: layout.size, -3:] = np.c_[noise * readings.shares, readings.known, readings.values]
-    rows = layout.earlier[: layout.size - 1, :TERM_NEIGHBOURS]
-    evidence = readings.evidence[1:, None]
-    pools, volumes, misfits = layout.pools[:, 1:], [], []
+    pooled, pools = layout.pools
+    rows = np.ascontiguousarray(layout.earlier(pooled)[:, :TERM_NEIGHBOURS])
+    targets, evidence = samples[pooled], readings.evidence[pooled, None]
+    volumes, misfits = [], []
     for shape in shapes:
-        terms = Conditionals(
-            samples, samples[1 : layout.size], rows, np.exp(shape[None]), layout.dims
-        )
+        terms = Conditionals(samples, targets, rows, np.exp(shape[None]), layout.dims)
         residuals, variances = terms.ladder(np.exp(LOUDNESS))
         volumes.append(pools @ (evidence * np.log(variances)))
         misfits.append(pools @ (evidence * residuals**2 / variances))

@@ -52,6 +52,11 @@ class Spectrum(NamedTuple):
     #: noise usually have.
     usual: Array | None = None
 
+    @property
+    def deviations(self) -> Array:
+        """Of the amplitudes and then of the noise."""
+        return np.sqrt(np.append(np.exp(self.amplitudes), self.noise))
+
     def stretch(self, places: Array) -> Array:
         return np.einsum("ij,jk->ik", places, self.transform)
 
@@ -185,8 +190,11 @@ def _terms(readings: Readings, most: int, turn: int) -> tuple[Indices, Array]:
     An octave counts by the share of the area in which samples lie so close, as on a map.
     """
     rows = np.flatnonzero(readings.evidence[1:]) + 1  # the first sample has no term
-    octaves = np.floor(np.log2(readings.layout.hierarchy.gaps[rows]))
-    _, first, labels, counts = np.unique(-octaves, True, True, True)
+    octaves = np.frexp(readings.layout.hierarchy.gaps[rows])[1].astype(np.int16)
+    rows, octaves = (part[np.argsort(-octaves, kind="stable")] for part in (rows, octaves))
+    first = np.flatnonzero(np.diff(octaves, prepend=octaves[:1] + 1))
+    counts = np.diff(first, append=len(rows))
+    labels = np.repeat(np.arange(len(first)), counts)
     areas = counts * 4.0 ** octaves[first]
     strides = -(-counts // most)
     shares = np.maximum(areas / AMPLE / areas.max(initial=0), FEWEST_TERMS * strides / counts).clip(

@@ -7,6 +7,7 @@ from nnkit.numerics.types import Array, Indices
 from nnkit_ext.boxes import Sampler, arrange
 
 PART = 1 << 14  # rows that one thread arranges in one go
+SHARED = 32  # one point in so many is taken in view of all the others
 
 
 def spatial_order(X: Array) -> Indices:
@@ -70,6 +71,34 @@ class FarthestPoints:
     def gaps(self, count: int) -> Array:
         """After each of the first `count`, the longest distance from a point to those taken."""
         return self._gaps[: len(self.first(count))]
+
+
+def farthest_order(X: Array) -> tuple[Indices, Array]:
+    """All the rows of X, which is in spatial order, and each one's distance from those before it.
+
+    Once the first few are taken, each part of a large X is ordered by itself.
+    """
+    sampler = FarthestPoints(X)
+    count = len(X) if len(X) <= 2 * PART else len(X) // SHARED
+    taken, after = sampler.first(count), sampler.gaps(count)
+    gaps = np.empty(len(X))
+    gaps[taken] = np.append(2 * after[0], after[:-1])
+    if count == len(X):
+        return taken, gaps[taken]
+    nearest = sampler.nearest(count)
+
+    def finish(start: int, stop: int) -> None:
+        offsets = X[start:stop] - X[nearest[start:stop]]
+        reaches = np.sqrt(np.einsum("ij,ij->i", offsets, offsets)).clip(max=after[-1])
+        reaches[nearest[start:stop] == np.arange(start, stop)] = -1
+        rows, left = np.empty(np.sum(reaches >= 0), np.intp), np.empty(stop - start + 1)
+        Sampler(X[start:stop], np.empty(stop - start, np.intp), reaches).take(rows, left[1:])
+        left[0] = reaches.max()
+        gaps[start + rows] = left[: len(rows)]
+
+    map_blocks(finish, len(X), 2 * PART)
+    rows = np.argsort(-gaps)
+    return rows, gaps[rows]
 
 
 def farthest_points(X: Array, count: int) -> Indices:

@@ -21,7 +21,7 @@ from nnkit.numerics.field.layout import Layout
 from nnkit.numerics.field.stencil import Stencil
 from nnkit.numerics.types import Array, Indices
 
-TILE = 4096  # targets: their neighbours stay in the cache
+TILE = 1 << 15  # targets: they stay in the cache, and few cells straddle two tiles
 
 
 class Drawn(NamedTuple):
@@ -87,9 +87,9 @@ class Drawing:
     def components(self) -> int:
         return len(self.surface.fields)
 
-    def at(self, stencil: Stencil, rows: slice) -> Drawn:
-        """At these rows of the targets."""
-        surface, smooth = self.surface, self.surface.smooth(stencil, self.trend.take(rows))
+    def at(self, stencil: Stencil, rows: slice, components: list[Estimate]) -> Drawn:
+        """At these rows of the targets, where the surface's fields have these estimates."""
+        surface, smooth = self.surface, self.surface.joined(components, self.trend.take(rows))
         own = self.extremes.added_to(smooth, stencil) if self.extremes else smooth
         if self.plugin is None:
             return self._finished(surface.with_sites(own, stencil), None, stencil)

@@ -12,7 +12,7 @@ import numpy as np
 
 from nnkit.gridding.analysis.learnt import Learnt
 from nnkit.gridding.analysis.levelled import Levelled, pooled, shared_spectrum
-from nnkit.gridding.analysis.network import RING, Roster, StationNetwork
+from nnkit.gridding.analysis.network import RING, SAMPLED, Roster, StationNetwork
 from nnkit.gridding.analysis.scales import ValueScale
 from nnkit.gridding.analysis.trend.lapse import fit_profile
 from nnkit.gridding.kinds import Kind
@@ -20,9 +20,11 @@ from nnkit.gridding.predictors import Predictor
 from nnkit.gridding.stations.history import Reports, Timeline
 from nnkit.numerics.field.field import Estimate, left_out
 from nnkit.numerics.field.spectrum import Spectrum
+from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Array, Indices
 from nnkit.progress import track
 
+NOTABLE = 2.5  # deviations, by which a witness departs; a slip leaves a smaller residual
 ODD = 6.0  # deviations: the tails of real residuals reach about so far
 FEWEST = 4  # among three reports, any one may be the odd one out
 ROUNDS = 4  # each uncovers the reports that a worse neighbour hid
@@ -131,11 +133,11 @@ class Comparison:
         profile = fit_profile(roster, values, np.ones(len(values), bool), kind.height)
         rest = values - profile(roster.places.elevation)
         # A report that equals its neighbours, as in fog or a dry spell, says nothing of the spread.
-        self._telling = (values != np.median(values[roster.neighbours], axis=1)).any(axis=1)
+        self._telling = (values != roster.medians(values)).any(axis=1)
         spread = np.subtract(*np.quantile(rest, [0.75, 0.25], axis=0)).max()
         self._least = max(NEGLIGIBLE * spread, scale.step_among(values) / 2)
         self._least += 1e-9 * np.ptp(values)
-        residuals = rest - np.median(rest[roster.neighbours], axis=1)
+        residuals = rest - roster.medians(rest)
         self._aside = self._compared(residuals, np.ones(len(values))).sizes > ODD
         if not scale.rooted:  # where errors cluster, only the whole map's median is safe
             apart = _lengths(rest - np.median(rest, axis=0))
@@ -145,27 +147,34 @@ class Comparison:
     def departures(self, spectrum: Spectrum) -> tuple[Departures, Departures]:
         """Of every report, and of the ring around each odd one."""
         roster, levelled, aside = self._roster, self.first, self._aside
+        mean, variance = self._suggested(levelled, spectrum)
         for _ in range(ROUNDS):
-            mean, variance = self._suggested(levelled, spectrum)
             residuals, shapes = self._values - mean, np.sqrt(variance)
             deviations = self._compared(residuals, shapes).deviations
-            deviations = np.hypot(deviations, self._height_error(levelled))
-            contrast = self._contrast(levelled, residuals, aside)
-            found = Departures(residuals, np.maximum(deviations, contrast / (ODD - 1)))
-            sizes = found.sizes
+            found = Departures(residuals, np.hypot(deviations, self._height_error(levelled)))
+            rows = np.flatnonzero(found.sizes > NOTABLE)
+            contrast = self._contrast(levelled, residuals, aside, rows)
+            found.deviations[rows] = np.maximum(found.deviations[rows], contrast / (ODD - 1))
+            sizes, plain = found.sizes, _lengths(residuals) / shapes
             # An error spoils its neighbours' residuals too, but by less than its own.
-            worst = sizes >= np.where(aside, 0, sizes)[roster.neighbours].max(axis=1)
+            worst = self._highest(sizes, np.where(aside, 0, sizes), ODD)
             # So a peak that would be odd elsewhere on the map is judged without its own effect.
-            plain = _lengths(residuals) / shapes
-            peaks = (plain >= plain[roster.neighbours].max(axis=1)) & (
-                plain > ODD * self._typical(plain)
-            )
-            if np.array_equal(aside, aside := (sizes > ODD) & (aside | worst) | peaks):
+            peaks = self._highest(plain, plain, ODD * self._typical(plain))
+            changed = aside ^ (aside := (sizes > ODD) & aside | worst | peaks)
+            if not changed.any():
                 break
             levelled = self._levelled(aside)
+            rows = np.flatnonzero(changed[roster.layout.others.rows].any(axis=1))
+            mean[rows], variance[rows] = self._suggested(levelled, spectrum, rows)
         odd = roster.rising(np.arange(len(sizes)))[roster.rising(sizes) > ODD]
         ring = self._ring(odd, levelled, spectrum, self._typical(plain))
         return Departures(*map(roster.rising, found)), ring
+
+    def _highest(self, sizes: Array, rivals: Array, least: float) -> np.ndarray:
+        """Marks the sizes over `least` that no neighbour's rival exceeds."""
+        high = sizes > least
+        high[high] = sizes[high] >= rivals[self._roster.neighbours[high]].max(axis=1)
+        return high
 
     def _ring(
         self, odd: Indices, levelled: Levelled, spectrum: Spectrum, size: float
@@ -196,20 +205,22 @@ class Comparison:
         """These reports, from those rows or else the nearest. Variances have no true size."""
         first, layout = levelled.readings[0], self._roster.layout
         noise, amplitudes = spectrum.noise + first.floor, np.exp(spectrum.amplitudes[None])
-        rest = np.column_stack([one.level + one.scale * one.values for one in levelled.readings])
-        places = spectrum.stretch(layout.places)
-        mean, variance = left_out(layout, places, rest, amplitudes, noise + first.known, at, rows)
-        mean += levelled.profile(self._roster.places.take(at).elevation)
+        places, means = spectrum.stretch(layout.places), []
+        for one in levelled.readings:
+            known = noise + first.known
+            mean, variance = left_out(layout, places, one.values, amplitudes, known, at, rows)
+            means.append(one.level + one.scale * mean)
+        mean = np.column_stack(means) + levelled.profile(self._roster.places.take(at).elevation)
         return Estimate(np.maximum(mean, 0) if self._scale.rooted else mean, variance + noise)
 
-    def _contrast(self, levelled: Levelled, residuals: Array, aside: np.ndarray) -> Array:
-        """How far an ordinary report nearby lies from each suggestion, in its residual's direction.
+    def _contrast(self, levelled: Levelled, residuals: Array, aside: np.ndarray, rows: Indices) -> Array:
+        """How far an ordinary report nearby lies from these suggestions, along their residuals.
 
         A report that goes no farther may be just across a front.
         """
-        ring = self._roster.neighbours[:, :RING]
+        ring, residuals = self._roster.neighbours[rows, :RING], residuals[rows]
         rest = self._values - levelled.profile(self._roster.places.elevation)
-        along = np.einsum("inc,ic->in", rest[ring] - (rest - residuals)[:, None], residuals)
+        along = np.einsum("inc,ic->in", rest[ring] - (rest[rows] - residuals)[:, None], residuals)
         return np.where(aside[ring], 0, along).max(axis=1) / (_lengths(residuals) + 1e-300)
 
     def _height_error(self, levelled: Levelled) -> Array | float:
@@ -226,13 +237,17 @@ class Comparison:
     def _compared(self, residuals: Array, shapes: Array) -> Departures:
         """With deviations that are `shapes` times what the residuals are, nearby or everywhere."""
         sizes = _lengths(residuals) / shapes
-        nearby = MEDIAN_TO_DEVIATION * np.median(sizes[self._roster.neighbours], axis=1)
-        typical = np.maximum(nearby, self._typical(sizes)) * (1 + SMALL_SAMPLE / len(sizes))
+        typical = np.full(len(sizes), self._typical(sizes))
+        rows = np.flatnonzero(sizes > NOTABLE * typical)
+        nearby = MEDIAN_TO_DEVIATION * self._roster.medians(sizes, rows)
+        typical[rows] = np.maximum(nearby, typical[rows])
+        typical *= 1 + SMALL_SAMPLE / len(sizes)
         return Departures(residuals, np.hypot(typical * shapes, self._least))
 
     def _typical(self, sizes: Array) -> float:
         """The zero lets a single departure among equal reports stand out."""
-        telling = np.sort(np.append(sizes[self._telling], 0))
+        telling = sizes[self._telling]
+        telling = np.sort(np.append(telling[evenly(len(telling), SAMPLED)], 0))
         return MEDIAN_TO_DEVIATION * float(telling[(len(telling) - 1) // 2])
 
 

@@ -22,7 +22,7 @@ class Extremes(NamedTuple):
 
         So it never overshoots, and the error is wide wherever an extreme may reach.
         """
-        added, squares = stencil.shepard @ self.excesses, stencil.shepard @ self.squares
+        added, squares = np.hsplit(stencil.shepard(np.hstack([self.excesses, self.squares])), 2)
         spread = np.maximum(squares - added**2, 0).mean(axis=1, keepdims=True)
         low, high = np.minimum(smooth.mean, self.low), np.maximum(smooth.mean, self.high)
         return Estimate((smooth.mean + added).clip(low, high), smooth.variance + spread)

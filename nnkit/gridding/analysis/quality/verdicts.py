@@ -10,13 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from nnkit.gridding.analysis.network import NEIGHBOURS, RING
-from nnkit.gridding.analysis.quality.departures import ODD, Departures, Survey
+from nnkit.gridding.analysis.quality.departures import NOTABLE, ODD, Departures, Survey
 from nnkit.gridding.space import nearest
 from nnkit.gridding.stations.history import Reports
 from nnkit.numerics.types import Array, Indices
 
 GROSS = 1.5 * ODD  # deviations: from ODD to here, a lone report's chance falls to nothing
-NOTABLE = 2.5  # deviations, by which a witness departs; a slip leaves a smaller residual
 ECHO = 0.1  # the least share of an extreme that a witness sees
 SYSTEMS = 1.0  # how many extremes that several stations see to expect on a map
 LIKELY = 0.95  # the chance of an extreme that cannot be confirmed, but is what weather does

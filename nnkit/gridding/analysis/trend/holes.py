@@ -10,7 +10,7 @@ from nnkit.gridding.space import Places
 from nnkit.numerics.field.field import Estimate, RandomField
 from nnkit.numerics.field.readings import Readings
 from nnkit.numerics.field.spectrum import fit_spectrum
-from nnkit.numerics.field.stencil import Stencil
+from nnkit.numerics.field.stencil import stencil_at
 from nnkit.numerics.types import Array
 
 BLOCK = 1 << 16  # places
@@ -32,9 +32,9 @@ class HoleFiller:
         for start in range(0, len(holes), BLOCK):
             rows = holes[start : start + BLOCK]
             framed = self.network.framed(places.take(rows))
-            stencil = Stencil(self._outside.layout, framed)
+            stencil = stencil_at(self._outside.layout, framed)
             # The analysis takes up what the stations in a hole show, so that is not in doubt.
-            unseen = Stencil(self.roster.layout, framed).shepard @ self._known
+            unseen = stencil_at(self.roster.layout, framed).shepard(1.0 * self._known[:, None])[:, 0]
             for component, field in enumerate(self._fields):
                 found.mean[rows, component], variance = field.at(stencil)
                 found.variance[rows, component] = variance * unseen
