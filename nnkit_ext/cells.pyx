@@ -37,6 +37,8 @@ cdef class Halving:
     cdef double margin, guard
     cdef Py_ssize_t dims, most, cells, members
     cdef double[MOST_DIMS] centre, half
+    #: A box that holds the present cell's targets.
+    cdef double[MOST_DIMS] lowest, highest
     #: The lists of targets on the way down, and what has been found. They grow as needed.
     cdef Py_ssize_t[::1] stack, starts, rows
     cdef double[::1] shares, totals, boxes
@@ -47,11 +49,14 @@ cdef class Halving:
             raise ValueError(f"cells have at most {MOST_DIMS} axes")
         self.samples, self.margin, self.guard, self.most = samples, margin, guard, most
         self.axes = axes = np.ascontiguousarray(places[:, : self.dims].T)
-        self.stack, self.rows = np.empty(8 * size + 1, np.intp), np.empty(3 * size + 1, np.intp)
+        self.stack, self.rows = np.empty(4 * size + 1, np.intp), np.empty(3 * size + 1, np.intp)
         self.shares, self.totals = np.empty(3 * size + 1), np.zeros(size)
-        self.starts, self.boxes = np.zeros(256, np.intp), np.empty(256 * 2 * self.dims)
-        cdef double farthest = max(axes.max(initial=1), -axes.min(initial=0))
+        self.starts, self.boxes = np.zeros(1024, np.intp), np.empty(1024 * 2 * self.dims)
         cdef Py_ssize_t i, count = size
+        cdef double farthest = 1
+        for i in range(self.dims if size else 0):
+            self.lowest[i], self.highest[i] = axes[i].min(), axes[i].max()
+            farthest = max(farthest, self.highest[i], -self.lowest[i])
         with nogil:
             for i in range(self.dims):
                 self.centre[i], self.half[i] = 0, pow(2, ceil(log2(farthest)) + 1)
@@ -70,21 +75,29 @@ cdef class Halving:
         if 2 * stop - start > self.stack.shape[0]:
             with gil:
                 self.stack = _grown(self.stack, 2 * stop - start)
-        cdef double middle = self.centre[axis], half = self.half[axis] / 2, sign
+        cdef double middle = self.centre[axis], half = self.half[axis] / 2, sign, edge
+        cdef double lowest = self.lowest[axis], highest = self.highest[axis]
         cdef const double *x = &self.axes[axis, 0]
-        cdef Py_ssize_t i, row, end, side
+        cdef Py_ssize_t i, row, end, side, following = (axis + 1) % self.dims
         cdef Py_ssize_t *stack
         for side in range(2):
             sign, stack, end = 2 * side - 1, &self.stack[0], stop
-            for i in range(start, stop):
-                stack[end] = row = stack[i]
-                end += sign * (x[row] - middle) > -self.margin * half
+            edge = middle - sign * self.margin * half
             self.centre[axis], self.half[axis] = middle + sign * half, half
-            if end - stop == stop - start:
-                self._descend(start, stop, (axis + 1) % self.dims)
-            else:
-                self._descend(stop, end, (axis + 1) % self.dims)
+            self.lowest[axis] = max(lowest, edge) if side else lowest
+            self.highest[axis] = highest if side else min(highest, edge)
+            if self.lowest[axis] == lowest and self.highest[axis] == highest:
+                self._descend(start, stop, following)
+            elif self.lowest[axis] <= self.highest[axis]:
+                for i in range(start, stop):
+                    stack[end] = row = stack[i]
+                    end += sign * x[row] > sign * edge
+                if end - stop < stop - start:
+                    self._descend(stop, end, following)
+                else:  # or targets that coincide would be listed again at every depth
+                    self._descend(start, stop, following)
         self.centre[axis], self.half[axis] = middle, 2 * half
+        self.lowest[axis], self.highest[axis] = lowest, highest
         return 0
 
     cdef bint _is_too_wide(self, Py_ssize_t axis) noexcept nogil:
@@ -131,7 +144,7 @@ cdef class Halving:
 
 
 cdef _grown(array, Py_ssize_t size):
-    return np.resize(array, 2 * size) if size > len(array) else array
+    return np.pad(array, (0, size)) if size > len(array) else array
 
 
 cdef class Cells:

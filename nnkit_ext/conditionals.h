@@ -5,6 +5,8 @@
  * neighbour removes the unknown mean, and keeps the digits that coarse levels would swamp.
  */
 #ifndef LOOPS
+#include <stdint.h>
+#include <string.h>
 #include "members.h"
 
 /* Scratch space. Every element is a vector. The target comes after its `size` neighbours. */
@@ -16,6 +18,7 @@ typedef struct {
     double *known;      /* (size + 1): the part that is given */
     double *fading;     /* (size): noise to add, as a multiple of the variogram to the target */
     double *amplitudes; /* (levels + covariates) */
+    double *folded;     /* (levels + 1, ORDER + 1) */
     double *squares;    /* (pairs): the lower triangle, row after row */
     double *variogram;  /* (pairs) */
     double *products;   /* (2, pairs) */
@@ -39,6 +42,24 @@ enum { RUN = 8 }; /* pairs in flight, to hide latency */
 /* Added to the diagonal, so that rounding cannot break the factorisation. */
 #define JITTER 2e-11   /* of the variogram */
 #define ROUNDING 3e-14 /* of the first neighbour's noise, which may be vast */
+
+/* Below SMALL, 1 - exp(-t) is t times this series; from FULL, it is 1. Both are powers of two. */
+enum { ORDER = 7 };
+static const double TAYLOR[ORDER] = {1, -1.0 / 2, 1.0 / 6, -1.0 / 24, 1.0 / 120, -1.0 / 720, 1.0 / 5040};
+static const double SMALL = 1.0 / 32, FULL = 32;
+
+static inline ptrdiff_t exponent_of(double x) {
+    int64_t word;
+    memcpy(&word, &x, sizeof word);
+    return word >> 52 & 2047;
+}
+
+/* How often a square must be multiplied by four to reach a bound, but no more than `most`. */
+static inline ptrdiff_t levels_until(double square, double bound, ptrdiff_t most) {
+    ptrdiff_t count = (exponent_of(bound) - exponent_of(square) + 1) / 2;
+    return count < 0 ? 0 : count < most ? count : most;
+}
+
 #define LOOPS "conditionals.h"
 #include "each_level.h"
 #else
@@ -54,23 +75,42 @@ INLINE vec AT(finer)(vec rise) {
 }
 
 /* 1 - exp(-t) for RUN values, to nearly full relative precision. */
-INLINE void AT(coarsest)(const vec *t, vec *rise) {
-    const double terms[] = {1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5, 1};
-    vec most = {0};
-    EACH_PAIR(p) {
-        vec series = vsplat(1.0 / 5040);
-        for (int i = 0; i < 6; i++) series = terms[i] - t[p] * series;
-        rise[p] = t[p] * series, most = vmax(most, t[p]);
-    }
-    if (vflags(most >= 1.0 / 32))
-        EACH_PAIR(p) rise[p] = vselect(t[p] < 1.0 / 32, rise[p], 1 - vexp2(t[p] * -LOG2_E));
+INLINE void AT(coarsest)(const vec *t, int all_small, vec *rise) {
+    EACH_PAIR(p) rise[p] = vsplat(TAYLOR[ORDER - 1]);
+    for (int k = ORDER - 2; k >= 0; k--) EACH_PAIR(p) rise[p] = rise[p] * t[p] + TAYLOR[k];
+    EACH_PAIR(p) rise[p] *= t[p];
+    if (!all_small) EACH_PAIR(p) rise[p] = vselect(t[p] < SMALL, rise[p], 1 - vexp2(t[p] * -LOG2_E));
 }
 
-/* The levels' variogram at RUN squared distances. */
-INLINE void AT(sum_levels)(const vec *amplitudes, ptrdiff_t levels, const vec *squares, vec *out) {
-    vec rise[RUN], sum[RUN] = {0};
-    AT(coarsest)(squares, rise);
-    for (ptrdiff_t level = 0; level < levels; level++) EACH_PAIR(p) {
+/* Fills (levels + 1, ORDER + 1) sums. Row l has the variogram of the levels before l, as a series in
+ * 4^l r^2, and then the amplitude of all the others. */
+INLINE void AT(fold)(const vec *amplitudes, ptrdiff_t levels, vec (*sums)[ORDER + 1]) {
+    memset(sums, 0, sizeof *sums);
+    sums[levels][ORDER] = vsplat(0);
+    for (ptrdiff_t level = 0, back = levels - 1; level < levels; level++, back--) {
+        for (int k = 0; k < ORDER; k++)
+            sums[level + 1][k] = (sums[level][k] + amplitudes[level] * TAYLOR[k]) * (0.25 / (1 << 2 * k));
+        sums[back][ORDER] = sums[back + 1][ORDER] + amplitudes[back];
+    }
+}
+
+/* The levels' variogram at RUN squared distances. Only those of about that width take a step. */
+INLINE void AT(sum_levels)(const vec *amplitudes, ptrdiff_t levels, const vec *folded,
+                           const vec *squares, vec *out) {
+    vec most = squares[0], least = most, t[RUN], rise[RUN], sum[RUN];
+    EACH_PAIR(p) most = vmax(most, squares[p]), least = vmin(least, squares[p]);
+    double longest = 1e-200, shortest = 1e200;
+    for (int lane = 0; lane < LANES; lane++) {
+        longest = most[lane] > longest ? most[lane] : longest;
+        shortest = least[lane] < shortest ? least[lane] : shortest;
+    }
+    ptrdiff_t first = levels_until(longest, SMALL / 4, levels), last = levels_until(shortest, FULL, levels);
+    const vec *series = folded + first * (ORDER + 1), finest = folded[last * (ORDER + 1) + ORDER];
+    EACH_PAIR(p) t[p] = squares[p] * (double)((uint64_t)1 << 2 * first), sum[p] = series[ORDER - 1];
+    for (int k = ORDER - 2; k >= 0; k--) EACH_PAIR(p) sum[p] = sum[p] * t[p] + series[k];
+    EACH_PAIR(p) sum[p] = sum[p] * t[p] + finest;
+    AT(coarsest)(t, longest < SMALL, rise);
+    for (ptrdiff_t level = first; level < last; level++) EACH_PAIR(p) {
         sum[p] += amplitudes[level] * rise[p];
         rise[p] = AT(finer)(rise[p]);
     }
@@ -93,8 +133,9 @@ KERNEL void AT(measure)(const Systems *s) {
     vec *squares = (vec *)s->squares, *variogram = (vec *)s->variogram;
     memset(squares, 0, s->pairs * sizeof(vec));
     for (ptrdiff_t axis = 0; axis < s->dims; axis++) AT(add_gaps)(s, axis, vsplat(1), squares);
+    AT(fold)(amplitudes, s->levels, (void *)s->folded);
     for (ptrdiff_t first = 0; first < s->pairs; first += RUN)
-        AT(sum_levels)(amplitudes, s->levels, squares + first, variogram + first);
+        AT(sum_levels)(amplitudes, s->levels, (vec *)s->folded, squares + first, variogram + first);
     for (ptrdiff_t c = 0; c < s->covariates; c++)
         AT(add_gaps)(s, s->dims + c, amplitudes[s->levels + c], variogram);
 }
@@ -171,7 +212,7 @@ KERNEL void AT(differentiate)(const Systems *s, const ptrdiff_t *axes, ptrdiff_t
     for (ptrdiff_t first = 0; first < s->pairs; first += RUN) {
         vec rise[RUN], slope[RUN] = {0};
         double sharpness = 1;
-        AT(coarsest)((vec *)s->squares + first, rise);
+        AT(coarsest)((vec *)s->squares + first, 0, rise);
         for (ptrdiff_t level = 0; level < s->levels; level++, sharpness *= 4) {
             vec residual = {0}, variance = {0}, steepest = sharpness * amplitudes[level];
             EACH_PAIR(p) {
@@ -214,6 +255,7 @@ INLINE void AT(take_lane)(const Systems *s, int lane, const Patch *patch, vec *a
     }
     for (ptrdiff_t i = 0; i < s->levels + s->covariates; i++)
         amplitudes[i] = vsplat(s->amplitudes[i * LANES + lane]);
+    AT(fold)(amplitudes, s->levels, (void *)s->folded);
     vec *x = (vec *)patch->work;
     for (double *y = patch->values; y < patch->values + patch->columns; y += LANES) {
         for (ptrdiff_t i = 0; i < size; i++) x[i] = vload(y + i * patch->columns) - vload(y);
@@ -229,7 +271,7 @@ INLINE void AT(reach)(const Systems *s, const Patch *patch, const vec *amplitude
         vec squares[RUN] = {0};
         for (ptrdiff_t axis = 0; axis < s->dims; axis++, points += patch->size)
             EACH_PAIR(p) squares[p] += (x[axis] - points[p]) * (x[axis] - points[p]);
-        AT(sum_levels)(amplitudes, s->levels, squares, out + first);
+        AT(sum_levels)(amplitudes, s->levels, (vec *)s->folded, squares, out + first);
         for (ptrdiff_t c = 0; c < s->covariates; c++, points += patch->size) EACH_PAIR(p) {
             vec gap = x[s->dims + c] - points[p];
             out[first + p] += amplitudes[s->levels + c] * gap * gap;

@@ -13,6 +13,7 @@ cdef extern from "conditionals.h" nogil:
         double *known
         double *fading
         double *amplitudes
+        double *folded
         double *squares
         double *variogram
         double *products
@@ -28,7 +29,7 @@ cdef extern from "conditionals.h" nogil:
         double *values
         double *work
 
-    int RUN
+    int RUN, ORDER
     int lane_count "CHOSEN(lane_count)"()
     void measure "CHOSEN(measure)"(const Systems *)
     void condition "CHOSEN(condition)"(const Systems *, double)
@@ -74,20 +75,21 @@ cdef class Conditionals:
     cdef _allocate(self):
         """Point the systems into one zeroed array, aligned for the widest vectors."""
         cdef Py_ssize_t places = self.s.size + 1, terms = self.amplitudes.shape[1], i
-        cdef double **parts[12]
+        cdef double **parts[13]
         parts[:] = [
             &self.s.points, &self.s.values, &self.s.noise, &self.s.known, &self.s.fading,
-            &self.s.amplitudes, &self.s.squares, &self.s.variogram, &self.s.products,
+            &self.s.amplitudes, &self.s.folded, &self.s.squares, &self.s.variogram, &self.s.products,
             &self.s.matrix, &self.s.weights, &self.s.results,
         ]
         sizes = [
             places * self.samples.shape[1], places, places, places, places, terms,
+            (ORDER + 1) * (terms + 1),
             self.s.pairs, self.s.pairs, 2 * self.s.pairs, (places + 4) * places,
             2 * places, 2 * (2 + terms + self.s.dims * self.s.dims),
         ]
         self.memory = np.zeros(self.lanes * sum(sizes) + 8)
         cdef double *free = <double *>((<size_t>&self.memory[0] + 63) // 64 * 64)
-        for i in range(12):
+        for i in range(13):
             parts[i][0] = free
             free += self.lanes * <Py_ssize_t>sizes[i]
 

@@ -7,6 +7,7 @@ from itertools import groupby, islice
 
 import numpy as np
 
+from nnkit.gridding.analysis.dense import DenseMap
 from nnkit.gridding.analysis.estimates.checks import CHECKS, Checks
 from nnkit.gridding.analysis.estimates.drawing import TILE, Drawing, Drawn
 from nnkit.gridding.analysis.estimates.ensemble import Ensemble
@@ -67,6 +68,8 @@ class Analyser:
     #: By the time's number: the chances to list, which the field need not have obeyed.
     listed: dict[int, Array]
     gains: list[Gain]
+    #: If the series holds only some of the reports.
+    dense: DenseMap | None = None
 
     @property
     def series(self) -> CompletedSeries:
@@ -144,6 +147,7 @@ class Analyser:
         profile = surface.levelled.profile
         method = (self.method.name if self.method else "a sum over scales") + profile.description
         of_reports = *drawing.residuals(), self.listed[step]
+        of_reports = self.dense.of_all(*of_reports) if self.dense else of_reports
         return Analysis(values, errors, requested, *of_reports, profile.mean_rate, method, checks)
 
     def _alone(self, step: int) -> Analysis:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nnkit.gridding.analysis.analyser import Analyser
+from nnkit.gridding.analysis.dense import DenseMap
 from nnkit.gridding.analysis.estimates.gains import gains
 from nnkit.gridding.analysis.estimates.method import Method
 from nnkit.gridding.analysis.estimates.requests import Requests
@@ -38,6 +39,15 @@ def analysers(
     options: AnalysisOptions,
 ) -> list[Analyser | WindAnalyser]:
     """One for each variable."""
+    # A cube keeps each station's history, and a plugin or a predictor may need every station.
+    whole = options.learnt.arrays or options.model
+    dense = [
+        None if whole or own else DenseMap.of(timeline, variable.kind, stations)
+        for variable, timeline, own in zip(variables, timelines, predictors, strict=True)
+    ]
+    timelines = [
+        one.timeline if one else every for one, every in zip(dense, timelines, strict=True)
+    ]
     network, flat = StationNetwork.of(stations), StationNetwork.of(stations.without_heights())
     windy = any(variable.kind.vector for variable in variables)
     compasses = Compasses.of(stations, targets, space, options.learnt) if windy else None
@@ -59,7 +69,7 @@ def analysers(
         randomness = _randomness([options.seed, number], times, survey.lasting)
         assembled = partial(_analyser, verdicts, targets, times, randomness)
         if vector is None:
-            made.append(assembled(survey, own, options))
+            made.append(replace(assembled(survey, own, options), dense=dense[number]))
             continue
         components = assembled(survey, guesses, replace(options, requests=Requests()))
         speed = None

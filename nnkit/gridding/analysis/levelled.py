@@ -44,13 +44,14 @@ class Levelled:
         law: HeightLaw | None,
         below: np.ndarray | bool = False,
         shift: Array | float = 0.0,
+        shares: Array | None = None,
     ) -> Self:
-        """`shift` is what predictors add at each station."""
+        """`shift` is what predictors add at each station, and `shares` are of the noise."""
         profile = fit_profile(roster, values - shift, used, law)
         rest = values - shift - profile(roster.places.elevation)
         rest = np.where(used[:, None], rest, np.median(rest[used], axis=0))
         step = scale.step_among(values[used])
-        readings = [Readings.of(roster.layout, one, step=step).without(~used) for one in rest.T]
+        readings = [Readings.of(roster.layout, one, step, shares).without(~used) for one in rest.T]
         return cls(roster, profile, readings, np.where(below & used, rest[:, 0], np.nan))
 
     def trend(self, places: Places, shift: Estimate | None) -> Estimate:

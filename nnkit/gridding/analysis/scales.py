@@ -27,7 +27,7 @@ class ValueScale:
 
     @classmethod
     def of(cls, kind: Kind, timeline: Timeline) -> Self:
-        values = np.concatenate([[], *(reports.values[:, 0] for reports in timeline if reports)])
+        values = np.concatenate([[], *(one.values[one.shares == 1, 0] for one in timeline if one)])
         return cls(kind.skewed, _resolution(values), _trace(values))
 
     def expecting(self, guesses: Array) -> Self:

@@ -29,7 +29,9 @@ def level(
     if scale.rooted:
         below = below | (values[:, 0] == 0)
     added = 0.0 if shift is None else shift.mean
-    levelled = Levelled.of(roster, values, moment.used, scale, kind.height, below, added)
+    levelled = Levelled.of(
+        roster, values, moment.used, scale, kind.height, below, added, moment.shares
+    )
     # Guesses weigh as much as reports, or the map would jump, unless they are as unsure as
     # neighbours are unalike.
     readings = []

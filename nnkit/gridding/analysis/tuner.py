@@ -113,7 +113,9 @@ def _offsets(
     )
 
     def draw(start: int, stop: int) -> None:
-        stencil = stencil_at(layout, climate.network.framed(targets.take(rows := slice(start, stop))))
+        stencil = stencil_at(
+            layout, climate.network.framed(targets.take(rows := slice(start, stop)))
+        )
         there[:, rows] = surface.smooth(stencil, trend.take(rows))
 
     map_blocks(draw, len(targets.positions), TILE)

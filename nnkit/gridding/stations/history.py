@@ -23,6 +23,13 @@ class Reports:
     values: Array
     #: (reports,): where the value is only an upper limit, written "<0.5". None if none is.
     below: np.ndarray | None = None
+    #: (reports,): how many reports each is the mean of. None if each is a single one.
+    counts: Indices | None = None
+
+    @property
+    def shares(self) -> Array:
+        """Of a single report's noise variance."""
+        return np.ones(len(self.stations)) if self.counts is None else 1 / self.counts
 
 
 #: One variable's reports at each time; None at a time that has none.

@@ -1,6 +1,5 @@
 """A field for each output of a model: what a network follows, and where its errors come from."""
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -55,8 +54,7 @@ class Guide:
         shares = 1 / np.maximum(weights[order], 1 / ABSENT)
         self._order = order
         return [
-            replace(Readings.of(self._layout, values[order, o], steps[o]), shares=shares)
-            for o in self._outputs
+            Readings.of(self._layout, values[order, o], steps[o], shares) for o in self._outputs
         ]
 
     def at(self, X: Array) -> Estimate:

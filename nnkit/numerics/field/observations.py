@@ -92,7 +92,7 @@ def _cells(points: Array, values: Array, weights: Array) -> Indices:
     """
     size, spread = len(points), np.ptp(values, axis=0)
     means = (values - values[0]) / np.where(spread > 0, spread, 1)
-    whole, noise = np.ones(size // LEAF, bool), _nearest_contrasts(points, means, weights)
+    whole, noise = np.ones(size // LEAF, bool), nearest_contrasts(points, means, weights)
     inner, peaks = np.zeros((2, *noise.shape))
     while len(means) > len(whole):  # the order within a leaf is arbitrary
         contrasts, means, weights = _halved(means, weights)
@@ -118,7 +118,7 @@ def _cells(points: Array, values: Array, weights: Array) -> Indices:
     return runs.cumsum() - 1
 
 
-def _nearest_contrasts(points: Array, values: Array, weights: Array) -> Array:
+def nearest_contrasts(points: Array, values: Array, weights: Array) -> Array:
     """For each leaf, the mean squared contrast of its samples with their nearest in it."""
     leaves = points[: len(points) // LEAF * LEAF].reshape(-1, LEAF, points.shape[1])
     leaves, places = leaves.T.copy(), np.arange(LEAF)

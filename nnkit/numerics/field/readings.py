@@ -43,7 +43,9 @@ class Readings:
     scale: float
 
     @classmethod
-    def of(cls, layout: Layout, values: Array, step: float = 0.0) -> Self:
+    def of(
+        cls, layout: Layout, values: Array, step: float = 0.0, shares: Array | None = None
+    ) -> Self:
         """`step` is what the values were rounded to."""
         level = float(np.median(values))
         size = float(np.abs(values - level).max()) or step or EXACT * abs(level) or 1e-100
@@ -55,7 +57,8 @@ class Readings:
         # What is far below the rounding is no variation.
         scale, ones = max(size * (spread or 1.0), step / 1000), np.ones(layout.size)
         floor = (step / scale) ** 2 / 12 + EXACT
-        return cls(layout, values * (size / scale), ones, 0 * ones, floor, ones, level, scale)
+        shares = ones if shares is None else shares
+        return cls(layout, values * (size / scale), shares, 0 * ones, floor, ones, level, scale)
 
     def without(self, absent: np.ndarray) -> Self:
         """These readings, with no say for some."""

@@ -16,7 +16,7 @@ from nnkit_ext.cells import Cells
 FADES_FROM = 0.6  # of the farthest neighbour's score
 FADING_ROUGHNESS = 0.01  # of the variogram: more would cost a smooth field its precision
 CELL_DIMS = 4  # in more, a target would lie in too many cells
-MARGIN, GUARD, MOST_INSIDE, CELL_NEIGHBOURS, CELL_KNOTS, SOFT = 0.3, 1.0, 16, 32, 8, 0.5
+MARGIN, GUARD, MOST_INSIDE, CELL_NEIGHBOURS, CELL_KNOTS, SOFT = 0.2, 0.5, 16, 32, 5, 0.5
 
 
 class Covariance(NamedTuple):

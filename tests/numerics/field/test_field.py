@@ -6,14 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from nnkit.numerics.field.conditionals import Conditionals, table
+from nnkit.numerics.field.conditionals import Blended, Conditionals, table
 from nnkit.numerics.field.field import RandomField
 from nnkit.numerics.field.hierarchy import Hierarchy
 from nnkit.numerics.field.latent import LatentField
 from nnkit.numerics.field.layout import Frame, Layout
 from nnkit.numerics.field.readings import Readings, rounding_step
 from nnkit.numerics.field.spectrum import SpectrumPosterior, fit_spectrum
-from nnkit.numerics.field.stencil import Stencil
+from nnkit.numerics.field.stencil import Stencil, stencil_at
 
 AMPLITUDES = 0.4 ** np.arange(9)
 
@@ -38,14 +38,18 @@ def test_searches_match_brute_force(size, dims, count):
     queries, rows = rng.random((9, dims)), rng.integers(size, size=9)
     squares = cdist(queries, hierarchy.points, "sqeuclidean")
     own = cdist(hierarchy.points[rows], hierarchy.points, "sqeuclidean")
+    gaps, offsets = hierarchy.gaps[rows, None], hierarchy.points - queries[:, None]
+    outside = np.sum((offsets - offsets.clip(0, 0.1)) ** 2, axis=2)
     for found, scores in [
         (hierarchy.nearest(queries, count, 0.2), np.where(squares > 0.04, squares, np.inf)),
         (hierarchy.around(queries, count), squares / hierarchy.gaps),
-        (hierarchy.earlier(rows, count), np.where(np.arange(size) < rows[:, None], own, np.inf)),
+        (hierarchy.around_boxes(queries, queries + 0.1, count), outside / hierarchy.gaps),
+        (hierarchy.earlier(rows, count), np.where(hierarchy.gaps > gaps, own, np.inf)),
     ]:
         scores = np.pad(scores, [(0, 0), (0, count)], constant_values=np.inf)
-        np.testing.assert_allclose(found.scores, np.sort(scores)[:, :count], rtol=1e-6)
-        np.testing.assert_allclose(np.take_along_axis(scores, found.rows, 1), found.scores, 1e-6)
+        np.testing.assert_allclose(found.scores, np.sort(scores)[:, :count], 1e-6, 1e-200)
+        at_rows = np.take_along_axis(scores, found.rows, 1)
+        np.testing.assert_allclose(at_rows, found.scores, 1e-6, 1e-200)
 
 
 @given(count=st.integers(1, 33), padding=st.integers(0, 2), spread=st.sampled_from([0.01, 0.3, 5]))
@@ -105,7 +109,8 @@ def test_denoising_nears_the_exact_posterior_mean(rng):
     weights, _ = ordinary_kriging(K + np.diag(noise), K + 0.1 * np.diag(noise))
     support = table(layout.support_places)
     support[:600, -3], support[:600, -1] = 0.1 * noise, y
-    found = LatentField(layout, support, np.tile(AMPLITUDES, (len(support), 1)), noise).mean()[:600]
+    amplitudes = Blended(layout.from_knots, np.tile(AMPLITUDES**0.5, (layout.knots.size, 1)))
+    found = LatentField(layout, support, amplitudes, noise).mean()[:600]
     assert np.std(found - y @ weights) < 0.03 * np.std(y - y @ weights)
 
 
@@ -117,14 +122,15 @@ def test_the_rounding_step_is_found_in_any_unit(values, step):
     assert rounding_step(np.array(values, float)) == pytest.approx(step)
 
 
-def test_a_wide_gap_nears_the_exact_posterior(rng):
+@pytest.mark.parametrize("stencil", [Stencil, stencil_at])
+def test_a_wide_gap_nears_the_exact_posterior(rng, stencil):
     X, Q = rng.random((2600, 2)) / 3, 1 / 6 + rng.uniform(-0.05, 0.05, (200, 2))
     layout, _ = Layout.of(X[np.abs(X - 1 / 6).max(axis=1) > 0.08], 2)
     K, to_gap = covariance(layout.places, layout.places), covariance(layout.places, Q)
     K += 0.01 * np.eye(len(K))
     y, (weights, _) = np.linalg.cholesky(K) @ rng.normal(size=len(K)), ordinary_kriging(K, to_gap)
     readings = Readings.of(layout, y)
-    mean, variance = RandomField.fit(readings, fit_spectrum([readings], 2)).at(Stencil(layout, Q))
+    mean, variance = RandomField.fit(readings, fit_spectrum([readings], 2)).at(stencil(layout, Q))
     exact = K[0, 0] - np.sum(weights * (2 * to_gap - K @ weights), axis=0)
     assert np.mean((mean - y @ weights) ** 2 / exact) < 0.05
     assert np.sqrt(np.mean(variance / exact)) == pytest.approx(1, abs=0.2)

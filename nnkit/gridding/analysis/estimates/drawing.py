@@ -128,7 +128,8 @@ class Drawing:
     def checks(self, targets: Array, times: int, step: int) -> Checks:
         """`targets` are some of them, in the network's frame."""
         surface = self.surface
-        held = hold_out(self.layout, surface.moment.verdicts.chances > 0, targets, times, step)
+        reported = (surface.moment.verdicts.chances > 0) & (surface.moment.shares == 1)
+        held = hold_out(self.layout, reported, targets, times, step)
         stencil = Stencil(self.layout, self.layout.places[held.rows], held.radii)
         own = surface.held_out(stencil, surface.unseen.take(held.rows))
         if self.plugin is None:

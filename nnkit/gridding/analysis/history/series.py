@@ -27,6 +27,8 @@ class Moment(NamedTuple):
     #: (stations, components): the reports, and NaN for a station that made none.
     reports: Array
     below: np.ndarray
+    #: Of a single report's noise variance.
+    shares: Array
     verdicts: Verdicts
     #: (stations, components) and (stations,): what the station's history suggests, or NaN.
     guesses: Array
@@ -34,7 +36,7 @@ class Moment(NamedTuple):
 
     def take(self, rows: Indices) -> "Moment":
         verdicts = Verdicts(*(part[rows] for part in self.verdicts))
-        own = self.stations[rows], self.reports[rows], self.below[rows]
+        own = self.stations[rows], self.reports[rows], self.below[rows], self.shares[rows]
         return Moment(*own, verdicts, self.guesses[rows], self.variances[rows])
 
     @property
@@ -143,6 +145,7 @@ class CompletedSeries:
             stations,
             spread(made, self.scale.forward(reports.values), np.nan),
             spread(made, below, False),
+            spread(made, reports.shares, 1),
             Verdicts(*(spread(made, part, 0) for part in self.verdicts[step])),
             spread(regular, self.guesses[step, guessed], np.nan),
             spread(regular, self.variances[step, guessed], np.nan),

@@ -130,10 +130,12 @@ class Comparison:
     def __init__(self, roster: Roster, reports: Reports, kind: Kind, scale: ValueScale) -> None:
         self._roster, self._scale, self._law = roster, scale, kind.height
         self._values = values = scale.forward(reports.values[roster.order])
+        self._shares = reports.shares[roster.order]
         profile = fit_profile(roster, values, np.ones(len(values), bool), kind.height)
         rest = values - profile(roster.places.elevation)
         # A report that equals its neighbours, as in fog or a dry spell, says nothing of the spread.
         self._telling = (values != roster.medians(values)).any(axis=1)
+        self._telling &= self._shares == 1  # nor does a mean of many
         spread = np.subtract(*np.quantile(rest, [0.75, 0.25], axis=0)).max()
         self._least = max(NEGLIGIBLE * spread, scale.step_among(values) / 2)
         self._least += 1e-9 * np.ptp(values)
@@ -193,7 +195,9 @@ class Comparison:
     def _levelled(self, aside: np.ndarray) -> Levelled:
         """If every report seems odd, none is."""
         used = ~aside | aside.all()
-        return Levelled.of(self._roster, self._values, used, self._scale, self._law)
+        return Levelled.of(
+            self._roster, self._values, used, self._scale, self._law, shares=self._shares
+        )
 
     def _suggested(
         self,
@@ -207,13 +211,15 @@ class Comparison:
         noise, amplitudes = spectrum.noise + first.floor, np.exp(spectrum.amplitudes[None])
         places, means = spectrum.stretch(layout.places), []
         for one in levelled.readings:
-            known = noise + first.known
+            known = spectrum.noise * first.shares + first.floor + first.known
             mean, variance = left_out(layout, places, one.values, amplitudes, known, at, rows)
             means.append(one.level + one.scale * mean)
         mean = np.column_stack(means) + levelled.profile(self._roster.places.take(at).elevation)
         return Estimate(np.maximum(mean, 0) if self._scale.rooted else mean, variance + noise)
 
-    def _contrast(self, levelled: Levelled, residuals: Array, aside: np.ndarray, rows: Indices) -> Array:
+    def _contrast(
+        self, levelled: Levelled, residuals: Array, aside: np.ndarray, rows: Indices
+    ) -> Array:
         """How far an ordinary report nearby lies from these suggestions, along their residuals.
 
         A report that goes no farther may be just across a front.

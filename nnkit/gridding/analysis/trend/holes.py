@@ -34,7 +34,9 @@ class HoleFiller:
             framed = self.network.framed(places.take(rows))
             stencil = stencil_at(self._outside.layout, framed)
             # The analysis takes up what the stations in a hole show, so that is not in doubt.
-            unseen = stencil_at(self.roster.layout, framed).shepard(1.0 * self._known[:, None])[:, 0]
+            unseen = stencil_at(self.roster.layout, framed).shepard(1.0 * self._known[:, None])[
+                :, 0
+            ]
             for component, field in enumerate(self._fields):
                 found.mean[rows, component], variance = field.at(stencil)
                 found.variance[rows, component] = variance * unseen
