@@ -11,5 +11,11 @@ class Conditionals:
         self, fading: Array | None, roughness: float, out: Array, variances: Array
     ) -> None: ...
     def spread(
-        self, cells: Cells, transform: Array, values: Array, scales: Array, out: Array
+        self,
+        cells: Cells,
+        which: Indices,
+        transform: Array,
+        values: Array,
+        scales: Array,
+        out: Array,
     ) -> None: ...

@@ -146,12 +146,13 @@ cdef class Conditionals:
     def spread(
         self,
         Cells cells,
+        const Py_ssize_t[::1] which,
         const double[:, ::1] transform,
         const double[:, ::1] values,
         const double[::1] scales,
         double[:, ::1] out,
     ):
-        """The targets are cells. Kriges each column of the samples' `values` at their members.
+        """The targets are `which` cells. Kriges the samples' columns of `values` at their members.
 
         It adds to `out`, as (columns + 1, members). The last row is the variance, times `scales`.
         """
@@ -175,8 +176,8 @@ cdef class Conditionals:
                         for c in range(count):
                             patch.values[i * patch.columns + c] = values[max(self.rows[cell, i], 0), c]
                     spread(
-                        &self.s, cell - first, &patch, &cells.members, cells.starts[cell],
-                        cells.starts[cell + 1], count, scales[cell], &out[0, 0],
+                        &self.s, cell - first, &patch, &cells.members, cells.starts[which[cell]],
+                        cells.starts[which[cell] + 1], count, scales[cell], &out[0, 0],
                     )
                 first += self.lanes
 

@@ -86,14 +86,20 @@ class Conditionals(NamedTuple):
         return np.negative(weights, out=weights), variances
 
     def spread(
-        self, cells: Cells, transform: Array, values: Array, scales: Array, out: Array
+        self,
+        cells: Cells,
+        which: Indices,
+        transform: Array,
+        values: Array,
+        scales: Array,
+        out: Array,
     ) -> None:
-        """The targets are cells. Kriges each column of the samples' `values` at their members.
+        """The targets are `which` cells. Kriges each column of the samples' `values` at their members.
 
         It adds to `out`, as (columns + 1, members). The last row is the variance, times `scales`.
         """
         self._native(slice(None)).spread(
-            cells, np.ascontiguousarray(transform), values, scales, out
+            cells, which, np.ascontiguousarray(transform), values, scales, out
         )
 
     def _run(self, work: Callable[[conditionals.Conditionals, slice], None]) -> None:

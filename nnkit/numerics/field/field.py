@@ -20,7 +20,6 @@ KEPT_NOISE = 0.1  # left in the support, which keeps the equations well conditio
 PINNED = 0.01  # a reading with less noise than this share of its variance is taken as it is
 RESOLVED = 1e-7  # of the variance between neighbours: the likelihood cannot tell less from none
 NOISE_FREEDOM = 30  # of its Student t: a reading far from the others counts as noisier
-IN_COMMON = 0.6  # of an inducing point's error variance, with those around it
 FEW = 16  # settings tuned to so many samples hide half of the error variance
 VENTURE = 6.0  # deviations: an estimate so far outside the readings' range is drawn halfway back
 
@@ -90,15 +89,15 @@ class RandomField:
         share = noise / (noise + variance)
         squares = (share * (values - mean)) ** 2 + share * variance  # to expect of its own noise
         noise = np.maximum(noise, (NOISE_FREEDOM * noise + squares) / (NOISE_FREEDOM + 1))
-        gaps = Estimate(*np.empty((2, 0)))
+        support = table(places, 0, 0, np.pad(values, (0, len(inducing))))
         if len(inducing):
             there = amplitudes.take(inducing)
-            gaps = left_out(layout, places, values, there, noise, inducing, layout.shores)
-        support = table(places, 0, 0, np.append(values, gaps.mean))
+            guess = left_out(layout, places, values, there, noise, inducing, layout.shores)
+            support[inducing, -1] = guess.mean
         support[own, -3] = KEPT_NOISE * learnt
         pinned = noise < PINNED * (variance + RESOLVED)
         support[:, -1] = LatentField(layout, support, amplitudes, noise, pinned).mean()
-        doubts = np.append(1 / (1 / noise + 1 / others.variance), IN_COMMON * gaps.variance)
+        doubts = np.pad(1 / (1 / noise + 1 / variance), (0, len(inducing)))
         flattery = 1 + FEW / layout.size
         return cls(readings, spectrum, locality, noise, support, np.sqrt(doubts), others, flattery)
 
@@ -172,12 +171,12 @@ def estimates(fields: Sequence[RandomField], stencil: Stencil) -> list[Estimate]
     if fields[0].spectrum.usual is None and len(fields) > 1:
         return [field.at(stencil) for field in fields]
     values = _side_by_side([field._columns for field in fields])
-    *kriged, variances = stencil.kriged(fields[0]._covariance(stencil), values)
+    means, doubts, variances = stencil.estimates(fields[0]._covariance(stencil), values)
     local = stencil.local(_side_by_side([field._local for field in fields])) ** 2
     return [
         field._tempered(mean, variances * size + doubt**2, noise)
         for field, mean, doubt, size, noise in zip(
-            fields, kriged[::2], kriged[1::2], local[::2], local[1::2], strict=True
+            fields, means, doubts, local[::2], local[1::2], strict=True
         )
     ]
 

@@ -13,7 +13,7 @@ from nnkit.numerics.field.latent import LatentField
 from nnkit.numerics.field.layout import Frame, Layout
 from nnkit.numerics.field.readings import Readings, rounding_step
 from nnkit.numerics.field.spectrum import SpectrumPosterior, fit_spectrum
-from nnkit.numerics.field.stencil import Stencil, stencil_at
+from nnkit.numerics.field.stencil import PointStencil, stencil_at
 
 AMPLITUDES = 0.4 ** np.arange(9)
 
@@ -122,7 +122,7 @@ def test_the_rounding_step_is_found_in_any_unit(values, step):
     assert rounding_step(np.array(values, float)) == pytest.approx(step)
 
 
-@pytest.mark.parametrize("stencil", [Stencil, stencil_at])
+@pytest.mark.parametrize("stencil", [PointStencil, stencil_at])
 def test_a_wide_gap_nears_the_exact_posterior(rng, stencil):
     X, Q = rng.random((2600, 2)) / 3, 1 / 6 + rng.uniform(-0.05, 0.05, (200, 2))
     layout, _ = Layout.of(X[np.abs(X - 1 / 6).max(axis=1) > 0.08], 2)
@@ -140,4 +140,4 @@ def test_readings_that_are_all_vague_still_give_a_field(rng):
     layout, _ = Layout.of(rng.random((5, 2)) / 3, 2)
     readings = Readings.of(layout, rng.normal(size=5))
     field = RandomField.fit(readings.without(np.ones(5, bool)), fit_spectrum([readings], 2))
-    assert np.isfinite(field.at(Stencil(layout, np.full((1, 2), 0.1)))).all()
+    assert np.isfinite(field.at(stencil_at(layout, np.full((1, 2), 0.1)))).all()

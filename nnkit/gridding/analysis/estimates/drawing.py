@@ -18,7 +18,7 @@ from nnkit.gridding.kinds import Bounds
 from nnkit.gridding.space import Places
 from nnkit.numerics.field.field import Estimate
 from nnkit.numerics.field.layout import Layout
-from nnkit.numerics.field.stencil import Stencil
+from nnkit.numerics.field.stencil import PointStencil, Stencil
 from nnkit.numerics.types import Array, Indices
 
 TILE = 1 << 15  # targets: they stay in the cache, and few cells straddle two tiles
@@ -130,7 +130,7 @@ class Drawing:
         surface = self.surface
         reported = (surface.moment.verdicts.chances > 0) & (surface.moment.shares == 1)
         held = hold_out(self.layout, reported, targets, times, step)
-        stencil = Stencil(self.layout, self.layout.places[held.rows], held.radii)
+        stencil = PointStencil(self.layout, self.layout.places[held.rows], held.radii)
         own = surface.held_out(stencil, surface.unseen.take(held.rows))
         if self.plugin is None:
             return self._compared(held.rows, own, None, stencil)
