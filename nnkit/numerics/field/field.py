@@ -16,7 +16,7 @@ from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.field.stencil import Covariance, Stencil
 from nnkit.numerics.types import Array, Indices
 
-KEPT_NOISE = 0.1  # left in the support, which keeps the equations well conditioned
+KEPT_NOISE = 0.02  # left in the support, which keeps the equations well conditioned
 PINNED = 0.01  # a reading with less noise than this share of its variance is taken as it is
 RESOLVED = 1e-7  # of the variance between neighbours: the likelihood cannot tell less from none
 NOISE_FREEDOM = 30  # of its Student t: a reading far from the others counts as noisier
@@ -50,10 +50,13 @@ def left_out(
     """The field at these rows of `places`, from those samples; by default each from the others."""
     at = slice(layout.size) if at is None else at
     rows = layout.others.rows[at] if rows is None else rows
-    samples = table(places[: layout.size], noise, 0, values)
+    samples = table(places[: layout.size], noise, 0, values.reshape(layout.size, -1)[:, 0])
     terms = Conditionals(samples, table(places[at]), rows, amplitudes, layout.dims)
-    residuals, variances = terms.ladder(np.ones(1))
-    return Estimate(-residuals[:, 0], variances[:, 0])
+    if values.size > layout.size:
+        weights, variances = terms.weights()
+        return Estimate(np.einsum("ij,ij...->i...", weights, values[rows]), variances)
+    residuals, variances = terms.ladder(np.ones(1))  # which is quicker
+    return Estimate(-residuals.reshape(-1, *values.shape[1:]), variances[:, 0])
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,9 @@ BEND, FALL, OVERALL, NOISE = 1.0, 3.0, 2.0, 6.0
 ON_MAP, OTHER_AXIS, SLOPE = 0.7, 2.5, 3.0
 FLATTEST = 3.0  # roughly, the most that the axes of a map's ellipse differ by
 USUAL_NOISE = 0.01  # of the values' variance
-MOST_STEPS, LONGEST_STEP, ENOUGH = 60, 4.0, 0.2
+MOST_STEPS, LONGEST_STEP = 60, 4.0
+ENOUGH, FAR = 0.2, 20.0  # gains in log likelihood
+RIPPLE = 1.5  # the logarithm of a ratio of variances
 MOST_AXES = 50  # beyond that, they share one scale
 
 
@@ -80,21 +82,48 @@ def fit_spectrum(
     if start is not None:
         levels = len(start.amplitudes) - len(start.transform) + series[0].layout.dims
     posterior = SpectrumPosterior(series, levels, map_axes)
-    x, reach = posterior.centre if start is None else start.variables, LONGEST_STEP
     with one_blas_thread():
-        now = posterior.score(x)
-        for _ in range(MOST_STEPS if np.isfinite(now.loss) else 0):
-            step = newton_step(now.gradient, now.curvature, reach)
-            if -now.gradient @ step < ENOUGH:
-                break
-            if (trial := posterior.score(x + step)).loss < now.loss:
-                x, now, reach = x + step, trial, min(2 * reach, LONGEST_STEP)
-            else:
-                reach = float(np.abs(step).max()) / 3
+        x, now = _descend(posterior, posterior.centre if start is None else start.variables)
+        if (
+            start is None
+            and (other := _smoother(x, levels, posterior.spectrum(x).noise)) is not None
+        ):
+            x, now = min((x, now), _descend(posterior, other), key=lambda found: found[1].loss)
     found = posterior.spectrum(x)
     return found._replace(
         amplitudes=found.amplitudes - np.log(T_SCALE), noise=found.noise / T_SCALE, loss=now.loss
     )
+
+
+def _descend(posterior: "SpectrumPosterior", x: Array) -> tuple[Array, SpectrumScore]:
+    """Fisher scoring. Far from the optimum its steps are too short, so they lengthen."""
+    now, reach, stride = posterior.score(x), LONGEST_STEP, 1.0
+    for _ in range(MOST_STEPS if np.isfinite(now.loss) else 0):
+        step = newton_step(now.gradient, now.curvature / stride, reach)
+        if (hoped := -now.gradient @ step) < ENOUGH:
+            break
+        if (gain := now.loss - (trial := posterior.score(x + step)).loss) > 0:
+            x, now, reach = x + step, trial, min(2 * reach, LONGEST_STEP)
+            stride = min(2 * stride, LONGEST_STEP) if gain > max(0.8 * hoped, FAR) else 1.0
+            if gain < ENOUGH:
+                break
+        else:
+            reach, stride = float(np.abs(step).max()) / 3, 1.0
+    return x, now
+
+
+def _smoother(x: Array, levels: int, noise: float) -> Array | None:
+    """Another start, if a level stands above both a wider one and the noise.
+
+    Ripples near the samples' spacing pass for such a level, though a wider one explains them better.
+    """
+    lifts = x[:levels] - np.maximum(np.minimum.accumulate(x[:levels]), np.log(noise))
+    if lifts[peak := int(lifts.argmax())] < RIPPLE:
+        return None
+    other = x.copy()
+    other[:peak] = np.maximum(x[:peak], x[peak] + 2)
+    other[peak:levels] = x[peak] - 4 * np.arange(1, levels - peak + 1)
+    return other
 
 
 def _level_count(layout: Layout) -> int:

@@ -18,9 +18,8 @@ from nnkit.numerics.types import Array, Indices
 RUN, QUARTER, DEGREE = 64, 16, 3
 PRECISION = 3e-4  # of the values' deviation: a cubic that misses by less has left nothing
 LONE = 7.0  # times a run's median miss, which is five deviations
-# Misses are noise if they are as unlike their nearest as any others, over a stretch and in each run.
+# Misses are noise if their variance is at most so many times what their nearest neighbours show.
 STRETCH, OVER_STRETCH, IN_RUN = 64, 1.1, 2.0
-WHITE = 1.0
 BLOCK = 4 * STRETCH  # runs
 
 
@@ -36,7 +35,7 @@ class Thinning(NamedTuple):
 
 
 def thinned(points: Array, values: Array, heights: Array | None = None) -> Thinning:
-    """Of points on a plane or a sphere. One sample of each run stays as it is, to show the noise."""
+    """Of points on a plane or a sphere. One in each run stays as it is, to show the noise."""
     size, order = len(points), spatial_order(points)
     runs = order[: size // RUN * RUN].reshape(-1, RUN)
     found = Thinning(np.ones(size, np.intp), values.copy(), *np.full((2, size), np.nan))
@@ -116,4 +115,4 @@ def _are_noise(chart: Array, misses: Array) -> np.ndarray:
     shares = found.reshape(-1, RUN // LEAF).mean(axis=1) / squares
     stretches = np.arange(len(shares)) * max(len(shares) // STRETCH, 1) // len(shares)
     usual = (np.bincount(stretches, shares) / np.bincount(stretches))[stretches]
-    return plain & (usual * OVER_STRETCH >= WHITE) & (shares * IN_RUN >= WHITE)
+    return plain & (usual * OVER_STRETCH >= 1) & (shares * IN_RUN >= 1)

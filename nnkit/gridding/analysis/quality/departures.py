@@ -209,12 +209,10 @@ class Comparison:
         """These reports, from those rows or else the nearest. Variances have no true size."""
         first, layout = levelled.readings[0], self._roster.layout
         noise, amplitudes = spectrum.noise + first.floor, np.exp(spectrum.amplitudes[None])
-        places, means = spectrum.stretch(layout.places), []
-        for one in levelled.readings:
-            known = spectrum.noise * first.shares + first.floor + first.known
-            mean, variance = left_out(layout, places, one.values, amplitudes, known, at, rows)
-            means.append(one.level + one.scale * mean)
-        mean = np.column_stack(means) + levelled.profile(self._roster.places.take(at).elevation)
+        rest = np.column_stack([one.level + one.scale * one.values for one in levelled.readings])
+        places, known = spectrum.stretch(layout.places), spectrum.noise * first.shares + first.known
+        mean, variance = left_out(layout, places, rest, amplitudes, known + first.floor, at, rows)
+        mean += levelled.profile(self._roster.places.take(at).elevation)
         return Estimate(np.maximum(mean, 0) if self._scale.rooted else mean, variance + noise)
 
     def _contrast(

@@ -1,0 +1,105 @@
+"""Cells that share a factorisation, against dense linear algebra."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+
+from nnkit.numerics.field.conditionals import table
+from nnkit.numerics.field.field import RandomField
+from nnkit.numerics.field.layout import Frame, Layout
+from nnkit.numerics.field.readings import Readings
+from nnkit.numerics.field.spectrum import Spectrum, fit_spectrum
+from nnkit.numerics.field.stencil import CellStencil, Covariance, stencil_at
+
+
+def fitted(X, y):
+    frame = Frame.around(X)
+    layout, order = Layout.of(frame(X), X.shape[1])
+    readings = Readings.of(layout, y[order])
+    field = RandomField.fit(readings, fit_spectrum([readings], min(X.shape[1], 3)))
+    return lambda Q: field.at(stencil_at(layout, frame(Q)))
+
+
+@settings(max_examples=30)
+@given(
+    size=st.integers(1, 32),
+    dims=st.integers(1, 4),
+    slopes=st.integers(0, 2),
+    columns=st.integers(1, 11),
+    spread=st.sampled_from([1e-3, 0.2]),
+)
+def test_cells_that_hold_every_sample_match_dense_kriging(size, dims, slopes, columns, spread):
+    rng, width = np.random.default_rng(size), dims + slopes
+    layout, _ = Layout.of(spread * rng.uniform(-1, 1, (size, width)), dims)
+    places = spread * rng.normal(size=(70, width))
+    transform, amplitudes = np.eye(width), 0.5 ** np.arange(14 + slopes)
+    transform[:dims, :dims] += rng.uniform(0, 0.2, (dims, dims))
+    X, Q = layout.places @ transform, places @ transform
+
+    def variogram(A, B):
+        squares = cdist(A[:, :dims], B[:, :dims], "sqeuclidean")
+        rises = [-np.expm1(-(4.0**level) * squares) for level in range(14)]
+        rises += [np.subtract.outer(A[:, axis], B[:, axis]) ** 2 for axis in range(dims, width)]
+        return np.tensordot(amplitudes, rises, 1)
+
+    noise, values = rng.uniform(1e-4, 1e-3, size), rng.normal(size=(size, columns))
+    system = np.pad(variogram(X, X) - np.diag(noise), (0, 1), constant_values=1)
+    system[-1, -1] = 0
+    right = np.vstack([variogram(X, Q), np.ones(70)])
+    weights = np.linalg.solve(system, right)
+    stencil, spectrum = CellStencil(layout, places), Spectrum(None, 0, transform, None, dims)
+    units = np.full(len(stencil.centres), 4.0)
+    found = stencil.kriged(Covariance(spectrum, table(X, noise), amplitudes[None], units), values)
+    np.testing.assert_allclose(found[:-1], values.T @ weights[:-1], atol=1e-6)
+    np.testing.assert_allclose(4 * found[-1], np.sum(weights * right, axis=0), 1e-6)
+
+
+@pytest.mark.parametrize("dims", [1, 2, 3, 5])
+def test_no_estimate_depends_on_the_other_targets(rng, dims):
+    X, Q = rng.random((400, dims)) ** 2, rng.uniform(-0.5, 1.5, (300, dims))
+    at = fitted(X, np.sin(4 * X).sum(axis=1) + rng.normal(0, 0.1, 400))
+    together = np.array(at(np.vstack([Q, np.full((1, dims), 1e9), Q[:1].repeat(500, axis=0)])))
+    np.testing.assert_allclose(np.array(at(Q[::7])), together[:, :300:7], 1e-9)
+    assert np.isfinite(together).all()
+    assert np.shape(at(Q[:0])) == (2, 0)
+
+
+def test_a_map_has_no_seams(rng):
+    X = rng.random((500, 2)) ** 3
+    at = fitted(X, np.sin(9 * X).sum(axis=1) + rng.normal(0, 0.3, 500))
+
+    def largest_steps(count):
+        line = np.linspace([-0.2, 0.05], [1.2, 0.9], count)
+        return np.abs(np.diff(at(line), axis=1)).max(axis=1)
+
+    assert (largest_steps(40_000) < 0.15 * largest_steps(4000)).all()
+
+
+def test_an_inverse_distance_mean_is_exact_at_the_samples_and_never_overshoots(rng):
+    layout, _ = Layout.of(rng.random((900, 2)) ** 2 / 4, 2)
+    values = rng.random((900, 3))
+    np.testing.assert_allclose(stencil_at(layout, layout.places).shepard(values), values, 1e-9)
+    between = stencil_at(layout, rng.normal(0, 0.3, (2000, 2))).shepard(values)
+    assert values.min() <= between.min() and between.max() <= values.max()
+
+
+def test_ripples_near_the_spacing_are_not_taken_for_roughness():
+    def surface(x, y):
+        return np.sin(9 * x) * np.cos(7 * y) + 0.05 * np.cos(85 * x - 65 * y)
+
+    rng = np.random.default_rng(0)
+    X, Q = rng.random((2500, 2)), rng.uniform(0.05, 0.95, (500, 2))
+    assert np.std(fitted(X, surface(*X.T))(Q).mean - surface(*Q.T)) < 0.004
+
+
+def test_errors_between_tracks_near_the_exact_posteriors(rng):
+    along, width = rng.random(1200), 0.09
+    X = np.column_stack([along, np.arange(1200) % 8 / 7 + 0.02 * along])
+    Q = rng.uniform(0.1, 0.9, (400, 2))
+    K, k = (np.exp(-cdist(X, other, "sqeuclidean") / width**2) for other in (X, Q))
+    K += 1e-9 * np.eye(1200)
+    exact = 1 - np.sum(k * np.linalg.solve(K, k), axis=0)
+    variance = fitted(X, np.linalg.cholesky(K) @ rng.normal(size=1200))(Q).variance
+    assert np.sqrt(np.quantile(variance / exact, 0.25)) > 0.8
