@@ -39,7 +39,10 @@ class Blended:
         return replace(self, rows=rows)
 
     def __getitem__(self, part: slice) -> Array:
-        rows, shape = part if self.rows is None else self.rows[part], (self.blend.shape[0], -1)
+        rows, shape = (
+            part if self.rows is None else self.rows[part],
+            (-1, self.blend.indptr[1:2].max(initial=1)),
+        )
         weights, knots = self.blend.data.reshape(shape), self.blend.indices.reshape(shape)
         return np.einsum("ij,ijk->ik", weights[rows], self.deviations[knots[rows]]) ** 2
 
@@ -94,7 +97,7 @@ class Conditionals(NamedTuple):
         scales: Array,
         out: Array,
     ) -> None:
-        """The targets are `which` cells. Kriges each column of the samples' `values` at their members.
+        """The targets are `which` cells. Kriges the samples' columns of `values` at their members.
 
         It adds to `out`, as (columns + 1, members). The last row is the variance, times `scales`.
         """
@@ -110,5 +113,5 @@ class Conditionals(NamedTuple):
 
     def _native(self, part: slice) -> conditionals.Conditionals:
         own = self.amplitudes[part] if isinstance(self.amplitudes, Blended) else self.amplitudes
-        inputs = self.samples, self.targets[part], self.rows[part], own
-        return conditionals.Conditionals(*map(np.ascontiguousarray, inputs), self.dims)
+        rows, own = np.ascontiguousarray(self.rows[part]), np.ascontiguousarray(own)
+        return conditionals.Conditionals(self.samples, self.targets[part], rows, own, self.dims)

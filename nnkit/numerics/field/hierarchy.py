@@ -34,7 +34,7 @@ class Neighbours(NamedTuple):
 def as_matrix(weights: Array, rows: Indices, size: int) -> csr_array:
     """The matrix that takes these weighted sums over `size` samples. Padding must weigh nothing."""
     index = np.int32 if weights.size < 2**31 else np.intp
-    starts = np.arange(0, weights.size + 1, weights.shape[1], index)
+    starts = np.arange(0, weights.size + 1, weights.shape[1], dtype=index)
     columns = np.maximum(rows, 0, dtype=index, casting="unsafe")
     return csr_array((weights.ravel(), columns.ravel(), starts), (len(rows), size))
 
@@ -104,8 +104,9 @@ class Hierarchy:
         rows, scores = np.empty((size, count), np.intp), np.empty((size, count))
 
         def block(start: int, stop: int) -> None:
-            parts = (part[start:stop] for part in (low, high, leasts, clears, scores, rows))
-            search(tree, labels, weighted, *parts)
+            part = slice(start, stop)
+            wanted = low[part], high[part], leasts[part], clears[part]
+            search(tree, labels, weighted, *wanted, scores[part], rows[part])
 
         map_blocks(block, size, BLOCK)
         return Neighbours(rows, scores)

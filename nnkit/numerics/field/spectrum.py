@@ -104,7 +104,7 @@ def _descend(posterior: "SpectrumPosterior", x: Array) -> tuple[Array, SpectrumS
             break
         if (gain := now.loss - (trial := posterior.score(x + step)).loss) > 0:
             x, now, reach = x + step, trial, min(2 * reach, LONGEST_STEP)
-            stride = min(2 * stride, LONGEST_STEP) if gain > max(0.8 * hoped, FAR) else 1.0
+            stride = min(2 * stride, LONGEST_STEP) if gain > max(0.8 * float(hoped), FAR) else 1.0
             if gain < ENOUGH:
                 break
         else:
@@ -115,7 +115,7 @@ def _descend(posterior: "SpectrumPosterior", x: Array) -> tuple[Array, SpectrumS
 def _smoother(x: Array, levels: int, noise: float) -> Array | None:
     """Another start, if a level stands above both a wider one and the noise.
 
-    Ripples near the samples' spacing pass for such a level, though a wider one explains them better.
+    Ripples near the samples' spacing pass for such a level, though a wider one suits them better.
     """
     lifts = x[:levels] - np.maximum(np.minimum.accumulate(x[:levels]), np.log(noise))
     if lifts[peak := int(lifts.argmax())] < RIPPLE:
@@ -220,7 +220,8 @@ def _terms(readings: Readings, most: int, turn: int) -> tuple[Indices, Array]:
     """
     rows = np.flatnonzero(readings.evidence[1:]) + 1  # the first sample has no term
     octaves = np.frexp(readings.layout.hierarchy.gaps[rows])[1].astype(np.int16)
-    rows, octaves = (part[np.argsort(-octaves, kind="stable")] for part in (rows, octaves))
+    order = np.argsort(-octaves, kind="stable")
+    rows, octaves = rows[order], octaves[order]
     first = np.flatnonzero(np.diff(octaves, prepend=octaves[:1] + 1))
     counts = np.diff(first, append=len(rows))
     labels = np.repeat(np.arange(len(first)), counts)

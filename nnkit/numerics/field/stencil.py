@@ -69,7 +69,7 @@ class Stencil(ABC):
         much of the variance.
         """
         found = self._search(self.layout.support)
-        in_gap = (found.rows >= self.layout.size).any(axis=1)
+        in_gap = found.rows.max(axis=1) >= self.layout.size
         out = self._kriged(covariance, values, *self._among(~in_gap, found))
         if in_gap.any():
             centres, near = self._among(in_gap, found)

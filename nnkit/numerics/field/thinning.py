@@ -4,7 +4,6 @@ Each run of nearby samples is fitted with a cubic. Where that leaves only noise,
 matters, each quarter of the run becomes one sample. Everywhere else, all of them stay.
 """
 
-from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +18,8 @@ RUN, QUARTER, DEGREE = 64, 16, 3
 PRECISION = 3e-4  # of the values' deviation: a cubic that misses by less has left nothing
 LONE = 7.0  # times a run's median miss, which is five deviations
 # Misses are noise if their variance is at most so many times what their nearest neighbours show.
-STRETCH, OVER_STRETCH, IN_RUN = 64, 1.1, 2.0
-BLOCK = 4 * STRETCH  # runs
+OVER_STRETCH, IN_RUN = 1.1, 2.0
+STRETCH = 128  # runs
 
 
 class Thinning(NamedTuple):
@@ -49,7 +48,7 @@ def thinned(points: Array, values: Array, heights: Array | None = None) -> Thinn
             whole[rows] = part
 
     with one_blas_thread():
-        map_blocks(thin, len(runs), BLOCK)
+        map_blocks(thin, len(runs), STRETCH)
     return found
 
 
@@ -60,7 +59,7 @@ def _at(heights: Array | None, rows: Indices) -> list[Array]:
 def _thinned_runs(points: Array, values: Array, heights: list[Array], precision: float) -> Thinning:
     """Every array is (runs, RUN)."""
     chart = _chart(points)
-    misses, freedom = _misses(chart, values, heights)
+    misses, rest, freedom = _cubics(chart, values, heights)
     noisy = _are_noise(chart, misses)
     gone = noisy | (np.abs(misses).max(axis=1) <= 3 * precision)
     offsets = [axis - axis.mean(axis=2, keepdims=True) for axis in chart.reshape(2, -1, 4, QUARTER)]
@@ -70,10 +69,10 @@ def _thinned_runs(points: Array, values: Array, heights: list[Array], precision:
     pooled = np.ones(values.shape)
     pooled[alone] = 0
     sizes = pooled.reshape(-1, QUARTER).sum(axis=1)
-    means = (pooled * misses).reshape(-1, QUARTER).sum(axis=1) / sizes
+    means = (pooled * rest).reshape(-1, QUARTER).sum(axis=1) / sizes
     counts, values, averaged = np.zeros(values.shape, np.intp), values.copy(), noisy.repeat(4)
     counts.ravel()[middles] = np.where(averaged, sizes, 1)
-    values.ravel()[middles] += averaged * (means - misses.ravel()[middles])
+    values.ravel()[middles] += averaged * (means - rest.ravel()[middles])
     counts[alone], counts[~gone] = 1, 1
     residuals = np.where(gone[:, None], misses / freedom, np.nan)
     return Thinning(counts, values, residuals, np.sqrt(np.mean(residuals**2, 1, keepdims=True)))
@@ -89,30 +88,34 @@ def _chart(points: Array) -> Array:
     return axes / sizes.max(axis=0)[:, None]
 
 
-def _misses(chart: Array, values: Array, heights: list[Array]) -> tuple[Array, float]:
-    """What each run's cubic leaves, and the share of the noise's variance that remains in it."""
-    terms = np.empty((len(values), 11 + len(heights), RUN))
-    columns = {(): np.ones(values.shape)}
+def _cubics(chart: Array, values: Array, heights: list[Array]) -> tuple[Array, Array, float]:
+    """What each run's cubic leaves, and then what it leaves without the degrees that fit only noise.
+
+    Last comes the share of the noise's variance that remains in the first.
+    """
+    powers: list[Array] = [np.ones(values.shape)]
     for degree in range(1, DEGREE + 1):
-        for axes in combinations_with_replacement(range(2), degree):
-            columns[axes] = columns[axes[:-1]] * chart[axes[-1]]
-    rest = [one - one.mean(axis=1, keepdims=True) for one in (*heights, values)]
-    rest[:-1] = [one / (np.abs(one).max(axis=1, keepdims=True) + 1e-300) for one in rest[:-1]]
-    np.stack([*columns.values(), *rest], axis=1, out=terms)
-    design = terms[:, :-1]
-    products = design @ terms.swapaxes(1, 2)
-    gram = products[..., :-1] + 1e-9 * np.eye(design.shape[1])  # a run may lie along a line
-    coefficients = np.linalg.solve(gram, products[..., -1:])
-    return rest[-1] - (coefficients.swapaxes(1, 2) @ design)[:, 0], 1 - design.shape[1] / RUN
+        powers += [chart[0] * power for power in powers[-degree:]] + [chart[1] * powers[-1]]
+    *slopes, values = (one - one.mean(axis=1, keepdims=True) for one in (*heights, values))
+    slopes = [one / (np.abs(one).max(axis=1, keepdims=True) + 1e-300) for one in slopes]
+    design = np.stack([*slopes, *powers], axis=1)
+    # The ridge is for a run that lies along a line.
+    gram = design @ design.swapaxes(1, 2) + 1e-9 * np.eye(design.shape[1])
+    basis = np.linalg.inv(np.linalg.cholesky(gram)) @ design
+    sizes = (basis @ values[..., None]).swapaxes(1, 2)
+    misses, freedom = values - (sizes @ basis)[:, 0], RUN - design.shape[1]
+    noise = np.sum(misses**2, axis=1)[:, None, None] / freedom
+    for degree in np.split(sizes, len(slopes) + np.array([1, 3, 6]), axis=2)[1:]:
+        power = np.mean(degree**2, axis=2, keepdims=True) + 1e-300
+        degree *= np.maximum(1 - 2 * noise / power, 0)
+    return misses, values - (sizes @ basis)[:, 0], freedom / RUN
 
 
 def _are_noise(chart: Array, misses: Array) -> np.ndarray:
     """Whether each run's misses are independent, with none far beyond the others."""
     sizes = np.sort(np.abs(misses), axis=1)
-    plain = sizes[:, -1] <= LONE * sizes[:, RUN // 2]
+    medians = sizes[:, RUN // 2]  # several errors in a run inflate its own
+    plain = sizes[:, -1] <= LONE * np.minimum(medians, 1.2 * np.median(medians))
     found = nearest_contrasts(chart.reshape(2, -1).T, misses.reshape(-1, 1), np.ones(misses.size))
-    squares = np.mean(misses**2, axis=1) + 1e-300
-    shares = found.reshape(-1, RUN // LEAF).mean(axis=1) / squares
-    stretches = np.arange(len(shares)) * max(len(shares) // STRETCH, 1) // len(shares)
-    usual = (np.bincount(stretches, shares) / np.bincount(stretches))[stretches]
-    return plain & (usual * OVER_STRETCH >= 1) & (shares * IN_RUN >= 1)
+    shares = found.reshape(-1, RUN // LEAF).mean(axis=1) / (np.mean(misses**2, axis=1) + 1e-300)
+    return plain & (shares * IN_RUN >= 1) & (shares.mean() * OVER_STRETCH >= 1)

@@ -94,12 +94,10 @@ def test_ripples_near_the_spacing_are_not_taken_for_roughness():
     assert np.std(fitted(X, surface(*X.T))(Q).mean - surface(*Q.T)) < 0.004
 
 
-def test_errors_between_tracks_near_the_exact_posteriors(rng):
-    along, width = rng.random(1200), 0.09
-    X = np.column_stack([along, np.arange(1200) % 8 / 7 + 0.02 * along])
-    Q = rng.uniform(0.1, 0.9, (400, 2))
-    K, k = (np.exp(-cdist(X, other, "sqeuclidean") / width**2) for other in (X, Q))
-    K += 1e-9 * np.eye(1200)
-    exact = 1 - np.sum(k * np.linalg.solve(K, k), axis=0)
-    variance = fitted(X, np.linalg.cholesky(K) @ rng.normal(size=1200))(Q).variance
-    assert np.sqrt(np.quantile(variance / exact, 0.25)) > 0.8
+def test_errors_between_tracks_hold_for_a_smooth_field(rng):
+    along, waves = rng.random(1500), rng.normal(0, 16, (2, 300))
+    X = np.column_stack([along, np.arange(1500) % 8 / 7 + 0.02 * along])
+    Q, phases = rng.uniform(0.1, 0.9, (1000, 2)), rng.uniform(0, 2 * np.pi, 300)
+    mean, variance = fitted(X, np.cos(X @ waves + phases).sum(axis=1))(Q)
+    scores = (mean - np.cos(Q @ waves + phases).sum(axis=1)) / np.sqrt(variance)
+    assert 0.8 < np.mean(np.abs(scores) < 1.645) < 0.98
