@@ -41,6 +41,7 @@ enum { RUN = 8 }; /* pairs in flight, to hide latency */
 #define EACH_PAIR(p) _Pragma("GCC unroll 8") for (int p = 0; p < RUN; p++)
 /* Added to the diagonal, so that rounding cannot break the factorisation. */
 #define JITTER 2e-11   /* of the variogram */
+#define LEAST 1e-20    /* for neighbours that coincide */
 #define ROUNDING 3e-14 /* of the first neighbour's noise, which may be vast */
 
 /* Below SMALL, 1 - exp(-t) is t times this series; from FULL, it is 1. Both are powers of two. */
@@ -152,7 +153,7 @@ KERNEL void AT(condition)(const Systems *s, double loudness) {
         const vec *gaps = variogram + i * (i - 1) / 2;
         vec *row = a + (i - 1) * stride, own = (to_first[i] = gaps[0]) + shared;
         for (ptrdiff_t j = 1; j < i; j++) row[j - 1] = own + to_first[j] - gaps[j];
-        row[i - 1] = (2 + JITTER) * gaps[0] + (1 + ROUNDING) * shared + 1e-200;
+        row[i - 1] = (2 + JITTER) * gaps[0] + (1 + ROUNDING) * shared + LEAST;
         row[i - 1] += loudness * noise[i] + known[i];
         if (i < size) row[i - 1] += fading[i] * to_target[i];
         a[size * stride + i - 1] = y[i] - y[0];

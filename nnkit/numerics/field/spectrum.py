@@ -84,11 +84,9 @@ def fit_spectrum(
     posterior = SpectrumPosterior(series, levels, map_axes)
     with one_blas_thread():
         x, now = _descend(posterior, posterior.centre if start is None else start.variables)
-        if (
-            start is None
-            and (other := _smoother(x, levels, posterior.spectrum(x).noise)) is not None
-        ):
-            x, now = min((x, now), _descend(posterior, other), key=lambda found: found[1].loss)
+        if start is None and (other := _smoother(x, levels, posterior.spectrum(x))) is not None:
+            other, there = _descend(posterior, other)
+            x, now = (other, there) if there.loss < now.loss - FAR else (x, now)
     found = posterior.spectrum(x)
     return found._replace(
         amplitudes=found.amplitudes - np.log(T_SCALE), noise=found.noise / T_SCALE, loss=now.loss
@@ -105,19 +103,19 @@ def _descend(posterior: "SpectrumPosterior", x: Array) -> tuple[Array, SpectrumS
         if (gain := now.loss - (trial := posterior.score(x + step)).loss) > 0:
             x, now, reach = x + step, trial, min(2 * reach, LONGEST_STEP)
             stride = min(2 * stride, LONGEST_STEP) if gain > max(0.8 * float(hoped), FAR) else 1.0
-            if gain < ENOUGH:
+            if gain < ENOUGH / 4:
                 break
         else:
             reach, stride = float(np.abs(step).max()) / 3, 1.0
     return x, now
 
 
-def _smoother(x: Array, levels: int, noise: float) -> Array | None:
+def _smoother(x: Array, levels: int, spectrum: Spectrum) -> Array | None:
     """Another start, if a level stands above both a wider one and the noise.
 
     Ripples near the samples' spacing pass for such a level, though a wider one suits them better.
     """
-    lifts = x[:levels] - np.maximum(np.minimum.accumulate(x[:levels]), np.log(noise))
+    lifts = x[:levels] - np.minimum.accumulate(x[:levels]).clip(np.log(spectrum.noise) + RIPPLE)
     if lifts[peak := int(lifts.argmax())] < RIPPLE:
         return None
     other = x.copy()

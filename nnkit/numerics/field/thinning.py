@@ -89,7 +89,7 @@ def _chart(points: Array) -> Array:
 
 
 def _cubics(chart: Array, values: Array, heights: list[Array]) -> tuple[Array, Array, float]:
-    """What each run's cubic leaves, and then what it leaves without the degrees that fit only noise.
+    """What each run's cubic leaves, with all its degrees and without those that fit only noise.
 
     Last comes the share of the noise's variance that remains in the first.
     """
@@ -105,9 +105,9 @@ def _cubics(chart: Array, values: Array, heights: list[Array]) -> tuple[Array, A
     sizes = (basis @ values[..., None]).swapaxes(1, 2)
     misses, freedom = values - (sizes @ basis)[:, 0], RUN - design.shape[1]
     noise = np.sum(misses**2, axis=1)[:, None, None] / freedom
-    for degree in np.split(sizes, len(slopes) + np.array([1, 3, 6]), axis=2)[1:]:
-        power = np.mean(degree**2, axis=2, keepdims=True) + 1e-300
-        degree *= np.maximum(1 - 2 * noise / power, 0)
+    for terms in np.split(sizes, len(slopes) + np.array([1, 3, 6]), axis=2)[1:]:
+        power = np.mean(terms**2, axis=2, keepdims=True) + 1e-300
+        terms *= np.maximum(1 - 2 * noise / power, 0)
     return misses, values - (sizes @ basis)[:, 0], freedom / RUN
 
 

@@ -100,4 +100,4 @@ def test_errors_between_tracks_hold_for_a_smooth_field(rng):
     Q, phases = rng.uniform(0.1, 0.9, (1000, 2)), rng.uniform(0, 2 * np.pi, 300)
     mean, variance = fitted(X, np.cos(X @ waves + phases).sum(axis=1))(Q)
     scores = (mean - np.cos(Q @ waves + phases).sum(axis=1)) / np.sqrt(variance)
-    assert 0.8 < np.mean(np.abs(scores) < 1.645) < 0.98
+    assert np.mean(np.abs(scores) < 1.645) > 0.85 and 0.4 < np.std(scores) < 1.1
