@@ -116,7 +116,8 @@ class GridJob:
                 if out is not None:
                     out[:, start : start + times] = values
                 if start <= self.drawn < start + times:
-                    snapshot = values[:, self.drawn - start].copy()
+                    snapshot = values[:, self.drawn - start]
+                    snapshot = snapshot.copy() if times > 1 else snapshot  # to let the others go
         return self._summary(make, analyses, sums, snapshot)
 
     def _batch_maker(self, learnt: Learnt) -> BatchMaker:

@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import AbstractContextManager, nullcontext
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -74,7 +75,7 @@ def locate(roles: Roles, crs: str | None) -> Located:
 
 def _last_of(problems: dict[str, np.ndarray]) -> pd.Categorical:
     """For each row, the last problem that it has, or ""."""
-    codes = np.max([np.int8(n) * rows for n, rows in enumerate(problems.values(), 1)], axis=0)
+    codes = reduce(np.maximum, (np.int8(n) * rows for n, rows in enumerate(problems.values(), 1)))
     return pd.Categorical.from_codes(codes, ["", *problems])
 
 

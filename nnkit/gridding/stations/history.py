@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from nnkit.gridding.stations.places import order_if_distinct
+from nnkit.gridding.stations.places import order_if_distinct, reordered
 from nnkit.gridding.stations.variables import Variable
 from nnkit.numerics.spatial.sites import pooled
 from nnkit.numerics.types import Array, Indices
@@ -71,7 +71,7 @@ class History:
         if (order := order_if_distinct(keys)) is not None:
             groups = np.empty_like(order)
             groups[order] = np.arange(len(order))
-            parts = self.rows.take(order), self.values[order], self.below[order]
+            parts = reordered(self.rows, order), self.values[order], self.below[order]
             return type(self)(self.variable, *parts), groups
         _, first, groups = np.unique(keys, return_index=True, return_inverse=True)
         below = np.bincount(groups, ~self.below) == 0

@@ -11,7 +11,7 @@ from nnkit.gridding.space import Space
 from nnkit.gridding.stations.colocated import without_contradicted
 from nnkit.gridding.stations.findings import Findings
 from nnkit.gridding.stations.history import History
-from nnkit.gridding.stations.places import numbered, order_if_distinct
+from nnkit.gridding.stations.places import numbered, order_if_distinct, reordered
 from nnkit.gridding.stations.rows import PlacedRows
 from nnkit.gridding.stations.screening import Screen
 from nnkit.gridding.stations.time import schedule
@@ -146,7 +146,7 @@ def _site_table(rows: pd.DataFrame) -> pd.DataFrame:
     summary = {"x": "first", "y": "first", "elevation": "mean", "station": "first", "remote": "all"}
     summary = {name: how for name, how in summary.items() if name in rows}
     if (order := order_if_distinct(rows["site"].to_numpy())) is not None:
-        return rows[["site", *summary]].take(order).set_index("site")
+        return reordered(rows[["site", *summary]], order).set_index("site")
     return rows.groupby("site").agg(summary)
 
 

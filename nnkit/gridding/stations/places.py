@@ -1,8 +1,12 @@
-"""Numbers the distinct places among some rows."""
+"""Numbers the distinct places among many rows, and puts the rows in order."""
 
 import numpy as np
+import pandas as pd
 
+from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
+
+THREADED_ROWS = 100_000
 
 
 def numbered(x: Array, y: Array) -> tuple[Indices, Array, Array]:
@@ -30,3 +34,12 @@ def order_if_distinct(keys: Indices) -> Indices | None:
     rows = np.full(keys.max(initial=0) + 1, -1)
     rows[keys] = np.arange(len(keys))
     return order if len(order := rows[rows >= 0]) == len(keys) else None
+
+
+def reordered(rows: pd.DataFrame, order: Indices) -> pd.DataFrame:
+    """`rows.take(order)`, with the columns shared among threads."""
+    if len(rows) < THREADED_ROWS:
+        return rows.take(order)
+    parts = [rows.index, *(rows[name].array for name in rows)]
+    index, *columns = map_blocks(lambda number, _: parts[number].take(order), len(parts), 1)
+    return pd.DataFrame(dict(zip(rows, columns, strict=True)), index, copy=False)

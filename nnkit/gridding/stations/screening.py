@@ -111,23 +111,31 @@ class Screen:
             values, below = self.table.measurements(name)[rows], np.zeros(len(rows), bool)
         else:
             values, below = (column[rows] for column in self.table.readings(name))
-        words = self.table.words(name).reindex(rows)
+        words = self._words(name)
         if kind.traces:
-            trace = words.str.lower().isin(TRACE_WORDS).to_numpy() | np.isin(values, TRACE_AMOUNTS)
+            trace = np.isin(values, TRACE_AMOUNTS)
+            trace[words.index[words.str.lower().isin(TRACE_WORDS)]] = True
             findings.count("changed", "a trace of rain counts as 0", trace.sum(), name)
-            values[trace], words = 0, words.where(~trace)
+            values[trace] = 0
         if angles:
             values = directions.in_degrees(values, self.table, name, self.direction_as)
-            values = directions.as_wmo_codes(values, words.rename(name))
+            every = words.reindex(range(len(rows)))
+            values = directions.as_wmo_codes(values, every.rename(name))
         elif kind.word_values:
-            spelt = words.str.lower().map(kind.word_values)
-            values = np.where(spelt.isna(), values, spelt.astype(float))
-        words = words.where(np.isnan(values))
+            spelt = words.str.lower().map(kind.word_values).dropna()
+            values[spelt.index] = spelt.to_numpy(float)
+        words = words[np.isnan(values[words.index])]
         blank = np.isnan(values) & ~flagged_rows(self.table, name, values, self.rows, findings)
-        findings.count("dropped", "no value", (blank & words.isna()).sum(), name)
+        findings.count("dropped", "no value", blank.sum() - blank[words.index].sum(), name)
         for word, count in words.value_counts().items():
             findings.count("dropped", f"{word!r} is not a number", count, name)
         return values, below
+
+    def _words(self, name: str) -> pd.Series:
+        """Those among a column's numbers, by their positions among the rows."""
+        if (words := self.table.words(name)).empty:
+            return words
+        return words.reindex(self.rows.index).reset_index(drop=True).dropna()
 
     def _drop(self, values: Array, wrong: np.ndarray, reason: str, name: str) -> None:
         self.findings.add("dropped", reason, self.rows[wrong], variable=name, value=values[wrong])

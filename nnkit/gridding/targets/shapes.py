@@ -14,9 +14,13 @@ from nnkit.gridding.inputs.tables import announce
 from nnkit.gridding.space import SPHERE, Space
 from nnkit.gridding.stations.time.steps import Step, rounded
 from nnkit.gridding.targets.extent import MAX_CELLS
+from nnkit.numerics.statistics import ceil_div
+from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
 from nnkit.tables.clock import read_times
 from nnkit.tables.roles import Roles
+
+BLOCK_CELLS = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -51,9 +55,20 @@ class Grid:
 
     def positions(self, space: Space) -> tuple[Array, np.ndarray]:
         """Every target's position, and whether it has one."""
-        if self.degrees:
-            return _positions(*self.coordinates(), space)
-        return space.positions(self.x, self.y[:, None]), np.ones(len(self.x) * len(self.y), bool)
+        positions = np.empty((*self.shape, 3 if space.geographic else 2))
+        placed = np.ones(self.shape, bool)
+
+        def place(start: int, stop: int) -> None:
+            rows = slice(start, stop)
+            if self.degrees:
+                lon, lat = self.degrees
+                found, placed[rows] = _positions(lon[rows], lat[rows], space)
+            else:
+                found = space.positions(self.x, self.y[rows, None])
+            positions[rows] = found.reshape(positions[rows].shape)
+
+        map_blocks(place, len(self.y), ceil_div(BLOCK_CELLS, len(self.x)))
+        return positions.reshape(placed.size, -1), placed.ravel()
 
     def transposed(self) -> np.ndarray:
         """Each cell's number in (x, y) order, which `predict_grid` uses."""

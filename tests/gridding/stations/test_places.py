@@ -1,7 +1,8 @@
 import numpy as np
+import pandas as pd
 import pytest
 
-from nnkit.gridding.stations.places import numbered, order_if_distinct
+from nnkit.gridding.stations.places import numbered, order_if_distinct, reordered
 
 
 @pytest.mark.parametrize("levels", [1, 5, 300, 10**9])
@@ -17,3 +18,10 @@ def test_places_are_numbered_by_x_and_then_y(rng, levels):
 def test_only_distinct_keys_have_an_order(step):
     assert order_if_distinct(step * np.array([5, 0, 2])).tolist() == [1, 2, 0]
     assert order_if_distinct(step * np.array([5, 0, 5])) is None
+
+
+def test_rows_are_reordered_alike_on_threads(hours, rng, monkeypatch):
+    monkeypatch.setattr("nnkit.gridding.stations.places.THREADED_ROWS", 0)
+    rows = hours.assign(local=hours["time"].dt.tz_localize("CET"), kept=True)[::2]
+    order = rng.permutation(len(rows))
+    pd.testing.assert_frame_equal(reordered(rows, order), rows.take(order))
