@@ -291,3 +291,14 @@ def test_many_outputs_on_few_nodes_share_their_kriging_unless_uneven(rng, tmp_pa
     values, errors = nnkit.load(tmp_path / "model").predict(Q, return_std=True)
     np.testing.assert_allclose(values, model.predict(Q), atol=1e-7)
     assert 0.08 < np.median(errors[:, 1::2]) < 0.14
+
+
+@pytest.mark.parametrize("smoothing", [0, "auto"])
+def test_many_outputs_of_any_sizes_are_each_exact(smoothing, rng):
+    X, Q, waves = rng.random((300, 2)), rng.random((200, 2)), plane_waves(rng, 100)
+    sizes = np.append(10.0 ** rng.uniform(-60, 0, 99), 0)
+    model, plain = (
+        nnkit.create("rbf-iterative", smoothing=smoothing).fit(X, waves(X) * s) for s in (sizes, 1)
+    )
+    assert (np.abs(model.predict(X) - waves(X) * sizes) <= 2e-7 * sizes).all()
+    assert (np.abs(model.predict(Q) - plain.predict(Q) * sizes) <= 1e-4 * sizes).all()
