@@ -69,6 +69,13 @@ class GaussianSum:
     def __init__(self, units: GaussianLevel, floor: Array) -> None:
         centers, widths, weights = units
         self.dims, self.outputs = centers.shape[1], weights.shape[1]
+        #: A few of many outputs, and the sum of the units that serve only them.
+        self._apart: tuple[Indices, GaussianSum] | None = None
+        if self.outputs >= MANY_OUTPUTS and (found := _serving_few(weights)):
+            rows, few = found
+            own = GaussianLevel(centers[rows], widths[rows], weights[rows][:, few])
+            self._apart = few, GaussianSum(own, floor[few])
+            centers, widths, weights = (part[~rows] for part in units)
         heights = (np.abs(weights) / floor).max(axis=1)
         reaches = np.log(np.maximum(heights, 1)) * widths**2
         table = np.column_stack([-math.log2(math.e) / widths**2, reaches, centers, weights])
@@ -85,17 +92,24 @@ class GaussianSum:
 
     def __call__(self, X: Array, in_order: bool = False) -> Array:
         """Values, as (points, outputs). `in_order` says that X is in spatial order already."""
-        return self._sums(X, self.outputs, in_order, slopes=False)
+        return self._completed(self._sums(X, self.outputs, in_order, slopes=False), X)
 
     def plus(self, base: Callable[[Array], Array], X: Array) -> Array:
         """The network plus `base(X)`, which it may ask for in tiles."""
         if self.outputs < MANY_OUTPUTS or len(X) <= FEW_POINTS:
             return self(X) + base(X)
-        return self._products(X, spatial_order(X), base)
+        return self._completed(self._products(X, spatial_order(X), base), X)
 
     def gradient(self, X: Array) -> Array:
         slopes = self._sums(X, self.outputs * self.dims, in_order=False, slopes=True)
-        return slopes.reshape(len(X), self.outputs, self.dims)
+        return self._completed(slopes.reshape(len(X), self.outputs, self.dims), X)
+
+    def _completed(self, sums: Array, X: Array) -> Array:
+        """These values or slopes, with those of the units that stand apart."""
+        if self._apart:
+            few, network = self._apart
+            sums[:, few] += network(X) if sums.ndim == 2 else network.gradient(X)
+        return sums
 
     def _sums(self, X: Array, columns: int, in_order: bool, slopes: bool) -> Array:
         if X.shape[1] != self.dims:
@@ -166,3 +180,13 @@ class GaussianSum:
 
         map_blocks(add, len(strips), 1)
         return values
+
+
+def _serving_few(weights: Array) -> tuple[np.ndarray, Indices] | None:
+    """Marks the units that were fitted to a few outputs alone, if many were; and those outputs."""
+    used = weights != 0
+    counts = np.count_nonzero(used, axis=1)
+    lone = counts < MANY_OUTPUTS
+    few = np.flatnonzero(4 * used[lone].sum(axis=0) > np.count_nonzero(lone))
+    rows = np.count_nonzero(used[:, few], axis=1) == counts
+    return (rows, few) if 0 < len(few) < MANY_OUTPUTS and rows.mean() > 0.1 else None

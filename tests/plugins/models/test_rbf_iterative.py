@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 import nnkit
+from nnkit.numerics.multilevel import GaussianLevel, GaussianSum
 from nnkit.numerics.multilevel.lattice import lattice_width
 from nnkit_plugins.readers.function import franke, huan, waves
 
@@ -302,3 +303,18 @@ def test_many_outputs_of_any_sizes_are_each_exact(smoothing, rng):
     )
     assert (np.abs(model.predict(X) - waves(X) * sizes) <= 2e-7 * sizes).all()
     assert (np.abs(model.predict(Q) - plain.predict(Q) * sizes) <= 1e-4 * sizes).all()
+
+
+def test_units_that_serve_one_of_many_outputs_sum_as_the_others_do(rng):
+    centers, X, weights = rng.random((90, 2)), rng.random((70, 2)), rng.normal(size=(90, 50))
+    weights[30:, np.arange(50) != 7] = 0
+    network = GaussianSum(GaussianLevel(centers, np.full(90, 0.3), weights), np.full(50, 1e-14))
+    offsets = X[:, None] - centers
+    units = np.exp(-np.square(offsets / 0.3).sum(axis=2))
+    slopes = np.einsum("iu,iua,uo->ioa", units, -2 * offsets / 0.3**2, weights)
+    np.testing.assert_allclose(network(X), units @ weights, atol=1e-11)
+    np.testing.assert_allclose(network(X[:2]), units[:2] @ weights, atol=1e-11)
+    np.testing.assert_allclose(
+        network.plus(lambda P: np.ones((len(P), 50)), X), units @ weights + 1, atol=1e-11
+    )
+    np.testing.assert_allclose(network.gradient(X), slopes, atol=1e-10)
