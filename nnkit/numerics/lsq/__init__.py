@@ -14,7 +14,7 @@ from nnkit.numerics.lsq.descent import lms, train_fully
 from nnkit.numerics.lsq.design import Design, LsqSamples
 from nnkit.numerics.lsq.kriging import Kriging
 from nnkit.numerics.lsq.posterior import FreeSettings, KernelSettings
-from nnkit.numerics.lsq.thinning import Thinning, thin
+from nnkit.numerics.lsq.thinning import ThinnedSamples, thin
 from nnkit.numerics.lsq.tuning import tune
 from nnkit.numerics.radial import RadialKernel, RadialLayer
 
@@ -29,7 +29,7 @@ __all__ = [
     "LsqSamples",
     "RadialKernel",
     "RadialLayer",
-    "Thinning",
+    "ThinnedSamples",
     "diameter",
     "fit_ridge",
     "kmeans",

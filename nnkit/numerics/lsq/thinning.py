@@ -22,7 +22,7 @@ BY_CHANCE = 16  # variances: samples that differ by more do not differ by noise
 DraftFit = Callable[[LsqSamples], tuple[Array, Array]]
 
 
-class Thinning(NamedTuple):
+class ThinnedSamples(NamedTuple):
     """A few samples that stand for all."""
 
     #: The samples that are centres, and the values and weights that they take.
@@ -34,7 +34,9 @@ class Thinning(NamedTuple):
     shares: Array
 
 
-def thin(samples: LsqSamples, count: int, draft: DraftFit, rng: np.random.Generator) -> Thinning:
+def thin(
+    samples: LsqSamples, count: int, draft: DraftFit, rng: np.random.Generator
+) -> ThinnedSamples:
     """So many of the samples, whose points are in the kernel's own metric."""
     points, values, weights = samples
     first, rest = np.split(rng.permutation(len(points)), [count // 2])
@@ -62,4 +64,6 @@ def thin(samples: LsqSamples, count: int, draft: DraftFit, rng: np.random.Genera
     shares = trusted[cells]
     shares[rows] = 1
     sums = weights[rows] + gained
-    return Thinning(rows, values[rows] + (gained / sums)[:, None] * shifts, sums, cells, shares)
+    return ThinnedSamples(
+        rows, values[rows] + (gained / sums)[:, None] * shifts, sums, cells, shares
+    )

@@ -18,7 +18,7 @@ from nnkit.numerics.lsq import (
     LsqSamples,
     RadialKernel,
     RadialLayer,
-    Thinning,
+    ThinnedSamples,
     fit_ridge,
     likeliest_width,
     lms,
@@ -291,7 +291,7 @@ class LsqNetwork(LsqParameters):
         return IterativeKriging if self._iterated else Kriging
 
     @cached_property
-    def _thinning(self) -> Thinning:
+    def _thinning(self) -> ThinnedSamples:
         raise AttributeError("this needs the training samples, which are not saved: fit again")
 
     @cached_property
