@@ -1,5 +1,6 @@
 """Gridding's records as a zip of JSON and array contents. Nothing in it is code."""
 
+import io
 import json
 import sys
 import zipfile
@@ -8,28 +9,45 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow
 
-#: Quick enough to go unnoticed, and it removes runs of blanks and zeros.
-CODEC = "lz4"
+from nnkit.numerics.threads import map_blocks
+
+BLOCK = 1 << 20  # bytes
+WORD = 4  # of single precision, whose like bytes are compressed together
 
 
 def write_record(record: Any, path: Path) -> None:
     """A record is a dataclass or named tuple of nnkit's, of arrays, plain values and records."""
     contents: list[Any] = []
     document = json.dumps(_encode(record, contents))
-    joined = b"".join(contents)
+    joined = b"".join([*contents, bytes(-sum(map(len, contents)) % WORD)])
+    words = np.frombuffer(joined, np.uint8).reshape(-1, WORD)
+    blocks = map_blocks(lambda start, stop: _packed(words[start:stop]), len(words), BLOCK // WORD)
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("record.json", document)
-        archive.writestr("size", str(len(joined)))
-        archive.writestr("arrays", memoryview(pyarrow.compress(joined, CODEC)))
+        archive.writestr("blocks", str(len(blocks)))
+        for number, block in enumerate(blocks):
+            archive.writestr(str(number), block)
 
 
 def read_record(path: Path) -> Any:
     """Raises `zipfile.BadZipFile` if it was damaged."""
     with zipfile.ZipFile(path) as archive:
-        joined = pyarrow.decompress(archive.read("arrays"), int(archive.read("size")), CODEC)
-        return _decode(json.loads(archive.read("record.json")), pyarrow.BufferReader(joined))
+        blocks = (archive.read(str(number)) for number in range(int(archive.read("blocks"))))
+        joined = io.BytesIO(b"".join(map(_unpacked, blocks)))
+        return _decode(json.loads(archive.read("record.json")), joined)
+
+
+def _packed(words: np.ndarray) -> bytes:
+    from isal import isal_zlib
+
+    return isal_zlib.compress(words.T.copy(), 1)
+
+
+def _unpacked(block: bytes) -> bytes:
+    from isal import isal_zlib
+
+    return np.frombuffer(isal_zlib.decompress(block), np.uint8).reshape(WORD, -1).T.tobytes()
 
 
 def _encode(value: Any, contents: list[Any]) -> Any:

@@ -6,6 +6,7 @@ import logging
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -63,7 +64,12 @@ class Coverage:
             out[:] = values
         else:
             out[:] = np.nan
-            out[self.filled] = np.ascontiguousarray(values, out.dtype)
+            out[self._is_filled] = values.astype(out.dtype)
+
+    @cached_property
+    def _is_filled(self) -> np.ndarray:
+        """As an index, it copies whole runs at once."""
+        return np.bincount(self.filled, minlength=len(self.distance)) > 0
 
     def out_of_reach(
         self, network: Places, reporting: Indices, space: Space, has_background: bool = False

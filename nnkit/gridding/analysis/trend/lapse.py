@@ -52,14 +52,17 @@ class Profile(NamedTuple):
         if heights is None:
             return self(None)
         heights = air_below(heights) if self.barometric else heights
-        errors = np.zeros((len(heights), self.rates.shape[1]))
-        rows = np.flatnonzero((heights < self.tested[0]) | (heights > self.tested[1]))
-        if (heights := heights[rows]).size:
-            ends = heights.clip(*self.tested), heights.clip(self.lowest, self.highest), heights
-            change = np.abs(np.diff([self._at(end) for end in ends], axis=0)).sum(axis=0)
-            ignored = np.abs((heights - ends[0]) * self.mean_rate)[:, None]  # where it levels off
-            errors[rows] = UNTESTED * np.where(change > 0, change, ignored)
-        return errors
+        (low, high), errors = self.tested, np.zeros((self.rates.shape[1], len(heights)))
+        sides = (heights < low, low), (heights > high, high)
+        for (outside, end), rates in zip(sides, np.abs(self.rates), strict=True):
+            there = heights[outside]
+            within = there.clip(self.lowest, self.highest)
+            far = np.abs(self.beyond * (there - within))
+            ignored = np.abs((there - end) * self.mean_rate)  # where it levels off
+            for error, rate in zip(errors, rates, strict=True):
+                change = rate * np.abs(within - end) + far
+                error[outside] = UNTESTED * np.where(change > 0, change, ignored)
+        return errors.T
 
     @property
     def mean_rate(self) -> float:
