@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 import nnkit
@@ -20,14 +21,15 @@ def test_a_fixed_covariates_hole_is_filled_once_and_as_if_afresh(hours, slope, m
     assert few < many / 3
 
 
-def test_a_radars_traces_change_nothing(rng):
+def test_a_radars_traces_change_nothing(rng, monkeypatch):
+    monkeypatch.setattr("nnkit.gridding.analysis.tuner.CLEARLY", -np.inf)  # it is a distance too
     x, y = rng.random((2, 300))
     radar = np.maximum(4 * np.sin(23 * x) * np.cos(19 * y) + rng.normal(0, 1, 300), 0)
     rain = np.round(radar * np.exp(np.sin(5 * x) + np.sin(2 * radar) / 2), 1)
 
     def merged(radar):
-        table = {"x": x, "y": y, "rain": rain, "radar": radar}
-        return nnkit.grid(table, value="rain", background="radar", at=table)["rain"]
+        table = pd.DataFrame({"x": x, "y": y, "rain": rain, "radar": radar})
+        return nnkit.grid(table[50:], value="rain", background="radar", at=table[:50])["rain"]
 
     traces = (radar == 0) * rng.uniform(0, 0.04, 300)
     np.testing.assert_allclose(merged(radar + traces), merged(radar))
