@@ -62,7 +62,8 @@ def test_a_named_kernel_gives_scipy_s_result(rng, kernel, size, options):
         for cls in (RBFInterpolator, scipy.RBFInterpolator)
     )
     np.testing.assert_allclose(ours(Q), theirs(Q), atol=1e-7, rtol=1e-7)
-    for name in "y", "d", "d_shape", "d_dtype", "neighbors", "smoothing", "kernel", "powers":
+    assert np.dtype(ours.d_dtype) == np.dtype(theirs.d_dtype)
+    for name in "y", "d", "d_shape", "neighbors", "smoothing", "kernel", "powers":
         np.testing.assert_equal(getattr(ours, name), getattr(theirs, name))
 
 
@@ -223,3 +224,10 @@ def test_many_fields_with_a_named_kernel_equal_scipys(rng):
     X, Y, Q = rng.random((60, 2)), rng.random((60, 40)), rng.random((50, 2))
     ours, theirs = (cls(X, Y, kernel="cubic") for cls in (RBFInterpolator, scipy.RBFInterpolator))
     np.testing.assert_allclose(ours(Q), theirs(Q), atol=1e-8)
+
+
+@pytest.mark.parametrize("neighbors", [None, 4])
+def test_nodes_that_coincide_to_rounding_are_singular(neighbors):
+    X = [[2, 0], [0, 0], [0, 1e-300], [0.5, 3]]
+    with pytest.raises(np.linalg.LinAlgError, match="Singular"):
+        RBFInterpolator(X, [0, 0, 0, 1], kernel="thin_plate_spline", neighbors=neighbors)([[1, 1]])

@@ -93,7 +93,8 @@ def _spans(stamps: Array, step: float) -> Iterator[Spans]:
     )
     if unit:
         first = stamps.astype("datetime64[s]").astype(f"datetime64[{unit}]")
-        start, end = (edge.astype("datetime64[s]").astype(float) for edge in (first, first + 1))
+        edges = first, first + np.ones((), f"timedelta64[{unit}]")
+        start, end = (edge.astype("datetime64[s]").astype(float) for edge in edges)
         yield np.where(np.isnan(stamps), np.nan, start), end
     if unit in (None, "D"):
         if step < DAY or np.nansum(stamps % DAY):

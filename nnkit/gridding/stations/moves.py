@@ -51,7 +51,8 @@ def _periods(listed: Roles, rows: np.ndarray) -> pd.DataFrame:
     over = np.where(end == end.astype("datetime64[D]"), end + np.timedelta64(1, "D"), end)
     for count, unit in whole.items():
         coarse = (digits == count) & texts.str.fullmatch(r"\d{4}(\D?\d\d)?").fillna(False)
-        over = np.where(coarse, (end.astype(f"datetime64[{unit}]") + 1).astype(end.dtype), over)
+        following = end.astype(f"datetime64[{unit}]") + np.ones((), f"timedelta64[{unit}]")
+        over = np.where(coarse, following.astype(end.dtype), over)
     return pd.DataFrame({"start": start, "end": end, "over": over})
 
 

@@ -52,4 +52,4 @@ def native_parts(X: Any) -> tuple[np.ndarray, Indices | None, Indices | None]:
     if isinstance(X, np.ndarray):
         return X, None, None
     values = np.append(X.data, X.dtype.type(0))  # never empty, so that it has an address
-    return values[:, None], np.append(X.indices, 0).astype(np.intp), X.indptr.astype(np.intp)
+    return values[:, None], np.append(X.indices, np.intp(0)), X.indptr.astype(np.intp)

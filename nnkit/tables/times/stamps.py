@@ -71,8 +71,8 @@ def dates_of(year: Array, month: Array, day: Array) -> pd.DatetimeIndex:
     valid = ((parts >= 1) & (parts.T <= [9999, 12, 31]).T & (parts == np.floor(parts))).all(axis=0)
     years, months, days = np.where(valid, parts, 1).astype(np.int64)
     firsts = (12 * (years - 1970) + months - 1).astype("datetime64[M]")
-    dates = firsts.astype("datetime64[D]") + (days - 1)
-    dates[~valid | (dates.astype("datetime64[M]") != firsts)] = np.datetime64("NaT")
+    dates = firsts.astype("datetime64[D]") + (days - 1).astype("timedelta64[D]")
+    dates[~valid | (dates.astype("datetime64[M]") != firsts)] = np.datetime64("NaT", "D")
     return pd.DatetimeIndex(dates.astype("datetime64[us]"))
 
 

@@ -106,7 +106,7 @@ def to_utc(
     if (twice := np.flatnonzero((before > after)[codes])).size:
         later = _second_pass(wall, twice, series())
         utc[twice] = np.where(later == 1, wall[twice] - after[codes[twice]], utc[twice])
-        utc[unknown := twice[np.isnan(later)]] = np.datetime64("NaT")
+        utc[unknown := twice[np.isnan(later)]] = np.datetime64("NaT", "s")
         if unknown.size:
             message = "%s: clocks in %s show %s twice, and nothing says which is meant. Rows left"
             message += " without a time for that reason: %d."

@@ -154,6 +154,6 @@ def test_a_covariate_s_single_time_serves_all(hours, showers, prepared):
 
 @pytest.mark.parametrize("year", [1600, 2300])
 def test_times_of_any_century(showers, check, year):
-    days = np.datetime64(f"{year}-01-01", "s") + 86_400 * np.arange(3)
+    days = np.datetime64(f"{year}-01-01", "s") + np.timedelta64(1, "D") * np.arange(3)
     raster = showers("2024-01-01", "D", 3).assign_coords(time=days)
     check(raster, raster)

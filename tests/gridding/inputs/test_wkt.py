@@ -43,7 +43,7 @@ def test_vietnamese_names(hours):
     when = hours.pop("time").dt
     parts = {"Gió": 3, "Năm": when.year, "Tháng": when.month, "Ngày": when.day, "Giờ": when.hour}
     result = coarse(hours.rename(columns=names).assign(**parts), value="nhiet do")
-    assert result.indexes["time"].equals(pd.date_range("2024-01-13", periods=4, freq="6h"))
+    assert list(result.indexes["time"]) == list(pd.date_range("2024-01-13", periods=4, freq="6h"))
     field = next(iter(result.data_vars.values()))
     assert field.standard_name == "air_temperature" and np.isfinite(field).any()
 

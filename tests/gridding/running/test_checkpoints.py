@@ -83,6 +83,7 @@ def test_every_shape_of_job_resumes(hours, made, shape):
     hours = hours.assign(u=hours["value"], v=hours["lon"])
     interrupt(made, hours, **settings)
     resumed = nnkit.grid(hours, **GRID | settings).load()
+    resumed.close()  # or Windows could not replace its file
     assert made == [3]
     xr.testing.assert_identical(resumed, nnkit.grid(hours, **GRID | settings))
 

@@ -11,8 +11,10 @@ import pandas as pd
 from nnkit.errors import InputError, Setting
 from nnkit.tables.times.written import times_of_day
 
-HOUR, DAY = pd.Timedelta(hours=1), pd.Timedelta(days=1)
-SECOND, LONGEST = pd.Timedelta(seconds=1), 36_600 * DAY
+# Before pandas 3 a duration is in nanoseconds, which cannot be added to times of other centuries.
+SECOND = pd.Timedelta(seconds=1).as_unit("us")
+HOUR, DAY = 3600 * SECOND, 86_400 * SECOND
+LONGEST = 36_600 * DAY
 WEEK, TO_MONDAY = 7 * DAY, 4 * DAY  # from 1 January 1970
 CALENDAR = re.compile(r"([1-9]\d?)? ?(?:(M[SE]?|(?i:mo|months?))|Y[SE]?|(?i:years?))")
 
@@ -40,7 +42,8 @@ class Step:
             months = int(found[1] or 1) * (1 if found[2] else 12)
         length = months * 30.5 * DAY if months else _length(name)
         centred = length < DAY and day_start is None
-        return cls(name, length, months, zone or UTC, _since_midnight(day_start or "0"), centred)
+        start = _since_midnight(day_start or "0").as_unit("us")
+        return cls(name, length.as_unit("us"), months, zone or UTC, start, centred)
 
     def __str__(self) -> str:
         return self.name
@@ -56,7 +59,7 @@ class Step:
             shift = 0 * DAY if self.length % WEEK else TO_MONDAY
             return self._utc((wall - shift).floor(self.length) + shift)
         months = wall.to_numpy().astype("datetime64[M]")
-        firsts = months - months.astype(np.int64) % self.months
+        firsts = months - (months.astype(np.int64) % self.months).astype("timedelta64[M]")
         return self._utc(pd.DatetimeIndex(firsts.astype(wall.dtype)))
 
     def bounds(self, periods: pd.DatetimeIndex) -> tuple[pd.DatetimeIndex, pd.DatetimeIndex]:

@@ -64,7 +64,9 @@ WRITERS = {
         path, encoding={"guess": {"dtype": "i2", "scale_factor": 0.001, "_FillValue": -1}}
     ),
     "two.nc:guess": lambda path, cube: xr.Dataset({"a": -cube, "guess": cube}).to_netcdf(path),
-    "a.zarr": lambda path, cube: pytest.importorskip("zarr") and cube.to_zarr(path, zarr_format=2),
+    "a.zarr": lambda path, cube: (
+        pytest.importorskip("zarr") and cube.to_dataset().to_zarr(path, zarr_format=2)
+    ),
     "plain.tif": write_tiff,
     "later.tif@2024-01-12T18:00": lambda path, cube: write_tiff(path, cube[[0, 0, 1, 2, 3]]),
     "step.tif@2024-01-13/3h": lambda path, cube: write_tiff(path, cube[[0, 0, 1, 0, 2, 0, 3]]),
@@ -159,7 +161,7 @@ def test_a_damaged_file_is_named(stations, prepared, name, content):
 
 def test_a_pickled_zarr_is_refused(stations, slope, prepared):
     pytest.importorskip("zarr")
-    slope.rename("a").to_zarr("a.zarr", zarr_format=2, consolidated=False)
+    slope.to_dataset(name="a").to_zarr("a.zarr", zarr_format=2, consolidated=False)
     described = Path("a.zarr/lon/.zarray")
     described.write_text(
         json.dumps(json.loads(described.read_text()) | {"filters": [{"id": "pickle"}]})

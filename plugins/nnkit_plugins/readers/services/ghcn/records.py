@@ -37,7 +37,7 @@ def daily_values(text: str) -> pd.DataFrame:
     row, day = np.nonzero(values != MISSING)
     year, month = (np.asarray(_cut(lines, *span).cast(pa.int64())) for span in [(11, 15), (15, 17)])
     months = (12 * (year - 1970) + month - 1).astype("datetime64[M]")[row]
-    dates = months.astype("datetime64[D]") + day
+    dates = months.astype("datetime64[D]") + day.astype("timedelta64[D]")
     if (late := dates.astype("datetime64[M]") != months).any():
         raise nnkit.InputError(f"line {numbers[row[late][0]]} has a value after its month's end")
     columns = {
