@@ -4,6 +4,7 @@ import hashlib
 import logging
 import secrets
 import shutil
+import sys
 import time
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -74,6 +75,13 @@ class Checkpoints:
         return self.folder / f"{steps.start}-{steps.stop}.zip"
 
 
+class _ByValue(cloudpickle.Pickler):
+    """Pickles equal texts alike. Which of them are one object varies from process to process."""
+
+    def persistent_id(self, value: object) -> str | None:
+        return sys.intern(value) if type(value) is str else None
+
+
 def _fingerprint(make: BatchMaker, settings: GridSettings) -> str:
     """Of all that a batch depends on: what workers are sent, the files they may read, and code."""
     model = settings.model and code_identity(host.find(settings.model, "model"))
@@ -81,7 +89,7 @@ def _fingerprint(make: BatchMaker, settings: GridSettings) -> str:
     code = sorted(Path(nnkit.__file__).parent.rglob("*.py"))
     digest = hashlib.sha256()
     parts = make, library_versions(), model, _stamps([*others, *code])
-    cloudpickle.dump(parts, SimpleNamespace(write=digest.update))
+    _ByValue(SimpleNamespace(write=digest.update)).dump(parts)
     return digest.hexdigest()[:32]
 
 

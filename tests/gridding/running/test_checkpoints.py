@@ -1,3 +1,4 @@
+import io
 import os
 import signal
 import subprocess
@@ -115,3 +116,12 @@ def test_a_short_job_keeps_nothing(hours, made, monkeypatch):
     monkeypatch.setattr(checkpoints, "SHORT_SECONDS", 600)
     interrupt(made, hours)
     assert names() == []
+
+
+def test_a_fingerprint_ignores_which_equal_texts_are_one_object():
+    def pickled(texts):
+        checkpoints._ByValue(file := io.BytesIO()).dump(texts)
+        return file.getvalue()
+
+    name = "a station"
+    assert pickled([name, name]) == pickled([name, name.upper().lower()]) != pickled([name, "b"])
