@@ -2,13 +2,13 @@
 #ifndef LOOPS
 #include "members.h"
 
-/* A cell's neighbours. Their number is padded to a multiple of four, with no say. */
+/* A cell's neighbours. */
 typedef struct {
     ptrdiff_t size, columns;
     double floor;   /* added to squared distances */
     double *points; /* (size, dims) */
     double *says;   /* (size) */
-    double *values; /* (size, columns) */
+    double *values; /* (size, columns), with rows padded to a multiple of 8 */
     double *work;   /* (size + width) vectors */
 } Shepard;
 
@@ -19,7 +19,7 @@ typedef struct {
 
 /* By the distance's fourth power: its square would reach too far on a map. */
 KERNEL void AT(average)(const Shepard *s, const Members *m, ptrdiff_t dims, ptrdiff_t first,
-                        ptrdiff_t stop, double *out) {
+                        ptrdiff_t stop, Rows out) {
     vec *weights = (vec *)s->work, *x = weights + s->size;
     for (; first < stop; first += LANES) {
         AT(load_members)(m, first, stop, x);
@@ -33,10 +33,8 @@ KERNEL void AT(average)(const Shepard *s, const Members *m, ptrdiff_t dims, ptrd
             total += weights[j] = s->says[j] / (square * square);
         }
         total = 1 / total;
-        for (ptrdiff_t c = 0; c < s->columns; c++) {
-            vec sum = AT(weighted_sum)(weights, s->values + c, s->columns, s->size);
-            AT(add_shares)(m, first, stop, sum * total, out + c * m->targets);
-        }
+        for (ptrdiff_t j = 0; j < s->size; j++) weights[j] *= total;
+        AT(add_sums)(m, first, stop, weights, s->values, s->size, s->columns, out);
     }
 }
 #endif

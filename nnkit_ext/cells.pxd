@@ -1,9 +1,13 @@
 cdef extern from "members.h":
     ctypedef struct Members:
         const double *places
-        Py_ssize_t targets, width
+        Py_ssize_t width
         const Py_ssize_t *rows
         const double *shares
+
+    ctypedef struct Rows:
+        double *first
+        Py_ssize_t stride
 
 
 cdef class Cells:

@@ -17,7 +17,7 @@ cdef extern from "cells.h" nogil:
         double *work
 
     void average "CHOSEN(average)"(
-        const Shepard *, const Members *, Py_ssize_t, Py_ssize_t, Py_ssize_t, double *
+        const Shepard *, const Members *, Py_ssize_t, Py_ssize_t, Py_ssize_t, Rows
     )
 
 cdef enum:
@@ -160,7 +160,7 @@ cdef class Cells:
         self.starts, self.rows, self.shares = found.starts, found.rows, found.shares
         corners = np.reshape(found.boxes[: 2 * self.dims * found.cells], (-1, 2, self.dims))
         self.low, self.high = corners[:, 0], corners[:, 1]
-        self.members.targets, self.members.width = places.shape
+        self.members.width = places.shape[1]
         self.members.rows, self.members.shares = &self.rows[0], &self.shares[0]
         if found.cells:
             self.members.places = &self.places[0, 0]
@@ -174,13 +174,13 @@ cdef class Cells:
         const double[::1] floors,
         double[:, ::1] out,
     ):
-        """Adds to `out`, as (columns, places), inverse-distance means of each cell's `rows`.
+        """Adds to `out`, as (places, columns), inverse-distance means of each cell's `rows`.
 
         A cell's squared distances gain its floor, which smooths the mean around the points.
         """
-        cdef Py_ssize_t size = (rows.shape[1] + 3) // 4 * 4, columns = values.shape[1]
+        cdef Py_ssize_t size = rows.shape[1], columns = values.shape[1], stride = (columns + 7) // 8 * 8
         cdef Py_ssize_t cell, j, i, row, vectors = 8 * (size + self.members.width)
-        cdef double[::1] memory = np.zeros(vectors + 8 + size * (self.dims + 1 + columns))
+        cdef double[::1] memory = np.zeros(vectors + 8 + size * (self.dims + 1 + stride))
         cdef Shepard s
         s.size, s.columns, s.work = size, columns, <double *>((<size_t>&memory[0] + 63) // 64 * 64)
         s.points, s.says = s.work + vectors, s.work + vectors + size * self.dims
@@ -188,13 +188,13 @@ cdef class Cells:
         with nogil:
             for cell in range(rows.shape[0]):
                 s.floor = floors[cell]
-                for j in range(rows.shape[1]):
+                for j in range(size):
                     row, s.says[j] = max(rows[cell, j], 0), says[cell, j]
                     for i in range(self.dims):
                         s.points[j * self.dims + i] = points[row, i]
                     for i in range(columns):
-                        s.values[j * columns + i] = values[row, i]
+                        s.values[j * stride + i] = values[row, i]
                 average(
                     &s, &self.members, self.dims, self.starts[cell], self.starts[cell + 1],
-                    &out[0, 0],
+                    Rows(&out[0, 0], columns),
                 )

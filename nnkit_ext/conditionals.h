@@ -280,10 +280,11 @@ INLINE void AT(reach)(const Systems *s, const Patch *patch, const vec *amplitude
     }
 }
 
-/* Kriges `count` columns at a cell's members from one lane's system. Adds their shares to the rows
- * of `out`, and to the row after those, of the variance times `scale`. */
+/* Kriges `count` columns at a cell's members from one lane's system. Adds their shares to `out`,
+ * and those of the variance times `scale` to `variances`. */
 KERNEL void AT(spread)(const Systems *s, int lane, const Patch *patch, const Members *m,
-                       ptrdiff_t first, ptrdiff_t stop, ptrdiff_t count, double scale, double *out) {
+                       ptrdiff_t first, ptrdiff_t stop, ptrdiff_t count, double scale, Rows out,
+                       double *variances) {
     ptrdiff_t width = m->width, size = patch->size;
     vec *w = (vec *)patch->work, *place = w + size, *x = place + width, *amplitudes = x + width;
     AT(take_lane)(s, lane, patch, amplitudes);
@@ -298,12 +299,11 @@ KERNEL void AT(spread)(const Systems *s, int lane, const Patch *patch, const Mem
         for (ptrdiff_t i = 1; i < s->size; i++) w[i] = own - w[i] + s->weights[i * LANES + lane];
         AT(whiten)(patch, w);
         for (ptrdiff_t i = 1; i < size; i++) variance -= w[i] * w[i];
-        AT(add_shares)(m, first, stop, scale * vmax(variance, vsplat(0)), out + count * m->targets);
+        variance = scale * vmax(variance, vsplat(0));
+        for (int i = 0; i < LANES && first + i < stop; i++)
+            variances[m->rows[first + i]] += m->shares[first + i] * variance[i];
         w[0] = vsplat(1);
-        for (ptrdiff_t c = 0; c < count; c++) {
-            vec sum = AT(weighted_sum)(w, patch->values + c, patch->columns, size);
-            AT(add_shares)(m, first, stop, sum, out + c * m->targets);
-        }
+        AT(add_sums)(m, first, stop, w, patch->values, s->size, count, out);
     }
 }
 #endif

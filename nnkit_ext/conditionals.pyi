@@ -18,4 +18,5 @@ class Conditionals:
         values: Array,
         scales: Array,
         out: Array,
+        variances: Array,
     ) -> None: ...

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nnkit_ext.cells cimport Cells, Members
+from nnkit_ext.cells cimport Cells, Members, Rows
 
 cdef extern from "conditionals.h" nogil:
     ctypedef struct Systems:
@@ -37,7 +37,7 @@ cdef extern from "conditionals.h" nogil:
     void differentiate "CHOSEN(differentiate)"(const Systems *, const Py_ssize_t *, Py_ssize_t)
     void spread "CHOSEN(spread)"(
         const Systems *, int, const Patch *, const Members *, Py_ssize_t, Py_ssize_t, Py_ssize_t,
-        double, double *,
+        double, Rows, double *,
     )
 
 cdef double ABSENT = 1e100  # the noise of a place that no neighbour fills
@@ -148,13 +148,15 @@ cdef class Conditionals:
         Cells cells,
         const Py_ssize_t[::1] which,
         const double[:, ::1] transform,
-        const double[:, ::1] values,
+        const double[:, :] values,
         const double[::1] scales,
-        double[:, ::1] out,
+        double[:, :] out,
+        double[::1] variances,
     ):
         """The targets are `which` cells. Kriges the samples' columns of `values` at their members.
 
-        It adds to `out`, as (columns + 1, members). The last row is the variance, times `scales`.
+        It adds to `out`, as (members, columns), and to `variances`, times `scales`. Each of
+        the rows of `out` must be contiguous.
         """
         cdef Py_ssize_t count = values.shape[1], width = transform.shape[0], first = 0, cell, i, c
         cdef Patch patch
@@ -177,7 +179,8 @@ cdef class Conditionals:
                             patch.values[i * patch.columns + c] = values[max(self.rows[cell, i], 0), c]
                     spread(
                         &self.s, cell - first, &patch, &cells.members, cells.starts[which[cell]],
-                        cells.starts[which[cell] + 1], count, scales[cell], &out[0, 0],
+                        cells.starts[which[cell] + 1], count, scales[cell],
+                        Rows(&out[0, 0], out.strides[0] // 8), &variances[0],
                     )
                 first += self.lanes
 

@@ -5,10 +5,17 @@
 
 typedef struct {
     const double *places; /* (targets, width) */
-    ptrdiff_t targets, width;
+    ptrdiff_t width;
     const ptrdiff_t *rows; /* of the members, cell after cell */
     const double *shares;  /* the say that its cell has in each member */
 } Members;
+
+typedef struct {
+    double *first;
+    ptrdiff_t stride;
+} Rows;
+
+#define EACH_LANE(lane) _Pragma("GCC unroll 8") for (int lane = 0; lane < LANES; lane++)
 #elif defined(LANES)
 
 /* Puts the places of members from `first` in the lanes. Spare lanes repeat the last. */
@@ -19,17 +26,22 @@ INLINE void AT(load_members)(const Members *m, ptrdiff_t first, ptrdiff_t stop, 
     }
 }
 
-/* Adds their cell's share of these values to a row of `out`, which is (rows, targets). */
-INLINE void AT(add_shares)(const Members *m, ptrdiff_t first, ptrdiff_t stop, vec values, double *out) {
-    for (int lane = 0; lane < LANES && first + lane < stop; lane++)
-        out[m->rows[first + lane]] += m->shares[first + lane] * values[lane];
-}
-
-/* The sum of products of vectors with every `stride`th number. `count` is a multiple of four. */
-INLINE vec AT(weighted_sum)(const vec *weights, const double *values, ptrdiff_t stride, ptrdiff_t count) {
-    vec sums[4] = {0};
-    for (ptrdiff_t j = 0; j < count; j += 4)
-        for (int p = 0; p < 4; p++) sums[p] += weights[j + p] * values[(j + p) * stride];
-    return sums[0] + sums[1] + (sums[2] + sums[3]);
+/* Adds their cell's share of weighted sums of `values` to their rows of `out`.
+ * `values` is (size, columns) with each row padded to a multiple of 8; `out` is (targets, columns). */
+INLINE void AT(add_sums)(const Members *m, ptrdiff_t first, ptrdiff_t stop, const vec *weights,
+                         const double *values, ptrdiff_t size, ptrdiff_t columns, Rows out) {
+    for (ptrdiff_t c = 0, stride = (columns + 7) / 8 * 8; c < columns; c += LANES) {
+        vec sums[LANES] = {0};
+        for (ptrdiff_t j = 0; j < size; j++) {
+            vec row = vload(values + j * stride + c);
+            EACH_LANE(lane) sums[lane] += ((const double *)(weights + j))[lane] * row;
+        }
+        for (int lane = 0; lane < LANES && first + lane < stop; lane++) {
+            double *own = out.first + m->rows[first + lane] * out.stride + c;
+            vec share = m->shares[first + lane] * sums[lane];
+            if (c + LANES <= columns) vstore(own, vload(own) + share);
+            else EACH_LANE(i) if (c + i < columns) own[i] += share[i];
+        }
+    }
 }
 #endif

@@ -24,6 +24,16 @@ def table(
     return rows
 
 
+class Kriged(NamedTuple):
+    #: (targets, columns)
+    values: Array
+    variances: Array
+
+    @classmethod
+    def zeros(cls, targets: int, columns: int) -> "Kriged":
+        return cls(np.zeros((targets, columns)), np.zeros(targets))
+
+
 @dataclass(frozen=True)
 class Blended:
     """Variances at many places, which are worked out only for the rows that are asked for."""
@@ -95,15 +105,14 @@ class Conditionals(NamedTuple):
         transform: Array,
         values: Array,
         scales: Array,
-        out: Array,
+        out: Kriged,
     ) -> None:
         """The targets are `which` cells. Kriges the samples' columns of `values` at their members.
 
-        It adds to `out`, as (columns + 1, members). The last row is the variance, times `scales`.
+        It adds to `out`. Each cell's variances are multiplied by its one of the `scales`.
         """
-        self._native(slice(None)).spread(
-            cells, which, np.ascontiguousarray(transform), values, scales, out
-        )
+        transform = np.ascontiguousarray(transform)
+        self._native(slice(None)).spread(cells, which, transform, values, scales, *out)
 
     def _run(self, work: Callable[[conditionals.Conditionals, slice], None]) -> None:
         def block(start: int, stop: int) -> None:

@@ -117,8 +117,8 @@ class RandomField:
         amplitudes, noise = self.locality.variances(stencil.from_knots)
         samples = table(self.support[: len(ignored), :-3], self.noise, ABSENT * ignored)
         covariance = Covariance(self.spectrum, samples, amplitudes, np.ones(len(noise)))
-        mean, variances = stencil.kriged(covariance, self.readings.values[:, None])
-        return self._tempered(mean, variances, noise)
+        means, variances = stencil.kriged(covariance, self.readings.values[:, None])
+        return self._tempered(means[:, 0], variances, noise)
 
     def leave_one_out(self, ignored: np.ndarray | None = None) -> Estimate:
         """Each reading, from the others that are not ignored."""
@@ -174,15 +174,19 @@ def estimates(fields: Sequence[RandomField], stencil: Stencil) -> list[Estimate]
     if fields[0].spectrum.usual is None and len(fields) > 1:
         return [field.at(stencil) for field in fields]
     values = _side_by_side([field._columns for field in fields])
-    means, doubts, variances = stencil.estimates(fields[0]._covariance(stencil), values)
-    local = stencil.local(_side_by_side([field._local for field in fields])) ** 2
+    kriged, variances = stencil.estimates(fields[0]._covariance(stencil), values)
+    local, shape = (
+        stencil.local(_side_by_side([field._local for field in fields])),
+        (2, len(fields), len(kriged)),
+    )
+    sizes, noise = np.square(local.T, order="C").reshape(shape)
+    means, doubts = np.ascontiguousarray(kriged.T).reshape(shape)
     return [
-        field._tempered(mean, variances * size + doubt**2, noise)
-        for field, mean, doubt, size, noise in zip(
-            fields, means, doubts, local[::2], local[1::2], strict=True
-        )
+        field._tempered(mean, variances * size + doubt**2, own)
+        for field, mean, doubt, size, own in zip(fields, means, doubts, sizes, noise, strict=True)
     ]
 
 
-def _side_by_side(parts: list[Array]) -> Array:
-    return np.hstack(parts) if len(parts) > 1 else parts[0]
+def _side_by_side(pairs: list[Array]) -> Array:
+    """The first column of each, and then the second of each."""
+    return np.stack(pairs, axis=2).reshape(len(pairs[0]), -1) if len(pairs) > 1 else pairs[0]

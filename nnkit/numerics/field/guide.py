@@ -91,7 +91,7 @@ class Guide:
         """
         field, stencil = self.fields[0], stencil_at(self._layout, self._frame(X))
         mean, variance = field.at(stencil)
-        noise = (stencil.local(field.locality.noise[:, None])[0] * field.readings.scale) ** 2
+        noise = (stencil.local(field.locality.noise[:, None])[:, 0] * field.readings.scale) ** 2
         allowed = variance / field.flattery - noise + EXCUSED * np.maximum(noise, least_noise)
         return float(np.mean((predicted - mean) ** 2 / (allowed + 1e-300)))
 

@@ -22,6 +22,9 @@ class Neighbours(NamedTuple):
     rows: Indices
     scores: Array
 
+    def take(self, queries: Indices) -> "Neighbours":
+        return Neighbours(self.rows[queries], self.scores[queries])
+
     def inner(self) -> tuple[Indices, Array]:
         """All but the last, and their scores as shares of its score. Padding has a share of 1.
 

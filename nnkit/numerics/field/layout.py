@@ -70,6 +70,11 @@ class Layout:
         return inducing_points(self.places, self.hierarchy)
 
     @cached_property
+    def inducing(self) -> Hierarchy:
+        places, gaps = self._inducing
+        return Hierarchy(np.ascontiguousarray(places[:, : self.dims]), gaps)
+
+    @cached_property
     def support_places(self) -> Array:
         """Where the field is solved for: at the samples, and then at the inducing points."""
         return np.vstack([self.places, self._inducing[0]])
@@ -94,8 +99,7 @@ class Layout:
     @cached_property
     def shores(self) -> Indices:
         """For each inducing point, the samples around it."""
-        points = self.support.points[self.size :]
-        return self.hierarchy.around(points, self._at_most(TARGET_NEIGHBOURS)).rows
+        return self.hierarchy.around(self.inducing.points, self._at_most(TARGET_NEIGHBOURS)).rows
 
     @cached_property
     def others(self) -> Neighbours:

@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from nnkit.numerics.field.conditionals import Blended, Conditionals, table
+from nnkit.numerics.field.conditionals import Blended, Conditionals, Kriged, table
 from nnkit.numerics.field.hierarchy import Hierarchy, Neighbours, as_matrix
 from nnkit.numerics.field.layout import KNOTS_PER_TARGET, TARGET_NEIGHBOURS, Layout
 from nnkit.numerics.field.spectrum import Spectrum
@@ -41,6 +41,8 @@ class Stencil(ABC):
     """Some targets, and the centres whose neighbours they draw on."""
 
     centres: Array
+    #: The share of the farthest neighbour's score, under which an inducing point is used.
+    WELL_AMONG: ClassVar[float]
 
     def __init__(self, layout: Layout, places: Array, beyond: Array | None = None) -> None:
         self.layout, self.places, self._beyond = layout, np.ascontiguousarray(places), beyond
@@ -57,54 +59,61 @@ class Stencil(ABC):
         rows, squares = self.layout.hierarchy.nearest(self._points, 1, self._beyond)
         return rows[:, 0], squares[:, 0]
 
-    def kriged(self, covariance: Covariance, values: Array) -> Array:
-        """(columns + 1, targets): columns of values from the samples alone, then the variance."""
-        everywhere = np.arange(len(self.centres))
-        return self._kriged(covariance, values, everywhere, self._samples)
+    def kriged(self, covariance: Covariance, values: Array) -> Kriged:
+        """Columns of values, from the samples alone."""
+        out = Kriged.zeros(len(self.places), values.shape[1])
+        self._add(covariance, values, np.arange(len(self.centres)), self._samples, out)
+        return out
 
-    def estimates(self, covariance: Covariance, values: Array) -> tuple[Array, Array, Array]:
-        """From pairs of columns on the support: the first of each, the second, and the variance.
+    def estimates(self, covariance: Covariance, values: Array) -> Kriged:
+        """Of two sets of columns on the support, side by side. Inducing points serve the first.
 
-        Inducing points serve only the first. Their errors are large and related, so they would hide
-        much of the variance.
+        Their errors are large and related, so they would hide much of the variance.
         """
-        found = self._search(self.layout.support)
-        in_gap = found.rows.max(axis=1) >= self.layout.size
-        out = self._kriged(covariance, values, *self._among(~in_gap, found))
-        if in_gap.any():
-            centres, near = self._among(in_gap, found)
-            out[:-1:2] += self._kriged(covariance, values, centres, near)[:-1:2]
-            near = self._search(self.layout.hierarchy, centres)
-            alone = self._kriged(covariance, values, centres, near)
-            out[1::2] += alone[1::2]
-            out[-1] += alone[-1]
-        return out[:-1:2], out[1::2], out[-1]
-
-    @staticmethod
-    def _among(chosen: np.ndarray, found: Neighbours) -> tuple[Indices, Neighbours]:
-        return np.flatnonzero(chosen), Neighbours(found.rows[chosen], found.scores[chosen])
+        if not (in_gap := self._in_gap()).any():
+            return self.kriged(covariance, values)
+        out, half = Kriged.zeros(len(self.places), values.shape[1]), values.shape[1] // 2
+        plain, gaps = np.flatnonzero(~in_gap), np.flatnonzero(in_gap)
+        self._add(covariance, values, plain, self._samples.take(plain), out)
+        first = Kriged(out.values[:, :half], np.zeros(len(self.places)))
+        self._add(
+            covariance, values[:, :half], gaps, self._search(self.layout.support, gaps), first
+        )
+        second = Kriged(out.values[:, half:], out.variances)
+        self._add(covariance, values[:, half:], gaps, self._samples.take(gaps), second)
+        return out
 
     @abstractmethod
     def local(self, values: Array) -> Array:
-        """The knots' columns of values, blended for the targets, as (columns, targets)."""
+        """The knots' columns of values, blended for the targets, as (targets, columns)."""
 
     @abstractmethod
     def shepard(self, values: Array) -> Array:
         """An inverse-distance mean of the samples' columns (Shepard, 1968), exact at them."""
 
     @abstractmethod
-    def _search(self, among: Hierarchy, centres: Indices | slice = slice(None)) -> Neighbours:
-        """The neighbours of these centres, and one more."""
+    def _around(self, among: Hierarchy, count: int, centres: Indices | slice) -> Neighbours: ...
 
     @abstractmethod
-    def _kriged(
-        self, covariance: Covariance, values: Array, centres: Indices, near: Neighbours
-    ) -> Array:
-        """What these centres give to the targets, as (columns + 1, targets)."""
+    def _add(
+        self, covariance: Covariance, values: Array, centres: Indices, near: Neighbours, out: Kriged
+    ) -> None:
+        """Adds what these centres give to the targets."""
+
+    def _search(self, among: Hierarchy, centres: Indices | slice = slice(None)) -> Neighbours:
+        """The neighbours of these centres, and one more."""
+        return self._around(among, min(TARGET_NEIGHBOURS, among.size) + 1, centres)
 
     @cached_property
     def _samples(self) -> Neighbours:
         return self._search(self.layout.hierarchy)
+
+    def _in_gap(self) -> np.ndarray:
+        """Marks the centres that have an inducing point well among their neighbours."""
+        if not self.layout.inducing.size:
+            return np.zeros(len(self.centres), bool)
+        nearest = self._around(self.layout.inducing, 1, slice(None)).scores[:, 0]
+        return nearest < self.WELL_AMONG * self._samples.scores[:, -1]
 
     def _terms(self, covariance: Covariance, centres: Indices, rows: Indices) -> Conditionals:
         spectrum, samples, amplitudes, _ = covariance
@@ -119,12 +128,14 @@ class PointStencil(Stencil):
     With `beyond`, it draws only on the samples that are farther than that.
     """
 
+    WELL_AMONG = 1.0  # so it has faded out before it is dropped
+
     def __init__(self, layout: Layout, places: Array, beyond: Array | None = None) -> None:
         super().__init__(layout, places, beyond)
         self.centres = self.places
 
     def local(self, values: Array) -> Array:
-        return (self.from_knots @ values).T
+        return self.from_knots @ values
 
     def shepard(self, values: Array) -> Array:
         rows, shares = self._samples.inner()
@@ -132,20 +143,19 @@ class PointStencil(Stencil):
         weights = ((1.000001 - shares) * squares.min(axis=1, keepdims=True) / squares) ** 2
         return as_matrix(weights / weights.sum(axis=1, keepdims=True), rows, len(values)) @ values
 
-    def _search(self, among: Hierarchy, centres: Indices | slice = slice(None)) -> Neighbours:
+    def _around(self, among: Hierarchy, count: int, centres: Indices | slice) -> Neighbours:
         beyond = None if self._beyond is None else self._beyond[centres]
-        return among.around(self._points[centres], min(TARGET_NEIGHBOURS, among.size) + 1, beyond)
+        return among.around(self._points[centres], count, beyond)
 
-    def _kriged(
-        self, covariance: Covariance, values: Array, centres: Indices, near: Neighbours
-    ) -> Array:
-        (rows, shares), out = near.inner(), np.zeros((values.shape[1] + 1, len(self.places)))
+    def _add(
+        self, covariance: Covariance, values: Array, centres: Indices, near: Neighbours, out: Kriged
+    ) -> None:
+        rows, shares = near.inner()
         fading = (np.maximum(shares - FADES_FROM, 0) / (1.000001 - shares)) ** 2
         terms = self._terms(covariance, centres, rows)
         weights, variances = terms.weights(fading, FADING_ROUGHNESS)
-        out[:-1, centres] = (as_matrix(weights, rows, len(values)) @ values).T
-        out[-1, centres] = variances / covariance.units[centres]
-        return out
+        out.values[centres] = as_matrix(weights, rows, len(values)) @ values
+        out.variances[centres] = variances / covariance.units[centres]
 
 
 class CellStencil(Stencil):
@@ -154,6 +164,8 @@ class CellStencil(Stencil):
     Cells overlap, and each has a say that falls smoothly to nothing, so a map has no seams. At most
     half of a cell's neighbours lie within a quarter of its side from it.
     """
+
+    WELL_AMONG = 0.1
 
     def __init__(self, layout: Layout, places: Array) -> None:
         super().__init__(layout, places)
@@ -164,30 +176,27 @@ class CellStencil(Stencil):
 
     def local(self, values: Array) -> Array:
         knots, sides = self.layout.knots, self._cells.high - self._cells.low
-        near = knots.around_boxes(self._cells.low, self._cells.high, KNOTS_PER_TARGET + 2)
+        near = self._around(knots, KNOTS_PER_TARGET + 2, slice(None))
         return self._averaged(knots, near, values, sides.max(axis=1) ** 2 / 2)
 
     def shepard(self, values: Array) -> Array:
         floors = np.full(len(self.centres), 1e-40)
-        return self._averaged(self.layout.hierarchy, self._samples, values, floors).T
+        return self._averaged(self.layout.hierarchy, self._samples, values, floors)
 
-    def _search(self, among: Hierarchy, centres: Indices | slice = slice(None)) -> Neighbours:
-        low, high = self._cells.low[centres], self._cells.high[centres]
-        return among.around_boxes(low, high, min(TARGET_NEIGHBOURS, among.size) + 1)
+    def _around(self, among: Hierarchy, count: int, centres: Indices | slice) -> Neighbours:
+        return among.around_boxes(self._cells.low[centres], self._cells.high[centres], count)
 
-    def _kriged(
-        self, covariance: Covariance, values: Array, centres: Indices, near: Neighbours
-    ) -> Array:
+    def _add(
+        self, covariance: Covariance, values: Array, centres: Indices, near: Neighbours, out: Kriged
+    ) -> None:
         terms, scales = (
             self._terms(covariance, centres, near.rows[:, :-1]),
             1 / covariance.units[centres],
         )
-        out = np.zeros((values.shape[1] + 1, len(self.places)))
         terms.spread(self._cells, centres, covariance.spectrum.transform, values, scales, out)
-        return out
 
     def _averaged(self, among: Hierarchy, near: Neighbours, values: Array, floors: Array) -> Array:
-        (rows, shares), out = near.inner(), np.zeros((values.shape[1], len(self.places)))
+        (rows, shares), out = near.inner(), np.zeros((len(self.places), values.shape[1]))
         says = (1.000001 - shares) ** 2 * (rows >= 0)
         self._cells.average(among.points, np.ascontiguousarray(values), rows, says, floors, out)
         return out

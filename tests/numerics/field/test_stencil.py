@@ -52,8 +52,8 @@ def test_cells_that_hold_every_sample_match_dense_kriging(size, dims, slopes, co
     stencil, spectrum = CellStencil(layout, places), Spectrum(None, 0, transform, None, dims)
     units = np.full(len(stencil.centres), 4.0)
     found = stencil.kriged(Covariance(spectrum, table(X, noise), amplitudes[None], units), values)
-    np.testing.assert_allclose(found[:-1], values.T @ weights[:-1], atol=1e-6)
-    np.testing.assert_allclose(4 * found[-1], np.sum(weights * right, axis=0), 1e-6)
+    np.testing.assert_allclose(found.values, weights[:-1].T @ values, atol=1e-6)
+    np.testing.assert_allclose(4 * found.variances, np.sum(weights * right, axis=0), 1e-6)
 
 
 @pytest.mark.parametrize("dims", [1, 2, 3, 5])
