@@ -19,7 +19,7 @@ typedef struct {
 
 /* By the distance's fourth power: its square would reach too far on a map. */
 KERNEL void AT(average)(const Shepard *s, const Members *m, ptrdiff_t dims, ptrdiff_t first,
-                        ptrdiff_t stop, Rows out) {
+                        ptrdiff_t stop, double *out) {
     vec *weights = (vec *)s->work, *x = weights + s->size;
     for (; first < stop; first += LANES) {
         AT(load_members)(m, first, stop, x);

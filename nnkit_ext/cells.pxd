@@ -5,10 +5,6 @@ cdef extern from "members.h":
         const Py_ssize_t *rows
         const double *shares
 
-    ctypedef struct Rows:
-        double *first
-        Py_ssize_t stride
-
 
 cdef class Cells:
     cdef readonly object low, high

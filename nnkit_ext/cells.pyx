@@ -17,7 +17,7 @@ cdef extern from "cells.h" nogil:
         double *work
 
     void average "CHOSEN(average)"(
-        const Shepard *, const Members *, Py_ssize_t, Py_ssize_t, Py_ssize_t, Rows
+        const Shepard *, const Members *, Py_ssize_t, Py_ssize_t, Py_ssize_t, double *
     )
 
 cdef enum:
@@ -196,5 +196,5 @@ cdef class Cells:
                         s.values[j * stride + i] = values[row, i]
                 average(
                     &s, &self.members, self.dims, self.starts[cell], self.starts[cell + 1],
-                    Rows(&out[0, 0], columns),
+                    &out[0, 0],
                 )

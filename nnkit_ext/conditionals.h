@@ -283,7 +283,7 @@ INLINE void AT(reach)(const Systems *s, const Patch *patch, const vec *amplitude
 /* Kriges `count` columns at a cell's members from one lane's system. Adds their shares to `out`,
  * and those of the variance times `scale` to `variances`. */
 KERNEL void AT(spread)(const Systems *s, int lane, const Patch *patch, const Members *m,
-                       ptrdiff_t first, ptrdiff_t stop, ptrdiff_t count, double scale, Rows out,
+                       ptrdiff_t first, ptrdiff_t stop, ptrdiff_t count, double scale, double *out,
                        double *variances) {
     ptrdiff_t width = m->width, size = patch->size;
     vec *w = (vec *)patch->work, *place = w + size, *x = place + width, *amplitudes = x + width;

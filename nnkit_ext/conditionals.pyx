@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nnkit_ext.cells cimport Cells, Members, Rows
+from nnkit_ext.cells cimport Cells, Members
 
 cdef extern from "conditionals.h" nogil:
     ctypedef struct Systems:
@@ -37,7 +37,7 @@ cdef extern from "conditionals.h" nogil:
     void differentiate "CHOSEN(differentiate)"(const Systems *, const Py_ssize_t *, Py_ssize_t)
     void spread "CHOSEN(spread)"(
         const Systems *, int, const Patch *, const Members *, Py_ssize_t, Py_ssize_t, Py_ssize_t,
-        double, Rows, double *,
+        double, double *, double *,
     )
 
 cdef double ABSENT = 1e100  # the noise of a place that no neighbour fills
@@ -148,15 +148,14 @@ cdef class Conditionals:
         Cells cells,
         const Py_ssize_t[::1] which,
         const double[:, ::1] transform,
-        const double[:, :] values,
+        const double[:, ::1] values,
         const double[::1] scales,
-        double[:, :] out,
+        double[:, ::1] out,
         double[::1] variances,
     ):
         """The targets are `which` cells. Kriges the samples' columns of `values` at their members.
 
-        It adds to `out`, as (members, columns), and to `variances`, times `scales`. Each of
-        the rows of `out` must be contiguous.
+        It adds to `out`, as (members, columns), and to `variances`, times `scales`.
         """
         cdef Py_ssize_t count = values.shape[1], width = transform.shape[0], first = 0, cell, i, c
         cdef Patch patch
@@ -180,7 +179,7 @@ cdef class Conditionals:
                     spread(
                         &self.s, cell - first, &patch, &cells.members, cells.starts[which[cell]],
                         cells.starts[which[cell] + 1], count, scales[cell],
-                        Rows(&out[0, 0], out.strides[0] // 8), &variances[0],
+                        &out[0, 0] if count else NULL, &variances[0],
                     )
                 first += self.lanes
 

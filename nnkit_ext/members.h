@@ -10,11 +10,6 @@ typedef struct {
     const double *shares;  /* the say that its cell has in each member */
 } Members;
 
-typedef struct {
-    double *first;
-    ptrdiff_t stride;
-} Rows;
-
 #define EACH_LANE(lane) _Pragma("GCC unroll 8") for (int lane = 0; lane < LANES; lane++)
 #elif defined(LANES)
 
@@ -29,7 +24,7 @@ INLINE void AT(load_members)(const Members *m, ptrdiff_t first, ptrdiff_t stop, 
 /* Adds their cell's share of weighted sums of `values` to their rows of `out`.
  * `values` is (size, columns) with each row padded to a multiple of 8; `out` is (targets, columns). */
 INLINE void AT(add_sums)(const Members *m, ptrdiff_t first, ptrdiff_t stop, const vec *weights,
-                         const double *values, ptrdiff_t size, ptrdiff_t columns, Rows out) {
+                         const double *values, ptrdiff_t size, ptrdiff_t columns, double *out) {
     for (ptrdiff_t c = 0, stride = (columns + 7) / 8 * 8; c < columns; c += LANES) {
         vec sums[LANES] = {0};
         for (ptrdiff_t j = 0; j < size; j++) {
@@ -37,7 +32,7 @@ INLINE void AT(add_sums)(const Members *m, ptrdiff_t first, ptrdiff_t stop, cons
             EACH_LANE(lane) sums[lane] += ((const double *)(weights + j))[lane] * row;
         }
         for (int lane = 0; lane < LANES && first + lane < stop; lane++) {
-            double *own = out.first + m->rows[first + lane] * out.stride + c;
+            double *own = out + m->rows[first + lane] * columns + c;
             vec share = m->shares[first + lane] * sums[lane];
             if (c + LANES <= columns) vstore(own, vload(own) + share);
             else EACH_LANE(i) if (c + i < columns) own[i] += share[i];

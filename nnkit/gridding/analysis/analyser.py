@@ -1,9 +1,11 @@
 """Turns one variable's judged reports into a field at each time."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, fields
+from functools import cache, cached_property
 from itertools import groupby, islice
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +20,9 @@ from nnkit.gridding.analysis.history.series import CompletedSeries
 from nnkit.gridding.analysis.options import Targets
 from nnkit.gridding.analysis.tuning import Tuning
 from nnkit.gridding.space import Places
-from nnkit.numerics.field.field import Estimate, estimates
+from nnkit.numerics.blas import one_blas_thread
+from nnkit.numerics.field.field import Estimate
+from nnkit.numerics.field.series import SharedWeights
 from nnkit.numerics.field.simulation import Randomness, Simulator
 from nnkit.numerics.field.stencil import stencil_at
 from nnkit.numerics.spatial.sites import spread_rows
@@ -27,6 +31,8 @@ from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
 
 HELD_REPORTS = 200_000  # over the times whose fits are in memory together
+# Stations that report together at so many times keep their weights, up to so many over all targets.
+MANY_TIMES, KEPT_WEIGHTS, FEWEST_WEIGHTS = 48, 60_000_000, 40
 
 
 @dataclass(frozen=True)
@@ -94,17 +100,26 @@ class Analyser:
             return list(map(self._alone, steps))
         drawings = {step: self._drawing(step, places, rows) for step in fitted}
         layout, count = drawings[fitted[0]].layout, len(places.positions)
-        drawn = {step: Drawn.empty(count, one.components) for step, one in drawings.items()}
-        fields = [field for one in drawings.values() for field in one.surface.fields]
+        wanted = bool(len(self.requests)) or self.targets.means is not None
+        drawn = {step: Drawn.empty(count, one.components, wanted) for step, one in drawings.items()}
+        every = [field for one in drawings.values() for field in one.surface.fields]
+        kept, room = self._kept, KEPT_WEIGHTS // max(count, 1) if self._is_usual(fitted[0]) else 0
 
         def draw(start: int, stop: int) -> None:
             tile = slice(start, stop)
-            stencil = stencil_at(layout, self.tuning.network.framed(places.take(tile)))
-            found = iter(estimates(fields, stencil))
+            if not (weights := room and kept.get(start)):
+                framed = self.tuning.network.framed(places.take(tile))
+                weights = SharedWeights(stencil_at(layout, framed), room)
+            if room > FEWEST_WEIGHTS:
+                kept[start] = weights
+            found = weights.estimates(every)
             for step, one in drawings.items():
-                drawn[step].put(tile, one.at(stencil, tile, [*islice(found, one.components)]))
+                drawn[step].put(
+                    tile, one.at(weights.stencil, tile, [*islice(found, one.components)])
+                )
 
-        map_blocks(draw, count, TILE)
+        with one_blas_thread():
+            map_blocks(draw, count, TILE)
         simulator = cache(lambda: Simulator(layout, self.tuning.network.framed(places)))
         return [
             self._analysis(step, drawings[step], drawn.pop(step), simulator, rows)
@@ -113,12 +128,31 @@ class Analyser:
             for step in steps
         ]
 
+    def _is_usual(self, step: int) -> bool:
+        return self.series.stations(step).tobytes() == self._usual_stations
+
+    @cached_property
+    def _usual_stations(self) -> bytes | None:
+        """Those of most times, if they are worth keeping weights for."""
+        counts = Counter(self.series.stations(step).tobytes() for step in self.listed)
+        stations, times = counts.most_common(1)[0]
+        return stations if times >= MANY_TIMES and self.targets.slices is None else None
+
+    @cached_property
+    def _kept(self) -> dict[int, SharedWeights]:
+        """By the first target of each tile."""
+        return {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker works its weights out again."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
     def _drawing(self, step: int, places: Places, rows: Indices | slice) -> Drawing:
         surface, trend = self.tuning.surface(step, places, rows)
         reports = self.series.timeline[step]
         assert reports is not None
         bounds = self.series.kind.bounds(reports.values[self.series.verdicts[step].chances > 0])
-        return Drawing.of(surface, bounds, self.method, places, trend)
+        return Drawing.of(surface, bounds, self.method, trend)
 
     def _analysis(
         self,

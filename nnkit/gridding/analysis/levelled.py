@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol, Self, TypeVar
+from typing import NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -82,6 +82,17 @@ class Levelled:
         if np.isnan(self.limits).all() or not self.varies:
             return self
         return replace(self, readings=[uncensored(self.readings[0], self.limits, spectrum)])
+
+
+class Trend(NamedTuple):
+    """A time's profile and predictors at some places, worked out a few rows at a time."""
+
+    levelled: Levelled
+    places: Places
+    shift: Estimate | None
+
+    def take(self, rows: slice) -> Estimate:
+        return self.levelled.trend(self.places.take(rows), self.shift and self.shift.take(rows))
 
 
 class Time(Protocol):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -13,12 +13,13 @@ from nnkit.gridding.analysis.quality.extremes import Extremes
 from nnkit.gridding.analysis.quality.verdicts import LIKELY
 from nnkit.gridding.analysis.scales import ValueScale
 from nnkit.gridding.kinds import Kind
-from nnkit.numerics.field.field import Estimate, RandomField, estimates
+from nnkit.numerics.field.field import Estimate, RandomField
 from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.field.stencil import Stencil, stencil_at
-from nnkit.numerics.types import Array
+from nnkit.numerics.types import Array, Indices
 
 SITE = 0.2  # of the distance to the nearest station: how far a site's own effect reaches
+FAINT = 0.01  # of that effect, where it ends
 
 
 def level(
@@ -41,6 +42,18 @@ def level(
     return replace(levelled, readings=readings)
 
 
+class Guidance(NamedTuple):
+    """What predictors say at one time, on the Gaussian scale and in the roster's order."""
+
+    #: What they add at the stations, and what more at each if it is held out.
+    shift: Estimate | None
+    unseen: Estimate | None
+    #: What they add at the targets.
+    expected: Array | None
+    #: Whether a background has a say.
+    follows_background: bool
+
+
 @dataclass(frozen=True)
 class Surface:
     """Its estimates are on the Gaussian scale, as (places, components)."""
@@ -55,7 +68,7 @@ class Surface:
     trend: Estimate
     unseen: Estimate
     #: Whether a background has a say.
-    guided: bool = False
+    guided: bool
 
     @classmethod
     def fit(
@@ -65,17 +78,22 @@ class Surface:
         kind: Kind,
         scale: ValueScale,
         spectrum: Spectrum,
-        shift: Estimate | None,
+        guidance: Guidance,
     ) -> Self:
-        """`moment` and `shift` are in the roster's order."""
+        """`moment` is in the roster's order."""
         if moment.below[moment.used].all():  # each is anywhere from zero to its limit
             scale = replace(scale, step=float(np.nanmax(scale.backward(moment.reports))))
-        levelled = level(roster, moment, kind, scale, shift)
+        levelled = level(roster, moment, kind, scale, guidance.shift)
         fields = [field.doubting(moment.doubts) for field in levelled.fields(spectrum)]
         if scale.rooted:  # a margin in the variance would add to the amount
             fields = [replace(field, flattery=1.0) for field in fields]
-        trend = levelled.trend(roster.places, shift)
-        return cls(moment, levelled, fields, kind, scale, trend, trend)
+        if guidance.expected is not None:
+            scale = scale.expecting(guidance.expected)
+        trend = levelled.trend(roster.places, guidance.shift)
+        unseen = trend.plus(guidance.unseen) if guidance.unseen else trend
+        return cls(
+            moment, levelled, fields, kind, scale, trend, unseen, guidance.follows_background
+        )
 
     @property
     def roster(self) -> Roster:
@@ -124,7 +142,7 @@ class Surface:
 
     def smooth(self, stencil: Stencil, trend: Estimate) -> Estimate:
         """The trend and the sum over scales."""
-        return self.joined(estimates(self.fields, stencil), trend)
+        return self.joined([field.at(stencil) for field in self.fields], trend)
 
     def held_out(self, stencil: Stencil, trend: Estimate) -> Estimate:
         """Guesses have no say, because they drew on the report that is held out."""
@@ -140,10 +158,13 @@ class Surface:
     def joined(self, components: list[Estimate], trend: Estimate) -> Estimate:
         """The components of a vector share one variance, so that no axis is special."""
         mean, variance = (np.column_stack(parts) for parts in zip(*components, strict=True))
-        mean, variance = mean + trend.mean, (variance + trend.variance).mean(axis=1, keepdims=True)
+        mean += trend.mean
+        variance += trend.variance
+        if mean.shape[1] > 1:
+            variance[:] = variance.mean(axis=1, keepdims=True)
         if self.scale.rooted:  # limits alone allow any spread, but none is wider than the amounts
             variance = np.minimum(variance, np.maximum(mean, self._largest) ** 2 + self.scale.usual)
-        return Estimate(mean, variance.repeat(mean.shape[1], axis=1))
+        return Estimate(mean, variance)
 
     def extremes(self, there: Array | None = None) -> Extremes | None:
         """Beyond a field that is `there` at the extreme reports: by default, the smooth one."""
@@ -162,13 +183,23 @@ class Surface:
         """Right beside a station, what is known of its very site takes over."""
         if (sites := self._sites) is None:
             return estimate
-        rows, squares = stencil.nearest
-        own = np.exp(-squares / (SITE**2 * self.roster.layout.others.scores[rows, 0]))[:, None]
-        near = np.flatnonzero((own[:, 0] > 1e-9) & np.isfinite(sites.mean[rows, 0]))
+        near, rows, own = stencil.kept.get("sites") or stencil.kept.setdefault(
+            "sites", self._beside(stencil)
+        )
+        if not (known := np.isfinite(sites.mean[:, 0])).all():
+            near, rows, own = (part[known[rows]] for part in (near, rows, own))
         mean, variance = (part.copy() for part in estimate)
         for whole, site in (mean, sites.mean), (variance, sites.variance):
-            whole[near] += own[near] * (site[rows[near]] - whole[near])
+            there = whole[near]
+            whole[near] = there + own * (site[rows] - there)
         return Estimate(mean, variance)
+
+    def _beside(self, stencil: Stencil) -> tuple[Indices, Indices, Array]:
+        """The targets that are beside a station, which that is, and how much its site counts."""
+        rows, squares = stencil.nearest
+        own = np.exp(-squares / (SITE**2 * self.roster.layout.others.scores[rows, 0]))
+        near = np.flatnonzero(own > FAINT)
+        return near, rows[near], (own[near, None] - FAINT) / (1 - FAINT)
 
     @cached_property
     def _sites(self) -> Estimate | None:

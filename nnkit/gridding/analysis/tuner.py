@@ -109,7 +109,7 @@ def _offsets(
     layout, field, there = (
         surface.roster.layout,
         surface.fields[0],
-        np.empty((2, *trend.mean.shape)),
+        np.empty((2, len(targets.positions), 1)),
     )
 
     def draw(start: int, stop: int) -> None:

@@ -1,15 +1,15 @@
 """What all the times of one variable share, from which each time's surface is fitted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from nnkit.gridding.analysis.history.series import CompletedSeries
-from nnkit.gridding.analysis.levelled import Levelled, pooled, shared_spectrum
+from nnkit.gridding.analysis.levelled import Levelled, Trend, pooled, shared_spectrum
 from nnkit.gridding.analysis.network import Roster, StationNetwork
-from nnkit.gridding.analysis.surface import Surface, level
+from nnkit.gridding.analysis.surface import Guidance, Surface, level
 from nnkit.gridding.analysis.trend.likeness import Likeness
 from nnkit.gridding.analysis.trend.regression import Regression, Shift
 from nnkit.gridding.space import Places
@@ -45,23 +45,24 @@ class Tuning:
 
     def surface(
         self, step: int, targets: Places, rows: Indices | slice = slice(None)
-    ) -> tuple[Surface, Estimate]:
+    ) -> tuple[Surface, Trend]:
         """A time's surface, and its trend at some places, which are these rows of the targets."""
         assert self.spectrum is not None
         (roster, moment), series = self.series.in_order(step, self.network), self.series
         shift = self.regression.shift(step) if self.regression else None
-        added = self._at_stations(shift, roster)
-        surface = Surface.fit(roster, moment, series.kind, series.scale, self.spectrum, added)
-        surface = replace(surface, guided=bool(shift and shift.follows_background))
         there = shift.at_targets(targets, rows) if shift and len(targets.positions) else None
-        if there:
-            surface = replace(surface, scale=surface.scale.expecting(there.mean))
-        if self.offsets:
-            surface = replace(
-                surface, unseen=surface.trend.plus(self.offsets.unseen.take(roster.stations))
-            )
-            there = there and there.plus(self.offsets.at_targets.take(rows))
-        return surface, surface.levelled.trend(targets, there)
+        expected = there.mean if there else None
+        unseen = self.offsets.unseen.take(roster.stations) if self.offsets else None
+        guidance = Guidance(
+            self._at_stations(shift, roster),
+            unseen,
+            expected,
+            bool(shift and shift.follows_background),
+        )
+        surface = Surface.fit(roster, moment, series.kind, series.scale, self.spectrum, guidance)
+        if there and self.offsets:
+            there = there.plus(self.offsets.at_targets.take(rows))
+        return surface, Trend(surface.levelled, targets, there)
 
     def fitted_spectrum(
         self, steps: Sequence[int], start: Spectrum | None = None, usual: bool = False

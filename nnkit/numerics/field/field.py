@@ -1,6 +1,5 @@
 """A Gaussian field that is a sum over scales, given its readings."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -93,16 +92,16 @@ class RandomField:
         squares = (share * (values - mean)) ** 2 + share * variance  # to expect of its own noise
         noise = np.maximum(noise, (NOISE_FREEDOM * noise + squares) / (NOISE_FREEDOM + 1))
         support = table(places, 0, 0, np.pad(values, (0, len(inducing))))
+        doubts = np.pad(np.sqrt(1 / (1 / noise + 1 / variance)), (0, len(inducing)))
         if len(inducing):
-            there = amplitudes.take(inducing)
-            guess = left_out(layout, places, values, there, noise, inducing, layout.shores)
-            support[inducing, -1] = guess.mean
+            there, columns = amplitudes.take(inducing), np.column_stack([values, doubts[own]])
+            guess = left_out(layout, places, columns, there, noise, inducing, layout.shores)
+            support[inducing, -1], doubts[inducing] = guess.mean.T
         support[own, -3] = KEPT_NOISE * learnt
         pinned = noise < PINNED * (variance + RESOLVED)
         support[:, -1] = LatentField(layout, support, amplitudes, noise, pinned).mean()
-        doubts = np.pad(1 / (1 / noise + 1 / variance), (0, len(inducing)))
         flattery = 1 + FEW / layout.size
-        return cls(readings, spectrum, locality, noise, support, np.sqrt(doubts), others, flattery)
+        return cls(readings, spectrum, locality, noise, support, doubts, others, flattery)
 
     def doubting(self, variances: Array) -> Self:
         """With these further errors of the samples, in the original units, which may be shared."""
@@ -110,7 +109,13 @@ class RandomField:
         return replace(self, doubts=np.hypot(self.doubts, more / self.readings.scale))
 
     def at(self, stencil: Stencil) -> Estimate:
-        return estimates([self], stencil)[0]
+        kriged, variances = stencil.estimates(self.covariance(stencil), self.columns)
+        return self.assembled(kriged.T, stencil.local(self.local).T, variances)
+
+    def assembled(self, columns: Array, local: Array, variances: Array) -> Estimate:
+        """From its kriged `columns` and its blended `local` settings, each as (2, targets)."""
+        (mean, doubts), (sizes, noise) = columns, local
+        return self._tempered(mean, variances * sizes**2 + doubts**2, noise**2)
 
     def held_out(self, stencil: Stencil, ignored: np.ndarray) -> Estimate:
         """From the readings themselves, so that no sample outside the stencil has a say."""
@@ -129,11 +134,11 @@ class RandomField:
             others = left_out(layout, places, self.readings.values, amplitudes, known)
         return self._restored(*others, noise[: layout.size])
 
-    def _covariance(self, stencil: Stencil) -> Covariance:
+    def covariance(self, stencil: Stencil) -> Covariance:
         """In a series, it is the same at all the times."""
         layout, usual, from_knots = self.readings.layout, self.spectrum.usual, stencil.from_knots
         if usual is None:
-            amplitudes, sizes = self.locality.variances(from_knots)[0], from_knots @ self._local
+            amplitudes, sizes = self.locality.variances(from_knots)[0], from_knots @ self.local
             return Covariance(self.spectrum, self.support, amplitudes, sizes[:, 0] ** 2)
         samples = table(self.support[:, :-3])
         samples[: layout.size, -3] = KEPT_NOISE * usual[-1] ** 2
@@ -141,12 +146,12 @@ class RandomField:
         return Covariance(self.spectrum, samples, usual[None, :-1] ** 2, units)
 
     @cached_property
-    def _columns(self) -> Array:
-        """What is kriged."""
+    def columns(self) -> Array:
+        """On the support: the field and its doubts."""
         return np.column_stack([self.support[:, -1], self.doubts])
 
     @cached_property
-    def _local(self) -> Array:
+    def local(self) -> Array:
         """At each knot: the field's size, as a multiple of the usual, and the noise."""
         usual = self.spectrum.deviations if self.spectrum.usual is None else self.spectrum.usual
         sizes = sizes_of(self.locality, usual, self.readings.layout)
@@ -159,34 +164,12 @@ class RandomField:
         return values.min(), values.max()
 
     def _tempered(self, mean: Array, variances: Array, noise: Array) -> Estimate:
-        beyond, doubt = mean - mean.clip(*self._range), VENTURE**2 * variances
-        return self._restored(
-            mean - beyond * doubt / (doubt + beyond**2 + 1e-300), variances, noise
-        )
+        mean, (low, high) = mean.astype(float), self._range
+        rows = np.flatnonzero((mean < low) | (mean > high))
+        beyond, doubt = mean[rows] - mean[rows].clip(low, high), VENTURE**2 * variances[rows]
+        mean[rows] -= beyond * doubt / (doubt + beyond**2 + 1e-300)
+        return self._restored(mean, variances, noise)
 
     def _restored(self, mean: Array, variance: Array, noise: Array) -> Estimate:
         level, scale = self.readings.level, self.readings.scale
         return Estimate(level + scale * mean, scale**2 * self.flattery * (variance + noise))
-
-
-def estimates(fields: Sequence[RandomField], stencil: Stencil) -> list[Estimate]:
-    """Of fields with one layout and spectrum. Those of a series share their weights."""
-    if fields[0].spectrum.usual is None and len(fields) > 1:
-        return [field.at(stencil) for field in fields]
-    values = _side_by_side([field._columns for field in fields])
-    kriged, variances = stencil.estimates(fields[0]._covariance(stencil), values)
-    local, shape = (
-        stencil.local(_side_by_side([field._local for field in fields])),
-        (2, len(fields), len(kriged)),
-    )
-    sizes, noise = np.square(local.T, order="C").reshape(shape)
-    means, doubts = np.ascontiguousarray(kriged.T).reshape(shape)
-    return [
-        field._tempered(mean, variances * size + doubt**2, own)
-        for field, mean, doubt, size, own in zip(fields, means, doubts, sizes, noise, strict=True)
-    ]
-
-
-def _side_by_side(pairs: list[Array]) -> Array:
-    """The first column of each, and then the second of each."""
-    return np.stack(pairs, axis=2).reshape(len(pairs[0]), -1) if len(pairs) > 1 else pairs[0]

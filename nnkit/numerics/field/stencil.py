@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -47,6 +47,8 @@ class Stencil(ABC):
     def __init__(self, layout: Layout, places: Array, beyond: Array | None = None) -> None:
         self.layout, self.places, self._beyond = layout, np.ascontiguousarray(places), beyond
         self._points = self.places[:, : layout.dims]
+        #: What a caller has worked out for these targets, and wants again.
+        self.kept: dict[str, Any] = {}
 
     @cached_property
     def from_knots(self) -> csr_array:
@@ -66,22 +68,32 @@ class Stencil(ABC):
         return out
 
     def estimates(self, covariance: Covariance, values: Array) -> Kriged:
-        """Of two sets of columns on the support, side by side. Inducing points serve the first.
+        """Columns of values on the support. The variance is that of the samples alone.
 
-        Their errors are large and related, so they would hide much of the variance.
+        The inducing points' errors are large and related, so they would hide much of it.
         """
-        if not (in_gap := self._in_gap()).any():
+        if not (in_gap := self._in_gap).any():
             return self.kriged(covariance, values)
-        out, half = Kriged.zeros(len(self.places), values.shape[1]), values.shape[1] // 2
+        out = Kriged.zeros(len(self.places), values.shape[1])
         plain, gaps = np.flatnonzero(~in_gap), np.flatnonzero(in_gap)
         self._add(covariance, values, plain, self._samples.take(plain), out)
-        first = Kriged(out.values[:, :half], np.zeros(len(self.places)))
-        self._add(
-            covariance, values[:, :half], gaps, self._search(self.layout.support, gaps), first
-        )
-        second = Kriged(out.values[:, half:], out.variances)
-        self._add(covariance, values[:, half:], gaps, self._samples.take(gaps), second)
+        unused = Kriged.zeros(len(self.places), 0)
+        self._add(covariance, values, gaps, self._gaps, out._replace(variances=unused.variances))
+        near = self._samples.take(gaps)
+        self._add(covariance, values[:, :0], gaps, near, out._replace(values=unused.values))
         return out
+
+    @property
+    def used(self) -> Indices:
+        """The points of the support that have a say in `estimates`."""
+        rows = np.union1d(self._samples.rows, self._gaps.rows)
+        return rows[rows >= 0]
+
+    @property
+    def used_knots(self) -> Indices:
+        """Those that have a say in `local`."""
+        rows = np.unique(self._knots.rows)
+        return rows[rows >= 0]
 
     @abstractmethod
     def local(self, values: Array) -> Array:
@@ -108,6 +120,15 @@ class Stencil(ABC):
     def _samples(self) -> Neighbours:
         return self._search(self.layout.hierarchy)
 
+    @cached_property
+    def _knots(self) -> Neighbours:
+        return self._around(self.layout.knots, KNOTS_PER_TARGET + 2, slice(None))
+
+    @cached_property
+    def _gaps(self) -> Neighbours:
+        return self._search(self.layout.support, np.flatnonzero(self._in_gap))
+
+    @cached_property
     def _in_gap(self) -> np.ndarray:
         """Marks the centres that have an inducing point well among their neighbours."""
         if not self.layout.inducing.size:
@@ -176,8 +197,7 @@ class CellStencil(Stencil):
 
     def local(self, values: Array) -> Array:
         knots, sides = self.layout.knots, self._cells.high - self._cells.low
-        near = self._around(knots, KNOTS_PER_TARGET + 2, slice(None))
-        return self._averaged(knots, near, values, sides.max(axis=1) ** 2 / 2)
+        return self._averaged(knots, self._knots, values, sides.max(axis=1) ** 2 / 2)
 
     def shepard(self, values: Array) -> Array:
         floors = np.full(len(self.centres), 1e-40)

@@ -12,16 +12,16 @@ import numpy as np
 from nnkit.contracts.model import Model
 from nnkit.gridding.analysis.estimates.checks import Checks, folds, hold_out
 from nnkit.gridding.analysis.estimates.method import Method
+from nnkit.gridding.analysis.levelled import Trend
 from nnkit.gridding.analysis.quality.extremes import Extremes
 from nnkit.gridding.analysis.surface import Surface
 from nnkit.gridding.kinds import Bounds
-from nnkit.gridding.space import Places
 from nnkit.numerics.field.field import Estimate
 from nnkit.numerics.field.layout import Layout
 from nnkit.numerics.field.stencil import PointStencil, Stencil
 from nnkit.numerics.types import Array, Indices
 
-TILE = 1 << 15  # targets: they stay in the cache, and few cells straddle two tiles
+TILE = 1 << 14  # targets: they stay in the cache, and few cells straddle two tiles
 
 
 class Drawn(NamedTuple):
@@ -33,13 +33,15 @@ class Drawn(NamedTuple):
     latent: Estimate
 
     @classmethod
-    def empty(cls, places: int, components: int) -> Self:
-        values, errors, *latent = (np.empty((places, components)) for _ in range(4))
-        return cls(values, errors, Estimate(*latent))
+    def empty(cls, places: int, components: int, latent: bool) -> Self:
+        """Unless the `latent` distribution is wanted, it has no places."""
+        values, errors = np.empty((2, places, components))
+        return cls(values, errors, Estimate(*np.empty((2, places * latent, components))))
 
     def put(self, rows: slice, part: "Drawn") -> None:
         self.values[rows], self.errors[rows] = part.values, part.errors
-        self.latent.mean[rows], self.latent.variance[rows] = part.latent
+        if len(self.latent.mean):
+            self.latent.mean[rows], self.latent.variance[rows] = part.latent
 
 
 class PluginFit(NamedTuple):
@@ -57,7 +59,7 @@ class Drawing:
     surface: Surface
     bounds: Bounds
     #: At the targets.
-    trend: Estimate
+    trend: Trend
     extremes: Extremes | None
     plugin: PluginFit | None
 
@@ -67,15 +69,14 @@ class Drawing:
         surface: Surface,
         bounds: Bounds,
         method: Method | None,
-        targets: Places,
-        trend: Estimate,
+        trend: Trend,
     ) -> Self:
         plugin = None
         if method is not None:
             model = _fit(method, surface, surface.moment.used)
             rows = np.flatnonzero(surface.moment.verdicts.extreme)
             there = _at_stations(method, model, surface, rows) + surface.trend.mean[rows]
-            field = method.predict(model, targets) + trend.mean
+            field = method.predict(model, trend.places) + trend.take(slice(None)).mean
             plugin = PluginFit(method, model, field, surface.extremes(there))
         return cls(surface, bounds, trend, surface.extremes(), plugin)
 
