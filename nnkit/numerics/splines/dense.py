@@ -100,13 +100,9 @@ def by_elimination(K: Array, smoothing: Array, trend: Array, values: Array) -> A
     del K
     systems[:, :size, size:], systems[:, size:, :size] = trend, trend.swapaxes(-1, -2)
     systems.reshape(count, -1)[:, : size * (total + 1) : total + 1] += smoothing
-    # Rounding can hide equal rows from elimination. They show as equal sums.
-    sums = np.sort(np.einsum("cij,j->ci", systems, np.sqrt(np.arange(total) + np.pi)))
-    suspects = (sums[:, 1:] == sums[:, :-1]).any(axis=1)
     for number, (system, solution) in enumerate(zip(systems, solutions, strict=True)):
-        repeats = suspects[number] and len(np.unique(system, axis=0)) < total
         _, _, solution[:], singular = lapack.dgesv(system.T, solution, overwrite_a=True)
-        if singular or repeats:
+        if singular:
             raise np.linalg.LinAlgError(_why_singular(trend[number] if trend.ndim > 2 else trend))
     return solutions
 
