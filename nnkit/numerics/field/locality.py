@@ -31,6 +31,7 @@ MATCHED_AT = 30  # the shapes vary alike over the gap of this sample
 # The first guess at the prior counts as so many independent knots. It leans to the Brownian shape,
 # which is the safer one where the samples cannot tell.
 GUESSED_KNOTS, ROUGH_LOG_ODDS = 6.0, (1.0, -2.0)
+TEMPERED, SUREST = 0.1, 4.0  # a whole map says only so much of any one place
 HIGHEST = 0.3  # of the values' variance, for any one level
 ROUNDS, TRIED_KNOTS, BLOCK = 20, 2000, 256
 
@@ -82,6 +83,7 @@ def fit_locality(readings: Readings, spectrum: Spectrum) -> Locality:
     noise = loudness[:, None] + SIZES
     guess = -(np.abs(noise) + np.abs(SIZES))
     guess[len(LOUDNESS) :] += np.repeat(ROUGH_LOG_ODDS, len(LOUDNESS))[:, None]
+    guess[len(LOUDNESS) :] -= _smoothness(layout, counts, volumes, misfits)
     guess[usual * np.exp(noise) < 0.75 * readings.floor] = -np.inf
 
     # A sharp feature among dense samples must not swell the wide levels, which carry it far.
@@ -110,6 +112,18 @@ def fit_locality(readings: Readings, spectrum: Spectrum) -> Locality:
         prior = guess + _learnt_odds(trial, guess, readings.evidence.sum() / TARGET_NEIGHBOURS)
         parts = map_blocks(settle, layout.knots.size, BLOCK)
     return Locality(*(np.sqrt(np.concatenate(part)) for part in zip(*parts, strict=True)))
+
+
+def _smoothness(layout: Layout, counts: Array, volumes: Array, misfits: Array) -> float:
+    """Log odds against rough shapes, from how much better the spectrum suits the whole map.
+
+    Around one knot, a faint rough shape hides in the noise, and would then pass some of it on.
+    """
+    pooled, pools = layout.pools
+    total, once = counts.sum() + 1e-9, len(pooled) / (pools.sum() + 1e-9)
+    losses = volumes.sum(axis=0) + total * np.log(misfits.sum(axis=0) / total + 1e-300)
+    fitted, brownian, _ = once / 2 * losses.reshape(-1, len(LOUDNESS)).min(axis=1)
+    return float(np.clip(TEMPERED * (brownian - fitted), 0, SUREST))
 
 
 def _rough(readings: Readings, spectrum: Spectrum, fall: float) -> Array:
