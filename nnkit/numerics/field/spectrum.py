@@ -94,19 +94,16 @@ def fit_spectrum(
 
 
 def _descend(posterior: "SpectrumPosterior", x: Array) -> tuple[Array, SpectrumScore]:
-    """Fisher scoring. Far from the optimum its steps are too short, so they lengthen."""
-    now, reach, stride = posterior.score(x), LONGEST_STEP, 1.0
+    """By Fisher scoring. Longer steps would be quicker, but between tracks find worse optima."""
+    now, reach = posterior.score(x), LONGEST_STEP
     for _ in range(MOST_STEPS if np.isfinite(now.loss) else 0):
-        step = newton_step(now.gradient, now.curvature / stride, reach)
-        if (hoped := -now.gradient @ step) < ENOUGH:
+        step = newton_step(now.gradient, now.curvature, reach)
+        if -now.gradient @ step < ENOUGH:
             break
-        if (gain := now.loss - (trial := posterior.score(x + step)).loss) > 0:
+        if (trial := posterior.score(x + step)).loss < now.loss:
             x, now, reach = x + step, trial, min(2 * reach, LONGEST_STEP)
-            stride = min(2 * stride, LONGEST_STEP) if gain > max(0.8 * float(hoped), FAR) else 1.0
-            if gain < ENOUGH / 4:
-                break
         else:
-            reach, stride = float(np.abs(step).max()) / 3, 1.0
+            reach = float(np.abs(step).max()) / 3
     return x, now
 
 
