@@ -30,6 +30,7 @@ NOISE_LEAN = 1.0
 BEND, FALL, OVERALL, NOISE = 1.0, 3.0, 2.0, 6.0
 ON_MAP, OTHER_AXIS, SLOPE = 0.7, 2.5, 3.0
 FLATTEST = 3.0  # roughly, the most that the axes of a map's ellipse differ by
+FREE = 0.8
 USUAL_NOISE = 0.01  # of the values' variance
 MOST_STEPS, LONGEST_STEP = 60, 4.0
 ENOUGH, FAR = 0.2, 20.0  # gains in log likelihood
@@ -145,6 +146,11 @@ class SpectrumPosterior:
         self._flatness = np.zeros(len(self._precision))
         self._flatness[self._terms + 1 :] = [(a < map_axes) * (1 + (a != b)) for a, b in pairs]
         self._flatness /= 2 * np.log(FLATTEST) ** 2
+        size = np.zeros(len(self._precision))
+        size[self._terms + 1 :] = [a == b < map_axes for a, b in pairs]
+        size = np.outer(size, size) / max(size.sum(), 1) * FREE
+        self._flatness = np.diag(self._flatness) - size / (2 * np.log(FLATTEST) ** 2)
+        self._precision -= size / (2 * ON_MAP**2)
         falls = np.diff(np.eye(levels), axis=0)
         for changes, spread in (falls, FALL), (np.diff(falls, axis=0), BEND):
             self._precision[:levels, :levels] += changes.T @ changes / spread**2
@@ -199,10 +205,10 @@ class SpectrumPosterior:
         trust, pull = counts * (FREEDOM + 1) / (FREEDOM + z**2), self._precision @ (x - self.centre)
         loss = counts @ (np.log(variances[:, 0]) + (FREEDOM + 1) * np.log1p(z**2 / FREEDOM))
         # Neighbours are found in a round metric, so no amount of evidence may flatten it far.
-        flatness = self._flatness @ x**2
-        wall, slope = counts.sum() * flatness**2 / 100, 2 * self._flatness * x
+        flatness = x @ self._flatness @ x
+        wall, slope = counts.sum() * flatness**2 / 100, 2 * self._flatness @ x
         curvature = (by_log.T * counts) @ by_log / 2 + (by_z.T * trust) @ by_z + self._precision
-        curvature += wall * (12 * np.outer(slope, slope) + 8 * flatness * np.diag(self._flatness))
+        curvature += wall * (12 * np.outer(slope, slope) + 8 * flatness * self._flatness)
         gradient = (counts - trust * z**2) @ by_log / 2 + (trust * z) @ by_z + pull - self._lean
         loss = (loss + pull @ (x - self.centre)) / 2 + wall * flatness**2 - self._lean @ x
         return SpectrumScore(float(loss), gradient + 4 * wall * flatness * slope, curvature)
