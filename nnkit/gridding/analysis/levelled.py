@@ -15,7 +15,8 @@ from nnkit.numerics.field.censoring import uncensored
 from nnkit.numerics.field.field import Estimate, RandomField
 from nnkit.numerics.field.locality import usual_deviations
 from nnkit.numerics.field.readings import Readings
-from nnkit.numerics.field.spectrum import Spectrum, fit_spectrum
+from nnkit.numerics.field.search import fit_spectrum
+from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.types import Array
 
 POOLED_TIMES, POOLED_REPORTS = 240, 20_000  # more of either changes the spectrum little

@@ -17,7 +17,8 @@ from nnkit.gridding.analysis.tuning import Offsets, Tuning
 from nnkit.gridding.predictors import Predictor
 from nnkit.gridding.space import Places
 from nnkit.numerics.field.field import Estimate
-from nnkit.numerics.field.spectrum import Spectrum, fit_spectrum
+from nnkit.numerics.field.search import fit_spectrum
+from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.field.stencil import stencil_at
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array

@@ -9,8 +9,9 @@ from nnkit.numerics.field.field import RESOLVED, Estimate, RandomField
 from nnkit.numerics.field.layout import Frame, Layout
 from nnkit.numerics.field.observations import GuideSamples
 from nnkit.numerics.field.readings import ABSENT, Readings
+from nnkit.numerics.field.search import fit_spectrum
 from nnkit.numerics.field.simulation import Randomness, Simulator
-from nnkit.numerics.field.spectrum import Spectrum, fit_spectrum
+from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.field.stencil import stencil_at
 from nnkit.numerics.types import Array
 

@@ -9,14 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnkit.numerics.blas import one_blas_thread
 from nnkit.numerics.field.conditionals import Conditionals, table
-from nnkit.numerics.field.layout import TERM_NEIGHBOURS, Layout
+from nnkit.numerics.field.layout import TERM_NEIGHBOURS
 from nnkit.numerics.field.readings import Readings
-from nnkit.numerics.optimize import newton_step
 from nnkit.numerics.types import Array, Indices
 
-MOST_LEVELS = 28
 TERMS_PER_OCTAVE = 600  # of spacing: more would let a city outvote a country
 FEWEST_TERMS = 100  # that an octave counts as, however small its area
 AMPLE = 1 / 3  # of the area: an octave with so much counts in full
@@ -30,11 +27,8 @@ NOISE_LEAN = 1.0
 BEND, FALL, OVERALL, NOISE = 1.0, 3.0, 2.0, 6.0
 ON_MAP, OTHER_AXIS, SLOPE = 0.7, 2.5, 3.0
 FLATTEST = 3.0  # roughly, the most that the axes of a map's ellipse differ by
-FREE = 0.8
+FREE_SIZE = 0.5  # the share of those two priors that does not bear on the ellipse's size
 USUAL_NOISE = 0.01  # of the values' variance
-MOST_STEPS, LONGEST_STEP = 60, 4.0
-ENOUGH, FAR = 0.2, 20.0  # gains in log likelihood
-RIPPLE = 1.5  # the logarithm of a ratio of variances
 MOST_AXES = 50  # beyond that, they share one scale
 
 
@@ -72,63 +66,6 @@ class SpectrumScore(NamedTuple):
     curvature: Array
 
 
-def fit_spectrum(
-    series: Sequence[Readings], map_axes: int, start: Spectrum | None = None
-) -> Spectrum:
-    """One spectrum for all the readings, whose layouts share a frame.
-
-    The first `map_axes` coordinates are a map, whose ellipse stays nearly round but may turn.
-    """
-    levels = max(_level_count(one.layout) for one in series)
-    if start is not None:
-        levels = len(start.amplitudes) - len(start.transform) + series[0].layout.dims
-    posterior = SpectrumPosterior(series, levels, map_axes)
-    with one_blas_thread():
-        x, now = _descend(posterior, posterior.centre if start is None else start.variables)
-        if start is None and (other := _smoother(x, levels, posterior.spectrum(x))) is not None:
-            other, there = _descend(posterior, other)
-            x, now = (other, there) if there.loss < now.loss - FAR else (x, now)
-    found = posterior.spectrum(x)
-    return found._replace(
-        amplitudes=found.amplitudes - np.log(T_SCALE), noise=found.noise / T_SCALE, loss=now.loss
-    )
-
-
-def _descend(posterior: "SpectrumPosterior", x: Array) -> tuple[Array, SpectrumScore]:
-    """By Fisher scoring. Longer steps would be quicker, but between tracks find worse optima."""
-    now, reach = posterior.score(x), LONGEST_STEP
-    for _ in range(MOST_STEPS if np.isfinite(now.loss) else 0):
-        step = newton_step(now.gradient, now.curvature, reach)
-        if -now.gradient @ step < ENOUGH:
-            break
-        if (trial := posterior.score(x + step)).loss < now.loss:
-            x, now, reach = x + step, trial, min(2 * reach, LONGEST_STEP)
-        else:
-            reach = float(np.abs(step).max()) / 3
-    return x, now
-
-
-def _smoother(x: Array, levels: int, spectrum: Spectrum) -> Array | None:
-    """Another start, if a level stands above both a wider one and the noise.
-
-    Ripples near the samples' spacing pass for such a level, though a wider one suits them better.
-    """
-    lifts = x[:levels] - np.minimum.accumulate(x[:levels]).clip(np.log(spectrum.noise) + RIPPLE)
-    if lifts[peak := int(lifts.argmax())] < RIPPLE:
-        return None
-    other = x.copy()
-    other[:peak] = np.maximum(x[:peak], x[peak] + 2)
-    other[peak:levels] = x[peak] - 4 * np.arange(1, levels - peak + 1)
-    return other
-
-
-def _level_count(layout: Layout) -> int:
-    """From twice the samples' extent to a quarter of nearly the least gap."""
-    return int(
-        np.clip(2 - np.floor(np.log2(np.quantile(layout.hierarchy.gaps, 0.02))), 4, MOST_LEVELS)
-    )
-
-
 class SpectrumPosterior:
     """Its variables are the logarithms of the amplitudes, of the noise and of the metric."""
 
@@ -143,14 +80,13 @@ class SpectrumPosterior:
         metric = [ON_MAP * np.sqrt(1 + (a == b)) if a < map_axes else OTHER_AXIS for a, b in pairs]
         slopes = [SLOPE] * (self._terms - levels)
         self._precision = np.diag(np.array([np.inf] * levels + [*slopes, NOISE, *metric]) ** -2.0)
-        self._flatness = np.zeros(len(self._precision))
-        self._flatness[self._terms + 1 :] = [(a < map_axes) * (1 + (a != b)) for a, b in pairs]
-        self._flatness /= 2 * np.log(FLATTEST) ** 2
-        size = np.zeros(len(self._precision))
-        size[self._terms + 1 :] = [a == b < map_axes for a, b in pairs]
-        size = np.outer(size, size) / max(size.sum(), 1) * FREE
-        self._flatness = np.diag(self._flatness) - size / (2 * np.log(FLATTEST) ** 2)
-        self._precision -= size / (2 * ON_MAP**2)
+        on_map, diagonal = np.zeros((2, len(self._precision)))
+        on_map[self._terms + 1 :] = [(a < map_axes) * (1 + (a != b)) for a, b in pairs]
+        diagonal[on_map == 1] = 1
+        # The map's size only slides the levels. Were it dear, the ellipse would flatten instead.
+        sliding = FREE_SIZE * np.outer(diagonal, diagonal) / max(map_axes, 1)
+        self._flatness = (np.diag(on_map) - sliding) / (2 * np.log(FLATTEST) ** 2)
+        self._precision -= sliding / (2 * ON_MAP**2)
         falls = np.diff(np.eye(levels), axis=0)
         for changes, spread in (falls, FALL), (np.diff(falls, axis=0), BEND):
             self._precision[:levels, :levels] += changes.T @ changes / spread**2

@@ -12,7 +12,8 @@ from nnkit.numerics.field.hierarchy import Hierarchy
 from nnkit.numerics.field.latent import LatentField
 from nnkit.numerics.field.layout import Frame, Layout
 from nnkit.numerics.field.readings import Readings, rounding_step
-from nnkit.numerics.field.spectrum import SpectrumPosterior, fit_spectrum
+from nnkit.numerics.field.search import fit_spectrum
+from nnkit.numerics.field.spectrum import SpectrumPosterior
 from nnkit.numerics.field.stencil import PointStencil, stencil_at
 
 AMPLITUDES = 0.4 ** np.arange(9)

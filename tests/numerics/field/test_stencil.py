@@ -10,7 +10,9 @@ from nnkit.numerics.field.conditionals import table
 from nnkit.numerics.field.field import RandomField
 from nnkit.numerics.field.layout import Frame, Layout
 from nnkit.numerics.field.readings import Readings
-from nnkit.numerics.field.spectrum import Spectrum, fit_spectrum
+from nnkit.numerics.field.search import fit_spectrum
+from nnkit.numerics.field.series import SharedWeights
+from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.field.stencil import CellStencil, Covariance, stencil_at
 
 
@@ -94,10 +96,38 @@ def test_ripples_near_the_spacing_are_not_taken_for_roughness():
     assert np.std(fitted(X, surface(*X.T))(Q).mean - surface(*Q.T)) < 0.004
 
 
-def test_errors_between_tracks_hold_for_a_smooth_field(rng):
-    along, waves = rng.random(1500), rng.normal(0, 16, (2, 300))
-    X = np.column_stack([along, np.arange(1500) % 8 / 7 + 0.02 * along])
-    Q, phases = rng.uniform(0.1, 0.9, (1000, 2)), rng.uniform(0, 2 * np.pi, 300)
-    mean, variance = fitted(X, np.cos(X @ waves + phases).sum(axis=1))(Q)
-    scores = (mean - np.cos(Q @ waves + phases).sum(axis=1)) / np.sqrt(variance)
-    assert np.mean(np.abs(scores) < 1.645) > 0.85 and 0.4 < np.std(scores) < 1.1
+def test_the_variance_between_tracks_is_no_less_than_the_exact_one(rng):
+    along = rng.random(1200)
+    layout, _ = Layout.of(np.column_stack([along, np.arange(1200) % 8 / 7 + 0.02 * along]) / 4, 2)
+    X, Q = layout.places, rng.uniform(0.02, 0.23, (400, 2))
+    K, k = (np.exp(-(4.0**5) * 2 * cdist(X, other, "sqeuclidean")) for other in (X, Q))
+    exact = 1 - np.sum(k * np.linalg.solve(K + 1e-6 * np.eye(1200), k), axis=0)
+    spectrum, stencil = Spectrum(None, 0, 2**0.5 * np.eye(2), None, 2), stencil_at(layout, Q)
+    support, units = (
+        table(spectrum.stretch(layout.support_places), 1e-6),
+        np.ones(len(stencil.centres)),
+    )
+    found = stencil.estimates(
+        Covariance(spectrum, support, np.eye(6)[5:], units), support[:, -1:].copy()
+    )
+    assert layout.inducing.size
+    assert (found.variances > 0.999 * exact).all() and np.median(found.variances / exact) < 1.3
+
+
+@pytest.mark.parametrize("dims", [2, 5])
+def test_kept_weights_give_each_times_own_estimate(rng, dims):
+    X = rng.random((600, dims))
+    layout, _ = Layout.of(X[np.abs(X - 0.5).max(axis=1) > 0.25] / 4, dims)
+    series = [
+        Readings.of(layout, np.sin(k * layout.places[:, 0]) + rng.normal(0, 0.1, layout.size))
+        for k in (9, 20, 30)
+    ]
+    spectrum = fit_spectrum(series, 2)
+    spectrum = spectrum._replace(usual=spectrum.deviations)
+    fields = [RandomField.fit(one, spectrum) for one in series]
+    stencil = stencil_at(layout, rng.random((300, dims)) / 4)
+    for room in 0, 1000:
+        weights = SharedWeights(stencil, room)
+        for some in fields[:2], fields[2:]:
+            expected = [field.at(stencil) for field in some]
+            np.testing.assert_allclose([*weights.estimates(some)], expected, 1e-5, 1e-6)

@@ -9,7 +9,7 @@ from nnkit.gridding.analysis.network import Roster, StationNetwork
 from nnkit.gridding.space import Places
 from nnkit.numerics.field.field import Estimate, RandomField
 from nnkit.numerics.field.readings import Readings
-from nnkit.numerics.field.spectrum import fit_spectrum
+from nnkit.numerics.field.search import fit_spectrum
 from nnkit.numerics.field.stencil import stencil_at
 from nnkit.numerics.types import Array
 

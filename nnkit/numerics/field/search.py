@@ -1,0 +1,74 @@
+"""Finds the most probable spectrum."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nnkit.numerics.blas import one_blas_thread
+from nnkit.numerics.field.layout import Layout
+from nnkit.numerics.field.readings import Readings
+from nnkit.numerics.field.spectrum import T_SCALE, Spectrum, SpectrumPosterior, SpectrumScore
+from nnkit.numerics.optimize import newton_step
+from nnkit.numerics.types import Array
+
+MOST_LEVELS = 28
+MOST_STEPS, LONGEST_STEP = 60, 4.0
+ENOUGH, CLEAR = 0.2, 20.0  # gains in log likelihood: too small to seek, and worth another optimum
+RIPPLE = 1.5  # the logarithm of a ratio of variances
+
+
+def fit_spectrum(
+    series: Sequence[Readings], map_axes: int, start: Spectrum | None = None
+) -> Spectrum:
+    """One spectrum for all the readings, whose layouts share a frame.
+
+    The first `map_axes` coordinates are a map, whose ellipse stays nearly round but may turn.
+    """
+    levels = max(_level_count(one.layout) for one in series)
+    if start is not None:
+        levels = len(start.amplitudes) - len(start.transform) + series[0].layout.dims
+    posterior = SpectrumPosterior(series, levels, map_axes)
+    with one_blas_thread():
+        x, now = _descend(posterior, posterior.centre if start is None else start.variables)
+        if start is None and (other := _smoother(x, levels, posterior.spectrum(x))) is not None:
+            other, there = _descend(posterior, other)
+            x, now = (other, there) if there.loss < now.loss - CLEAR else (x, now)
+    found = posterior.spectrum(x)
+    return found._replace(
+        amplitudes=found.amplitudes - np.log(T_SCALE), noise=found.noise / T_SCALE, loss=now.loss
+    )
+
+
+def _descend(posterior: SpectrumPosterior, x: Array) -> tuple[Array, SpectrumScore]:
+    """By Fisher scoring. Longer steps would be quicker, but between tracks find worse optima."""
+    now, reach = posterior.score(x), LONGEST_STEP
+    for _ in range(MOST_STEPS if np.isfinite(now.loss) else 0):
+        step = newton_step(now.gradient, now.curvature, reach)
+        if -now.gradient @ step < ENOUGH:
+            break
+        if (trial := posterior.score(x + step)).loss < now.loss:
+            x, now, reach = x + step, trial, min(2 * reach, LONGEST_STEP)
+        else:
+            reach = float(np.abs(step).max()) / 3
+    return x, now
+
+
+def _smoother(x: Array, levels: int, spectrum: Spectrum) -> Array | None:
+    """Another start, if a level stands above both a wider one and the noise.
+
+    Ripples near the samples' spacing pass for such a level, though a wider one suits them better.
+    """
+    lifts = x[:levels] - np.minimum.accumulate(x[:levels]).clip(np.log(spectrum.noise) + RIPPLE)
+    if lifts[peak := int(lifts.argmax())] < RIPPLE:
+        return None
+    other = x.copy()
+    other[:peak] = np.maximum(x[:peak], x[peak] + 2)
+    other[peak:levels] = x[peak] - 4 * np.arange(1, levels - peak + 1)
+    return other
+
+
+def _level_count(layout: Layout) -> int:
+    """From twice the samples' extent to a quarter of nearly the least gap."""
+    return int(
+        np.clip(2 - np.floor(np.log2(np.quantile(layout.hierarchy.gaps, 0.02))), 4, MOST_LEVELS)
+    )
