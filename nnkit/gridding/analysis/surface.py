@@ -42,7 +42,7 @@ def level(
     return replace(levelled, readings=readings)
 
 
-class Guidance(NamedTuple):
+class Foretold(NamedTuple):
     """What predictors say at one time, on the Gaussian scale and in the roster's order."""
 
     #: What they add at the stations, and what more at each if it is held out.
@@ -78,21 +78,21 @@ class Surface:
         kind: Kind,
         scale: ValueScale,
         spectrum: Spectrum,
-        guidance: Guidance,
+        foretold: Foretold,
     ) -> Self:
         """`moment` is in the roster's order."""
         if moment.below[moment.used].all():  # each is anywhere from zero to its limit
             scale = replace(scale, step=float(np.nanmax(scale.backward(moment.reports))))
-        levelled = level(roster, moment, kind, scale, guidance.shift)
+        levelled = level(roster, moment, kind, scale, foretold.shift)
         fields = [field.doubting(moment.doubts) for field in levelled.fields(spectrum)]
         if scale.rooted:  # a margin in the variance would add to the amount
             fields = [replace(field, flattery=1.0) for field in fields]
-        if guidance.expected is not None:
-            scale = scale.expecting(guidance.expected)
-        trend = levelled.trend(roster.places, guidance.shift)
-        unseen = trend.plus(guidance.unseen) if guidance.unseen else trend
+        if foretold.expected is not None:
+            scale = scale.expecting(foretold.expected)
+        trend = levelled.trend(roster.places, foretold.shift)
+        unseen = trend.plus(foretold.unseen) if foretold.unseen else trend
         return cls(
-            moment, levelled, fields, kind, scale, trend, unseen, guidance.follows_background
+            moment, levelled, fields, kind, scale, trend, unseen, foretold.follows_background
         )
 
     @property
@@ -137,8 +137,8 @@ class Surface:
         wet = np.mean(self._amounts[self.roster.neighbours[:, :RING]] > 0, axis=1)
         wet = np.average(wet, weights=self._amounts + 1e-300)
         roots = np.sqrt(self._amounts)
-        foretold = 1 - np.var(roots - self.trend.mean[:, 0]) / (np.var(roots) + 1e-300)
-        return float(np.clip(2 - 4 * max(wet, foretold), 0, 1))
+        explained = 1 - np.var(roots - self.trend.mean[:, 0]) / (np.var(roots) + 1e-300)
+        return float(np.clip(2 - 4 * max(wet, explained), 0, 1))
 
     def smooth(self, stencil: Stencil, trend: Estimate) -> Estimate:
         """The trend and the sum over scales."""

@@ -9,7 +9,7 @@ import numpy as np
 from nnkit.gridding.analysis.history.series import CompletedSeries
 from nnkit.gridding.analysis.levelled import Levelled, Trend, pooled, shared_spectrum
 from nnkit.gridding.analysis.network import Roster, StationNetwork
-from nnkit.gridding.analysis.surface import Guidance, Surface, level
+from nnkit.gridding.analysis.surface import Foretold, Surface, level
 from nnkit.gridding.analysis.trend.likeness import Likeness
 from nnkit.gridding.analysis.trend.regression import Regression, Shift
 from nnkit.gridding.space import Places
@@ -53,13 +53,13 @@ class Tuning:
         there = shift.at_targets(targets, rows) if shift and len(targets.positions) else None
         expected = there.mean if there else None
         unseen = self.offsets.unseen.take(roster.stations) if self.offsets else None
-        guidance = Guidance(
+        foretold = Foretold(
             self._at_stations(shift, roster),
             unseen,
             expected,
             bool(shift and shift.follows_background),
         )
-        surface = Surface.fit(roster, moment, series.kind, series.scale, self.spectrum, guidance)
+        surface = Surface.fit(roster, moment, series.kind, series.scale, self.spectrum, foretold)
         if there and self.offsets:
             there = there.plus(self.offsets.at_targets.take(rows))
         return surface, Trend(surface.levelled, targets, there)

@@ -55,7 +55,8 @@ class Profile(NamedTuple):
         (low, high), errors = self.tested, np.zeros((self.rates.shape[1], len(heights)))
         sides = (heights < low, low), (heights > high, high)
         for (outside, end), rates in zip(sides, np.abs(self.rates), strict=True):
-            there = heights[outside]
+            if not (there := heights[outside]).size:
+                continue
             within = there.clip(self.lowest, self.highest)
             far = np.abs(self.beyond * (there - within))
             ignored = np.abs((there - end) * self.mean_rate)  # where it levels off
