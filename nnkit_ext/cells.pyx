@@ -132,7 +132,7 @@ cdef class Halving:
         for axis in range(self.dims):
             centre, reach = self.centre[axis], (1 + self.margin) * self.half[axis]
             steepness = 0.5 / (self.margin * self.half[axis])
-            box[axis], box[self.dims + axis] = centre - self.half[axis], centre + self.half[axis]
+            box[axis], box[self.dims + axis] = centre - reach, centre + reach
             for i in range(size):
                 t = min(max((reach - fabs(self.axes[axis, rows[i]] - centre)) * steepness, 0), 1)
                 shares[i] *= t * t * (3 - 2 * t)
@@ -150,8 +150,8 @@ cdef _grown(array, Py_ssize_t size):
 cdef class Cells:
     """The cells that hold these places, between the corners `low` and `high`.
 
-    Each reaches beyond them by `margin` times its half-sides. Within `guard` times those, it has no
-    more than `most` of the samples.
+    Those include a margin of `margin` times a cell's half-sides. Within `guard` times its half-sides,
+    it has no more than `most` of the samples.
     """
 
     def __init__(self, BoxTree samples, places, double margin, double guard, Py_ssize_t most):

@@ -80,7 +80,7 @@ class StationNetwork:
     def of(cls, places: Places) -> Self:
         positions, inputs = places.positions, _inputs(places)
         if not (spreads := inputs.std(axis=0)[positions.shape[1] :]).any():
-            return cls(places, Frame.around(positions))
+            return cls(places, Frame.around(positions, _upright(positions)))
         if places.elevation is not None and spreads[0]:
             spreads[0] = CLIMB
         gap = nearest(positions, positions[evenly(len(positions), SAMPLED)], 2)[0][:, -1].mean()
@@ -88,6 +88,7 @@ class StationNetwork:
             np.ones(positions.shape[1]), gap / np.where(spreads > 0, spreads, np.inf)
         )
         axes = np.diag(scales)[:, scales > 0]
+        axes[: positions.shape[1], : positions.shape[1]] = _upright(positions)
         return cls(places, Frame.around(inputs, axes, axes[:, positions.shape[1] :]))
 
     def stretched(self, spectrum: Spectrum) -> Self:
@@ -117,7 +118,9 @@ class StationNetwork:
         """The distance on the map that a metre of height counts as; 0 without heights."""
         if self.is_flat or self.places.elevation is None:
             return 0.0
-        return self.frame.matrix[self.map_axes, self.map_axes] / self.frame.matrix[0, 0]
+        return float(
+            self.frame.matrix[self.map_axes, self.map_axes] / np.linalg.norm(self.frame.matrix[0])
+        )
 
     def framed(self, places: Places) -> Array:
         """Beyond all the stations' heights or covariates, only the trend has a say."""
@@ -145,6 +148,17 @@ class StationNetwork:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.places, self.frame)
+
+
+def _upright(positions: Array) -> Array:
+    """The map's axes, as columns. On a sphere: east, north and up at the stations' middle."""
+    if positions.shape[1] == 2:
+        return np.eye(2)
+    x, y, z = positions.mean(axis=0)
+    east, north = np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))
+    up = np.append(np.cos(north) * np.array([np.cos(east), np.sin(east)]), np.sin(north))
+    along = np.array([-np.sin(east), np.cos(east), 0])
+    return np.column_stack([along, np.cross(up, along), up])
 
 
 def _inputs(places: Places) -> Array:

@@ -11,6 +11,7 @@ from nnkit.numerics.types import Array
 
 COARSE = 16  # one sample in so many looks for gaps: a neighbourhood spans any smaller one
 PAIRS = 6  # the earlier samples that each looks towards and away from
+MOST_DIMS = 3  # in more, nearly all of the space is gap, and they gain nothing
 EMPTY = 0.5  # of its own gap: a place so far from every sample lies in a gap
 
 
@@ -22,6 +23,8 @@ def inducing_points(places: Array, hierarchy: Hierarchy) -> tuple[Array, Array]:
     another add nothing.
     """
     dims, rows = hierarchy.points.shape[1], np.arange(PAIRS, hierarchy.size // COARSE)
+    if dims > MOST_DIMS:
+        return places[:0], np.empty(0)
     own = places[rows, None]
     steps = places[hierarchy.earlier(rows, PAIRS).rows] - own
     candidates = np.concatenate([own + steps / 2, own - steps], axis=1).reshape(-1, own.shape[2])

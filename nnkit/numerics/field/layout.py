@@ -13,8 +13,9 @@ from nnkit.numerics.types import Array, Indices
 
 TERM_NEIGHBOURS, PRIOR_NEIGHBOURS, TARGET_NEIGHBOURS = 16, 24, 32
 SAMPLES_PER_KNOT, FEWEST_KNOTS, KNOTS_PER_TARGET = 4, 40, 4
-MOST_KNOTS = 12_000  # more gained nothing on 80,000 soundings, and a third as many lost 4%
+MOST_KNOTS = 32_000  # fewer would blur the peaks on any map that is not thinned
 FARTHEST = 1e50
+LIFT = 1 / 24  # a third of the way through a cell
 
 
 class Frame(NamedTuple):
@@ -36,7 +37,9 @@ class Frame(NamedTuple):
         if covariates is not None:
             spreads = ((X - origin) @ covariates).std(axis=0)
             columns.append(covariates / np.where(spreads > 0, spreads, np.inf))
-        return cls(origin, np.hstack(columns), axes.shape[1])
+        # A sheet through the origin would lie on the border of cells, at every size.
+        lifts = LIFT * (sides < longest / 20) * (sides > 0)
+        return cls(origin - lifts @ np.linalg.pinv(columns[0]), np.hstack(columns), axes.shape[1])
 
     def __call__(self, X: Array) -> Array:
         return np.einsum("ij,jk->ik", X - self.origin, self.matrix).clip(-FARTHEST, FARTHEST)

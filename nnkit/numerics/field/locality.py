@@ -32,6 +32,7 @@ MATCHED_AT = 30  # the shapes vary alike over the gap of this sample
 # which is the safer one where the samples cannot tell.
 GUESSED_KNOTS, ROUGH_LOG_ODDS = 6.0, (1.0, -2.0)
 TEMPERED, SUREST = 0.1, 4.0  # a whole map says only so much of any one place
+HIDDEN = 0.02  # in log likelihood a term: a knot cannot tell shapes apart that differ by less
 HIGHEST = 0.3  # of the values' variance, for any one level
 ROUNDS, TRIED_KNOTS, BLOCK = 20, 2000, 256
 
@@ -83,7 +84,7 @@ def fit_locality(readings: Readings, spectrum: Spectrum) -> Locality:
     noise = loudness[:, None] + SIZES
     guess = -(np.abs(noise) + np.abs(SIZES))
     guess[len(LOUDNESS) :] += np.repeat(ROUGH_LOG_ODDS, len(LOUDNESS))[:, None]
-    guess[len(LOUDNESS) :] -= _smoothness(layout, counts, volumes, misfits)
+    guess[len(LOUDNESS) :] -= _smoothness(layout, counts, volumes, misfits)[:, None]
     guess[usual * np.exp(noise) < 0.75 * readings.floor] = -np.inf
 
     # A sharp feature among dense samples must not swell the wide levels, which carry it far.
@@ -114,16 +115,17 @@ def fit_locality(readings: Readings, spectrum: Spectrum) -> Locality:
     return Locality(*(np.sqrt(np.concatenate(part)) for part in zip(*parts, strict=True)))
 
 
-def _smoothness(layout: Layout, counts: Array, volumes: Array, misfits: Array) -> float:
-    """Log odds against rough shapes, from how much better the spectrum suits the whole map.
+def _smoothness(layout: Layout, counts: Array, volumes: Array, misfits: Array) -> Array:
+    """Log odds against each faint rough shape, from how much better the spectrum suits the map.
 
-    Around one knot, a faint rough shape hides in the noise, and would then pass some of it on.
+    Around one knot, such a shape hides in the noise, and would then pass some of it on.
     """
     pooled, pools = layout.pools
     total, once = counts.sum() + 1e-9, len(pooled) / (pools.sum() + 1e-9)
-    losses = volumes.sum(axis=0) + total * np.log(misfits.sum(axis=0) / total + 1e-300)
-    fitted, brownian, _ = once / 2 * losses.reshape(-1, len(LOUDNESS)).min(axis=1)
-    return float(np.clip(TEMPERED * (brownian - fitted), 0, SUREST))
+    losses = (volumes.sum(axis=0) / total + np.log(misfits.sum(axis=0) / total + 1e-300)) / 2
+    fitted, rough = losses[: len(LOUDNESS)].min(), losses[len(LOUDNESS) :]
+    odds = np.clip(TEMPERED * once * total * (rough.min() - fitted), 0, SUREST)
+    return odds * np.exp((rough.min() - rough) / HIDDEN)
 
 
 def _rough(readings: Readings, spectrum: Spectrum, fall: float) -> Array:

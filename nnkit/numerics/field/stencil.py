@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -17,7 +17,7 @@ from nnkit_ext.cells import Cells
 FADES_FROM = 0.6  # of the farthest neighbour's score
 FADING_ROUGHNESS = 0.01  # of the variogram: more would cost a smooth field its precision
 CELL_DIMS = 4  # in more, a target would lie in too many cells
-MARGIN = 0.2  # of a cell's half-side, by which it reaches into the next
+MARGIN = 0.25  # of a cell's half-side, by which it reaches into the next
 
 
 class Covariance(NamedTuple):
@@ -41,8 +41,6 @@ class Stencil(ABC):
     """Some targets, and the centres whose neighbours they draw on."""
 
     centres: Array
-    #: The share of the farthest neighbour's score, under which an inducing point is used.
-    WELL_AMONG: ClassVar[float]
 
     def __init__(self, layout: Layout, places: Array, beyond: Array | None = None) -> None:
         self.layout, self.places, self._beyond = layout, np.ascontiguousarray(places), beyond
@@ -130,11 +128,11 @@ class Stencil(ABC):
 
     @cached_property
     def _in_gap(self) -> np.ndarray:
-        """Marks the centres that have an inducing point well among their neighbours."""
+        """Marks the centres that have an inducing point among their neighbours."""
         if not self.layout.inducing.size:
             return np.zeros(len(self.centres), bool)
         nearest = self._around(self.layout.inducing, 1, slice(None)).scores[:, 0]
-        return nearest < self.WELL_AMONG * self._samples.scores[:, -1]
+        return nearest < self._samples.scores[:, -1]
 
     def _terms(self, covariance: Covariance, centres: Indices, rows: Indices) -> Conditionals:
         spectrum, samples, amplitudes, _ = covariance
@@ -148,8 +146,6 @@ class PointStencil(Stencil):
 
     With `beyond`, it draws only on the samples that are farther than that.
     """
-
-    WELL_AMONG = 1.0  # so it has faded out before it is dropped
 
     def __init__(self, layout: Layout, places: Array, beyond: Array | None = None) -> None:
         super().__init__(layout, places, beyond)
@@ -186,8 +182,6 @@ class CellStencil(Stencil):
     half of a cell's neighbours lie within a quarter of its side from it.
     """
 
-    WELL_AMONG = 0.1
-
     def __init__(self, layout: Layout, places: Array) -> None:
         super().__init__(layout, places)
         tree = layout.support.tree[0]
@@ -197,7 +191,7 @@ class CellStencil(Stencil):
 
     def local(self, values: Array) -> Array:
         knots, sides = self.layout.knots, self._cells.high - self._cells.low
-        return self._averaged(knots, self._knots, values, sides.max(axis=1) ** 2 / 2)
+        return self._averaged(knots, self._knots, values, sides.max(axis=1) ** 2 / 3)
 
     def shepard(self, values: Array) -> Array:
         floors = np.full(len(self.centres), 1e-40)

@@ -15,7 +15,9 @@ from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
 
 RUN, QUARTER, DEGREE = 64, 16, 3
-PRECISION = 3e-4  # of the values' deviation: a cubic that misses by less has left nothing
+PRECISION = 3e-4  # of the values' range in a run: a cubic that misses by less has left nothing
+WIDEST = 3.0  # times the side that runs would have if they were spread evenly
+PEAKED = 3.0  # times the usual: a run that bends so much, or has such a lump, may hold a peak
 LONE = 7.0  # times a run's median miss, which is five deviations
 # Misses are noise if their variance is at most so many times what their nearest neighbours show.
 OVER_STRETCH, IN_RUN = 1.1, 2.0
@@ -38,12 +40,12 @@ def thinned(points: Array, values: Array, heights: Array | None = None) -> Thinn
     size, order = len(points), spatial_order(points)
     runs = order[: size // RUN * RUN].reshape(-1, RUN)
     found = Thinning(np.ones(size, np.intp), values.copy(), *np.full((2, size), np.nan))
-    # A quartile range, so that no stray value sets the precision.
-    precision = PRECISION * np.ptp(np.quantile(values[runs[:, 0]], [0.25, 0.75])) / 1.35
+    sides = np.sort(np.ptp(points[runs[:, 0]], axis=0))
+    widest = WIDEST * np.sqrt(sides[-1] * sides[-2] / len(runs))
 
     def thin(start: int, stop: int) -> None:
         rows = runs[start:stop]
-        parts = _thinned_runs(points[rows], values[rows], _at(heights, rows), precision)
+        parts = _thinned_runs(points[rows], values[rows], _at(heights, rows), widest)
         for whole, part in zip(found, parts, strict=True):
             whole[rows] = part
 
@@ -56,12 +58,17 @@ def _at(heights: Array | None, rows: Indices) -> list[Array]:
     return [] if heights is None else [heights[rows]]
 
 
-def _thinned_runs(points: Array, values: Array, heights: list[Array], precision: float) -> Thinning:
+def _thinned_runs(points: Array, values: Array, heights: list[Array], widest: float) -> Thinning:
     """Every array is (runs, RUN)."""
-    chart = _chart(points)
-    misses, rest, freedom = _cubics(chart, values, heights)
-    noisy = _are_noise(chart, misses)
-    gone = noisy | (np.abs(misses).max(axis=1) <= 3 * precision)
+    chart, sides = _chart(points)
+    misses, rest, bends, freedom = _cubics(chart, values, heights)
+    # A wide run holds stations that are sparse for this map, and its cubic may pass through them.
+    noisy = _are_noise(chart, misses) & (sides <= widest)
+    lumps = np.square(rest.reshape(len(rest), -1, LEAF).sum(axis=2)).max(axis=1)
+    for energy in bends, lumps:
+        noisy &= energy <= PEAKED * np.median(energy)
+    exact = np.abs(misses).max(axis=1) <= PRECISION * np.ptp(values, axis=1)
+    gone = noisy | exact & (sides <= widest)
     offsets = [axis - axis.mean(axis=2, keepdims=True) for axis in chart.reshape(2, -1, 4, QUARTER)]
     remoteness = (offsets[0] ** 2 + offsets[1] ** 2).reshape(-1, RUN)
     alone = np.arange(len(values)), remoteness.argmax(axis=1)
@@ -78,20 +85,20 @@ def _thinned_runs(points: Array, values: Array, heights: list[Array], precision:
     return Thinning(counts, values, residuals, np.sqrt(np.mean(residuals**2, 1, keepdims=True)))
 
 
-def _chart(points: Array) -> Array:
-    """(2, runs, RUN): each run along its two longest axes, from its middle, in its own size."""
+def _chart(points: Array) -> tuple[Array, Array]:
+    """Each run along its two longest axes, from -1 to 1, as (2, runs, RUN); and its side."""
     axes = np.moveaxis(points, 2, 0).copy()
     axes -= axes.mean(axis=2, keepdims=True)
     sizes = np.abs(axes).max(axis=2)
     if len(axes) > 2:
         axes = axes[np.argsort(sizes, axis=0)[-2:], np.arange(len(points))]
-    return axes / sizes.max(axis=0)[:, None]
+    return axes / sizes.max(axis=0)[:, None], 2 * sizes.max(axis=0)
 
 
-def _cubics(chart: Array, values: Array, heights: list[Array]) -> tuple[Array, Array, float]:
+def _cubics(chart: Array, values: Array, heights: list[Array]) -> tuple[Array, Array, Array, float]:
     """What each run's cubic leaves, with all its degrees and without those that fit only noise.
 
-    Last comes the share of the noise's variance that remains in the first.
+    Then come the sum of squares of its bends, and the share of noise's variance left in the first.
     """
     powers: list[Array] = [np.ones(values.shape)]
     for degree in range(1, DEGREE + 1):
@@ -105,10 +112,11 @@ def _cubics(chart: Array, values: Array, heights: list[Array]) -> tuple[Array, A
     sizes = (basis @ values[..., None]).swapaxes(1, 2)
     misses, freedom = values - (sizes @ basis)[:, 0], RUN - design.shape[1]
     noise = np.sum(misses**2, axis=1)[:, None, None] / freedom
+    bends = np.sum(sizes[:, 0, len(slopes) + 3 :] ** 2, axis=1)
     for terms in np.split(sizes, len(slopes) + np.array([1, 3, 6]), axis=2)[1:]:
         power = np.mean(terms**2, axis=2, keepdims=True) + 1e-300
         terms *= np.maximum(1 - 2 * noise / power, 0)
-    return misses, values - (sizes @ basis)[:, 0], freedom / RUN
+    return misses, values - (sizes @ basis)[:, 0], bends, freedom / RUN
 
 
 def _are_noise(chart: Array, misses: Array) -> np.ndarray:

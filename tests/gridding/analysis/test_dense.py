@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial import cKDTree
 
 import nnkit
 from nnkit.gridding.analysis import dense
@@ -48,6 +49,19 @@ def test_fine_structure_is_not_taken_for_noise(X, rng):
     ripples = 0.1 * np.sin(170 * X[:, 0] + 120 * X[:, 1])
     assert share_kept(X, hills(X) + ripples) == 1
     assert share_kept(X, hills(X) + ripples + rng.normal(0, 0.07, SIZE)) == 1
+
+
+@pytest.mark.parametrize("noise", [0, 0.2])
+def test_sparse_stations_beside_cities_all_stay(X, rng, noise):
+    X[300:] = X[rng.integers(8, size=SIZE - 300)] + rng.normal(0, 0.01, (SIZE - 300, 2))
+    counts = thinned(X, hills(X) + rng.normal(0, noise, SIZE)).counts
+    remote = cKDTree(X[300:]).query(X[:300])[0] > 0.05
+    assert np.mean(counts[:300][remote] == 1) > 0.8 and np.mean(counts > 0) < 0.3
+
+
+def test_detail_on_a_plain_stays_beside_a_steep_slope(X):
+    values = 4000 * np.maximum(X[:, 0] - 0.5, 0) + 0.1 * np.sin(80 * X[:, 0] + 60 * X[:, 1])
+    assert (thinned(X, values).counts[X[:, 0] < 0.4] == 1).all()
 
 
 def test_heights_are_allowed_for(X, rng):
