@@ -5,8 +5,8 @@ A benchmark module defines `rows()`, which yields `Row`s, and ends with
 or with all the others through `benchmarks/run.py`.
 
 Each contender runs in a process of its own, with every core, so import a peer inside its
-function. The time leaves out imports, and is the best of up to five runs, or of one that takes
-over three seconds. The memory is that process's peak.
+function. The time leaves out imports, and is the best of up to five runs. Only what takes
+over ten seconds runs once. The memory is that process's peak.
 
 NNKIT_BENCH_DATA names the folder of public data, and NNKIT_BENCH_OLD the Python of an environment
 with nnkit 0.1.0. What needs an absent file, program or package says so and is skipped.
@@ -27,7 +27,7 @@ from typing import Any
 import numpy as np
 
 SEED = 1
-MOST_RUNS, ENOUGH_SECONDS = 5, 3.0
+MOST_RUNS, ENOUGH_SECONDS, LONG_SECONDS = 5, 3.0, 10.0
 
 
 class Absent(Exception):
@@ -107,7 +107,7 @@ def _measure_here(row: Row, contender: Callable[[Any], Any], seed: int) -> Measu
     data = row.data(seed)
     seconds, result = _first_run(contender, data)
     times = [] if row.warms_up else [seconds]
-    while len(times) < MOST_RUNS and sum(times) < ENOUGH_SECONDS:
+    while len(times) < MOST_RUNS and sum(times) < (ENOUGH_SECONDS if times[1:] else LONG_SECONDS):
         result = None
         start = time.perf_counter()
         result = contender(data)

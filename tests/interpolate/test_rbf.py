@@ -231,3 +231,11 @@ def test_nodes_that_coincide_to_rounding_are_singular(neighbors):
     X = [[2, 0], [0, 0], [0, 1e-300], [0.5, 3]]
     with pytest.raises(np.linalg.LinAlgError, match="Singular"):
         RBFInterpolator(X, [0, 0, 0, 1], kernel="thin_plate_spline", neighbors=neighbors)([[1, 1]])
+
+
+def test_nodes_that_nearly_repeat_do_not_swing_the_far_field(rng):
+    X = rng.random((90, 2))
+    X = np.vstack([X, *(X + rng.normal(0, 1e-7, X.shape) for _ in range(2))])
+    values = np.sin(6 * X[:, 0]) * np.cos(5 * X[:, 1]) + rng.normal(0, 1e-3, len(X))
+    outside = np.array([[1.3, 0.5], [-0.3, 0.5], [0.5, 1.3], [0.5, -0.3]])
+    assert np.abs(RBFInterpolator(X, values)(outside)).max() < 3

@@ -32,7 +32,7 @@ from nnkit.numerics.types import Array, Indices
 
 HELD_REPORTS = 200_000  # over the times whose fits are in memory together
 # Stations that report together at so many times keep their weights, up to so many over all targets.
-MANY_TIMES, KEPT_WEIGHTS, FEWEST_WEIGHTS = 48, 60_000_000, 40
+MANY_TIMES, KEPT_WEIGHTS = 48, 60_000_000
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class Analyser:
             if not (weights := room and kept.get(start)):
                 framed = self.tuning.network.framed(places.take(tile))
                 weights = SharedWeights(stencil_at(layout, framed), room)
-            if room > FEWEST_WEIGHTS:
+            if weights.fits:
                 kept[start] = weights
             found = weights.estimates(every)
             for step, one in drawings.items():

@@ -64,7 +64,7 @@ class Conditionals(NamedTuple):
     targets: Array
     #: (targets, neighbours): rows of samples, padded with -1.
     rows: Indices
-    #: The variance of each level and of each slope: one row for all, or one for each target.
+    #: The variance of each level and of each slope: one row for all, or blended for each target.
     amplitudes: Array | Blended
     dims: int
 

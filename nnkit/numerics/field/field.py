@@ -20,6 +20,7 @@ PINNED = 0.01  # a reading with less noise than this share of its variance is ta
 RESOLVED = 1e-7  # of the variance between neighbours: the likelihood cannot tell less from none
 NOISE_FREEDOM = 30  # of its Student t: a reading far from the others counts as noisier
 FEW = 16  # settings tuned to so many samples hide half of the error variance
+HEDGE = 20  # samples: among twice as many, an inverse-distance mean has a quarter of the say
 VENTURE = 6.0  # deviations: an estimate so far outside the readings' range is drawn halfway back
 
 
@@ -110,7 +111,26 @@ class RandomField:
 
     def at(self, stencil: Stencil) -> Estimate:
         kriged, variances = stencil.estimates(self.covariance(stencil), self.columns)
-        return self.assembled(kriged.T, stencil.local(self.local).T, variances)
+        local = stencil.local(self.local).T
+        mean, variance = self.assembled(kriged.T, local, variances)
+        return self._hedged(mean, variance, local[1], stencil)
+
+    def _hedged(self, mean: Array, variance: Array, noise: Array, stencil: Stencil) -> Estimate:
+        """Settings from one map of few samples may be wrong, so an inverse-distance mean has a say.
+
+        It has less where it lies over two deviations away.
+        """
+        readings = self.readings
+        if (
+            self.spectrum.usual is not None
+            or (say := HEDGE / (2 * HEDGE + readings.layout.size)) < 0.01
+        ):
+            return Estimate(mean, variance)
+        plain = stencil.shepard(self.columns[: readings.layout.size, :1])[:, 0]
+        change = readings.level + readings.scale * plain - mean
+        room = 4 * np.maximum(variance - self.flattery * (readings.scale * noise) ** 2, 0)
+        say *= room / (room + change**2 + 1e-300)
+        return Estimate(mean + say * change, variance + say * change**2)
 
     def assembled(self, columns: Array, local: Array, variances: Array) -> Estimate:
         """From its kriged `columns` and its blended `local` settings, each as (2, targets)."""

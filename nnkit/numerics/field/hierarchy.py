@@ -68,7 +68,13 @@ class Hierarchy:
             stop = start
         return cls(points[nearby[rows]], gaps), nearby[rows]
 
+    @property
+    def in_turn(self) -> Indices:
+        """The rows, from the earliest."""
+        return np.argsort(-self.gaps)
+
     def first(self, count: int) -> "Hierarchy":
+        """They are the earliest if `count` is under IN_TURN, or the size halved so many times."""
         return self if count >= self.size else Hierarchy(self.points[:count], self.gaps[:count])
 
     def earlier(self, rows: Indices | slice, count: int) -> Neighbours:
@@ -118,7 +124,7 @@ class Hierarchy:
     def tree(self) -> tuple[BoxTree, Indices]:
         """And its points' rows. Each eightfold generation has branches of its own."""
         edges = [8**power for power in range(2, 10) if 8**power < self.size]
-        generations = np.split(np.argsort(-self.gaps), edges)
+        generations = np.split(self.in_turn, edges)
         labels = np.concatenate([rows[spatial_order(self.points[rows])] for rows in generations])
         return BoxTree(self.points[labels], self.gaps[labels]), labels
 

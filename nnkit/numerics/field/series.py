@@ -10,6 +10,8 @@ from nnkit.numerics.field.field import Estimate, RandomField
 from nnkit.numerics.field.stencil import Stencil
 from nnkit.numerics.types import Array, Indices
 
+MOST_WEIGHTS = 400  # for each target: with more, the matrices would save little
+
 
 class Matrix(NamedTuple):
     """A linear map from a few rows of a table to some targets."""
@@ -30,7 +32,7 @@ class SharedWeights:
     """
 
     def __init__(self, stencil: Stencil, room: int = 0) -> None:
-        self.stencil, self._room = stencil, room
+        self.stencil, self._room = stencil, min(room, MOST_WEIGHTS)
         self._kept: tuple[Matrix, Matrix, Array] | None = None
 
     def estimates(self, fields: Sequence[RandomField]) -> Iterator[Estimate]:
@@ -38,7 +40,7 @@ class SharedWeights:
             return (field.at(self.stencil) for field in fields)
         columns = np.hstack([field.columns for field in fields])
         local = np.hstack([field.local for field in fields])
-        if self._fits:
+        if self.fits:
             kriging, blending, variances = self._kept = self._kept or self._matrices(fields[0])
             kriged, blended = kriging(columns), blending(local)
         else:
@@ -50,7 +52,8 @@ class SharedWeights:
         )
 
     @cached_property
-    def _fits(self) -> bool:
+    def fits(self) -> bool:
+        """Whether there is room."""
         return (
             self._room > 0 and len(self.stencil.used) + len(self.stencil.used_knots) <= self._room
         )

@@ -69,7 +69,7 @@ class Simulator:
         self._places, self._from_knots = places, layout.blend_knots(places)
         points, first = np.ascontiguousarray(places[:, : layout.dims]), layout.support.size
         hierarchy, rows = Hierarchy.of(points)
-        self._order = rows[np.argsort(-hierarchy.gaps)]
+        self._order = rows[hierarchy.in_turn]
         # Only their order matters among these gaps: the support comes before every place.
         gaps = np.full(first + len(points), 2.0)
         gaps[first + self._order] = np.linspace(1, 0.5, len(points))

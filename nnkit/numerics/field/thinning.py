@@ -15,7 +15,8 @@ from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
 
 RUN, QUARTER, DEGREE = 64, 16, 3
-PRECISION = 3e-4  # of the values' range in a run: a cubic that misses by less has left nothing
+# A cubic has left nothing if it misses by these shares of its bends and of the run's range.
+PRECISION, ROUNDED = 0.02, 1e-5
 WIDEST = 3.0  # times the side that runs would have if they were spread evenly
 PEAKED = 3.0  # times the usual: a run that bends so much, or has such a lump, may hold a peak
 LONE = 7.0  # times a run's median miss, which is five deviations
@@ -67,7 +68,9 @@ def _thinned_runs(points: Array, values: Array, heights: list[Array], widest: fl
     lumps = np.square(rest.reshape(len(rest), -1, LEAF).sum(axis=2)).max(axis=1)
     for energy in bends, lumps:
         noisy &= energy <= PEAKED * np.median(energy)
-    exact = np.abs(misses).max(axis=1) <= PRECISION * np.ptp(values, axis=1)
+    exact = np.abs(misses).max(axis=1) <= PRECISION * np.sqrt(bends / RUN) + ROUNDED * np.ptp(
+        values, axis=1
+    )
     gone = noisy | exact & (sides <= widest)
     offsets = [axis - axis.mean(axis=2, keepdims=True) for axis in chart.reshape(2, -1, 4, QUARTER)]
     remoteness = (offsets[0] ** 2 + offsets[1] ** 2).reshape(-1, RUN)

@@ -56,7 +56,8 @@ class SplineNetwork:
         usual = usual if extends else int(IN_HULL * usual)
         self._size = max(usual, NODES_PER_TERM * math.comb(len(low) + degree, degree))
         self._far_spacing = min((FAR_NODES * self._size) ** (-1 / len(low)), WIDEST_SPACING)
-        self._far_count = np.count_nonzero(hierarchy.gaps[: FAR_NODES * self._size] > APART)
+        spread = hierarchy.in_turn[: FAR_NODES * self._size]
+        self._far_rows = spread[hierarchy.gaps[spread] > APART]
         self._boxes, members = self._divide(hierarchy)
         self._spread = spread_of(self._values)
         self._patches = self._fit(members)
@@ -140,6 +141,6 @@ class SplineNetwork:
     @cached_property
     def _far_spline(self) -> DenseSpline:
         """One thin-plate spline through well-spread nodes, which carries the trend outwards."""
-        rows = slice(self._far_count)
+        rows = self._far_rows
         points, form = self._points[rows], SplineForm("thin-plate", 1.0, self._degree)
         return DenseSpline(points, self._values[rows], np.zeros(len(points)), form, lenient=True)

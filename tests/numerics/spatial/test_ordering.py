@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
+from nnkit.numerics.spatial import ordering
 from nnkit.numerics.spatial.ordering import FarthestPoints, farthest_points, spatial_order
 
 
@@ -32,3 +33,13 @@ def test_spatial_order_makes_runs_compact(rng):
     order = spatial_order(X)
     assert (np.sort(order) == np.arange(len(X))).all()
     assert np.ptp(X[order].reshape(-1, 64, 2), axis=1).prod(axis=1).sum() < 1
+
+
+def test_an_order_made_in_parts_nears_the_exact_one(rng, monkeypatch):
+    X = rng.random((3000, 2))
+    X = X[spatial_order(X)]
+    exact = ordering.farthest_order(X)[1]
+    monkeypatch.setattr(ordering, "PART", 256)
+    rows, gaps = ordering.farthest_order(X)
+    np.testing.assert_array_equal(np.sort(rows), np.arange(3000))
+    np.testing.assert_allclose(gaps[:2500], exact[:2500], rtol=0.15)
