@@ -48,7 +48,9 @@ def analysers(
     timelines = [
         one.timeline if one else every for one, every in zip(dense, timelines, strict=True)
     ]
-    network, flat = StationNetwork.of(stations), StationNetwork.of(stations.without_heights())
+    network = flat = StationNetwork.of(stations)
+    if stations.elevation is not None:
+        flat = StationNetwork.of(stations.without_heights())
     windy = any(variable.kind.vector for variable in variables)
     compasses = Compasses.of(stations, targets, space, options.learnt) if windy else None
     surveys = [

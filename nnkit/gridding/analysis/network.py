@@ -79,7 +79,7 @@ class StationNetwork:
     @classmethod
     def of(cls, places: Places) -> Self:
         positions, inputs = places.positions, _inputs(places)
-        if not (spreads := inputs.std(axis=0)[positions.shape[1] :]).any():
+        if not (spreads := inputs[:, positions.shape[1] :].std(axis=0)).any():
             return cls(places, Frame.around(positions, _upright(positions)))
         if places.elevation is not None and spreads[0]:
             spreads[0] = CLIMB

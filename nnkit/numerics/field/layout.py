@@ -30,8 +30,9 @@ class Frame(NamedTuple):
     def around(cls, X: Array, axes: Array | None = None, covariates: Array | None = None) -> Self:
         """With `X @ axes` as the coordinates, and `X @ covariates` as further predictors."""
         axes = np.eye(X.shape[1]) if axes is None else axes
-        origin = X.min(axis=0) / 2 + X.max(axis=0) / 2
-        sides = np.ptp((X - origin) @ axes, axis=0)
+        inputs = np.ascontiguousarray(X.T)  # along rows, extremes are found far sooner
+        origin = inputs.min(axis=1) / 2 + inputs.max(axis=1) / 2
+        sides = np.ptp(axes.T @ (inputs - origin[:, None]), axis=1)
         longest = sides.max() or 1.0
         columns = [axes / longest / (2 * np.linalg.norm(sides / longest) or 1)]
         if covariates is not None:
@@ -42,7 +43,9 @@ class Frame(NamedTuple):
         return cls(origin - lifts @ np.linalg.pinv(columns[0]), np.hstack(columns), axes.shape[1])
 
     def __call__(self, X: Array) -> Array:
-        return np.einsum("ij,jk->ik", X - self.origin, self.matrix).clip(-FARTHEST, FARTHEST)
+        offsets = np.subtract(X.T, self.origin[:, None], order="C")
+        places = np.einsum("jk,ji->ki", self.matrix, offsets).clip(-FARTHEST, FARTHEST)
+        return np.ascontiguousarray(places.T)
 
 
 class Layout:
