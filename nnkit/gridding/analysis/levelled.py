@@ -109,7 +109,7 @@ T = TypeVar("T", bound=Time)
 def pooled(at_step: Callable[[int], T], steps: Sequence[int]) -> list[T]:
     """A sample of the numbered times at which the values vary, if there are any."""
     pool, reports = list[T](), 0
-    for step in np.random.default_rng(0).permutation(steps):
+    for step in np.random.default_rng(0).permutation(steps).tolist():
         if (one := at_step(step)).varies:
             pool.append(one)
             reports += one.roster.layout.size

@@ -148,13 +148,19 @@ def _pooled_terms(
     pooled, pools = layout.pools
     rows = np.ascontiguousarray(layout.earlier(pooled)[:, :TERM_NEIGHBOURS])
     targets, evidence = samples[pooled], readings.evidence[pooled, None]
-    volumes, misfits = [], []
-    for shape in shapes:
-        terms = Conditionals(samples, targets, rows, np.exp(shape[None]), layout.dims)
+
+    def scored(shape: int, _: int) -> tuple[Array, Array]:
+        terms = Conditionals(samples, targets, rows, np.exp(shapes[shape, None]), layout.dims)
         residuals, variances = terms.ladder(np.exp(LOUDNESS))
-        volumes.append(pools @ (evidence * np.log(variances)))
-        misfits.append(pools @ (evidence * residuals**2 / variances))
-    return pools @ evidence[:, 0], np.hstack(volumes), np.hstack(misfits)
+        return pools @ (evidence * np.log(variances)), pools @ (evidence * residuals**2 / variances)
+
+    # Threads would cost a small network more than they save.
+    large = len(pooled) > TRIED_KNOTS
+    found = (
+        map_blocks(scored, len(shapes), 1) if large else [scored(n, 0) for n in range(len(shapes))]
+    )
+    volumes, misfits = map(np.hstack, zip(*found, strict=True))
+    return pools @ evidence[:, 0], volumes, misfits
 
 
 def _learnt_odds(posteriors: Array, guess: Array, independent: float) -> Array:
