@@ -5,8 +5,6 @@ from functools import partial
 import numpy as np
 from harness import Row, main
 
-AXIS = np.linspace(0, 1, 500)
-
 
 def stations(seed):
     rng = np.random.default_rng(seed)
@@ -17,14 +15,14 @@ def stations(seed):
     return {"x": x, "y": y, "value": value + rng.normal(0, 0.1, 1000)}
 
 
-def ours(table, members):
+def ours(table, members, side):
     import nnkit
 
-    grid = {"region": (0, 1, 0, 1), "resolution": AXIS[1]}
+    grid = {"region": (0, 1, 0, 1), "resolution": 1 / (side - 1)}
     return nnkit.grid(table, value="value", members=members, **grid)
 
 
-def gstools_fields(table, members):
+def gstools_fields(table, members, side):
     """It keeps its kriging from one member to the next."""
     import gstools
 
@@ -32,21 +30,25 @@ def gstools_fields(table, members):
     places, model = (table["x"], table["y"]), gstools.Exponential(dim=2)
     kriging = gstools.krige.Ordinary(model, places, table["value"], fit_variogram=True)
     fields = gstools.CondSRF(kriging)
-    fields.set_pos([AXIS, AXIS], "structured")
+    fields.set_pos([np.linspace(0, 1, side)] * 2, "structured")
     return [fields(seed=seed).copy() for seed in range(members)]
 
 
 def rows():
-    peers = {
-        "nnkit, no members": partial(ours, members=0),
-        "GSTools": partial(gstools_fields, members=50),
-    }
     yield Row(
         "50 members from 1,000 stations, on 500 x 500",
         stations,
-        partial(ours, members=50),
-        peers,
-        target={"nnkit, no members": 0.2, "GSTools": 10},
+        partial(ours, members=50, side=500),
+        {"nnkit, no members": partial(ours, members=0, side=500)},
+        target=0.2,
+    )
+    small = {"members": 5, "side": 100}  # GSTools would take over an hour on the other
+    yield Row(
+        "5 members from 1,000 stations, on 100 x 100",
+        stations,
+        partial(ours, **small),
+        {"GSTools": partial(gstools_fields, **small)},
+        target=10,
     )
 
 

@@ -69,16 +69,12 @@ class Delivery:
     def _shared_out(
         self, tasks: list[range], jobs: int | None, scheduler: str | None
     ) -> Generator[Batch, None, None]:
-        """Unless the user says where to work, the second batch shows whether processes would pay.
-
-        The first also works out what the later ones share.
-        """
+        """Unless the user says where to work, the first batch shows whether processes would pay."""
         if not jobs and not scheduler:
-            trials, tasks = tasks[:2], tasks[2:]
-            for steps in trials:
-                started, batch = time.monotonic(), self(steps)
-                seconds_left = (time.monotonic() - started) * len(tasks)
-                yield batch
+            started, (first, *tasks) = time.monotonic(), tasks
+            batch = self(first)
+            seconds_left = (time.monotonic() - started) * len(tasks)
             jobs = min(int(seconds_left / SECONDS_PER_JOB), thread_count(), len(tasks), MOST_JOBS)
+            yield batch
         with workers.start(jobs or 1, scheduler) as pool:
             yield from pool.map(self, tasks)
