@@ -111,31 +111,29 @@ class RandomField:
 
     def at(self, stencil: Stencil) -> Estimate:
         kriged, variances = stencil.estimates(self.covariance(stencil), self.columns)
-        local = stencil.local(self.local).T
-        mean, variance = self.assembled(kriged.T, local, variances)
-        return self._hedged(mean, variance, local[1], stencil)
+        return self.assembled(kriged.T, stencil.local(self.local).T, variances, stencil)
 
-    def _hedged(self, mean: Array, variance: Array, noise: Array, stencil: Stencil) -> Estimate:
+    def assembled(
+        self, columns: Array, local: Array, variances: Array, stencil: Stencil
+    ) -> Estimate:
+        """From its kriged `columns` and its blended `local` settings, each as (2, targets)."""
+        (mean, doubts), (sizes, noise) = columns, local
+        estimate = Estimate(mean, variances * sizes**2 + doubts**2)
+        return self._tempered(*self._hedged(estimate, stencil), noise**2)
+
+    def _hedged(self, estimate: Estimate, stencil: Stencil) -> Estimate:
         """Settings from one map of few samples may be wrong, so an inverse-distance mean has a say.
 
         It has less where it lies over two deviations away.
         """
-        readings = self.readings
-        if (
-            self.spectrum.usual is not None
-            or (say := HEDGE / (2 * HEDGE + readings.layout.size)) < 0.01
-        ):
-            return Estimate(mean, variance)
-        plain = stencil.shepard(self.columns[: readings.layout.size, :1])[:, 0]
-        change = readings.level + readings.scale * plain - mean
-        room = 4 * np.maximum(variance - self.flattery * (readings.scale * noise) ** 2, 0)
-        say *= room / (room + change**2 + 1e-300)
-        return Estimate(mean + say * change, variance + say * change**2)
-
-    def assembled(self, columns: Array, local: Array, variances: Array) -> Estimate:
-        """From its kriged `columns` and its blended `local` settings, each as (2, targets)."""
-        (mean, doubts), (sizes, noise) = columns, local
-        return self._tempered(mean, variances * sizes**2 + doubts**2, noise**2)
+        size, (mean, variance) = self.readings.layout.size, estimate
+        most = HEDGE / (2 * HEDGE + size)
+        if self.spectrum.usual is not None or most < 0.01:
+            return estimate
+        change = stencil.shepard(self.columns[:size, :1])[:, 0] - mean
+        room = 4 * self.flattery * variance
+        say = most * room / (room + change**2 + 1e-300)
+        return Estimate(mean + say * change, variance + say * change**2 / self.flattery)
 
     def held_out(self, stencil: Stencil, ignored: np.ndarray) -> Estimate:
         """From the readings themselves, so that no sample outside the stencil has a say."""

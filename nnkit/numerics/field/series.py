@@ -47,7 +47,7 @@ class SharedWeights:
             kriged, variances = self.stencil.estimates(fields[0].covariance(self.stencil), columns)
             kriged, blended = kriged.T.copy(), self.stencil.local(local).T.copy()
         return (
-            field.assembled(kriged[row : row + 2], blended[row : row + 2], variances)
+            field.assembled(kriged[row : row + 2], blended[row : row + 2], variances, self.stencil)
             for row, field in zip(range(0, len(kriged), 2), fields, strict=True)
         )
 
