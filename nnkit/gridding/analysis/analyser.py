@@ -103,7 +103,8 @@ class Analyser:
         wanted = bool(len(self.requests)) or self.targets.means is not None
         drawn = {step: Drawn.empty(count, one.components, wanted) for step, one in drawings.items()}
         every = [field for one in drawings.values() for field in one.surface.fields]
-        kept, room = self._kept, KEPT_WEIGHTS // max(count, 1) if self._is_usual(fitted[0]) else 0
+        kept = self._kept  # made here, before the threads share it
+        room = KEPT_WEIGHTS // max(count, 1) if self._is_usual(fitted[0]) else 0
 
         def draw(start: int, stop: int) -> None:
             tile = slice(start, stop)

@@ -81,13 +81,13 @@ class Stencil(ABC):
         self._add(covariance, values[:, :0], gaps, near, out._replace(values=unused.values))
         return out
 
-    @property
+    @cached_property
     def used(self) -> Indices:
         """The points of the support that have a say in `estimates`."""
         rows = np.union1d(self._samples.rows, self._gaps.rows)
         return rows[rows >= 0]
 
-    @property
+    @cached_property
     def used_knots(self) -> Indices:
         """Those that have a say in `local`."""
         rows = np.unique(self._knots.rows)
