@@ -38,6 +38,7 @@ from nnkit.gridding.targets.choice import choose_frame
 from nnkit.gridding.targets.coverage import Coverage
 from nnkit.gridding.targets.extent import Region
 from nnkit.gridding.targets.scene import Scene
+from nnkit.numerics.memory import keep_freed_memory
 from nnkit.tables.roles import Roles
 
 log = logging.getLogger("nnkit")
@@ -61,6 +62,7 @@ def prepare(settings: GridSettings, objects: Mapping[str, Any] | None = None) ->
 
     `objects` holds the inputs that are already in memory, under their settings' names.
     """
+    keep_freed_memory()
     paths = {name: path for name in INPUTS if (path := getattr(settings, name))}
     given = paths | dict(objects or {})
     named = {*given, *(name for name in ("background", "covariates") if getattr(settings, name))}

@@ -85,7 +85,7 @@ class GridSettings(BaseModel):
         False, "Add the new times to the netCDF or Zarr output, with what it has learnt."
     )
     rounding: bool | None = _setting(
-        None, "Round a cube far below its errors, to halve its file; by default, large maps are."
+        None, "Round a cube far below its errors, to halve its file; by default, a large one."
     )
     findings: File | None = _setting(None, "A CSV file to list what quality control found.")
 

@@ -18,11 +18,12 @@ from nnkit.gridding.analysis.estimates.method import Method
 from nnkit.gridding.analysis.estimates.requests import Requests
 from nnkit.gridding.analysis.history.series import CompletedSeries
 from nnkit.gridding.analysis.options import Targets
+from nnkit.gridding.analysis.surface import Tile
 from nnkit.gridding.analysis.tuning import Tuning
 from nnkit.gridding.space import Places
 from nnkit.numerics.blas import one_blas_thread
 from nnkit.numerics.field.field import Estimate
-from nnkit.numerics.field.series import SharedWeights
+from nnkit.numerics.field.series import Fields
 from nnkit.numerics.field.simulation import Randomness, Simulator
 from nnkit.numerics.field.stencil import stencil_at
 from nnkit.numerics.spatial.sites import spread_rows
@@ -102,22 +103,19 @@ class Analyser:
         layout, count = drawings[fitted[0]].layout, len(places.positions)
         wanted = bool(len(self.requests)) or self.targets.means is not None
         drawn = {step: Drawn.empty(count, one.components, wanted) for step, one in drawings.items()}
-        every = [field for one in drawings.values() for field in one.surface.fields]
+        every = Fields([field for one in drawings.values() for field in one.surface.fields])
         kept = self._kept  # made here, before the threads share it
         room = KEPT_WEIGHTS // max(count, 1) if self._is_usual(fitted[0]) else 0
 
         def draw(start: int, stop: int) -> None:
-            tile = slice(start, stop)
-            if not (weights := room and kept.get(start)):
-                framed = self.tuning.network.framed(places.take(tile))
-                weights = SharedWeights(stencil_at(layout, framed), room)
-            if weights.fits:
-                kept[start] = weights
-            found = weights.estimates(every)
+            part = slice(start, stop)
+            if not (tile := room and kept.get(start)):
+                tile = Tile(stencil_at(layout, self.tuning.network.framed(places.take(part))), room)
+            if tile.fits:
+                kept[start] = tile
+            found = tile.estimates(every)
             for step, one in drawings.items():
-                drawn[step].put(
-                    tile, one.at(weights.stencil, tile, [*islice(found, one.components)])
-                )
+                drawn[step].put(part, one.at(tile, part, [*islice(found, one.components)]))
 
         with one_blas_thread():
             map_blocks(draw, count, TILE)
@@ -140,9 +138,15 @@ class Analyser:
         return stations if times >= MANY_TIMES and self.targets.slices is None else None
 
     @cached_property
-    def _kept(self) -> dict[int, SharedWeights]:
+    def _kept(self) -> dict[int, Tile]:
         """By the first target of each tile."""
         return {}
+
+    @cached_property
+    def _checked_targets(self) -> Array:
+        """A few of them, in the network's frame."""
+        places = self.targets.places
+        return self.tuning.network.framed(places.take(spread_rows(len(places.positions), CHECKS)))
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker works its weights out again."""
@@ -177,8 +181,7 @@ class Analyser:
         values, errors, *requested = (
             targets.spread(part, rows) for part in (drawn.values, drawn.errors, *requested)
         )
-        some = targets.places.take(spread_rows(len(targets.places.positions), CHECKS))
-        checks = drawing.checks(self.tuning.network.framed(some), len(self.listed), step)
+        checks = drawing.checks(self._checked_targets, len(self.listed), step)
         profile = surface.levelled.profile
         method = (self.method.name if self.method else "a sum over scales") + profile.description
         of_reports = *drawing.residuals(), self.listed[step]

@@ -58,10 +58,11 @@ class Levelled:
     def trend(self, places: Places, shift: Estimate | None) -> Estimate:
         """What the profile and the predictors give at these places."""
         shape = len(places.positions), len(self.readings)
-        mean, variance = self.profile(places.elevation), self.profile.error(places.elevation) ** 2
-        if shift is not None:
-            mean, variance = mean + shift.mean, variance + shift.variance
-        return Estimate(np.broadcast_to(mean, shape), np.broadcast_to(variance, shape))
+        trend = self.profile.estimate(places.elevation)
+        trend = trend if shift is None else trend.plus(shift)
+        if trend.mean.shape == trend.variance.shape == shape:
+            return trend
+        return Estimate(*(np.broadcast_to(part, shape) for part in trend))
 
     @property
     def varies(self) -> bool:

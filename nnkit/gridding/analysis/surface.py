@@ -14,6 +14,7 @@ from nnkit.gridding.analysis.quality.verdicts import LIKELY
 from nnkit.gridding.analysis.scales import ValueScale
 from nnkit.gridding.kinds import Kind
 from nnkit.numerics.field.field import Estimate, RandomField
+from nnkit.numerics.field.series import SharedWeights
 from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.field.stencil import Stencil, stencil_at
 from nnkit.numerics.types import Array, Indices
@@ -40,6 +41,18 @@ def level(
         doubts = moment.doubts / one.scale**2
         readings.append(replace(one, known=one.known + doubts**2 / (1 + doubts)))
     return replace(levelled, readings=readings)
+
+
+class Tile(SharedWeights):
+    """Some targets, and what all the times that have the same stations share there."""
+
+    @cached_property
+    def beside(self) -> tuple[Indices, Indices, Array]:
+        """The targets that are beside a station, which that is, and how much its site counts."""
+        rows, squares = self.stencil.nearest
+        own = np.exp(-squares / (SITE**2 * self.stencil.layout.others.scores[rows, 0]))
+        near = np.flatnonzero(own > FAINT)
+        return near, rows[near], (own[near, None] - FAINT) / (1 - FAINT)
 
 
 class Foretold(NamedTuple):
@@ -157,9 +170,10 @@ class Surface:
 
     def joined(self, components: list[Estimate], trend: Estimate) -> Estimate:
         """The components of a vector share one variance, so that no axis is special."""
-        mean, variance = (np.column_stack(parts) for parts in zip(*components, strict=True))
-        mean += trend.mean
-        variance += trend.variance
+        mean, variance = np.empty((2, len(components[0].mean), len(components)))
+        for column, one in enumerate(components):
+            np.add(one.mean, trend.mean[:, column], out=mean[:, column])
+            np.add(one.variance, trend.variance[:, column], out=variance[:, column])
         if mean.shape[1] > 1:
             variance[:] = variance.mean(axis=1, keepdims=True)
         if self.scale.rooted:  # limits alone allow any spread, but none is wider than the amounts
@@ -179,27 +193,19 @@ class Surface:
         likely = chances[:, None] * excess
         return Extremes(likely, likely * excess, believed.min(axis=0), believed.max(axis=0))
 
-    def with_sites(self, estimate: Estimate, stencil: Stencil) -> Estimate:
+    def with_sites(self, estimate: Estimate, tile: Tile) -> Estimate:
         """Right beside a station, what is known of its very site takes over."""
         if (sites := self._sites) is None:
             return estimate
-        near, rows, own = stencil.kept.get("sites") or stencil.kept.setdefault(
-            "sites", self._beside(stencil)
-        )
+        near, rows, own = tile.beside
         if not (known := np.isfinite(sites.mean[:, 0])).all():
-            near, rows, own = (part[known[rows]] for part in (near, rows, own))
+            known = known[rows]
+            near, rows, own = near[known], rows[known], own[known]
         mean, variance = (part.copy() for part in estimate)
         for whole, site in (mean, sites.mean), (variance, sites.variance):
             there = whole[near]
             whole[near] = there + own * (site[rows] - there)
         return Estimate(mean, variance)
-
-    def _beside(self, stencil: Stencil) -> tuple[Indices, Indices, Array]:
-        """The targets that are beside a station, which that is, and how much its site counts."""
-        rows, squares = stencil.nearest
-        own = np.exp(-squares / (SITE**2 * self.roster.layout.others.scores[rows, 0]))
-        near = np.flatnonzero(own > FAINT)
-        return near, rows[near], (own[near, None] - FAINT) / (1 - FAINT)
 
     @cached_property
     def _sites(self) -> Estimate | None:

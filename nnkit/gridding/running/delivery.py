@@ -16,7 +16,7 @@ from nnkit.gridding.running.checkpoints import Checkpoints
 from nnkit.numerics.threads import thread_count
 
 log = logging.getLogger("nnkit")
-SECONDS_PER_JOB = 5.0  # of work, to repay starting a process
+SECONDS_PER_JOB = 5.0  # of work that threads cannot share, to repay starting a process
 MOST_JOBS = 8  # by default: more would outrun the one process that writes
 
 
@@ -71,10 +71,23 @@ class Delivery:
     ) -> Generator[Batch, None, None]:
         """Unless the user says where to work, the first batch shows whether processes would pay."""
         if not jobs and not scheduler:
-            started, (first, *tasks) = time.monotonic(), tasks
+            (first, *tasks), started = tasks, _clocks()
             batch = self(first)
-            seconds_left = (time.monotonic() - started) * len(tasks)
+            seconds_left = _unshared(*_clocks() - started) * len(tasks)
             jobs = min(int(seconds_left / SECONDS_PER_JOB), thread_count(), len(tasks), MOST_JOBS)
             yield batch
         with workers.start(jobs or 1, scheduler) as pool:
             yield from pool.map(self, tasks)
+
+
+def _clocks() -> np.ndarray:
+    return np.array([time.monotonic(), time.process_time(), time.thread_time()])
+
+
+def _unshared(elapsed: float, all_threads: float, this_thread: float) -> float:
+    """The seconds in which one thread worked alone, by Amdahl's law.
+
+    On a busy machine more time passes, so this thread's own is a bound.
+    """
+    threads = thread_count()
+    return min(max(threads * elapsed - all_threads, 0) / max(threads - 1, 1), this_thread)

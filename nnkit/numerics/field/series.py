@@ -2,27 +2,42 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from nnkit.numerics.field.field import Estimate, RandomField
+from nnkit.numerics.field.field import VENTURE, Estimate, RandomField
 from nnkit.numerics.field.stencil import Stencil
 from nnkit.numerics.types import Array, Indices
+from nnkit_ext import series
 
 MOST_WEIGHTS = 400  # for each target: with more, the matrices would save little
 
 
-class Matrix(NamedTuple):
-    """A linear map from a few rows of a table to some targets."""
+class Fields:
+    """Those of some times, side by side."""
 
-    rows: Indices
-    #: (rows, targets), in single precision.
-    weights: np.ndarray
+    def __init__(self, each: Sequence[RandomField]) -> None:
+        self.each = each
 
-    def __call__(self, values: Array) -> np.ndarray:
-        """(columns, targets)."""
-        return values[self.rows].T.astype(np.float32) @ self.weights
+    @cached_property
+    def columns(self) -> tuple[Array, Array]:
+        """Their `columns`, and their `local` settings."""
+        each = self.each
+        return np.hstack([one.columns for one in each]), np.hstack([one.local for one in each])
+
+    @cached_property
+    def stacks(self) -> tuple[np.ndarray, np.ndarray, Array]:
+        """The same, field by field in single precision; and what `assembled` does to each."""
+        return (
+            np.array([one.columns for one in self.each], np.float32),
+            np.array([one.local for one in self.each], np.float32),
+            np.array([_tempering(one) for one in self.each]),
+        )
+
+
+def _tempering(field: RandomField) -> tuple[float, ...]:
+    level, scale = field.readings.level, field.readings.scale
+    return *field._range, VENTURE, level, scale, scale**2 * field.flattery
 
 
 class SharedWeights:
@@ -33,22 +48,23 @@ class SharedWeights:
 
     def __init__(self, stencil: Stencil, room: int = 0) -> None:
         self.stencil, self._room = stencil, min(room, MOST_WEIGHTS)
-        self._kept: tuple[Matrix, Matrix, Array] | None = None
+        self._kept: tuple[series.Weights, series.Weights, Array] | None = None
 
-    def estimates(self, fields: Sequence[RandomField]) -> Iterator[Estimate]:
-        if fields[0].spectrum.usual is None:
-            return (field.at(self.stencil) for field in fields)
-        columns = np.hstack([field.columns for field in fields])
-        local = np.hstack([field.local for field in fields])
+    def estimates(self, fields: Fields) -> Iterator[Estimate]:
+        stencil, first = self.stencil, fields.each[0]
+        if first.spectrum.usual is None:
+            return (field.at(stencil) for field in fields.each)
         if self.fits:
-            kriging, blending, variances = self._kept = self._kept or self._matrices(fields[0])
-            kriged, blended = kriging(columns), blending(local)
-        else:
-            kriged, variances = self.stencil.estimates(fields[0].covariance(self.stencil), columns)
-            kriged, blended = kriged.T.copy(), self.stencil.local(local).T.copy()
+            kriging, blending, variances = self._kept = self._kept or self._matrices(first)
+            columns, local, temperings = fields.stacks
+            found = series.estimates(kriging, columns, blending, local, variances, temperings)
+            return map(Estimate._make, found)
+        columns, local = fields.columns
+        kriged, variances = stencil.estimates(first.covariance(stencil), columns)
+        kriged, blended = kriged.T.copy(), stencil.local(local).T.copy()
         return (
-            field.assembled(kriged[row : row + 2], blended[row : row + 2], variances, self.stencil)
-            for row, field in zip(range(0, len(kriged), 2), fields, strict=True)
+            field.assembled(kriged[row : row + 2], blended[row : row + 2], variances, stencil)
+            for row, field in zip(range(0, len(kriged), 2), fields.each, strict=True)
         )
 
     @cached_property
@@ -58,18 +74,14 @@ class SharedWeights:
             self._room > 0 and len(self.stencil.used) + len(self.stencil.used_knots) <= self._room
         )
 
-    def _matrices(self, field: RandomField) -> tuple[Matrix, Matrix, Array]:
+    def _matrices(self, field: RandomField) -> tuple[series.Weights, series.Weights, Array]:
         stencil, layout = self.stencil, self.stencil.layout
         rows, knots = stencil.used, stencil.used_knots
         weights, variances = stencil.estimates(
             field.covariance(stencil), _units(rows, layout.support.size)
         )
         blend = stencil.local(_units(knots, layout.knots.size))
-        return (
-            Matrix(rows, weights.T.astype(np.float32)),
-            Matrix(knots, blend.T.astype(np.float32)),
-            variances,
-        )
+        return series.Weights(weights, rows), series.Weights(blend, knots), variances
 
 
 def _units(rows: Indices, size: int) -> Array:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -45,8 +45,6 @@ class Stencil(ABC):
     def __init__(self, layout: Layout, places: Array, beyond: Array | None = None) -> None:
         self.layout, self.places, self._beyond = layout, np.ascontiguousarray(places), beyond
         self._points = self.places[:, : layout.dims]
-        #: What a caller has worked out for these targets, and wants again.
-        self.kept: dict[str, Any] = {}
 
     @cached_property
     def from_knots(self) -> csr_array:

@@ -11,7 +11,7 @@ from nnkit.numerics.field.field import RandomField
 from nnkit.numerics.field.layout import Frame, Layout
 from nnkit.numerics.field.readings import Readings
 from nnkit.numerics.field.search import fit_spectrum
-from nnkit.numerics.field.series import SharedWeights
+from nnkit.numerics.field.series import Fields, SharedWeights
 from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.field.stencil import CellStencil, Covariance, stencil_at
 
@@ -125,9 +125,9 @@ def test_kept_weights_give_each_times_own_estimate(rng, dims):
     spectrum = fit_spectrum(series, 2)
     spectrum = spectrum._replace(usual=spectrum.deviations)
     fields = [RandomField.fit(one, spectrum) for one in series]
-    stencil = stencil_at(layout, rng.random((300, dims)) / 4)
+    stencil = stencil_at(layout, rng.uniform(-0.1, 0.35, (1100, dims)))  # some are tempered
     for room in 0, 1000:
         weights = SharedWeights(stencil, room)
         for some in fields[:2], fields[2:]:
             expected = [field.at(stencil) for field in some]
-            np.testing.assert_allclose([*weights.estimates(some)], expected, 1e-5, 1e-6)
+            np.testing.assert_allclose([*weights.estimates(Fields(some))], expected, 1e-5, 1e-6)

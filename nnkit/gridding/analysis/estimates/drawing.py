@@ -14,7 +14,7 @@ from nnkit.gridding.analysis.estimates.checks import Checks, folds, hold_out
 from nnkit.gridding.analysis.estimates.method import Method
 from nnkit.gridding.analysis.levelled import Trend
 from nnkit.gridding.analysis.quality.extremes import Extremes
-from nnkit.gridding.analysis.surface import Surface
+from nnkit.gridding.analysis.surface import Surface, Tile
 from nnkit.gridding.kinds import Bounds
 from nnkit.numerics.field.field import Estimate
 from nnkit.numerics.field.layout import Layout
@@ -88,17 +88,18 @@ class Drawing:
     def components(self) -> int:
         return len(self.surface.fields)
 
-    def at(self, stencil: Stencil, rows: slice, components: list[Estimate]) -> Drawn:
+    def at(self, tile: Tile, rows: slice, components: list[Estimate]) -> Drawn:
         """At these rows of the targets, where the surface's fields have these estimates."""
         surface, smooth = self.surface, self.surface.joined(components, self.trend.take(rows))
+        stencil = tile.stencil
         own = self.extremes.added_to(smooth, stencil) if self.extremes else smooth
         if self.plugin is None:
-            return self._finished(surface.with_sites(own, stencil), None, stencil)
+            return self._finished(surface.with_sites(own, tile), None, stencil)
         theirs = smooth._replace(mean=self.plugin.at_targets[rows])
         if self.plugin.extremes:
             theirs = self.plugin.extremes.added_to(theirs, stencil)
         if surface.kind.traces:
-            own, theirs = surface.with_sites(own, stencil), surface.with_sites(theirs, stencil)
+            own, theirs = surface.with_sites(own, tile), surface.with_sites(theirs, tile)
         return self._finished(theirs, own, stencil)
 
     def _finished(

@@ -5,7 +5,6 @@ Deviations are scaled by medians, so that an error cannot hide by inflating them
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -75,9 +74,13 @@ class Survey:
             return cls(network, timeline, kind, scale, {}, {}, None, learnt)
         network = network.settled(own := learnt.within("survey"))
 
-        @lru_cache(1)
+        made: dict[int, Comparison] = {}
+
         def comparison(step: int) -> Comparison:
-            return Comparison(network.roster(judged[step].stations), judged[step], kind, scale)
+            if step not in made:
+                roster = network.roster(judged[step].stations)
+                made[step] = Comparison(roster, judged[step], kind, scale)
+            return made[step]
 
         spectrum = own.recall("spectrum", Spectrum) or own.settle(
             "spectrum",
@@ -88,6 +91,7 @@ class Survey:
         departures, rings = {}, {}
         for step in track(judged, "Checking reports", len(judged)):
             departures[step], rings[step] = comparison(step).departures(spectrum)
+            del made[step]
         return cls(network, timeline, kind, scale, departures, rings, spectrum, learnt)
 
     @property

@@ -11,13 +11,13 @@ from nnkit.gridding.analysis.history.series import CompletedSeries
 from nnkit.gridding.analysis.learnt import Learnt
 from nnkit.gridding.analysis.levelled import pooled, shared_spectrum
 from nnkit.gridding.analysis.network import StationNetwork
-from nnkit.gridding.analysis.trend.lapse import UNTESTED
 from nnkit.gridding.analysis.trend.pairing import Pairing
 from nnkit.gridding.analysis.trend.slopes import Slopes, shared_prior
 from nnkit.gridding.predictors import Predictor
 from nnkit.gridding.space import Places
 from nnkit.numerics.field.field import Estimate
 from nnkit.numerics.field.spectrum import Spectrum
+from nnkit.numerics.layers import UNTESTED
 from nnkit.numerics.types import Array, Indices
 
 ROUNDS = 2  # of fitting the spectrum and the slopes in turn
