@@ -122,8 +122,8 @@ class Places:
     elevation: Array | None = None
     #: The x and y axes, if the places are cells of a planar grid.
     axes: tuple[Array, Array] | None = None
-    #: With `axes`: the places are `model.predict_grid(axes).reshape(-1, outputs)[cells]`.
-    cells: Indices | None = None
+    #: With `axes`: which of its cells, numbered row by row.
+    cells: Indices | slice | None = None
     #: (places, predictors): those that do not change with time.
     covariates: Array | None = None
 

@@ -79,6 +79,9 @@ class StationNetwork:
     @classmethod
     def of(cls, places: Places) -> Self:
         positions, inputs = places.positions, _inputs(places)
+        if inputs.shape[1] == 2:  # a plane's frame rests on its corners alone
+            corners = np.array([(axis.min(), axis.max()) for axis in positions.T]).T
+            return cls(places, Frame.around(corners))
         if not (spreads := inputs[:, positions.shape[1] :].std(axis=0)).any():
             return cls(places, Frame.around(positions, _upright(positions)))
         if places.elevation is not None and spreads[0]:
@@ -163,4 +166,5 @@ def _upright(positions: Array) -> Array:
 
 def _inputs(places: Places) -> Array:
     parts = places.positions, places.elevation, places.covariates
-    return np.column_stack([part for part in parts if part is not None])
+    given = [part for part in parts if part is not None]
+    return np.column_stack(given) if given[1:] else places.positions

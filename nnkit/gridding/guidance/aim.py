@@ -30,6 +30,8 @@ class Aim(NamedTuple):
     points: Table | None = None
     rows: Indices | None = None
     own_times: bool = False
+    #: If those rows are of a curved grid, the longitudes and latitudes of all its cells.
+    degrees: tuple[Array, Array] | None = None
 
 
 @dataclass(kw_only=True, eq=False)

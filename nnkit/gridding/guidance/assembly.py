@@ -85,7 +85,8 @@ class Guidance:
             return [[] for _ in self.backgrounds]
         own_times = isinstance(targets, Points) and targets.slices is not None
         x, y = self.space.coordinates(coverage.places.positions)
-        aim = Aim(x, y, self.space, self.points, coverage.filled, own_times)
+        degrees = targets.degrees if isinstance(targets, Grid) else None
+        aim = Aim(x, y, self.space, self.points, coverage.filled, own_times, degrees)
         with blame("covariates"):
             covariates = [draft.aimed(aim) for draft in self.covariates]
         found = []

@@ -86,19 +86,22 @@ class Sampled(Draft):
         return self.conversion(self.targets(self.terms[step if self.timed else 0]))
 
     def aimed(self, aim: Aim) -> Self:
-        return replace(self, mesh=None, targets=self._probe(aim.x, aim.y, aim.space))
+        assert self.mesh
+        if aim.degrees and aim.rows is not None and self.mesh.has_cells(*aim.degrees):
+            sampler = Sampler.between(*self.mesh.at_cells(aim.rows))
+        else:
+            sampler = Sampler.of(self.mesh, aim.x, aim.y, aim.space)
+        targets = Probe(self.stations.read, self.stations.bands, sampler)
+        return replace(self, mesh=None, targets=targets)
 
     def covers(self, x: Array, y: Array, space: Space) -> np.ndarray:
-        probe, known = self._probe(x, y, space), [terms for terms in self.terms if terms]
+        assert self.mesh
+        sampler, known = Sampler.of(self.mesh, x, y, space), [*filter(None, self.terms)]
         found = np.zeros(len(x), bool)
         for terms in known[evenly(len(known), FOOTPRINT_TIMES)]:
             band = int(terms.bands[-1])
-            found |= np.isfinite(probe.sampler(probe.read, slice(band, band + 1))[0])
+            found |= np.isfinite(sampler(self.stations.read, slice(band, band + 1))[0])
         return found
-
-    def _probe(self, x: Array, y: Array, space: Space) -> Probe:
-        assert self.mesh
-        return Probe(self.stations.read, self.stations.bands, Sampler.of(self.mesh, x, y, space))
 
 
 @dataclass(kw_only=True, eq=False)

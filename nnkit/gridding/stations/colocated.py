@@ -7,6 +7,7 @@ from nnkit.gridding.settings import Screening
 from nnkit.gridding.space import nearest
 from nnkit.gridding.stations.findings import Findings
 from nnkit.gridding.stations.history import History
+from nnkit.gridding.stations.places import repeated
 from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Array, Indices
 
@@ -69,7 +70,7 @@ def _disagreement(history: History, positions: Array) -> Array:
     values = history.values[:, :2]
     gaps = np.zeros(len(sites))
     keys = slices * len(positions) + sites
-    if (shared := pd.Index(keys).duplicated(keep=False)).any():
+    if (shared := repeated(keys)).any():
         differ = pd.DataFrame(values[shared]).groupby(keys[shared]).transform("nunique") > 1
         shared[shared] = differ.any(axis=1)
         rows_at = pd.Series(slices).groupby(slices).indices

@@ -7,6 +7,7 @@ from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
 
 THREADED_ROWS = 100_000
+SPARSE = 4  # possible keys for each row, up to which a table of them all is quicker than a search
 
 
 def numbered(x: Array, y: Array) -> tuple[Indices, Array, Array]:
@@ -26,9 +27,17 @@ def numbered(x: Array, y: Array) -> tuple[Indices, Array, Array]:
     return numbers, x[first], y[first]
 
 
+def repeated(keys: Indices) -> np.ndarray:
+    """Marks the whole numbers, from 0 up, that occur more than once."""
+    if keys.max(initial=0) > SPARSE * len(keys):
+        return pd.Index(keys).duplicated(keep=False)
+    counts = np.bincount(keys)
+    return counts[keys] > 1 if counts.max(initial=0) > 1 else np.zeros(len(keys), bool)
+
+
 def order_if_distinct(keys: Indices) -> Indices | None:
     """The order that sorts whole numbers from 0 up, or None if any is repeated."""
-    if keys.max(initial=0) > 4 * len(keys):
+    if keys.max(initial=0) > SPARSE * len(keys):
         order = keys.argsort()
         return order if np.diff(keys[order]).all() else None
     rows = np.full(keys.max(initial=0) + 1, -1)

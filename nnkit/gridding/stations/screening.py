@@ -90,7 +90,7 @@ class Screen:
                 self._drop_markers(values, markers & (impossible | (self.mode == "reject")), name)
                 self._count(values[markers], "suspect", "looks like a missing value", name)
         impossible &= ~np.isnan(values)
-        if len(np.unique(values[impossible])) > max(3, len(np.unique(values)) / 2):
+        if (wrong := len(np.unique(values[impossible]))) > 3 and wrong > len(np.unique(values)) / 2:
             raise InputError(
                 f"{self.table.where(self.rows.index[impossible.argmax()])}: {name} is "
                 f"{values[impossible][0]:g}, and like most of its values is impossible for "

@@ -11,12 +11,14 @@ from nnkit.gridding.space import Space, nearest
 from nnkit.gridding.stations.findings import Findings
 from nnkit.gridding.stations.places import numbered
 from nnkit.gridding.stations.rows import PlacedRows
+from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Array
 
 FEWEST = 5  # places, which show where the network is
 CORE = 0.75  # the share of places that are taken to be right
 REACH = 3.0  # radii of that core, within which the network lies
 MARGIN = 1.25  # radii of the network, within which a corrected place must land
+SAMPLED = 50_000  # places, which show it well enough
 MOST_NAMED = 3  # more remote places than this, with no slip to explain them, are a region
 
 
@@ -56,16 +58,17 @@ def main_places(rows: pd.DataFrame) -> tuple[Array, Array]:
 
 
 def _remote(x: Array, y: Array, space: Space) -> np.ndarray:
-    positions = space.positions(x, y)
-    distances = np.sqrt(sum((axis - np.median(axis)) ** 2 for axis in positions.T))
-    remote = distances > REACH * np.quantile(distances, CORE, method="lower")
+    positions, some = space.positions(x, y), evenly(len(x), SAMPLED)
+    offsets = positions - np.median(positions[some], axis=0)
+    squares = np.einsum("ij,ij->i", offsets, offsets)
+    remote = squares > REACH**2 * np.quantile(squares[some], CORE, method="lower")
     while remote.any():  # a network may thin out, but no gap in it is as wide as it is
         gaps = nearest(positions[~remote], positions[remote])[0][:, 0]
         if (apart := gaps > np.ptp(positions[~remote], axis=0).max()).all():
             break
         remote[remote] = apart
     for axis in () if space.geographic else (x, y):  # kilometres may lie just outside metres
-        low, high = np.quantile(axis, [1 - CORE, CORE])
+        low, high = np.quantile(axis[some], [1 - CORE, CORE])
         if low > high - low:
             small = (axis > low / 2000) & (axis < low / 200)
             remote |= small & np.array_equal(small, axis < low / 5)

@@ -17,6 +17,7 @@ from nnkit.gridding.space import Places, Space, nearest
 from nnkit.gridding.targets.extent import default_reach
 from nnkit.gridding.targets.shapes import Grid, Points
 from nnkit.numerics.spatial.neighbors import NeighborIndex
+from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("nnkit")
 NO_TERRAIN = "Without %s, values follow the stations' heights, not the ground between."
 MOST_OFF_TERRAIN = 0.25  # the share of a polygon that may take the nearest known height
+COPIED = 1 << 20  # values, by one thread
 #: Which of some x and y a background covers.
 Footprint = Callable[[Array, Array], np.ndarray]
 
@@ -61,7 +63,7 @@ class Coverage:
     def put(self, values: Array, out: np.ndarray) -> None:
         """Give the filled targets these values, and make the others blank."""
         if len(self.filled) == len(out):
-            out[:] = values
+            map_blocks(lambda a, b: np.copyto(out[a:b], values[a:b]), len(out), COPIED)
         else:
             out[:] = np.nan
             out[self._is_filled] = values.astype(out.dtype)
@@ -139,7 +141,7 @@ def cover(
     rows = slice(None) if len(filled) == len(within) else filled  # a slice copies nothing
     places = Places(positions, elevation).take(rows)
     if isinstance(targets, Grid) and not space.geographic:
-        places = replace(places, axes=(targets.x, targets.y), cells=targets.transposed()[rows])
+        places = replace(places, axes=(targets.x, targets.y), cells=rows)
     strict, guided = bool(max_distance), None if guided is None else guided[rows]
     return Coverage(distance, elevation, reach, strict, filled, places, closest[rows], None, guided)
 

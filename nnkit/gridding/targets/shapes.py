@@ -70,11 +70,6 @@ class Grid:
         map_blocks(place, len(self.y), ceil_div(BLOCK_CELLS, len(self.x)))
         return positions.reshape(placed.size, -1), placed.ravel()
 
-    def transposed(self) -> np.ndarray:
-        """Each cell's number in (x, y) order, which `predict_grid` uses."""
-        rows, columns = (np.arange(size, dtype=np.int32) for size in self.shape)
-        return (columns * len(self.y) + rows[:, None]).ravel()
-
     def cell_size(self, space: Space) -> float:
         """The distance across the middle cell."""
         i, j = (len(self.x) - 1) // 2, (len(self.y) - 1) // 2

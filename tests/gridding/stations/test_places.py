@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nnkit.gridding.stations.places import numbered, order_if_distinct, reordered
+from nnkit.gridding.stations.places import numbered, order_if_distinct, reordered, repeated
 
 
 @pytest.mark.parametrize("levels", [1, 5, 300, 10**9])
@@ -18,6 +18,12 @@ def test_places_are_numbered_by_x_and_then_y(rng, levels):
 def test_only_distinct_keys_have_an_order(step):
     assert order_if_distinct(step * np.array([5, 0, 2])).tolist() == [1, 2, 0]
     assert order_if_distinct(step * np.array([5, 0, 5])) is None
+
+
+@pytest.mark.parametrize("step", [1, 1000])
+def test_repeated_keys_are_marked(step):
+    assert repeated(step * np.array([5, 0, 5])).tolist() == [True, False, True]
+    assert repeated(step * np.array([5, 0, 2])).tolist() == [False] * 3
 
 
 def test_rows_are_reordered_alike_on_threads(hours, rng, monkeypatch):

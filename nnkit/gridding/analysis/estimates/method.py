@@ -45,7 +45,7 @@ class Method:
             or not model.implements("_predict_grid")
         ):
             return model.predict(self._inputs(places))
-        grid = model.predict_grid(places.axes).reshape(-1, model.n_outputs_)
+        grid = model.predict_grid(places.axes).swapaxes(0, 1).reshape(-1, model.n_outputs_)
         return grid if places.cells is None else grid[places.cells]
 
     def _inputs(self, places: Places) -> Array:

@@ -11,9 +11,10 @@ from nnkit.numerics.field.field import Estimate, RandomField
 from nnkit.numerics.field.readings import Readings
 from nnkit.numerics.field.search import fit_spectrum
 from nnkit.numerics.field.stencil import stencil_at
+from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array
 
-BLOCK = 1 << 16  # places
+BLOCK = 1 << 14  # places
 
 
 @dataclass(frozen=True)
@@ -29,17 +30,18 @@ class HoleFiller:
         if self._known.sum() < 2:
             return found._replace(mean=found.variance)
         holes = np.flatnonzero(np.isnan(values.sum(axis=1)))
-        for start in range(0, len(holes), BLOCK):
-            rows = holes[start : start + BLOCK]
-            framed = self.network.framed(places.take(rows))
+        fields = self._fields if holes.size else []  # fitted here, before the threads share them
+
+        def fill(start: int, stop: int) -> None:
+            framed = self.network.framed(places.take(rows := holes[start:stop]))
             stencil = stencil_at(self._outside.layout, framed)
             # The analysis takes up what the stations in a hole show, so that is not in doubt.
-            unseen = stencil_at(self.roster.layout, framed).shepard(1.0 * self._known[:, None])[
-                :, 0
-            ]
-            for component, field in enumerate(self._fields):
+            unseen = stencil_at(self.roster.layout, framed).shepard(1.0 * self._known[:, None])
+            for component, field in enumerate(fields):
                 found.mean[rows, component], variance = field.at(stencil)
-                found.variance[rows, component] = variance * unseen
+                found.variance[rows, component] = variance * unseen[:, 0]
+
+        map_blocks(fill, len(holes), BLOCK)
         return found
 
     @cached_property

@@ -51,10 +51,23 @@ class Mesh:
     def around(self, x: Array, y: Array, space: Space) -> tuple[Between, Between]:
         """The rows and the columns that surround these places."""
         if self.degrees is not None and space.on_earth:
-            rows, columns = self._numbered(*space.convert(x, y, SPHERE, self.name))
+            lon, lat = space.convert(x, y, SPHERE, self.name)
+            if self.has_cells(lon, lat):
+                return self.at_cells(np.arange(len(lon)))
+            rows, columns = self._numbered(lon, lat)
             return _between(np.arange(len(self.y)), rows), _between(np.arange(len(self.x)), columns)
         x, y = space.convert(x, y, self.space, self.name)
         return _between(self.y, y), _between(self.x, x, self.space.geographic or self.space.angular)
+
+    def has_cells(self, lon: Array, lat: Array) -> bool:
+        """Whether these are all its `degrees`, as for a grid that follows it."""
+        pairs = zip((lon, lat), self.degrees or (), strict=False)
+        return bool(self.degrees) and all(np.array_equal(a.ravel(), b.ravel()) for a, b in pairs)
+
+    def at_cells(self, cells: Indices) -> tuple[Between, Between]:
+        """What `around` gives at its own cells, which are numbered row by row."""
+        rows = cells // len(self.x)
+        return _on(rows, len(self.y)), _on(cells - rows * len(self.x), len(self.x))
 
     @property
     def curved(self) -> bool:
@@ -96,11 +109,7 @@ class Mesh:
         return cells.reshape(len(self.y), len(self.x), 3), placed, NeighborIndex(cells[placed])
 
     def _numbered(self, lon: Array, lat: Array) -> tuple[Array, Array]:
-        """Fractional rows and columns. A grid that follows the mesh has only whole ones."""
-        assert self.degrees is not None
-        if all(map(np.array_equal, (lon, lat), map(np.ravel, self.degrees))):
-            rows, columns = np.indices(self.degrees[0].shape, float).reshape(2, -1)
-            return rows, columns
+        """Fractional rows and columns."""
         (_, placed, index), places = self._search, on_sphere(lon, lat)
         gaps, found = index.query(np.nan_to_num(places), 1)
         i, j = np.divmod(placed[found[:, 0]], len(self.x))
@@ -130,6 +139,11 @@ def _along(axis: Array, at: Between) -> Array:
 
 def _beside(cells: Indices, count: int) -> tuple[Indices, Indices]:
     return np.maximum(cells - 1, 0), np.minimum(cells + 1, count - 1)
+
+
+def _on(cells: Indices, count: int) -> Between:
+    before = np.minimum(cells, count - 2)
+    return Between(before, before + 1, (cells - before).astype(float))
 
 
 def _between(axis: np.ndarray, places: Array, longitudes: bool = False) -> Between:

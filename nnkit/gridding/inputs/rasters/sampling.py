@@ -13,7 +13,7 @@ from nnkit.numerics.types import Array, Indices
 #: read(bands, rows, columns) gives that window, with NaN where there is no value.
 Read = Callable[[slice, slice, slice], Array]
 STRIP_ROWS = 256  # read at a time, so that a large file never has to fit in memory
-SNAP = 6  # decimals of a share, so that a place at a cell's centre has that cell alone
+SNAP = 5e-7  # of a cell, so that a place at a cell's centre has that cell alone
 
 
 class Strip(NamedTuple):
@@ -40,11 +40,14 @@ class Sampler:
 
     @classmethod
     def of(cls, mesh: Mesh, x: Array, y: Array, space: Space) -> Self:
-        rows, columns = mesh.around(x, y, space)
+        return cls.between(*mesh.around(x, y, space))
+
+    @classmethod
+    def between(cls, rows: Between, columns: Between) -> Self:
         inside = np.flatnonzero(np.isfinite(rows.share + columns.share))
         numbers = rows.before[inside] // STRIP_ROWS
         groups = (inside[numbers == number] for number in np.flatnonzero(np.bincount(numbers)))
-        return cls(len(x), [_strip(rows, columns, places) for places in groups])
+        return cls(len(rows.share), [_strip(rows, columns, places) for places in groups])
 
     @property
     def size(self) -> int:
@@ -82,6 +85,6 @@ def _strip(rows: Between, columns: Between, places: Indices) -> Strip:
 def _sides(axis: Between, places: Indices) -> tuple[Indices, Array]:
     """The cells on both sides and their weights; or one cell each, if all lie on centres."""
     before, after, share = (part[places] for part in axis)
-    if np.isin(share.round(SNAP), (0, 1)).all():
+    if np.minimum(share, 1 - share).max() <= SNAP:
         return np.where(share > 0.5, after, before)[None], np.ones((1, len(places)))
     return np.stack([before, after]), np.stack([1 - share, share])

@@ -5,6 +5,7 @@ from collections.abc import Collection
 import pandas as pd
 
 from nnkit.errors import InputError, Setting, listing
+from nnkit.gridding.stations.places import repeated
 from nnkit.tables.roles import DECLINED, Roles, holds_dates
 
 MOST_DAYS = 366
@@ -12,6 +13,8 @@ MOST_DAYS = 366
 
 def refuse_hidden_keys(roles: Roles, rows: pd.DataFrame, used: Collection[str]) -> None:
     """`rows` have a `site` and perhaps a `time`, which came from the `used` columns."""
+    if "time" not in rows and not repeated(rows["site"].to_numpy()).any():
+        return
     keys, table = rows[rows.columns.intersection(["site", "time"])], roles.table
     # Instruments side by side, and files that overlap in time, repeat a measurement.
     for name in (roles.usual("instrument"), "time" in rows and table.file_column):
