@@ -37,9 +37,9 @@ class ChunkFile:
                 self.waiting.append((name, (*index, time, 0, 0), chunk))
         self._store(earlier)
         if thread_count() == 1:
-            self.flush()
+            self._flush()
 
-    def flush(self) -> None:
+    def _flush(self) -> None:
         chunks, self.waiting = self.waiting, []
         self._store(chunks)
 
@@ -48,9 +48,11 @@ class ChunkFile:
             self.arrays[name].id.write_direct_chunk(corner, chunk.result())
 
     def close(self) -> None:
-        """What has not been flushed is lost."""
-        self.threads.shutdown(cancel_futures=True)
-        self.file.close()
+        try:
+            self._flush()
+        finally:
+            self.threads.shutdown(cancel_futures=True)
+            self.file.close()
 
 
 def _deflated(values: np.ndarray) -> bytes:

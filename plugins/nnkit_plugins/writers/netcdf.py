@@ -93,7 +93,6 @@ class NetcdfWriter(nnkit.Writer):
     @_as_os_errors()
     def finish(self, summary: Summary) -> None:
         if self.chunks:
-            self.chunks.flush()
             self.chunks.close()
             self.file, self.chunks = _open(self.path, "r+"), None
         self.file.setncatts(self.header.attributes | summary.attributes)
