@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnkit.numerics.lsq.kriging import NOISE_FLOOR
-from nnkit.numerics.lsq.likelihood import LikelihoodBlock, LikelihoodScore
+from nnkit.numerics.lsq.likelihood import Likelihood, LikelihoodScore
 from nnkit.numerics.radial import RadialKernel
 from nnkit.numerics.types import Array
 
@@ -82,17 +82,16 @@ class Posterior:
         return x
 
     def score(
-        self, blocks: list[LikelihoodBlock], x: Array, kernel: RadialKernel | None
+        self, likelihood: Likelihood, x: Array, kernel: RadialKernel | None
     ) -> LikelihoodScore:
-        """Minus the log posterior. The blocks hold points times the starting transform."""
+        """Minus the log posterior. The likelihood holds points times the starting transform."""
         (root, rates), share, (a, b) = self._metric(x), _share(x), self.pairs
         noise = self._noise(x) if self._free.noise else max(self._start.noise, NOISE_FLOOR)
         try:
             shape = kernel or RadialKernel("matern", 0.5 + share)
-            scores = [block.score(shape, root, noise) for block in blocks]
+            loss, error, gradient, curvature = likelihood.score(shape, root, noise)
         except np.linalg.LinAlgError:
             return LikelihoodScore(np.inf, np.inf, x, x)
-        loss, error, gradient, curvature = (sum(t[1:], t[0]) for t in zip(*scores, strict=True))
         chain = np.zeros((len(x), len(gradient)))
         if self._free.noise:
             chain[0, 0] = self._weight * np.exp(x[0])

@@ -10,7 +10,7 @@ import numpy as np
 from nnkit.numerics.blas import one_blas_thread
 from nnkit.numerics.lsq.cholesky import SMALL_MATRIX
 from nnkit.numerics.lsq.design import LsqSamples
-from nnkit.numerics.lsq.likelihood import LikelihoodBlock, LikelihoodScore
+from nnkit.numerics.lsq.likelihood import Likelihood, LikelihoodScore
 from nnkit.numerics.lsq.posterior import FreeSettings, KernelSettings, Posterior
 from nnkit.numerics.optimize import newton_step
 from nnkit.numerics.radial import RadialKernel
@@ -43,21 +43,23 @@ def tune(
     posterior = Posterior(start, free, float(samples.weights.mean()))
     parts = _likelihood_groups(samples.moved(samples.points @ start.transform), rng)
     with one_blas_thread():
-        blocks = [LikelihoodBlock(part, degree, posterior.pairs) for part in parts]
-        blocks = [block for block in blocks if block.Y.size]
+        likelihood = Likelihood(parts, degree, posterior.pairs)
         kernel = None if free.smoothness else start.kernel
-        if not blocks:
+        if not likelihood.blocks:
             return posterior.settings(posterior.centre, kernel)
-        peak = best = _maximize(posterior, blocks, posterior.centre, kernel)
+        peak = best = _maximize(posterior, likelihood, posterior.centre, kernel)
         settings = posterior.settings(best.variables, kernel)
-        if settings.kernel.smoothness < SMOOTH or best.score.error > PREDICTABLE * len(blocks):
+        if settings.kernel.smoothness < SMOOTH or best.score.error > PREDICTABLE:
             return settings
         smoother = [RadialKernel("matern", 2.5)] if free.smoothness else []
         if free.kernel:
             smoother.append(RadialKernel("gaussian"))
         for kernel in smoother:
             peak = _maximize(
-                posterior, blocks, posterior.narrowed(peak.variables, SHARPER[kernel.name]), kernel
+                posterior,
+                likelihood,
+                posterior.narrowed(peak.variables, SHARPER[kernel.name]),
+                kernel,
             )
             if peak.score.loss > best.score.loss:
                 break
@@ -67,19 +69,19 @@ def tune(
 
 
 def _maximize(
-    posterior: Posterior, blocks: list[LikelihoodBlock], x: Array, kernel: RadialKernel | None
+    posterior: Posterior, likelihood: Likelihood, x: Array, kernel: RadialKernel | None
 ) -> PosteriorPeak:
     """Newton steps, damped as by Levenberg (1944) and Marquardt (1963).
 
     Curvature that a step shows to be missing is added for the next.
     """
-    now, reach = posterior.score(blocks, x, kernel), LONGEST_STEP
+    now, reach = posterior.score(likelihood, x, kernel), LONGEST_STEP
     missing = np.zeros((len(x), len(x)))
     for _ in range(MOST_STEPS if np.isfinite(now.loss) else 0):
         step = newton_step(now.gradient, now.curvature + missing, reach)
-        if -now.gradient @ step < 2 * ENOUGH * len(blocks):
+        if -now.gradient @ step < 2 * ENOUGH * len(likelihood.blocks):
             break
-        trial = posterior.score(blocks, x + step, kernel)
+        trial = posterior.score(likelihood, x + step, kernel)
         if np.isfinite(trial.loss):
             expected = (now.curvature + trial.curvature) @ step / 2
             surplus = trial.gradient - now.gradient - expected

@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.linalg import null_space
+from scipy.linalg import block_diag, null_space
 
 from nnkit.numerics.lsq import Kriging, kriging
 from nnkit.numerics.lsq.cholesky import factor_in_place, solve_factored, whitener_in_place
 from nnkit.numerics.lsq.descent import loss_and_gradient
 from nnkit.numerics.lsq.design import Design, LsqSamples, RepeatScatter
-from nnkit.numerics.lsq.likelihood import LikelihoodBlock
+from nnkit.numerics.lsq.likelihood import Likelihood
 from nnkit.numerics.radial import RadialKernel, RadialLayer
 
 PAIRS = np.array([0, 1, 1]), np.array([0, 1, 0])
@@ -34,25 +34,29 @@ def test_panels_give_the_same_factors_as_one_piece(rng):
     np.testing.assert_allclose(whitener.T @ (whitener @ right), solution, atol=1e-9)
 
 
-def test_likelihood_is_that_of_the_contrasts(samples):
-    kernel, contrasts = RadialKernel("matern"), null_space(np.ones((1, 50)))
-    K = RadialLayer(kernel, samples.points).matrix(samples.points) + np.diag(0.1 / samples.weights)
-    C, Y = contrasts.T @ K @ contrasts, contrasts.T @ samples.values
+@pytest.mark.parametrize("cuts", [[], [20]])
+def test_likelihood_is_that_of_the_contrasts_within_blocks(samples, cuts):
+    parts = [samples.take(rows) for rows in np.split(np.arange(50), cuts)]
+    kernel = RadialKernel("matern")
+    contrasts = block_diag(*(null_space(np.ones((1, len(part.points)))) for part in parts))
+    K = block_diag(*(RadialLayer(kernel, part.points).matrix(part.points) for part in parts))
+    C = contrasts.T @ (K + np.diag(0.1 / samples.weights)) @ contrasts
+    Y = contrasts.T @ samples.values
     misfit = np.sum(Y * np.linalg.solve(C, Y), axis=0) / np.sum(Y**2, axis=0)
-    expected = np.sum(49 * np.log(misfit) + np.linalg.slogdet(C)[1]) / 2
-    assert LikelihoodBlock(samples, 0, PAIRS).score(kernel, np.eye(2), 0.1).loss == pytest.approx(
-        expected
-    )
+    expected = np.sum(len(Y) * np.log(misfit) + np.linalg.slogdet(C)[1]) / 2
+    assert Likelihood(parts, 0, PAIRS).score(kernel, np.eye(2), 0.1).loss == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("scatter", [None, RepeatScatter(np.full((50, 2), 0.2), np.ones(50))])
 def test_likelihood_gradient(samples, scatter):
-    block = LikelihoodBlock(replace(samples, scatter=scatter), 1, PAIRS)
+    likelihood = Likelihood(
+        [replace(samples, scatter=scatter), samples.take(np.arange(20))], 1, PAIRS
+    )
 
     def at(x):
         noise, smoothness, a, b, c = x
         transform = np.linalg.cholesky([[a, c / 2], [c / 2, b]])
-        return block.score(RadialKernel("matern", smoothness), transform, noise)
+        return likelihood.score(RadialKernel("matern", smoothness), transform, noise)
 
     x = np.array([0.1, 1.2, 9.0, 4.0, 2.0])
     np.testing.assert_allclose(at(x).gradient, differences(lambda x: at(x).loss, x), rtol=1e-5)
