@@ -5,14 +5,17 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from nnkit.numerics.spatial import NeighborIndex
+from nnkit.numerics.standardize import divisors
 from nnkit.numerics.statistics import evenly
+from nnkit.numerics.trained.linear import LinearInputs
 from nnkit.numerics.types import Array
 
-__all__ = ["Squeeze", "shared_with_neighbours", "with_waves", "without_waves"]
+__all__ = ["Squeeze", "WildBounds", "shared_with_neighbours", "with_waves", "without_waves"]
 
 MOST_WILD = 0.05  # the share of a column that may be wild, at each end
 WILD_GAP = 5  # a gap of so many times the range of the other values sets the wild ones apart
 COMPARED_ROWS = 5000
+CLEAR_GAIN = 10.0  # times the variance that a plane leaves: over three deviations
 
 
 class Squeeze(NamedTuple):
@@ -41,16 +44,73 @@ class Squeeze(NamedTuple):
         return np.select([below, above], list(self.slopes), 1.0)
 
 
+class WildBounds(NamedTuple):
+    """Each column's bounds, beyond which a value is missing, and the mean that stands in for it.
+
+    One value of -9999 would otherwise tilt a plane until that column had no slope.
+    """
+
+    low: Array
+    high: Array
+    means: Array
+
+    @classmethod
+    def of(cls, X: Array, Y: Array, weights: Array) -> Self | None:
+        """The bounds of wild values, if a plane fits clearly better without them."""
+        some = np.quantile(X[evenly(len(X), COMPARED_ROWS // 5)], [0.1, 0.9], axis=0)
+        found = cls(*np.repeat([[-np.inf], [np.inf], [0]], X.shape[1], axis=1))
+        for column in np.flatnonzero(np.ptp(X, axis=0) > WILD_GAP * (some[1] - some[0])):
+            x = X[:, column]
+            ordered = np.sort(x)
+            low, high = -_wild_bound(-ordered[::-1]), _wild_bound(ordered)
+            if (tame := (low <= x) & (x <= high)).all() or not weights @ tame:
+                continue
+            mean = np.average(x[tame], weights=weights[tame])
+            if _misfit(np.where(tame, x, mean)[:, None], Y, weights) < _misfit(
+                x[:, None], Y, weights
+            ):
+                found.low[column], found.high[column], found.means[column] = low, high, mean
+        if not found.missing(X).any():
+            return None
+        after = _misfit(found.apply(X), Y, weights)
+        return found if _misfit(X, Y, weights) > after * (1 + CLEAR_GAIN / len(X)) else None
+
+    def missing(self, X: Array) -> np.ndarray:
+        return (self.low > X) | (self.high < X)
+
+    def apply(self, X: Array) -> Array:
+        return np.where(self.missing(X), self.means, X)
+
+
+def _misfit(X: Array, Y: Array, weights: Array) -> float:
+    """What the best plane leaves, with the outputs on one scale."""
+    inputs = LinearInputs(X, X.mean(axis=0), divisors(X.std(axis=0)))
+    return inputs.least_squares((Y - Y.mean(axis=0)) / divisors(Y.std(axis=0)), weights)[1]
+
+
 def _wild_end(ordered: Array) -> tuple[float, float]:
-    """The knee and the slope at a sorted column's top. A long tail has no gap, and stays."""
+    """The knee and the slope at a sorted column's top."""
+    if (tame := _tame_range(ordered)) is None:
+        return np.inf, 1.0
+    low, last = tame
+    margin = (last - low) / 2
+    return last + margin, margin / (ordered[-1] - last - margin)
+
+
+def _wild_bound(ordered: Array) -> float:
+    """Where wild values begin at a sorted column's top."""
+    low, last = _tame_range(ordered) or (0, np.inf)
+    return last + WILD_GAP * (last - low)
+
+
+def _tame_range(ordered: Array) -> tuple[float, float] | None:
+    """What lies below a gap at a sorted column's top. A long tail has no gap, and stays."""
     count = int(MOST_WILD * len(ordered))
     low, tail = ordered[count], ordered[-count - 1 :]
     gaps = np.diff(tail) > WILD_GAP * (tail[:-1] - low)
     if tail[0] > low and gaps.any() and tail[-1] - ordered.mean() > 2 * ordered.std():
-        last = tail[gaps.argmax()]
-        margin = (last - low) / 2
-        return last + margin, margin / (tail[-1] - last - margin)
-    return np.inf, 1.0
+        return low, tail[gaps.argmax()]
+    return None
 
 
 def with_waves(X: Any, octaves: int) -> Any:

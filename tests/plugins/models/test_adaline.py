@@ -73,3 +73,26 @@ def test_classes_are_targets_of_minus_one_and_one(rng):
     expected = LinearRegression().fit(X, 2 * y - 1).predict(X)
     np.testing.assert_allclose(model.decision_function(X), expected)
     np.testing.assert_array_equal(model.predict(X), expected >= 0)
+
+
+@pytest.mark.parametrize("solver", ["lms", "exact"])
+@pytest.mark.parametrize("wild", [[-9999], [1e30], [0] * 15, [-9999, -99, 9999]])
+def test_wild_inputs_are_taken_for_missing(rng, wild, solver, tmp_path):
+    X = 1000 + rng.random((400, 2))
+    y, X[: len(wild), 1] = X @ [2, -3] + rng.normal(0, 0.05, 400), wild
+    with pytest.warns(nnkit.FitWarning, match=r"missing, in the columns \[1\]"):
+        nnkit.save(nnkit.create("adaline", solver=solver).fit(X, y), tmp_path / "model")
+    model, beyond = nnkit.load(tmp_path / "model"), np.array([[1003, 1003], [998, 998]])
+    np.testing.assert_allclose(model.coef_, [2, -3], atol=0.1)
+    np.testing.assert_allclose(model.predict(beyond), beyond @ model.coef_ + model.intercept_)
+    assert np.abs(model.predict(X) - y).max() < 2
+    np.testing.assert_allclose(model.gradient(X[[0, -1]]), model.coef_ * [[1, 0], [1, 1]])
+
+
+@pytest.mark.parametrize("slope", [-3, 0.01, 0])
+def test_far_inputs_that_lie_on_the_plane_stay(rng, slope):
+    X = rng.random((400, 2))
+    X[:3, 1] = 500, 900, 2000
+    y = X @ [2, slope] + rng.normal(0, 0.05, 400)
+    model = nnkit.create("adaline", solver="exact").fit(X, y)
+    np.testing.assert_allclose(model.predict(X), LinearRegression().fit(X, y).predict(X))

@@ -57,3 +57,11 @@ def test_averaging_nears_the_best_line_where_classes_overlap(rng):
 def test_initial_weights_must_match_the_features():
     with pytest.raises(nnkit.InputError, match="initial_weights must hold 2"):
         nnkit.create("perceptron", initial_weights=[1]).fit([[0, 1], [1, 0]], [0, 1])
+
+
+def test_a_wild_input_does_not_hide_its_column(rng):
+    X = rng.random((400, 2))
+    y, X[0, 1] = X[:, 1] > 0.5, -9999
+    with pytest.warns(nnkit.FitWarning, match="taken for missing"):
+        model = nnkit.create("perceptron").fit(X, y)
+    assert np.mean(model.predict(X) == y) > 0.95
