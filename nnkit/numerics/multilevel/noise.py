@@ -29,7 +29,7 @@ def is_noise_free(
     """Whether interpolating predicts held-out nodes better than smoothing, on a few patches.
 
     Without a `trial`, only values that are plainly exact and smooth count. If `hasty`, the last
-    two levels show that between them, and not each alone, which spares most trials.
+    two levels of a resolved field show that between them, and not each alone, sparing most trials.
     """
     if nodes.size < LANES:  # too few to show noise
         return True
@@ -37,7 +37,7 @@ def is_noise_free(
     sample, y, weights = NodeSet(nodes.points[rows]), y[rows], weights[rows]
     residual, limit = y[:, None].copy(), np.array([tolerance])
     orders = Cascade(sample, residual, limit, sample.level_sizes()[:-1]).orders
-    order = np.mean if hasty else np.min
+    order = np.mean if hasty and _resolved(residual[:, 0], y) else np.min
     if within(residual, 100 * limit) or (sample.size >= 200 and order(orders[-2:]) > CLEAN_ORDER):
         return True
     noticeable = np.median(np.abs(residual)) > NOTICEABLE * y.std()
@@ -59,9 +59,15 @@ def plainly_exact(nodes: NodeSet, Y: Array, tolerance: Array) -> np.ndarray:
     rows = nodes.patches()
     if len(rows) < 200:
         return np.zeros(len(tolerance), bool)
-    sample = NodeSet(nodes.points[rows])
-    orders = Cascade(sample, Y[rows], tolerance, sample.level_sizes()[:-1]).orders
-    return np.mean(orders[-2:] or [0 * tolerance], axis=0) > CLEAN_ORDER
+    sample, residual = NodeSet(nodes.points[rows]), Y[rows]
+    orders = Cascade(sample, residual, tolerance, sample.level_sizes()[:-1]).orders
+    clean = np.mean(orders[-2:] or [0 * tolerance], axis=0) > CLEAN_ORDER
+    return clean & _resolved(residual, Y[rows])
+
+
+def _resolved(residual: Array, values: Array) -> np.ndarray:
+    """A wave that the last level is the first to catch falls steeply too, yet leaves much."""
+    return residual.std(axis=0) <= UNRESOLVED * values.std(axis=0)
 
 
 def is_smooth_across_gaps(nodes: NodeSet, y: Array, tolerance: float) -> bool:

@@ -18,6 +18,7 @@ from nnkit.numerics.multilevel.network import GaussianLevel, MultilevelFit
 from nnkit.numerics.multilevel.nodes import NodeSet
 from nnkit.numerics.multilevel.smoothing import equivalent_penalty
 from nnkit.numerics.radial import RadialKernel, RadialLayer
+from nnkit.numerics.spatial.neighbors import NeighborIndex
 from nnkit.numerics.types import Array
 
 #: Each spectrum is flat down to a level, and then falls as width^(2 hurst).
@@ -30,6 +31,10 @@ RESOLVED = 1e-9  # of the variance: the likelihood cannot tell less from none
 UNEVEN = 3.8  # so many of those mark an uneven field
 SPREAD_OUT = 0.42  # of the nodes lie half an even spacing apart; of random ones, about 0.6
 PRECISE = 0.01  # of an output's deviation: smaller errors need no better model
+# An output is poorly served if its error beyond the noise is so many times the median output's.
+# That bar stays within these shares of its deviation. With a grain, it gains from its own field.
+POOR, POOR_BOUNDS = 4.0, (0.05, 0.3)
+GRAIN, PAIRS = 8.0, 4  # Fisher's F, among each node's pairs with its nearest others
 
 
 class SharedFit(NamedTuple):
@@ -48,9 +53,14 @@ def krige_together(
     widths = _widths(nodes)
     with one_blas_thread():
         blend = _SpectrumBlend(nodes.points, widths, Y, weights)
-        exact = blend.noisiness() <= NEGLIGIBLE
+        noisiness = blend.noisiness()
+        exact = noisiness <= NEGLIGIBLE
         # Any exact field looks smooth within a cluster, which says nothing of the gaps.
-        if not (outputs := np.flatnonzero(blend.suits() & ~(exact & _clustered(nodes)))).size:
+        suited = blend.suits() & ~(exact & _clustered(nodes))
+        errors = blend.misfit * np.sqrt(np.maximum(1 - noisiness, 0))
+        poor = errors > np.clip(POOR * np.median(errors), *POOR_BOUNDS)
+        suited[poor] &= ~_have_grain(nodes.points, Y[:, poor])
+        if not (outputs := np.flatnonzero(suited)).size:
             return None
         by_level = blend.weights().take(outputs, axis=2)
         residual = Y[:, outputs] - (blend.units @ by_level).sum(axis=0)
@@ -113,6 +123,9 @@ class _SpectrumBlend:
         self._noisiness = NOISES / (variances + RESOLVED)
         solved = [trial.solved(own) for trial, own in zip(trials, self._chances, strict=True)]
         self._solutions, self._diagonals = np.stack(solved, axis=1)
+        left_out = self._solutions.sum(axis=0) / self._diagonals.sum(axis=0)
+        #: Each output's leave-one-out error, as a share of its deviation.
+        self.misfit = left_out.std(axis=0) / (self._values.std(axis=0) + 1e-300)
 
     def weights(self) -> Array:
         """(levels, nodes, outputs)"""
@@ -133,7 +146,25 @@ class _SpectrumBlend:
         scores = np.abs(pulls) / np.sqrt(precisions) + 1e-100
         evenness = scores.mean(axis=0) / np.sqrt(np.mean(scores**2, axis=0))
         even = evenness > 0.8 - UNEVEN * 0.21 / math.sqrt(len(scores))
-        return even | ((pulls / precisions).std(axis=0) <= PRECISE * self._values.std(axis=0))
+        return even | (self.misfit <= PRECISE)
+
+
+def _have_grain(points: Array, Y: Array) -> np.ndarray:
+    """Marks the outputs that change faster in some directions, which round units cannot know."""
+    points = points[:, np.ptp(points, axis=0) > 0]
+    if points.shape[1] < 2 or not Y.size:
+        return np.zeros(Y.shape[1], bool)
+    near = NeighborIndex(points).query(points, PAIRS + 1)[1]
+    pairs = np.column_stack([near[:, 0].repeat(PAIRS), near[:, 1:].ravel()])
+    one, other = np.unique(np.sort(pairs), axis=0).T
+    ways, changes = points[one] - points[other], np.abs(Y[one] - Y[other])
+    ways /= np.linalg.norm(ways, axis=1, keepdims=True)
+    a, b = np.triu_indices(points.shape[1])
+    design = ways[:, a] * ways[:, b]  # the squares sum to a constant
+    changes /= changes.max(axis=0) + 1e-300
+    fitted = design @ np.linalg.lstsq(design, changes, rcond=None)[0]
+    explained, left = fitted.var(axis=0), (changes - fitted).var(axis=0)
+    return explained * (len(one) - len(a)) > GRAIN * (len(a) - 1) * left
 
 
 def _widths(nodes: NodeSet) -> Array:

@@ -4,6 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from nnkit.numerics.blas import one_blas_thread
 from nnkit.numerics.types import Array
 
 MANY = 32  # outputs: fewer are quick enough one by one
@@ -26,13 +27,15 @@ class OutputSpan(NamedTuple):
 
         middle, spread = Y.mean(axis=0), np.ptp(Y, axis=0)
         spread[spread == 0] = 1
-        triangle, order = qr((Y - middle) / spread, mode="r", pivoting=True)
+        with one_blas_thread():
+            triangle, order = qr((Y - middle) / spread, mode="r", pivoting=True)
         rank = np.count_nonzero(np.abs(np.diag(triangle)) > PRECISION * np.sqrt(len(Y)))
         if not 0 < rank <= min(Y.shape) / 2:
             return None
         basis = order[:rank]
-        mixing = solve_triangular(triangle[:rank, :rank], triangle[:rank])[:, np.argsort(order)]
-        mixing = mixing / spread[basis, None] * spread
+        with one_blas_thread():
+            mixing = solve_triangular(triangle[:rank, :rank], triangle[:rank])
+        mixing = mixing[:, np.argsort(order)] / spread[basis, None] * spread
         return cls(basis.tolist(), mixing, middle - middle[basis] @ mixing)
 
     def __call__(self, values: Array) -> Array:

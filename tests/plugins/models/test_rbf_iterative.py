@@ -294,6 +294,22 @@ def test_many_outputs_on_few_nodes_share_their_kriging_unless_uneven(rng, tmp_pa
     assert 0.08 < np.median(errors[:, 1::2]) < 0.14
 
 
+@pytest.mark.parametrize(
+    ("size", "noise", "wavy"),
+    [
+        (100, 0, lambda X: np.sin(20 * X[:, 0])),
+        (100, 0.02, lambda X: np.sin(14 * X.sum(axis=1))),
+        (400, 0, lambda X: np.sin(24 * X[:, 0]) * np.cos(19.2 * X[:, 1])),
+    ],
+)
+def test_one_wavy_output_among_many_smooth_ones_is_fitted_as_alone(size, noise, wavy):
+    rng = np.random.default_rng(size)
+    X, Q, waves = rng.random((size, 2)), rng.random((1000, 2)), plane_waves(rng, 70)
+    Y = np.c_[wavy(X), waves(X / 3)] + rng.normal(0, noise, (size, 71))
+    together, alone = (fit(X, own).predict(Q)[:, 0] - wavy(Q) for own in (Y, Y[:, :1]))
+    assert together.std() < 1.5 * alone.std()
+
+
 @pytest.mark.parametrize("smoothing", [0, "auto"])
 def test_many_outputs_of_any_sizes_are_each_exact(smoothing, rng):
     X, Q, waves = rng.random((300, 2)), rng.random((200, 2)), plane_waves(rng, 100)
