@@ -1,21 +1,29 @@
 """A model's samples, kept for its field, and pooled where they are far denser than the signal."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from nnkit.errors import InputError
 from nnkit.numerics.field.readings import HEAVIEST, rounding_step
+from nnkit.numerics.spatial.neighbors import NeighborIndex
 from nnkit.numerics.spatial.ordering import spatial_order
-from nnkit.numerics.spatial.sites import Sites, merge_groups, resolved_sites
+from nnkit.numerics.spatial.sites import Sites, merge_groups
 from nnkit.numerics.types import Array, Indices
 
 LEAF = 8  # the shortest run that spatial order makes compact
 FEWEST_CELLS = 1000  # fewer would save no time
 # Chance gives neither one contrast of five deviations, nor twice the noise over a stretch.
 LONE, SHARED, STRETCH = 25.0, 2.0, 32
+FLANK = 1.5  # diagonals: a run so near to a lone contrast is not pooled
 TIED = 0.05  # of neighbours: with fewer ties, rounding is independent noise, which is learnt
+
+
+class DraftRest(NamedTuple):
+    """What a smooth first fit leaves of the values, and the size of its finest detail."""
+
+    rest: Array
+    detail: float
 
 
 class GuideSamples(NamedTuple):
@@ -54,13 +62,11 @@ class GuideSamples(NamedTuple):
         weights = None if self.weights is None else self.weights[rows]
         return GuideSamples(self.points[rows], self.values[rows], weights, self.steps)
 
-    def pooled(
-        self, in_order: bool = False, draft: Callable[[Array], Array] | None = None
-    ) -> "GuideSamples":
+    def pooled(self, in_order: bool = False, draft: DraftRest | None = None) -> "GuideSamples":
         """With neighbours that differ only by noise as one. No sample outweighs many others.
 
-        `in_order` says that the points are in spatial order already. With a smooth `draft` of
-        the values, only what it leaves is averaged, so slopes need not keep neighbours apart.
+        `in_order` says that the points are in spatial order already, as a `draft` needs. Only
+        what a draft leaves is averaged, so slopes need not keep neighbours apart.
         """
         if self.steps is not None:
             return self
@@ -68,14 +74,21 @@ class GuideSamples(NamedTuple):
         weights = np.ones(len(points)) if weights is None else weights
         weights = np.minimum(weights, HEAVIEST * np.median(weights))
         steps = np.array([_shared_rounding(column) for column in values.T])
-        if len(points) >= LEAF * FEWEST_CELLS:
-            rest = values - draft(points) if draft else values
-            cells = _cells(points, rest, weights)
-            if cells[-1] + 1 < len(points):
-                merged = merge_groups(points, rest, weights, cells)
-                points, rest, weights, _ = resolved_sites(*merged[:3])  # centroids may coincide
-                values = rest + draft(points) if draft else rest
-        return GuideSamples(points, values, weights, steps)
+        if len(points) < LEAF * FEWEST_CELLS:
+            return GuideSamples(points, values, weights, steps)
+        rest, detail = draft or (values, np.inf)
+        cells = _cells(points, rest, weights, detail)
+        centroids, means, totals, _ = merge_groups(points, rest, weights, cells)
+        rows = _middles(points - centroids[cells], cells)
+        return GuideSamples(points[rows], (values - rest)[rows] + means, totals, steps)
+
+
+def _middles(offsets: Array, cells: Indices) -> Indices:
+    """Each cell's sample nearest to its centroid, which itself may lie between two tracks."""
+    squares = np.einsum("ij,ij->i", offsets, offsets)
+    starts = np.flatnonzero(np.diff(cells, prepend=-1))
+    rows = np.flatnonzero(squares == np.minimum.reduceat(squares, starts)[cells])
+    return rows[np.searchsorted(rows, starts)]
 
 
 def _shared_rounding(values: Array) -> float:
@@ -84,11 +97,11 @@ def _shared_rounding(values: Array) -> float:
     return rounding_step(values) if ties > max(TIED * len(values), 1) else 0.0
 
 
-def _cells(points: Array, values: Array, weights: Array) -> Indices:
+def _cells(points: Array, values: Array, weights: Array, widest: float) -> Indices:
     """Labels of runs in spatial order, which double in length while their halves agree.
 
-    The contrasts between halves are Haar's wavelet coefficients. Those between nearest
-    neighbours show the noise.
+    None is wider than `widest`. The contrasts between halves are Haar's wavelet coefficients.
+    Those between nearest neighbours show the noise.
     """
     size, spread = len(points), np.ptp(values, axis=0)
     means = (values - values[0]) / np.where(spread > 0, spread, 1)
@@ -103,7 +116,11 @@ def _cells(points: Array, values: Array, weights: Array) -> Indices:
             np.maximum(peaks, within.max(axis=1)),
         )
     whole &= (_around(inner, STRETCH) <= SHARED * _around(noise, STRETCH)).all(axis=1)
-    runs, length = np.ones(size, np.intp), LEAF
+    runs, length, summits = np.ones(size, np.intp), LEAF, None
+    starts = LEAF * np.arange(len(whole))
+    low, high = (
+        bound.reduceat(points[: LEAF * len(whole)], starts) for bound in (np.minimum, np.maximum)
+    )
     while length * FEWEST_CELLS <= size and whole.any():
         # A signal shows sooner one level up, so a run is pooled only if that level is quiet.
         contrasts, means, weights = _halved(means, weights)
@@ -112,9 +129,16 @@ def _cells(points: Array, values: Array, weights: Array) -> Indices:
         usual = _around(noise, STRETCH)
         lone = np.maximum(contrasts, np.maximum(peaks[:end:2], peaks[1:end:2])) > LONE * usual
         loud = lone | (_around(contrasts, STRETCH) > SHARED * usual)
+        middles, diagonals = (low + high) / 2, np.linalg.norm(high - low, axis=1)
+        whole &= diagonals <= widest
+        if length == LEAF and lone.any():
+            summits = NeighborIndex(middles[:end][lone.any(axis=1).repeat(2)])
+        if summits:  # a peak's foot passes for noise
+            whole &= summits.query(middles, 1)[0][:, 0] > FLANK * diagonals
         whole = whole[:end] & ~loud.any(axis=1).repeat(2)
         runs[: end * length].reshape(end, length)[whole, 1:] = 0
         whole, peaks, length = whole[::2] & whole[1::2], contrasts, 2 * length
+        low, high = np.minimum(low[:end:2], low[1:end:2]), np.maximum(high[:end:2], high[1:end:2])
     return runs.cumsum() - 1
 
 

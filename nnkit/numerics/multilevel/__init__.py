@@ -8,7 +8,7 @@ from nnkit.numerics.multilevel.cascade import interpolate
 from nnkit.numerics.multilevel.network import GaussianLevel, GaussianSum, MultilevelFit, stack
 from nnkit.numerics.multilevel.nodes import NodeSet
 from nnkit.numerics.multilevel.noise import is_noise_free, is_smooth_across_gaps, plainly_exact
-from nnkit.numerics.multilevel.prefit import smooth_draft
+from nnkit.numerics.multilevel.prefit import pooled_about_draft
 from nnkit.numerics.multilevel.shared import krige_together
 from nnkit.numerics.multilevel.smoothing import equivalent_penalty, smooth
 from nnkit.numerics.multilevel.span import OutputSpan
@@ -28,7 +28,7 @@ __all__ = [
     "is_smooth_across_gaps",
     "krige_together",
     "plainly_exact",
+    "pooled_about_draft",
     "smooth",
-    "smooth_draft",
     "stack",
 ]

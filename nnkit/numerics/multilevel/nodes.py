@@ -93,6 +93,10 @@ class NodeSet:
         """How many well-spread nodes, up to `most`, lie farther apart than this."""
         return int(np.count_nonzero(self._sampler.gaps(most) > distance))
 
+    def gap(self, count: int) -> float:
+        """The longest distance from a node to the nearest of so many well-spread ones."""
+        return float(self._sampler.gaps(count)[-1])
+
     def subset(self, size: int) -> Indices:
         """The rows of `size` well-spread nodes, in their own spatial order."""
         if size == self.size:

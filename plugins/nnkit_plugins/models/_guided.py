@@ -5,6 +5,7 @@ from typing import Any
 
 import nnkit
 from nnkit.numerics.field import Guide, GuideSamples
+from nnkit.numerics.multilevel import pooled_about_draft
 from nnkit.numerics.types import Array
 
 
@@ -28,7 +29,7 @@ class GuidedModel(nnkit.Model):
 
     @cached_property
     def _guide(self) -> Guide:
-        return Guide(self._observations())
+        return Guide(pooled_about_draft(self._observations()))
 
     def _predict_std(self, X: Array) -> tuple[Array, Array]:
         values = self._predict(X)

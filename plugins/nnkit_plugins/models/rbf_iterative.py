@@ -23,8 +23,8 @@ from nnkit.numerics.multilevel import (
     is_smooth_across_gaps,
     krige_together,
     plainly_exact,
+    pooled_about_draft,
     smooth,
-    smooth_draft,
     stack,
 )
 from nnkit.numerics.spatial import (
@@ -41,7 +41,6 @@ from nnkit_plugins.models._scaling import SCALING_DOC
 MAX_PAIRS = 2e10
 TRIAL_FROM = 200  # nodes: on fewer, a trial on held-out ones tells less than the field does
 SHARED_FROM, SHARED_ON = 64, range(8, 1201)  # outputs and nodes, for kriging them together
-DRAFT_FROM = 8000  # cells: fewer are not worth pooling further
 
 OutputFits = list[tuple[list[int], MultilevelFit]]
 
@@ -147,10 +146,8 @@ class RBFIterative(GuidedModel):
             exact = list(outputs) if exact == judged else []
         noisy = [o for o in outputs if o not in exact]
         if noisy and self._follows_field:
-            kept = samples.pooled(in_order=True)
-            if len(kept.points) > DRAFT_FROM and (draft := smooth_draft(nodes, Y, weights)):
-                kept = samples.pooled(True, lambda points: draft(points) + trend(points))
-            fits.append((noisy, self._follow_guide(nodes, samples := kept, trend, noisy, span)))
+            samples = pooled_about_draft(samples, nodes)
+            fits.append((noisy, self._follow_guide(nodes, samples, trend, noisy, span)))
         else:
             fits += [([o], self._smooth(nodes, Y[:, o], weights, o)) for o in noisy]
         if exact:

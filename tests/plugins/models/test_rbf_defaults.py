@@ -8,6 +8,7 @@ import pytest
 
 import nnkit
 from nnkit.numerics.field import GuideSamples
+from nnkit.numerics.multilevel import pooled_about_draft
 
 each_model = pytest.mark.parametrize("name", ["rbf-iterative", "rbf-lsq", "rbf-local"])
 QUERIES = np.random.default_rng(9).random((600, 2))
@@ -95,6 +96,16 @@ def test_noise_on_one_side_only(name, size):
     assert rmse(nnkit.create(name).fit(X, y)) < 0.11
 
 
+@pytest.mark.parametrize("parameters", [{}, {"kernel": "matern"}], ids=str)
+@pytest.mark.parametrize("seed", [6, 10])
+def test_an_exact_half_does_not_hide_the_noise_past_600_samples(seed, parameters):
+    rng = np.random.default_rng(seed)
+    X = rng.random((2000, 2))
+    y = hills(X) + (X[:, 0] > 0.5) * rng.normal(0, 0.5, 2000)
+    before, after = (nnkit.create("rbf-lsq", **parameters).fit(X[:n], y[:n]) for n in (600, 601))
+    assert rmse(after) < 1.3 * rmse(before)
+
+
 @each_model
 def test_heavy_weights_do_not_decide_the_noise(name, rng):
     X, weights = rng.random((800, 2)), np.where(np.arange(800) < 3, 1e6, 1)
@@ -141,8 +152,29 @@ def test_only_samples_that_differ_by_noise_are_pooled(rng):
     assert (cells.points[:, 0] > 0.5).sum() > 18_000
 
 
+@pytest.mark.parametrize("name", ["rbf-iterative", "rbf-local"])
+def test_pooling_a_city_leaves_the_country_its_detail(name, rng):
+    def waves(X):
+        return np.sin(20 * X[:, 0]) * np.cos(20 * X[:, 1])
+
+    X = np.r_[rng.random((1500, 2)), rng.normal(0.5, 0.03, (30_000, 2))]
+    assert rmse(nnkit.create(name).fit(X, waves(X) + rng.normal(0, 0.003, len(X))), waves) < 0.02
+
+
+def test_smooth_tracks_are_pooled_onto_themselves(rng):
+    starts, ends = rng.random((2, 30, 1, 2))
+    X = (starts + (ends - starts) * np.linspace(0, 1, 1000)[:, None]).reshape(-1, 2)
+    cells = pooled_about_draft(
+        GuideSamples(X, hills(X)[:, None] + rng.normal(0, 0.005, (30_000, 1)))
+    )
+    assert len(cells.points) < 4000
+    assert {*map(tuple, cells.points)} <= {*map(tuple, X)}
+    misses = (cells.values[:, 0] - hills(cells.points)) * np.sqrt(cells.weights)
+    assert misses.std() == pytest.approx(0.005, rel=0.2)
+
+
 def test_a_network_that_follows_the_field_can_be_reused():
-    rng = np.random.default_rng(2)
+    rng = np.random.default_rng(1)
     X = rng.random((2000, 2))
     y = hills(X) + (X[:, 0] > 0.5) * rng.normal(0, 0.5, 2000)
     model = nnkit.create("rbf-lsq").fit(X, y)
