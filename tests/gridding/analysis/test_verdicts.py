@@ -154,3 +154,19 @@ def test_reports_are_not_all_set_aside_for_defying_the_lapse_rate(analyse):
     found = analyse(X, [5, 5, 5, 5.1], X, heights, heights, "temperature")
     assert found.listed == []
     np.testing.assert_allclose(found.values, 5, atol=1)
+
+
+def test_a_lone_report_that_is_barely_odd_stays_inside_the_interval(analyse, warmth):
+    """Frost hollows that one station sees. To reject them would leave a tight error there."""
+    inside = []
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        X = rng.random((120, 2))
+        X[0] = 0.5
+        y = warmth(X) + 0.3 * rng.normal(size=120)
+        y[0] = warmth(X[:1])[0] - 2.4
+        result = analyse(X, y, X[:1])
+        if result.listed == [0]:
+            inside.append(abs(result.values[0] - y[0]) < 1.645 * result.errors[0])
+    assert len(inside) >= 5
+    assert np.mean(inside) > 0.6

@@ -15,7 +15,9 @@ from nnkit.gridding.space import nearest
 from nnkit.gridding.stations.history import Reports
 from nnkit.numerics.types import Array, Indices
 
-GROSS = 1.5 * ODD  # deviations: from ODD to here, a lone report's chance falls to nothing
+# Deviations: from ODD to here, a lone report's chance falls to nothing. Were it rejected at once,
+# a real extreme just past ODD would lie far outside the stated interval.
+GROSS = 1.5 * ODD
 ECHO = 0.1  # the least share of an extreme that a witness sees
 SYSTEMS = 1.0  # how many extremes that several stations see to expect on a map
 LIKELY = 0.95  # the chance of an extreme that cannot be confirmed, but is what weather does
