@@ -16,11 +16,12 @@ NUDGE = 0.02  # of a side: on a lattice, rounding would decide which anchors are
 SPARE_CELLS = 2000
 
 
-def anchor_points(points: Array) -> Array:
+def anchor_points(points: Array, pooled_from: float = np.inf) -> Array:
     """The centres of empty cells, which are halved until they match the samples beside them.
 
     So they are fine along a ship's track or around a town, and coarse deep in a gap. The
-    coarsest come first.
+    coarsest come first. If the points were pooled from so many samples, no anchor is nearer to
+    one than those lay to each other: there it would only blunt the peaks that stayed unpooled.
     """
     low, sides = points.min(axis=0), np.ptp(points, axis=0)
     varying, found = sides > 0, [points[:0]]
@@ -32,12 +33,13 @@ def anchor_points(points: Array) -> Array:
     side, centres = (1 + 2 * MARGIN) * sides.max(), middle[None]
     room, reach = 2 * len(points) + SPARE_CELLS, sides / 2 + MARGIN * sides.max()
     neighbour, clear = FINE if len(points) <= FINE_UP_TO else COARSE
+    least = (np.prod(sides[varying] / side) / pooled_from) ** (1 / varying.sum()) * side
     rng = np.random.default_rng(0)
     while len(centres):
         distances = index.query(centres, min(neighbour, len(points)))[0]
         coarse = side > distances[:, -1] - distances[:, 0] / 2
         last = coarse.sum() * len(corners) > room or side < 1e-9 * sides.max()
-        kept = centres[(last | ~coarse) & (distances[:, 0] > clear * side)]
+        kept = centres[(last | ~coarse) & (distances[:, 0] > max(clear * side, least))]
         found.append(kept + NUDGE * side * varying * rng.uniform(-1, 1, kept.shape))
         side, room = side / 2, room - len(found[-1])
         centres = (centres[coarse & (not last), None] + side * corners).reshape(-1, len(sides))

@@ -133,7 +133,8 @@ class Guide:
     def nodes(self) -> tuple[Array, Array]:
         """The observations' points and then anchors in the gaps, with values free of noise."""
         points, values = self.observations[:2]
-        nodes, exact = np.vstack([points, anchor_points(points)]), self.exact
+        anchors = anchor_points(points, self.observations.pooled_from)
+        nodes, exact = np.vstack([points, anchors]), self.exact
         means = self.at(nodes).mean
         means[: len(points), exact] = values[:, exact]
         return nodes, means

@@ -15,7 +15,7 @@ LEAF = 8  # the shortest run that spatial order makes compact
 FEWEST_CELLS = 1000  # fewer would save no time
 # Chance gives neither one contrast of five deviations, nor twice the noise over a stretch.
 LONE, SHARED, STRETCH = 25.0, 2.0, 32
-FLANK = 1.5  # diagonals: a run so near to a lone contrast is not pooled
+FLANK = 3.0  # diagonals: a run so near to a lone contrast is not pooled
 TIED = 0.05  # of neighbours: with fewer ties, rounding is independent noise, which is learnt
 
 
@@ -57,6 +57,12 @@ class GuideSamples(NamedTuple):
         if any(part.shape != shape or not np.isfinite(part).all() for part, shape in shapes):
             raise InputError("the model's samples do not fit together")
         return found
+
+    @property
+    def pooled_from(self) -> float:
+        """How many samples these stand for, if most were pooled; or else infinity."""
+        total = 0.0 if self.weights is None else float(self.weights.sum())
+        return total if FEWEST_CELLS <= len(self.points) < total / 2 else np.inf
 
     def take(self, rows: Indices | slice) -> "GuideSamples":
         weights = None if self.weights is None else self.weights[rows]

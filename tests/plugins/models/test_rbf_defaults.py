@@ -140,7 +140,7 @@ def test_a_narrow_peak_survives_among_many_samples(name, size, rng):
 
     X = rng.random((size, 2))
     model = nnkit.create(name).fit(X, peaked(X) + rng.normal(0, 0.05, size))
-    assert rmse(model, peaked, rng.normal(0.5, 0.008, (1000, 2))) < 0.3
+    assert rmse(model, peaked, rng.normal(0.5, 0.008, (1000, 2))) < 0.23
 
 
 def test_only_samples_that_differ_by_noise_are_pooled(rng):
