@@ -16,6 +16,8 @@ ROUGH_ORDER, CLEAN_ORDER = 1.2, 2.0
 NOTICEABLE = 0.003  # of the values' spread
 PROBES, MOST_SPREAD = 256, 4096
 UNRESOLVED = 0.05  # of the values' spread
+CLOSEST = 32  # one node in so many counts as close to its nearest
+AROUND = 8  # the neighbour whose distance is the local spacing
 
 
 def is_noise_free(
@@ -38,10 +40,16 @@ def is_noise_free(
     residual, limit = y[:, None].copy(), np.array([tolerance])
     orders = Cascade(sample, residual, limit, sample.level_sizes()[:-1]).orders
     order = np.mean if hasty and _resolved(residual[:, 0], y) else np.min
-    if within(residual, 100 * limit) or (sample.size >= 200 and order(orders[-2:]) > CLEAN_ORDER):
+    if within(residual, 100 * limit):
         return True
-    noticeable = np.median(np.abs(residual)) > NOTICEABLE * y.std()
-    if not trial or (sample.size >= 200 and noticeable and np.mean(orders[-2:]) < ROUGH_ORDER):
+    if sample.size >= 200:
+        noticeable = np.median(np.abs(residual)) > NOTICEABLE * y.std()
+        falling = np.mean(orders[-2:]) >= ROUGH_ORDER
+        if noticeable and (not falling or _close_pairs_differ(sample.points, residual[:, 0])):
+            return False
+        if order(orders[-2:]) > CLEAN_ORDER:
+            return True
+    if not trial:
         return False
     fold, errors = held_out_folds(sample.size, LANES), []
     for number in range(fold.max() + 1):
@@ -52,6 +60,20 @@ def is_noise_free(
         errors.append(np.sqrt(weights[held]) * np.abs(y[held] - guess))
     _, smoothed = fit_in_stages(sample, y, weights, SmoothingOptions())
     return bool(np.concatenate(errors).mean() < smoothed.held_out_error)
+
+
+def _close_pairs_differ(points: Array, residual: Array) -> bool:
+    """Whether the closest nodes differ by far more than their distance explains.
+
+    That shows noise which the levels have only just come down to, with their errors still falling.
+    """
+    if (count := len(points) // CLOSEST) < CLOSEST:
+        return False
+    distances, rows = NeighborIndex(points).query(points, AROUND + 1)
+    gaps, contrasts = distances[:, 1] / distances[:, -1], np.abs(residual - residual[rows[:, 1]])
+    close = gaps.argsort()[:count]
+    share = np.median(gaps[close]) / np.median(gaps)  # on a lattice, no pair is close
+    return bool(share < 0.5 and np.median(contrasts[close]) > np.sqrt(share) * np.median(contrasts))
 
 
 def plainly_exact(nodes: NodeSet, Y: Array, tolerance: Array) -> np.ndarray:

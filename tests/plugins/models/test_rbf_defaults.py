@@ -143,6 +143,21 @@ def test_a_narrow_peak_survives_among_many_samples(name, size, rng):
     assert rmse(model, peaked, rng.normal(0.5, 0.008, (1000, 2))) < 0.23
 
 
+@pytest.mark.parametrize("noise", [0, 0.01])
+@pytest.mark.parametrize(("size", "rate"), [(8000, 60), (30_000, 100)])
+def test_slight_noise_on_barely_resolved_waves_is_told_from_none(size, rate, noise, rng):
+    def waves(X):
+        return np.sin(rate * X[:, 0]) * np.cos(rate * X[:, 1])
+
+    X = rng.random((size, 2))
+    y = waves(X) + rng.normal(0, noise, size)
+    model = nnkit.create("rbf-iterative").fit(X, y)
+    if noise:  # nearer to the truth than the samples are
+        assert rmse(model, waves, X) < 0.8 * noise
+    else:
+        np.testing.assert_allclose(model.predict(X), y, atol=1e-5)
+
+
 def test_only_samples_that_differ_by_noise_are_pooled(rng):
     X = rng.random((40_000, 2))
     y = np.where(X[:, 0] < 0.5, 0, 5 * np.sin(300 * X[:, 1])) + rng.normal(0, 0.1, len(X))
