@@ -29,6 +29,11 @@ class RowRuns(NamedTuple):
     def packed(cls, nodes: Indices, rows: Indices, counts: Indices) -> Self:
         return cls(nodes, counts.cumsum() - counts, counts, rows)
 
+    @classmethod
+    def everything(cls, count: int) -> Self:
+        """The root, which holds all the rows."""
+        return cls.packed(np.array([0]), np.arange(count), np.array([count]))
+
     def select(self, which: np.ndarray) -> "RowRuns":
         return RowRuns(self.nodes[which], self.starts[which], self.counts[which], self.rows)
 
@@ -59,6 +64,31 @@ class OverlappingBoxes:
             and np.array_equal(np.sort(patches), np.arange(len(patches)))
             and 0 <= self.axes.min() <= self.axes.max() < self.cells.shape[2]
         )
+
+    def parents(self) -> Indices:
+        """Each node's. The root is its own."""
+        parents, inner = np.zeros(len(self.links), np.intp), np.flatnonzero(self.links >= 0)
+        parents[self.links[inner]] = parents[self.links[inner] + 1] = inner
+        return parents
+
+    def holding(self, points: Array, leaves: Indices) -> RowRuns:
+        """These leaves, in any order, with the rows that their supports hold."""
+        parents, wanted = self.parents(), np.zeros(len(self.links), bool)
+        while not wanted[leaves].all():
+            wanted[leaves], leaves = True, parents[leaves]
+        runs, found = RowRuns.everything(len(points)), []
+        while runs.nodes.size:
+            inner = self.links[runs.nodes] >= 0
+            ends = zip(*runs.select(~inner)[:3], strict=True)
+            found += [(node, runs.rows[start : start + count]) for node, start, count in ends]
+            runs = runs.select(inner)
+            children = self.links[runs.nodes, None] + [0, 1]
+            runs = runs.select(np.nonzero(wanted[children])[0])
+            children, axes = children[wanted[children]], self.axes[runs.nodes]
+            spans = self.supports[children, :, axes]
+            runs = _within(points, runs, axes, spans)._replace(nodes=children)
+        nodes, rows = zip(*found, strict=True)
+        return RowRuns.packed(np.array(nodes), np.concatenate(rows), np.array([*map(len, rows)]))
 
     def grow(self, points: Array, runs: RowRuns, capacity: int, bounds: Array) -> Indices:
         """Split these leaves until no support holds over `capacity` points. Returns the leaves.

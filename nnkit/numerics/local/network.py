@@ -63,24 +63,22 @@ class LocalNetwork:
         nodes = PatchNodes(sites.points, sites.values, sites.weights)
         count, bounds, value_range = len(nodes.points), _range(nodes.points), _range(nodes.values)
         boxes = OverlappingBoxes.root(bounds)
-        everything = RowRuns.packed(np.array([0]), np.arange(count), np.array([count]))
         capacity = count if count <= size else int(FILL * size)
-        leaves = boxes.grow(nodes.points, everything, capacity, bounds)
+        leaves = boxes.grow(nodes.points, RowRuns.everything(count), capacity, bounds)
         leaves = leaves[np.argsort(~boxes.links[leaves])]
         members = choose_members(nodes.points, boxes.supports[leaves], bounds, min(size, count))
         settings = shortlist(nodes, members, candidates(kernel, width, smoothing))
         patches = fit_patches(nodes, members, settings, value_range)
         return cls(nodes, boxes, patches, members, settings, bounds, value_range)
 
-    def following(self, guide: PatchNodes, anchors: Array, size: int) -> Self:
-        """The network with patches fitted to a guide's nodes, and boxes that suit its anchors too.
+    def following(self, guide: PatchNodes, size: int) -> Self:
+        """The network with boxes and patches for a guide's nodes, which may be far fewer.
 
         It keeps its own nodes and settings, to which a box returns when it gains a sample.
         """
-        points, boxes = np.vstack([self.nodes.points, anchors]), OverlappingBoxes.root(self.bounds)
-        count = len(points)
-        everything = RowRuns.packed(np.array([0]), np.arange(count), np.array([count]))
-        leaves = boxes.grow(points, everything, int(FILL * size), _range(points))
+        points, boxes = guide.points, OverlappingBoxes.root(self.bounds)
+        bounds = _range(np.vstack([self.bounds, points]))
+        leaves = boxes.grow(points, RowRuns.everything(len(points)), int(FILL * size), bounds)
         supports = boxes.supports[leaves[np.argsort(~boxes.links[leaves])]]
         size = min(size, len(guide.points))
         followed = choose_members(guide.points, supports, self.bounds, size)
@@ -115,6 +113,29 @@ class LocalNetwork:
 
         Only boxes that hold a site are retrained. The result takes over this network's arrays.
         """
+        return self._opened(sites.points)._inserted(sites, radius)
+
+    def _opened(self, around: Array) -> Self:
+        """With the boxes around these points split, if they hold more nodes than they list.
+
+        Those followed a guide that had pooled the nodes. Their parts keep their patch.
+        """
+        leaves = np.unique(np.array(self._surface.touching(around))[:, 0])
+        points = self.nodes.points
+        if not (crowded := leaves[self._inside(points, leaves).all(axis=1)]).size:
+            return self
+        boxes, size = replace(self.boxes), self.members.shape[1]
+        runs = boxes.holding(points, crowded)
+        parts = boxes.grow(points, runs, int(FILL * size), self.bounds)
+        origins, parents = parts, boxes.parents()
+        while (new := origins >= len(self.boxes.links)).any():
+            origins = np.where(new, parents[origins], origins)
+        kept = Patches(*(table[~self.boxes.links[origins]] for table in self.patches))
+        pool = np.union1d(runs.rows, self.members[~self.boxes.links[runs.nodes]])
+        members = pool[choose_members(points[pool], boxes.supports[parts], self.bounds, size)]
+        return self._with_leaves(boxes, parts, kept, members)
+
+    def _inserted(self, sites: Sites, radius: float) -> tuple[Self, Indices]:
         nodes, labels = self._with_sites(sites, radius)
         bounds = _range(np.vstack([self.bounds, sites.points]))
         value_range = _range(np.vstack([self.value_range, sites.values]))
@@ -124,12 +145,18 @@ class LocalNetwork:
         leaves = boxes.grow(nodes.points, runs, int(FILL * size), bounds)
         members = pool[choose_members(nodes.points[pool], boxes.supports[leaves], bounds, size)]
         fitted = fit_patches(nodes, members, self.settings, value_range)
+        grown = replace(self, nodes=nodes, bounds=bounds, value_range=value_range)
+        return grown._with_leaves(boxes, leaves, fitted, members), labels
+
+    def _with_leaves(
+        self, boxes: OverlappingBoxes, leaves: Indices, fitted: Patches, members: Indices
+    ) -> Self:
         slots = ~boxes.links[leaves]
         patches = Patches(*(put(*pair, slots) for pair in zip(self.patches, fitted, strict=True)))
         members = put(self.members, members, slots)
-        grown = type(self)(nodes, boxes, patches, members, self.settings, bounds, value_range)
+        grown = replace(self, boxes=boxes, patches=patches, members=members)
         grown._surface = grown._compile()
-        return grown, labels
+        return grown
 
     def evaluate(self, X: Array, gradients: bool = False) -> Array:
         """Values as (points, outputs, 1); with gradients, as (points, outputs, 1 + dims)."""
@@ -168,12 +195,16 @@ class LocalNetwork:
         """The leaves whose supports hold a changed node, with every node that they hold."""
         leaves, rows = np.array(self._surface.touching(points[changed])).T
         touched = np.unique(leaves)
-        members, supports = self.members[~self.boxes.links[touched]], self.boxes.supports[touched]
-        inside = (points[members] > supports[:, :1]) & (points[members] < supports[:, 1:])
-        held = (touched[:, None] * len(points) + members)[inside.all(axis=2)]
+        members = self.members[~self.boxes.links[touched]]
+        held = (touched[:, None] * len(points) + members)[self._inside(points, touched)]
         pairs = np.union1d(held, leaves * len(points) + changed[rows])
         counts = np.unique(pairs // len(points), return_counts=True)[1]
         return RowRuns.packed(touched, pairs % len(points), counts)
+
+    def _inside(self, points: Array, leaves: Indices) -> np.ndarray:
+        """Marks the members of these leaves that lie in their supports."""
+        own, supports = points[self.members[~self.boxes.links[leaves]]], self.boxes.supports[leaves]
+        return ((own > supports[:, :1]) & (own < supports[:, 1:])).all(axis=2)
 
     @cached_property
     def _surface(self) -> Surface:

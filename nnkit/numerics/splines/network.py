@@ -88,7 +88,7 @@ class SplineNetwork:
         boxes = OverlappingBoxes.root(bounds)
         if count <= max(ONE_PATCH, 2 * self._size):
             return boxes, np.arange(count)[None]
-        everything = RowRuns.packed(np.array([0]), np.arange(count), np.array([count]))
+        everything = RowRuns.everything(count)
         leaves = list(boxes.leaves(points, everything, int(FILL * self._size), bounds))
         return boxes, spline_members(hierarchy, boxes, leaves, self._size)
 

@@ -145,8 +145,7 @@ class LocalRBF(GuidedModel, nnkit.IncrementalModel):
         guide: Guide = self._guide
         points, values = guide.nodes()
         nodes = PatchNodes(points, values, np.ones(len(points)))
-        anchors = points[len(guide.observations.points) :]
-        self._keep(self._network.following(nodes, anchors, self._size()))
+        self._keep(self._network.following(nodes, self._size()))
         self._guide = guide
 
     def _observations(self) -> GuideSamples:

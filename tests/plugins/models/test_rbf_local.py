@@ -159,6 +159,29 @@ def test_an_insertion_changes_only_the_boxes_that_it_touches(rng, queries):
     np.testing.assert_array_equal(model.predict(queries)[far], before[far])
 
 
+def test_an_insertion_among_pooled_samples_returns_to_the_samples(rng, queries):
+    X = rng.random((40_100, 2))
+    y = hills(X) + rng.normal(0, 0.1, len(X))
+    model = local().fit(X[:40_000], y[:40_000])
+    assert model.members_.size < len(X)
+    before = model.predict(queries)
+    model = pickle.loads(pickle.dumps(model)).partial_fit(X[[7]], y[[7]])
+    assert model.merged_[-1] == 40_000
+    far = np.abs(queries - X[7]).max(axis=1) > 0.3
+    np.testing.assert_array_equal(model.predict(queries)[far], before[far])
+    model.partial_fit(X[40_000:], y[40_000:])
+    points, (_, supports, links, _) = model.nodes_["points"], model.boxes_.values()
+    for point in X[40_000:] / model.scales_:
+        around = (links < 0) & ((supports[:, 0] < point) & (point < supports[:, 1])).all(axis=1)
+        for (low, high), members in zip(
+            supports[around], model.members_[~links[around]], strict=True
+        ):
+            assert {*np.flatnonzero(((low < points) & (points < high)).all(axis=1))} <= {*members}
+    # A box of 64 samples averages their noise, and elsewhere the field's patches stay.
+    assert rmse(model.predict(X[40_000:]), hills(X[40_000:])) < 0.03
+    assert np.median(np.abs(model.predict(queries) - hills(queries))) < 0.007
+
+
 @pytest.mark.parametrize("dims", [1, 2, 5])
 def test_full_boxes_split_and_new_ground_is_covered(rng, dims):
     X = np.vstack(
