@@ -82,7 +82,7 @@ class OverlappingBoxes:
             ends = zip(*runs.select(~inner)[:3], strict=True)
             found += [(node, runs.rows[start : start + count]) for node, start, count in ends]
             runs = runs.select(inner)
-            children = self.links[runs.nodes, None] + [0, 1]
+            children = self.links[runs.nodes, None] + np.arange(2)
             runs = runs.select(np.nonzero(wanted[children])[0])
             children, axes = children[wanted[children]], self.axes[runs.nodes]
             spans = self.supports[children, :, axes]

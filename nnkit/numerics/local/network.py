@@ -204,7 +204,7 @@ class LocalNetwork:
     def _inside(self, points: Array, leaves: Indices) -> np.ndarray:
         """Marks the members of these leaves that lie in their supports."""
         own, supports = points[self.members[~self.boxes.links[leaves]]], self.boxes.supports[leaves]
-        return ((own > supports[:, :1]) & (own < supports[:, 1:])).all(axis=2)
+        return np.asarray(((own > supports[:, :1]) & (own < supports[:, 1:])).all(axis=2))
 
     @cached_property
     def _surface(self) -> Surface:
