@@ -127,7 +127,7 @@ class RandomField:
         It has less where it lies over two deviations away.
         """
         size, (mean, variance) = self.readings.layout.size, estimate
-        most = HEDGE / (2 * HEDGE + size)
+        most = HEDGE / (2 * HEDGE + self.readings.layout.areas.sum())
         if self.spectrum.usual is not None or most < 0.01:
             return estimate
         change = stencil.shepard(self.columns[:size, :1])[:, 0] - mean

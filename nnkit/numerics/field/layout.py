@@ -14,6 +14,7 @@ from nnkit.numerics.types import Array, Indices
 TERM_NEIGHBOURS, PRIOR_NEIGHBOURS, TARGET_NEIGHBOURS = 16, 24, 32
 SAMPLES_PER_KNOT, FEWEST_KNOTS, KNOTS_PER_TARGET = 4, 40, 4
 MOST_KNOTS = 32_000  # fewer would blur the peaks on any map that is not thinned
+FILLED = 0.5  # of the area that the first TERM_NEIGHBOURS samples cover
 FARTHEST = 1e50
 LIFT = 1 / 24  # a third of the way through a cell
 
@@ -111,6 +112,18 @@ class Layout:
     def others(self) -> Neighbours:
         """For each sample, the nearest others."""
         return self.hierarchy.nearest(self.hierarchy.points, self._at_most(TERM_NEIGHBOURS), 0.0)
+
+    @cached_property
+    def areas(self) -> Array:
+        """How much each sample counts on a map: 1, or less within a city or along a track.
+
+        Samples count in full down to the least gap at which they still fill the map.
+        """
+        gaps, power = self.hierarchy.gaps, min(self.dims, 2)
+        falling = np.sort(gaps)[::-1]
+        covered = np.arange(self.size) * falling**power
+        spacing = falling[covered >= FILLED * covered[: TERM_NEIGHBOURS + 1][-1]][-1]
+        return np.minimum(gaps / spacing, 1) ** power
 
     @cached_property
     def pools(self) -> tuple[Indices, csr_array]:

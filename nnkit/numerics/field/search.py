@@ -8,6 +8,7 @@ from nnkit.numerics.blas import one_blas_thread
 from nnkit.numerics.field.layout import Layout
 from nnkit.numerics.field.readings import Readings
 from nnkit.numerics.field.spectrum import T_SCALE, Spectrum, SpectrumPosterior, SpectrumScore
+from nnkit.numerics.field.terms import Terms
 from nnkit.numerics.optimize import newton_step
 from nnkit.numerics.types import Array
 
@@ -23,13 +24,18 @@ def fit_spectrum(
     """One spectrum for all the readings, whose layouts share a frame.
 
     The first `map_axes` coordinates are a map, whose ellipse stays nearly round but may turn.
+    Its shape is settled first, or is that of the `start`.
     """
     levels = max(_level_count(one.layout) for one in series)
     if start is not None:
         levels = len(start.amplitudes) - len(start.transform) + series[0].layout.dims
-    posterior = SpectrumPosterior(series, levels, map_axes)
     with one_blas_thread():
-        x, now = _descend(posterior, posterior.centre if start is None else start.variables)
+        terms = Terms.of(series)
+        if start is None:
+            posterior = SpectrumPosterior(terms.for_ellipse(), levels, map_axes)
+        x = _descend(posterior, posterior.centre)[0] if start is None else start.variables
+        posterior = SpectrumPosterior(terms, levels, map_axes, x)
+        x, now = _descend(posterior, x)
         if start is None and (other := _smoother(x, levels, posterior.spectrum(x))) is not None:
             other, there = _descend(posterior, other)
             x, now = (other, there) if there.loss < now.loss - CLEAR else (x, now)

@@ -4,20 +4,14 @@ The likelihood takes each sample given its nearest earlier ones in farthest-poin
 1988; Guinness, 2018). So it holds out samples at every spacing, the widest gaps among them.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from nnkit.numerics.field.conditionals import Conditionals, table
-from nnkit.numerics.field.layout import TERM_NEIGHBOURS
-from nnkit.numerics.field.readings import Readings
-from nnkit.numerics.types import Array, Indices
+from nnkit.numerics.field.conditionals import Conditionals
+from nnkit.numerics.field.terms import Terms
+from nnkit.numerics.types import Array
 
-TERMS_PER_OCTAVE = 600  # of spacing: more would let a city outvote a country
-FEWEST_TERMS = 100  # that an octave counts as, however small its area
-AMPLE = 1 / 3  # of the area: an octave with so much counts in full
-MAPS = 4  # the most that a series counts as, since its times share their stations
 FREEDOM = 6  # of the terms' Student t, which bounds the pull of a stray value
 T_SCALE = 0.78  # the squared scale of the t that best fits a standard normal
 # The prior leans to more noise (Chung and others, 2013), or few samples would often deny any.
@@ -28,6 +22,7 @@ BEND, FALL, OVERALL, NOISE = 1.0, 3.0, 2.0, 6.0
 ON_MAP, OTHER_AXIS, SLOPE = 0.7, 2.5, 3.0
 FLATTEST = 3.0  # roughly, the most that the axes of a map's ellipse differ by
 FREE_SIZE = 0.5  # the share of those two priors that does not bear on the ellipse's size
+HELD = 1e5  # the precision of a shape that is given
 USUAL_NOISE = 0.01  # of the values' variance
 MOST_AXES = 50  # beyond that, they share one scale
 
@@ -67,12 +62,15 @@ class SpectrumScore(NamedTuple):
 
 
 class SpectrumPosterior:
-    """Its variables are the logarithms of the amplitudes, of the noise and of the metric."""
+    """Its variables are the logarithms of the amplitudes, of the noise and of the metric.
 
-    def __init__(self, series: Sequence[Readings], levels: int, map_axes: int) -> None:
-        self._dims, self._columns = series[0].layout.dims, series[0].layout.places.shape[1]
+    Given `held` variables, it keeps the shape that the map's ellipse has in them.
+    """
+
+    def __init__(self, terms: Terms, levels: int, map_axes: int, held: Array | None = None) -> None:
+        self._table, self._rows, self._evidence, _, self._dims, variance = terms
+        self._columns = self._table.shape[1] - 3
         self._terms = levels + self._columns - self._dims
-        self._gather(series)
         own = [(a, a) for a in range(self._dims)] if 1 < self._dims <= MOST_AXES else []
         pairs = own + [(a, b) for a in range(map_axes) for b in range(a)]
         self._axes = np.array(pairs, np.intp).reshape(-1, 2)
@@ -85,39 +83,22 @@ class SpectrumPosterior:
         diagonal[on_map == 1] = 1
         # The map's size only slides the levels. Were it dear, the ellipse would flatten instead.
         sliding = FREE_SIZE * np.outer(diagonal, diagonal) / max(map_axes, 1)
-        self._flatness = (np.diag(on_map) - sliding) / (2 * np.log(FLATTEST) ** 2)
+        self._flatness = (np.diag(on_map) - sliding) / (2 * np.log(FLATTEST) ** 2) * (held is None)
         self._precision -= sliding / (2 * ON_MAP**2)
         falls = np.diff(np.eye(levels), axis=0)
         for changes, spread in (falls, FALL), (np.diff(falls, axis=0), BEND):
             self._precision[:levels, :levels] += changes.T @ changes / spread**2
         self._precision[2, 2] += OVERALL**-2  # the level that is half as wide as the samples
-        size = np.log(np.mean([np.var(one.values) for one in series]) or 1.0)
+        size = np.log(variance or 1.0)
         usual = [0.5 - np.arange(levels), np.full(len(slopes) + 1, np.log(USUAL_NOISE))]
         self.centre = np.concatenate([np.concatenate(usual) + size, np.zeros(len(pairs))])
+        if held is not None:
+            shape = np.diag(on_map) - sliding / FREE_SIZE
+            self._precision += HELD * shape
+            self.centre += shape @ held / np.maximum(on_map, 1)
         # Each term pulls back by a half at most, so a few could not hold the full lean.
         lean = min(NOISE_LEAN, self._evidence.sum() / 8)
         self._lean = lean * (np.arange(len(self.centre)) == self._terms)
-
-    def _gather(self, series: Sequence[Readings]) -> None:
-        """The likelihood's terms, and a table of just the samples that they involve."""
-        tables, rows, evidence, offset = [], [], [], 0
-        most = max(TERMS_PER_OCTAVE * min(len(series), MAPS) // len(series), 1)
-        for number, one in enumerate(series):
-            terms, weights = _terms(one, most, number)
-            found = one.layout.hierarchy.earlier(terms, TERM_NEIGHBOURS).rows
-            used, local = np.unique(np.column_stack([terms, found]), return_inverse=True)
-            local = (
-                local.reshape(len(terms), -1)
-                if len(terms)
-                else np.empty((0, 1 + found.shape[1]), int)
-            )
-            known = one.known[used] + one.floor
-            tables.append(table(one.layout.places[used], one.shares[used], known, one.values[used]))
-            rows.append(np.where(used[local] < 0, -1, local + offset))
-            evidence.append(weights)
-            offset += len(used)
-        self._table, self._rows = np.vstack(tables), np.vstack(rows)
-        self._evidence = np.concatenate(evidence)
 
     def spectrum(self, x: Array) -> Spectrum:
         (a, b), logarithm = self._axes.T, np.zeros((self._columns, self._columns))
@@ -148,24 +129,3 @@ class SpectrumPosterior:
         gradient = (counts - trust * z**2) @ by_log / 2 + (trust * z) @ by_z + pull - self._lean
         loss = (loss + pull @ (x - self.centre)) / 2 + wall * flatness**2 - self._lean @ x
         return SpectrumScore(float(loss), gradient + 4 * wall * flatness * slope, curvature)
-
-
-def _terms(readings: Readings, most: int, turn: int) -> tuple[Indices, Array]:
-    """At most so many samples from each octave of gaps, and their weights. Times take turns.
-
-    An octave counts by the share of the area in which samples lie so close, as on a map.
-    """
-    rows = np.flatnonzero(readings.evidence[1:]) + 1  # the first sample has no term
-    octaves = np.frexp(readings.layout.hierarchy.gaps[rows])[1].astype(np.int16)
-    order = np.argsort(-octaves, kind="stable")
-    rows, octaves = rows[order], octaves[order]
-    first = np.flatnonzero(np.diff(octaves, prepend=octaves[:1] + 1))
-    counts = np.diff(first, append=len(rows))
-    labels = np.repeat(np.arange(len(first)), counts)
-    areas = counts * 4.0 ** octaves[first]
-    strides = -(-counts // most)
-    shares = np.maximum(areas / AMPLE / areas.max(initial=0), FEWEST_TERMS * strides / counts).clip(
-        max=1
-    )
-    kept = (np.arange(len(rows)) - first[labels] + turn) % strides[labels] == 0
-    return rows[kept], (shares[labels] * readings.evidence[rows])[kept]

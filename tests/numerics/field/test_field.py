@@ -15,6 +15,7 @@ from nnkit.numerics.field.readings import Readings, rounding_step
 from nnkit.numerics.field.search import fit_spectrum
 from nnkit.numerics.field.spectrum import SpectrumPosterior
 from nnkit.numerics.field.stencil import PointStencil, stencil_at
+from nnkit.numerics.field.terms import Terms
 
 AMPLITUDES = 0.4 ** np.arange(9)
 
@@ -79,7 +80,7 @@ def test_the_likelihoods_gradient_matches_finite_differences(rng):
     frame = Frame.around(X, np.eye(3), np.eye(3)[:, 2:])
     layout, order = Layout.of(frame(X), 3)
     readings = Readings.of(layout, np.sin(5 * X[order]).sum(axis=1), 0.1)
-    posterior = SpectrumPosterior([readings], 7, 2)
+    posterior = SpectrumPosterior(Terms.of([readings]), 7, 2)
     x = posterior.centre + np.append(rng.normal(0, 0.3, 9), [0.9, 0.9, 0.9, 0])
     changes = [
         posterior.score(x + step).loss - posterior.score(x - step).loss
