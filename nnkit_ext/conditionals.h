@@ -43,11 +43,16 @@ enum { RUN = 8 }; /* pairs in flight, to hide latency */
 #define JITTER 2e-11   /* of the variogram */
 #define LEAST 1e-20    /* for neighbours that coincide */
 #define ROUNDING 3e-14 /* of the first neighbour's noise, which may be vast */
+#define NEGLIGIBLE 1e-4 /* of the least variance in a factorisation */
 
-/* Below SMALL, 1 - exp(-t) is t times this series; from FULL, it is 1. Both are powers of two. */
-enum { ORDER = 7 };
-static const double TAYLOR[ORDER] = {1, -1.0 / 2, 1.0 / 6, -1.0 / 24, 1.0 / 120, -1.0 / 720, 1.0 / 5040};
-static const double SMALL = 1.0 / 32, FULL = 32;
+/* Below 1, 1 - exp(-t) is t times this Chebyshev series, to a relative 1e-13. From FULL, it is 1. */
+enum { ORDER = 10 };
+static const double SERIES[ORDER] = {
+    0.999999999999969, -0.4999999999937673, 0.1666666664598674, -0.0416666640015301,
+    0.008333315856896855, -0.0013888228707309958, 0.00019826015264318568,
+    -2.4581602015072888e-05, 2.560804860842266e-06, -1.759776658430219e-07,
+};
+static const double FULL = 32;
 
 static inline ptrdiff_t exponent_of(double x) {
     int64_t word;
@@ -76,45 +81,42 @@ INLINE vec AT(finer)(vec rise) {
 }
 
 /* 1 - exp(-t) for RUN values, to nearly full relative precision. */
-INLINE void AT(coarsest)(const vec *t, int all_small, vec *rise) {
-    EACH_PAIR(p) rise[p] = vsplat(TAYLOR[ORDER - 1]);
-    for (int k = ORDER - 2; k >= 0; k--) EACH_PAIR(p) rise[p] = rise[p] * t[p] + TAYLOR[k];
+INLINE void AT(rises)(const vec *t, int all_small, vec *rise) {
+    EACH_PAIR(p) rise[p] = vsplat(SERIES[ORDER - 1]);
+    for (int k = ORDER - 2; k >= 0; k--) EACH_PAIR(p) rise[p] = rise[p] * t[p] + SERIES[k];
     EACH_PAIR(p) rise[p] *= t[p];
-    if (!all_small) EACH_PAIR(p) rise[p] = vselect(t[p] < SMALL, rise[p], 1 - vexp2(t[p] * -LOG2_E));
+    if (!all_small) EACH_PAIR(p) rise[p] = vselect(t[p] < 1, rise[p], 1 - vexp2(t[p] * -LOG2_E));
 }
 
 /* Fills (levels + 1, ORDER + 1) sums. Row l has the variogram of the levels before l, as a series in
- * 4^l r^2, and then the amplitude of all the others. */
+ * the last one's t, and then the amplitude of all the others. */
 INLINE void AT(fold)(const vec *amplitudes, ptrdiff_t levels, vec (*sums)[ORDER + 1]) {
     memset(sums, 0, sizeof *sums);
     sums[levels][ORDER] = vsplat(0);
     for (ptrdiff_t level = 0, back = levels - 1; level < levels; level++, back--) {
         for (int k = 0; k < ORDER; k++)
-            sums[level + 1][k] = (sums[level][k] + amplitudes[level] * TAYLOR[k]) * (0.25 / (1 << 2 * k));
+            sums[level + 1][k] = sums[level][k] * (0.25 / (1 << 2 * k)) + amplitudes[level] * SERIES[k];
         sums[back][ORDER] = sums[back + 1][ORDER] + amplitudes[back];
     }
 }
 
-/* The levels' variogram at RUN squared distances. Only those of about that width take a step. */
+/* The variogram at RUN squared distances. Only the levels of about that width take a step, and
+ * those from `levels` on count as wholly risen. */
 INLINE void AT(sum_levels)(const vec *amplitudes, ptrdiff_t levels, const vec *folded,
                            const vec *squares, vec *out) {
     vec most = squares[0], least = most, t[RUN], rise[RUN], sum[RUN];
-    EACH_PAIR(p) most = vmax(most, squares[p]), least = vmin(least, squares[p]);
-    double longest = 1e-200, shortest = 1e200;
-    for (int lane = 0; lane < LANES; lane++) {
-        longest = most[lane] > longest ? most[lane] : longest;
-        shortest = least[lane] < shortest ? least[lane] : shortest;
-    }
-    ptrdiff_t first = levels_until(longest, SMALL / 4, levels), last = levels_until(shortest, FULL, levels);
+    EACH_PAIR(p) if (p) most = vmax(most, squares[p]), least = vmin(least, squares[p]);
+    ptrdiff_t first = levels_until(vlargest(most), 1, levels);
+    ptrdiff_t last = levels_until(-vlargest(-least), FULL, levels);
     const vec *series = folded + first * (ORDER + 1), finest = folded[last * (ORDER + 1) + ORDER];
-    EACH_PAIR(p) t[p] = squares[p] * (double)((uint64_t)1 << 2 * first), sum[p] = series[ORDER - 1];
+    double sharpness = first ? (uint64_t)1 << 2 * (first - 1) : 1;
+    EACH_PAIR(p) t[p] = squares[p] * sharpness, sum[p] = series[ORDER - 1];
     for (int k = ORDER - 2; k >= 0; k--) EACH_PAIR(p) sum[p] = sum[p] * t[p] + series[k];
     EACH_PAIR(p) sum[p] = sum[p] * t[p] + finest;
-    AT(coarsest)(t, longest < SMALL, rise);
-    for (ptrdiff_t level = first; level < last; level++) EACH_PAIR(p) {
-        sum[p] += amplitudes[level] * rise[p];
-        rise[p] = AT(finer)(rise[p]);
-    }
+    if (first < last) AT(rises)(t, first > 0, rise);
+    if (first < last && !first) EACH_PAIR(p) sum[p] += amplitudes[0] * rise[p];
+    for (ptrdiff_t level = first + !first; level < last; level++)
+        EACH_PAIR(p) sum[p] += amplitudes[level] * (rise[p] = AT(finer)(rise[p]));
     EACH_PAIR(p) out[p] = sum[p];
 }
 
@@ -213,7 +215,7 @@ KERNEL void AT(differentiate)(const Systems *s, const ptrdiff_t *axes, ptrdiff_t
     for (ptrdiff_t first = 0; first < s->pairs; first += RUN) {
         vec rise[RUN], slope[RUN] = {0};
         double sharpness = 1;
-        AT(coarsest)((vec *)s->squares + first, 0, rise);
+        AT(rises)((vec *)s->squares + first, 0, rise);
         for (ptrdiff_t level = 0; level < s->levels; level++, sharpness *= 4) {
             vec residual = {0}, variance = {0}, steepest = sharpness * amplitudes[level];
             EACH_PAIR(p) {
@@ -245,8 +247,9 @@ INLINE void AT(whiten)(const Patch *patch, vec *x) {
     }
 }
 
-/* After `condition`: copies a lane's system to the patch, and whitens the patch's values. */
-INLINE void AT(take_lane)(const Systems *s, int lane, const Patch *patch, vec *amplitudes) {
+/* After `condition`: copies a lane's system to the patch, and whitens the patch's values. Returns
+ * the number of levels that are not negligible beside what the neighbours leave of one another. */
+INLINE ptrdiff_t AT(take_lane)(const Systems *s, int lane, const Patch *patch, vec *amplitudes) {
     ptrdiff_t width = s->dims + s->covariates, size = patch->size;
     for (ptrdiff_t i = 0; i < s->size; i++) {
         const double *row = s->matrix + (i - 1) * (s->size + 1) * LANES + lane;
@@ -263,16 +266,24 @@ INLINE void AT(take_lane)(const Systems *s, int lane, const Patch *patch, vec *a
         AT(whiten)(patch, x);
         for (ptrdiff_t i = 1; i < size; i++) vstore(y + i * patch->columns, x[i]);
     }
+    double sharpest = 0;
+    for (ptrdiff_t i = 1; i < s->size; i++)
+        if (patch->factor[i * size + i] > sharpest) sharpest = patch->factor[i * size + i];
+    ptrdiff_t levels = s->levels;
+    const vec (*sums)[ORDER + 1] = (void *)s->folded;
+    while (levels && sharpest && sums[levels - 1][ORDER][0] * sharpest * sharpest < NEGLIGIBLE) levels--;
+    return levels;
 }
 
 /* The variogram from stretched places to each of the patch's points. */
-INLINE void AT(reach)(const Systems *s, const Patch *patch, const vec *amplitudes, const vec *x, vec *out) {
+INLINE void AT(reach)(const Systems *s, const Patch *patch, const vec *amplitudes, ptrdiff_t levels,
+                      const vec *x, vec *out) {
     for (ptrdiff_t first = 0; first < patch->size; first += RUN) {
         const double *points = patch->points + first;
         vec squares[RUN] = {0};
         for (ptrdiff_t axis = 0; axis < s->dims; axis++, points += patch->size)
             EACH_PAIR(p) squares[p] += (x[axis] - points[p]) * (x[axis] - points[p]);
-        AT(sum_levels)(amplitudes, s->levels, (vec *)s->folded, squares, out + first);
+        AT(sum_levels)(amplitudes, levels, (vec *)s->folded, squares, out + first);
         for (ptrdiff_t c = 0; c < s->covariates; c++, points += patch->size) EACH_PAIR(p) {
             vec gap = x[s->dims + c] - points[p];
             out[first + p] += amplitudes[s->levels + c] * gap * gap;
@@ -287,18 +298,20 @@ KERNEL void AT(spread)(const Systems *s, int lane, const Patch *patch, const Mem
                        double *variances) {
     ptrdiff_t width = m->width, size = patch->size;
     vec *w = (vec *)patch->work, *place = w + size, *x = place + width, *amplitudes = x + width;
-    AT(take_lane)(s, lane, patch, amplitudes);
+    ptrdiff_t levels = AT(take_lane)(s, lane, patch, amplitudes);
     for (; first < stop; first += LANES) {
         AT(load_members)(m, first, stop, place);
         for (ptrdiff_t axis = 0; axis < width; axis++) {
             x[axis] = vsplat(0);
             for (ptrdiff_t j = 0; j < width; j++) x[axis] += place[j] * patch->transform[j * width + axis];
         }
-        AT(reach)(s, patch, amplitudes, x, w);
+        AT(reach)(s, patch, amplitudes, levels, x, w);
         vec own = w[0] + s->noise[lane] + s->known[lane], variance = own + w[0];
         for (ptrdiff_t i = 1; i < s->size; i++) w[i] = own - w[i] + s->weights[i * LANES + lane];
         AT(whiten)(patch, w);
-        for (ptrdiff_t i = 1; i < size; i++) variance -= w[i] * w[i];
+        vec explained[RUN] = {0};
+        for (ptrdiff_t i = 0; i < size; i += RUN) EACH_PAIR(p) explained[p] += w[i + p] * w[i + p];
+        EACH_PAIR(p) variance -= explained[p];
         variance = scale * vmax(variance, vsplat(0));
         for (int i = 0; i < LANES && first + i < stop; i++)
             variances[m->rows[first + i]] += m->shares[first + i] * variance[i];

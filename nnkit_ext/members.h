@@ -25,7 +25,22 @@ INLINE void AT(load_members)(const Members *m, ptrdiff_t first, ptrdiff_t stop, 
  * `values` is (size, columns) with each row padded to a multiple of 8; `out` is (targets, columns). */
 INLINE void AT(add_sums)(const Members *m, ptrdiff_t first, ptrdiff_t stop, const vec *weights,
                          const double *values, ptrdiff_t size, ptrdiff_t columns, double *out) {
-    for (ptrdiff_t c = 0, stride = (columns + 7) / 8 * 8; c < columns; c += LANES) {
+    ptrdiff_t stride = (columns + 7) / 8 * 8;
+    if (columns == 1 || columns == 2) { /* then members fill the lanes better than columns do */
+        vec sums[2][4] = {0};
+        ptrdiff_t j = 0;
+        for (; j + 4 <= size; j += 4)
+            for (int i = 0; i < 8; i++) sums[i / 4][i % 4] += weights[j + i % 4] * values[(j + i % 4) * stride + i / 4];
+        for (; j < size; j++)
+            for (int c = 0; c < 2; c++) sums[c][0] += weights[j] * values[j * stride + c];
+        vec totals[2];
+        for (int c = 0; c < 2; c++) totals[c] = (sums[c][0] + sums[c][1]) + (sums[c][2] + sums[c][3]);
+        for (int c = 0; c < columns; c++)
+            for (int lane = 0; lane < LANES && first + lane < stop; lane++)
+                out[m->rows[first + lane] * columns + c] += m->shares[first + lane] * totals[c][lane];
+        return;
+    }
+    for (ptrdiff_t c = 0; c < columns; c += LANES) {
         vec sums[LANES] = {0};
         for (ptrdiff_t j = 0; j < size; j++) {
             vec row = vload(values + j * stride + c);

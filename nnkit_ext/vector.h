@@ -13,6 +13,7 @@
 #define vsqrt AT(vsqrt)
 #define vflags AT(vflags)
 #define vsum AT(vsum)
+#define vlargest AT(vlargest)
 #define vexp2 AT(vexp2)
 #define LOG2_E 1.4426950408889634
 #endif
@@ -65,6 +66,16 @@ INLINE double vsum(vec v) {
     double total = 0;
     for (int i = 0; i < LANES; i += 2) total += v[i] + v[i + 1];
     return total;
+}
+
+INLINE double vlargest(vec v) {
+#if LANES == 8
+    return _mm512_reduce_max_pd(v);
+#else
+    double most = v[0];
+    for (int i = 1; i < LANES; i++) most = v[i] > most ? v[i] : most;
+    return most;
+#endif
 }
 
 /* 2^x for x <= 1023, to a relative 1e-15. Below 2^-500 it gives 2^-500, so that products of two

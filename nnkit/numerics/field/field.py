@@ -20,7 +20,8 @@ PINNED = 0.01  # a reading with less noise than this share of its variance is ta
 RESOLVED = 1e-7  # of the variance between neighbours: the likelihood cannot tell less from none
 NOISE_FREEDOM = 30  # of its Student t: a reading far from the others counts as noisier
 FEW = 16  # settings tuned to so many samples hide half of the error variance
-HEDGE = 20  # samples: among twice as many, an inverse-distance mean has a quarter of the say
+HEDGE = 24  # samples: among twice as many, an inverse-distance mean has about a quarter of the say
+SLIGHT = 0.03  # taken from that say, which would cost a large network time for nothing
 VENTURE = 6.0  # deviations: an estimate so far outside the readings' range is drawn halfway back
 
 
@@ -127,8 +128,8 @@ class RandomField:
         It has less where it lies over two deviations away.
         """
         size, (mean, variance) = self.readings.layout.size, estimate
-        most = HEDGE / (2 * HEDGE + self.readings.layout.areas.sum())
-        if self.spectrum.usual is not None or most < 0.01:
+        most = HEDGE / (2 * HEDGE + self.readings.layout.effective_size) - SLIGHT
+        if self.spectrum.usual is not None or most <= 0:
             return estimate
         change = stencil.shepard(self.columns[:size, :1])[:, 0] - mean
         room = 4 * self.flattery * variance

@@ -114,16 +114,21 @@ class Layout:
         return self.hierarchy.nearest(self.hierarchy.points, self._at_most(TERM_NEIGHBOURS), 0.0)
 
     @cached_property
-    def areas(self) -> Array:
-        """How much each sample counts on a map: 1, or less within a city or along a track.
+    def spacing(self) -> float:
+        """The least gap at which the samples still fill the map."""
+        falling = np.sort(self.hierarchy.gaps)[::-1]
+        covered = np.arange(self.size) * falling ** min(self.dims, 2)
+        return float(falling[covered >= FILLED * covered[: TERM_NEIGHBOURS + 1][-1]][-1])
 
-        Samples count in full down to the least gap at which they still fill the map.
-        """
-        gaps, power = self.hierarchy.gaps, min(self.dims, 2)
-        falling = np.sort(gaps)[::-1]
-        covered = np.arange(self.size) * falling**power
-        spacing = falling[covered >= FILLED * covered[: TERM_NEIGHBOURS + 1][-1]][-1]
-        return np.minimum(gaps / spacing, 1) ** power
+    @cached_property
+    def areas(self) -> Array:
+        """How much each sample counts on a map: 1, or less within a city or along a track."""
+        return np.minimum(self.hierarchy.gaps / self.spacing, 1) ** min(self.dims, 2)
+
+    @cached_property
+    def effective_size(self) -> float:
+        """As many evenly spread samples would say as much of the map."""
+        return float(self.areas.sum())
 
     @cached_property
     def pools(self) -> tuple[Indices, csr_array]:

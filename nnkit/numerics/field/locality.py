@@ -64,15 +64,15 @@ def usual_deviations(series: Sequence[Readings], spectrum: Spectrum) -> Array:
 
 
 def sizes_of(locality: Locality, usual: Array, layout: Layout) -> Array:
-    """How many times more than usual the field varies at each knot, over half of the knot's gap."""
-    rises = _rises(len(usual) - 1, layout, layout.knots.gaps[:, None] / 2)
-    own = np.einsum("kl,kl->k", rises, locality.amplitudes[:, : rises.shape[1]] ** 2)
-    return np.sqrt(own / (rises @ usual[: rises.shape[1]] ** 2))
+    """How many times more than usual the field varies at each knot, over half the map's spacing."""
+    rises = _rises(len(usual) - 1, layout, layout.spacing / 2)
+    own = np.einsum("kl,l->k", locality.amplitudes[:, : len(rises)] ** 2, rises)
+    return np.sqrt(own / (rises @ usual[: len(rises)] ** 2))
 
 
-def _rises(terms: int, layout: Layout, lags: Array) -> Array:
+def _rises(terms: int, layout: Layout, lag: float) -> Array:
     """The variogram of each level among so many terms, at unit amplitude."""
-    return -np.expm1(-(4.0 ** np.arange(terms - layout.places.shape[1] + layout.dims)) * lags**2)
+    return -np.expm1(-(4.0 ** np.arange(terms - layout.places.shape[1] + layout.dims)) * lag**2)
 
 
 def fit_locality(readings: Readings, spectrum: Spectrum) -> Locality:

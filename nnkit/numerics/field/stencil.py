@@ -47,11 +47,6 @@ class Stencil(ABC):
         self._points = self.places[:, : layout.dims]
 
     @cached_property
-    def from_knots(self) -> csr_array:
-        """To the centres."""
-        return self.layout.blend_knots(self.centres)
-
-    @cached_property
     def nearest(self) -> tuple[Indices, Array]:
         """The sample nearest to each target, and the squared distance to it."""
         rows, squares = self.layout.hierarchy.nearest(self._points, 1, self._beyond)
@@ -90,6 +85,11 @@ class Stencil(ABC):
         """Those that have a say in `local`."""
         rows = np.unique(self._knots.rows)
         return rows[rows >= 0]
+
+    @property
+    @abstractmethod
+    def from_knots(self) -> csr_array:
+        """The blend of `local`, at the centres."""
 
     @abstractmethod
     def local(self, values: Array) -> Array:
@@ -132,6 +132,16 @@ class Stencil(ABC):
         nearest = self._around(self.layout.inducing, 1, slice(None)).scores[:, 0]
         return nearest < self._samples.scores[:, -1]
 
+    def _shepard_weights(
+        self, among: Hierarchy, near: Neighbours, floors: Array | float
+    ) -> csr_array:
+        """At the centres. Squared distances gain the floors."""
+        rows, says = _says(near)
+        offsets = among.points[rows] - self.centres[:, None, : self.layout.dims]
+        squares = np.einsum("ijk,ijk->ji", offsets, offsets) + floors
+        weights = says * (squares.min(axis=0) / squares).T ** 2
+        return as_matrix(weights / weights.sum(axis=1, keepdims=True), rows, among.size)
+
     def _terms(self, covariance: Covariance, centres: Indices, rows: Indices) -> Conditionals:
         spectrum, samples, amplitudes, _ = covariance
         own = amplitudes.take(centres) if isinstance(amplitudes, Blended) else amplitudes
@@ -149,14 +159,18 @@ class PointStencil(Stencil):
         super().__init__(layout, places, beyond)
         self.centres = self.places
 
+    @cached_property
+    def from_knots(self) -> csr_array:
+        return self.layout.blend_knots(self.centres)
+
     def local(self, values: Array) -> Array:
         return self.from_knots @ values
 
     def shepard(self, values: Array) -> Array:
-        rows, shares = self._samples.inner()
-        squares = self._samples.scores[:, :-1] * self.layout.hierarchy.gaps[rows] + 1e-40
-        weights = ((1.000001 - shares) * squares.min(axis=1, keepdims=True) / squares) ** 2
-        return as_matrix(weights / weights.sum(axis=1, keepdims=True), rows, len(values)) @ values
+        return (
+            self._shepard_weights(self.layout.hierarchy, self._samples, 1e-40)
+            @ values[: self.layout.size]
+        )
 
     def _around(self, among: Hierarchy, count: int, centres: Indices | slice) -> Neighbours:
         beyond = None if self._beyond is None else self._beyond[centres]
@@ -187,9 +201,16 @@ class CellStencil(Stencil):
         self.centres = np.zeros((len(cells.low), places.shape[1]))  # nothing rests on covariates
         self.centres[:, : layout.dims] = (cells.low + cells.high) / 2
 
+    @cached_property
+    def from_knots(self) -> csr_array:
+        return self._shepard_weights(self.layout.knots, self._knots, self._blurs)
+
     def local(self, values: Array) -> Array:
-        knots, sides = self.layout.knots, self._cells.high - self._cells.low
-        return self._averaged(knots, self._knots, values, sides.max(axis=1) ** 2 / 3)
+        return self._averaged(self.layout.knots, self._knots, values, self._blurs)
+
+    @cached_property
+    def _blurs(self) -> Array:
+        return (self._cells.high - self._cells.low).max(axis=1) ** 2 / 3
 
     def shepard(self, values: Array) -> Array:
         floors = np.full(len(self.centres), 1e-40)
@@ -208,7 +229,12 @@ class CellStencil(Stencil):
         terms.spread(self._cells, centres, covariance.spectrum.transform, values, scales, out)
 
     def _averaged(self, among: Hierarchy, near: Neighbours, values: Array, floors: Array) -> Array:
-        (rows, shares), out = near.inner(), np.zeros((len(self.places), values.shape[1]))
-        says = (1.000001 - shares) ** 2 * (rows >= 0)
+        (rows, says), out = _says(near), np.zeros((len(self.places), values.shape[1]))
         self._cells.average(among.points, np.ascontiguousarray(values), rows, says, floors, out)
         return out
+
+
+def _says(near: Neighbours) -> tuple[Indices, Array]:
+    """The neighbours, and factors that fade each out before another takes its place."""
+    rows, shares = near.inner()
+    return rows, (1.000001 - shares) ** 2 * (rows >= 0)
