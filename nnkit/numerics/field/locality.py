@@ -24,9 +24,9 @@ from nnkit.numerics.types import Array
 # Logarithms of the candidates' multiples of the fitted noise, and of the whole variance.
 LOUDNESS = np.arange(-6, 7, 1.5)
 SIZES = np.r_[-12:-3:1.5, -3:3.1:0.5, 4:13:1.5]
-#: How the rough shapes' variance falls by level: as a Brownian surface's, which suits fronts,
-#: and more slowly, which keeps a narrow peak from passing for noise.
-ROUGH_FALLS = np.log([2, 1.3])
+#: How each rough shape's log variance falls by level, and how much more within the samples' spacing.
+#: The first is Brownian, and suits fronts. The second keeps a narrow peak from passing for noise.
+ROUGH_FALLS = (np.log(2), 0.0), (np.log(1.3), 2.0)
 MATCHED_AT = 30  # the shapes vary alike over the gap of this sample
 # The first guess at the prior counts as so many independent knots. It leans to the Brownian shape,
 # which is the safer one where the samples cannot tell.
@@ -77,7 +77,7 @@ def _rises(terms: int, layout: Layout, lag: float) -> Array:
 
 def fit_locality(readings: Readings, spectrum: Spectrum) -> Locality:
     layout, usual = readings.layout, spectrum.noise + readings.floor
-    shapes = np.array([spectrum.amplitudes, *(_rough(readings, spectrum, f) for f in ROUGH_FALLS)])
+    shapes = np.array([spectrum.amplitudes, *(_rough(layout, spectrum, *f) for f in ROUGH_FALLS)])
     counts, volumes, misfits = _pooled_terms(readings, spectrum, shapes, usual)
     # Candidates are (shapes and loudness, sizes).
     loudness = np.tile(LOUDNESS, len(shapes))
@@ -128,12 +128,12 @@ def _smoothness(layout: Layout, counts: Array, volumes: Array, misfits: Array) -
     return odds * np.exp((rough.min() - rough) / HIDDEN)
 
 
-def _rough(readings: Readings, spectrum: Spectrum, fall: float) -> Array:
+def _rough(layout: Layout, spectrum: Spectrum, fall: float, further: float) -> Array:
     """The amplitudes of a power law, for what the spectrum missed."""
-    layout, amplitudes = readings.layout, spectrum.amplitudes.copy()
+    amplitudes, finest = spectrum.amplitudes.copy(), -np.log2(2 * np.median(layout.hierarchy.gaps))
     rises = _rises(len(amplitudes), layout, layout.hierarchy.gaps[: MATCHED_AT + 1][-1])
     levels = np.arange(len(rises))
-    shape = np.exp(-fall * levels)
+    shape = np.exp(-fall * levels - further * np.maximum(levels - finest, 0))
     amplitudes[levels] = np.log(shape * (np.exp(amplitudes[levels]) @ rises) / (shape @ rises))
     return amplitudes
 

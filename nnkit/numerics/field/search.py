@@ -8,7 +8,7 @@ from nnkit.numerics.blas import one_blas_thread
 from nnkit.numerics.field.layout import Layout
 from nnkit.numerics.field.readings import Readings
 from nnkit.numerics.field.spectrum import T_SCALE, Spectrum, SpectrumPosterior, SpectrumScore
-from nnkit.numerics.field.terms import Terms
+from nnkit.numerics.field.terms import MAPS, Terms
 from nnkit.numerics.optimize import newton_step
 from nnkit.numerics.types import Array
 
@@ -24,17 +24,18 @@ def fit_spectrum(
     """One spectrum for all the readings, whose layouts share a frame.
 
     The first `map_axes` coordinates are a map, whose ellipse stays nearly round but may turn.
-    Its shape is settled first, or is that of the `start`.
+    Few maps say little of its shape, so for them it is settled first, or is that of the `start`.
     """
     levels = max(_level_count(one.layout) for one in series)
     if start is not None:
         levels = len(start.amplitudes) - len(start.transform) + series[0].layout.dims
     with one_blas_thread():
-        terms = Terms.of(series)
-        if start is None:
-            posterior = SpectrumPosterior(terms.for_ellipse(), levels, map_axes)
-        x = _descend(posterior, posterior.centre)[0] if start is None else start.variables
-        posterior = SpectrumPosterior(terms, levels, map_axes, x)
+        terms, few = Terms.of(series), len(series) < MAPS
+        posterior = SpectrumPosterior(terms.for_ellipse() if few else terms, levels, map_axes)
+        x = posterior.centre if start is None else start.variables
+        if few:
+            x = _descend(posterior, x)[0] if start is None else x
+            posterior = SpectrumPosterior(terms, levels, map_axes, held=x)
         x, now = _descend(posterior, x)
         if start is None and (other := _smoother(x, levels, posterior.spectrum(x))) is not None:
             other, there = _descend(posterior, other)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from scipy.interpolate import griddata
 from scipy.spatial import KDTree
 
 MODELS = [None, "knn", "rbf-local"]
@@ -73,6 +74,31 @@ def test_a_front_does_not_overshoot(analyse, seed, noise):
     result = analyse(X, y, kind="temperature")
     assert y.min() - 1 < result.values.min() < result.values.max() < y.max() + 1
     assert result.rejected == []
+
+
+def test_a_narrow_peak_is_drawn_better_than_by_triangles(analyse, warmth):
+    def land(X):
+        return warmth(X) + 4 * np.exp(-np.sum((X - 0.3) ** 2, axis=1) / 0.04**2)
+
+    ours, triangles = [], []
+    for rng in map(np.random.default_rng, range(4)):
+        X, at = rng.random((1500, 2)), rng.normal(0.3, 0.025, (200, 2))
+        y = land(X) + 0.08 * rng.normal(size=1500)
+        ours.append(analyse(X, y, at).values - land(at))
+        triangles.append(griddata(X, y, at) - land(at))
+    assert rmse(ours) < 0.7 * rmse(triangles)
+
+
+def test_straight_tracks_do_not_bend_the_map_to_suit_them(analyse):
+    """Along a track, ripples that are narrower than the gaps between tracks look very smooth."""
+    for rng in map(np.random.default_rng, range(4)):
+        lengths, turns, phases = np.exp(rng.uniform(0.7, 4, 200)), *rng.uniform(0, 7, (2, 200))
+        vectors = lengths * [np.cos(turns), np.sin(turns)]
+        X, at, line = rng.random((2000, 2)), rng.random((500, 2)), np.arange(2000) % 7
+        X[:, 1] = line / 6 + rng.normal(0, 0.05, 7)[line] * (X[:, 0] - 0.5)
+        y, truth = (np.cos(P @ vectors + phases) @ lengths**-0.5 for P in (X, at))
+        result = analyse(X, y, at)
+        assert np.mean(np.abs(result.values - truth) < 1.645 * result.errors) > 0.7
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -1,5 +1,7 @@
 """Cells that share a factorisation, against dense linear algebra."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -125,7 +127,9 @@ def test_kept_weights_give_each_times_own_estimate(rng, dims):
     spectrum = fit_spectrum(series, 2)
     spectrum = spectrum._replace(usual=spectrum.deviations)
     fields = [RandomField.fit(one, spectrum) for one in series]
-    stencil = stencil_at(layout, rng.uniform(-0.1, 0.35, (1100, dims)))  # some are tempered
+    halved = replace(series[0], values=series[0].values / 2)  # so estimates are tempered
+    fields.append(replace(fields[0], readings=halved))
+    stencil = stencil_at(layout, rng.random((1100, dims)) / 4)
     for room in 0, 1000:
         weights = SharedWeights(stencil, room)
         for some in fields[:2], fields[2:]:
