@@ -27,17 +27,14 @@ INLINE void AT(add_sums)(const Members *m, ptrdiff_t first, ptrdiff_t stop, cons
                          const double *values, ptrdiff_t size, ptrdiff_t columns, double *out) {
     ptrdiff_t stride = (columns + 7) / 8 * 8;
     if (columns == 1 || columns == 2) { /* then members fill the lanes better than columns do */
-        vec sums[2][4] = {0};
-        ptrdiff_t j = 0;
-        for (; j + 4 <= size; j += 4)
-            for (int i = 0; i < 8; i++) sums[i / 4][i % 4] += weights[j + i % 4] * values[(j + i % 4) * stride + i / 4];
-        for (; j < size; j++)
-            for (int c = 0; c < 2; c++) sums[c][0] += weights[j] * values[j * stride + c];
-        vec totals[2];
-        for (int c = 0; c < 2; c++) totals[c] = (sums[c][0] + sums[c][1]) + (sums[c][2] + sums[c][3]);
+        vec sums[2] = {0}, shares = {0};
+        for (int lane = 0; lane < LANES && first + lane < stop; lane++) shares[lane] = m->shares[first + lane];
+        for (ptrdiff_t j = 0; j < size; j++)
+            for (int c = 0; c < 2; c++) sums[c] += weights[j] * values[j * stride + c];
+        for (int c = 0; c < 2; c++) sums[c] *= shares;
         for (int c = 0; c < columns; c++)
             for (int lane = 0; lane < LANES && first + lane < stop; lane++)
-                out[m->rows[first + lane] * columns + c] += m->shares[first + lane] * totals[c][lane];
+                out[m->rows[first + lane] * columns + c] += sums[c][lane];
         return;
     }
     for (ptrdiff_t c = 0; c < columns; c += LANES) {

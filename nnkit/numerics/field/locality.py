@@ -24,7 +24,7 @@ from nnkit.numerics.types import Array
 # Logarithms of the candidates' multiples of the fitted noise, and of the whole variance.
 LOUDNESS = np.arange(-6, 7, 1.5)
 SIZES = np.r_[-12:-3:1.5, -3:3.1:0.5, 4:13:1.5]
-#: How each rough shape's log variance falls by level, and how much more within the samples' spacing.
+#: How each rough shape's log variance falls by level, and how much more within a sample's gap.
 #: The first is Brownian, and suits fronts. The second keeps a narrow peak from passing for noise.
 ROUGH_FALLS = (np.log(2), 0.0), (np.log(1.3), 2.0)
 MATCHED_AT = 30  # the shapes vary alike over the gap of this sample
