@@ -15,7 +15,7 @@ LEAF = 8  # the shortest run that spatial order makes compact
 FEWEST_CELLS = 1000  # fewer would save no time
 # Chance gives neither one contrast of five deviations, nor twice the noise over a stretch.
 LONE, SHARED, STRETCH = 25.0, 2.0, 32
-FLANK = 3.0  # diagonals: a run so near to a lone contrast is not pooled
+FLANK = 6.0  # diagonals from a lone contrast stay unpooled: at 3, faint peaks lost a quarter more
 TIED = 0.05  # of neighbours: with fewer ties, rounding is independent noise, which is learnt
 
 
@@ -139,7 +139,7 @@ def _cells(points: Array, values: Array, weights: Array, widest: float) -> Indic
         whole &= diagonals <= widest
         if length == LEAF and lone.any():
             summits = NeighborIndex(middles[:end][lone.any(axis=1).repeat(2)])
-        if summits:  # a peak's foot passes for noise
+        if summits:  # a peak's foot passes for noise, and among heavy cells so does the peak
             whole &= summits.query(middles, 1)[0][:, 0] > FLANK * diagonals
         whole = whole[:end] & ~loud.any(axis=1).repeat(2)
         runs[: end * length].reshape(end, length)[whole, 1:] = 0
