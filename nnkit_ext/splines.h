@@ -15,9 +15,11 @@ typedef struct {
     double *monomials; /* (terms, padded) */
     double *rows;      /* (padded, stride): the kernel's matrix, then monomials, then values */
     double *trend;     /* (terms, stride - padded) */
+    double *slopes;    /* (terms) vectors: the trend's coefficients */
     double *pivots;    /* (padded): the reciprocals of the factor's diagonal */
     double *variances; /* (padded): the squares of that diagonal */
     const double *smoothing; /* (size), for the diagonal; or NULL */
+    const double *bars;      /* (outputs, 2), for the first two scores; or NULL */
 } Work;
 
 enum { BAND = 16, ROWS = 4, SCORES = 4 };
@@ -54,7 +56,8 @@ INLINE void AT(fill)(const Form *f, const Work *w, int shape) {
             vstore(row + j, square);
         }
         AT(shaped)(shape, row + first, row + first, w->padded - first);
-        for (ptrdiff_t j = i < f->size ? f->size : first; j < w->padded; j++) row[j] = i == j;
+        ptrdiff_t end = i < f->size ? w->padded : w->stride; /* a breakdown may have left NaN there */
+        for (ptrdiff_t j = i < f->size ? f->size : first; j < end; j++) row[j] = i == j;
         if (w->smoothing && i < f->size) row[i] += w->smoothing[i];
     }
 }
@@ -106,23 +109,30 @@ INLINE void AT(factor)(const Work *w, ptrdiff_t terms, double lift, ptrdiff_t co
     }
 }
 
+/* The products of column t with the vector of columns from j on, in four sums that overlap. */
+INLINE vec AT(overlaps)(const double *side, ptrdiff_t stride, ptrdiff_t count, ptrdiff_t t, ptrdiff_t j) {
+    vec sums[ROWS] = {0};
+    for (ptrdiff_t i = 0; i < count; i += ROWS) /* the padding's rows are zero */
+        for (int r = 0; r < ROWS; r++, side += stride) sums[r] += side[t] * vload(side + j);
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
 /* Gram-Schmidt: takes each whitened monomial out of the columns after it, and records how much.
  * One that depends on those before it is left out. Returns the least squared length that one kept. */
 INLINE double AT(detrend)(const Form *f, const Work *w, ptrdiff_t terms, ptrdiff_t columns) {
     ptrdiff_t width = w->stride - w->padded;
     double *side = w->rows + w->padded, least = INFINITY;
     for (ptrdiff_t t = 0; t < terms; t++) {
-        double left = 0, taken = 0;
-        for (ptrdiff_t i = 0; i < f->size; i++) left += side[i * w->stride + t] * side[i * w->stride + t];
+        ptrdiff_t first = t / LANES * LANES;
+        vec own = AT(overlaps)(side, w->stride, f->size, t, first);
+        double left = own[t - first], taken = 0;
         for (ptrdiff_t s = 0; s < t; s++)
             taken += w->trend[s * width + t] * w->trend[s * width + t] * w->trend[s * width + s];
         int independent = left > 1e-16 * taken && left > 1e-24;
         least = left < least ? left : least;
-        for (ptrdiff_t j = (columns - 1) / LANES * LANES; j >= t / LANES * LANES; j -= LANES) {
-            vec share = {0};
-            for (ptrdiff_t i = 0; independent && i < f->size; i++)
-                share += side[i * w->stride + t] * vload(side + i * w->stride + j);
-            vstore(w->trend + t * width + j, share *= independent ? 1 / left : 0);
+        for (ptrdiff_t j = (columns - 1) / LANES * LANES; j >= first; j -= LANES) {
+            vec share = j > first ? AT(overlaps)(side, w->stride, f->size, t, j) : own;
+            vstore(w->trend + t * width + j, share = independent ? share * (1 / left) : vsplat(0));
             for (double *row = side; row < side + f->size * w->stride; row += w->stride)
                 vstore(row + j, vload(row + j) - row[t] * share);
         }
@@ -131,23 +141,47 @@ INLINE double AT(detrend)(const Form *f, const Work *w, ptrdiff_t terms, ptrdiff
     return least;
 }
 
-/* Back substitution in `count` rows of so many vectors, by an upper triangle and its diagonal's reciprocals.
+/* Back substitution in so many vectors of the side's columns, which start at these places.
  * Four sums are in flight: one for each of four vectors, or all for one. */
-INLINE void AT(unwind)(const double *upper, const double *pivots, double *right, ptrdiff_t stride,
-                       ptrdiff_t count, const int vectors) {
-    for (ptrdiff_t i = count - 1; i >= 0; i--) {
-        const double *row = upper + i * stride;
+INLINE void AT(unwind)(const Work *w, ptrdiff_t count, const ptrdiff_t *places, const int vectors) {
+    double *side = w->rows + w->padded;
+    for (ptrdiff_t i = count - 1, stride = w->stride; i >= 0; i--) {
+        const double *row = w->rows + i * stride;
         vec sums[4] = {0};
         ptrdiff_t k = count - 1;
         for (; k > i + 3 * (vectors == 1); k -= 4 / vectors)
             for (int s = 0; s < 4; s++)
-                sums[s] += row[k - s / vectors] * vload(right + (k - s / vectors) * stride + s % vectors * LANES);
+                sums[s] += row[k - s / vectors] * vload(side + (k - s / vectors) * stride + places[s % vectors]);
         if (vectors == 1) sums[0] = (sums[0] + sums[1]) + (sums[2] + sums[3]);
-        for (; k > i; k--) sums[0] += row[k] * vload(right + k * stride);
+        for (; k > i; k--) sums[0] += row[k] * vload(side + k * stride + *places);
         for (int v = 0; v < vectors; v++) {
-            double *own = right + i * stride + v * LANES;
-            vstore(own, (vload(own) - sums[v]) * pivots[i]);
+            double *own = side + i * stride + places[v];
+            vstore(own, (vload(own) - sums[v]) * w->pivots[i]);
         }
+    }
+}
+
+/* Copies out the solutions in the unwound vector of columns from j on, and scores their misses. */
+INLINE void AT(collect)(const Form *f, const Work *w, ptrdiff_t terms, double lift, ptrdiff_t j,
+                        double *solution, double *scores) {
+    ptrdiff_t width = w->stride - w->padded;
+    const double *side = w->rows + w->padded;
+    vec heaviest = {0};
+    for (ptrdiff_t t = terms - 1; t >= 0; t--) {
+        vec slope = vload(w->trend + t * width + j);
+        for (ptrdiff_t s = t + 1; s < terms; s++) slope -= w->trend[t * width + s] * vload(w->slopes + s * LANES);
+        vstore(w->slopes + t * LANES, slope);
+    }
+    for (ptrdiff_t i = 0; i < f->size; i++) {
+        vec weight = vload(side + i * w->stride + j);
+        heaviest = vmax(heaviest, weight * weight);
+    }
+    for (ptrdiff_t k = j < terms ? terms : j; k < j + LANES && k < terms + f->outputs; k++) {
+        double *out = solution + (k - terms) * (f->size + f->terms);
+        /* NaN if it broke down */
+        scores[SCORES * (k - terms) + 2] = JITTER * lift * sqrt(heaviest[k - j]) + 0 * side[k];
+        for (ptrdiff_t i = 0; i < f->size; i++) out[i] = side[i * w->stride + k];
+        for (ptrdiff_t t = 0; t < f->terms; t++) out[f->size + t] = t < terms ? w->slopes[t * LANES + k - j] : 0;
     }
 }
 
@@ -156,10 +190,11 @@ INLINE void AT(unwind)(const double *upper, const double *pivots, double *right,
  * `solution` is (outputs, size + f->terms). `scores` is (outputs, SCORES): over the nodes from `judged`
  * on, each predicted from those before it, the logarithm of the mean squared error and minus twice
  * the mean log likelihood; how far the jitter keeps the spline from its nodes; and how well the
- * nodes determine the trend, from 0 to 1. */
+ * nodes determine the trend, from 0 to 1. An output whose scores are over both its bars may be left
+ * unsolved, with an infinite miss. */
 KERNEL void AT(fit_spline)(const Form *f, const Work *w, int shape, ptrdiff_t terms, double lift,
                            ptrdiff_t judged, double *solution, double *scores) {
-    ptrdiff_t columns = terms + f->outputs, width = w->stride - w->padded, count = f->size - judged;
+    ptrdiff_t columns = terms + f->outputs, count = f->size - judged;
     double *side = w->rows + w->padded, volume = 0;
     AT(fill)(f, w, shape);
     AT(factor)(w, terms, lift, columns);
@@ -170,8 +205,8 @@ KERNEL void AT(fit_spline)(const Form *f, const Work *w, int shape, ptrdiff_t te
         volume -= 2 * log(product) / count;
     }
     for (ptrdiff_t i = judged; i < f->size; i++) w->variances[i] = 1 / (w->pivots[i] * w->pivots[i]);
-    ptrdiff_t first = terms / LANES * LANES, j;
-    for (j = first; j < columns; j += LANES) {
+    ptrdiff_t places[4], waiting = 0;
+    for (ptrdiff_t j = terms / LANES * LANES; j < columns; j += LANES) {
         vec errors = vsplat(1e-300), energy = errors;
         for (ptrdiff_t i = judged; i < f->size; i++) {
             vec z = vload(side + i * w->stride + j);
@@ -179,28 +214,20 @@ KERNEL void AT(fit_spline)(const Form *f, const Work *w, int shape, ptrdiff_t te
             errors += z * z * w->variances[i];
         }
         errors = AT(logarithm)(errors), energy = AT(logarithm)(energy) + volume;
-        for (ptrdiff_t k = j < terms ? terms : j; k < j + LANES && k < columns; k++)
-            scores[SCORES * (k - terms)] = errors[k - j], scores[SCORES * (k - terms) + 1] = energy[k - j];
-    }
-    for (j = first; j + 3 * LANES < columns; j += 4 * LANES) AT(unwind)(w->rows, w->pivots, side + j, w->stride, f->size, 4);
-    for (; j < columns; j += LANES) AT(unwind)(w->rows, w->pivots, side + j, w->stride, f->size, 1);
-    for (j = first; j < columns; j += LANES) {
-        vec heaviest = {0};
-        for (ptrdiff_t i = 0; i < f->size; i++) {
-            vec weight = vload(side + i * w->stride + j);
-            heaviest = vmax(heaviest, weight * weight);
-        }
+        int wanted = !w->bars;
         for (ptrdiff_t k = j < terms ? terms : j; k < j + LANES && k < columns; k++) {
-            double *score = scores + SCORES * (k - terms), *out = solution + (k - terms) * (f->size + f->terms);
-            score[2] = JITTER * lift * sqrt(heaviest[k - j]) + 0 * side[k]; /* NaN if it broke down */
-            score[3] = determined;
-            for (ptrdiff_t i = 0; i < f->size; i++) out[i] = side[i * w->stride + k];
-            out += f->size;
-            for (ptrdiff_t t = f->terms - 1; t >= 0; t--) {
-                out[t] = t < terms ? w->trend[t * width + k] : 0;
-                for (ptrdiff_t s = t + 1; s < terms; s++) out[t] -= w->trend[t * width + s] * out[s];
-            }
+            double *score = scores + SCORES * (k - terms);
+            score[0] = errors[k - j], score[1] = energy[k - j], score[2] = INFINITY, score[3] = determined;
+            wanted = wanted || !(score[0] > w->bars[2 * (k - terms)] && score[1] > w->bars[2 * (k - terms) + 1]);
         }
+        places[waiting] = j;
+        if ((waiting += wanted) < 4) continue;
+        AT(unwind)(w, f->size, places, 4);
+        while (waiting) AT(collect)(f, w, terms, lift, places[--waiting], solution, scores);
+    }
+    while (waiting--) {
+        AT(unwind)(w, f->size, places + waiting, 1);
+        AT(collect)(f, w, terms, lift, places[waiting], solution, scores);
     }
 }
 
@@ -229,20 +256,64 @@ INLINE vec AT(weigh)(const double *units, const double *weights, ptrdiff_t count
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
+/* The same for GROUP outputs at once, which share each load. Adds to their sums. */
+INLINE void AT(weigh_group)(const double *units, const double *weights[GROUP], ptrdiff_t first, ptrdiff_t count,
+                            vec sums[GROUP]) {
+    for (ptrdiff_t j = 0; j < count; j++) EACH(g) sums[g] += weights[g][first + j] * vload(units + j * LANES);
+}
+
+/* Sets those outputs that have this shape, from its units and the monomials. */
+INLINE void AT(weigh_outputs)(const Form *f, int shape, const signed char *shapes, const double *solutions,
+                              const double *units, const double *monomials, double *restrict out) {
+    ptrdiff_t size = f->size, waiting[GROUP], count = 0;
+    const double *weights[GROUP];
+    for (ptrdiff_t k = 0; k < f->outputs; k++) {
+        waiting[count] = k, weights[count] = solutions + k * (size + f->terms);
+        if ((count += shapes[k] == shape) < GROUP) continue;
+        vec sums[GROUP] = {0};
+        AT(weigh_group)(units, weights, 0, size, sums);
+        AT(weigh_group)(monomials, weights, size, f->terms, sums);
+        EACH(g) vstore(out + waiting[g] * LANES, sums[g]);
+        count = 0;
+    }
+    while (count--)
+        vstore(out + waiting[count] * LANES,
+               AT(weigh)(units, weights[count], size) + AT(weigh)(monomials, weights[count] + size, f->terms));
+}
+
+/* The kernel's value without the divider, whose square roots bound the sums, where there is a way. */
+INLINE vec AT(value_by_products)(int shape, vec q) {
+#if LANES == 8
+    if (shape != THIN_PLATE) { /* a reciprocal root of 14 bits, and the series for what it misses */
+        vec guess = _mm512_rsqrt14_pd(q + 1e-300), r = q * guess, miss = 1 - r * guess;
+        r += r * miss * (0.5 + miss * (0.375 + miss * 0.3125));
+        return shape == LINEAR ? -r : shape == CUBIC ? q * r : -q * q * r;
+    }
+#endif
+    return AT(value)(shape, NULL, q);
+}
+
 /* One output's units, summed in a single pass. `least` takes the least squared distance. */
 INLINE vec AT(fused)(int shape, ptrdiff_t dims, ptrdiff_t size, const double *centers, const double *weights,
                      const double *x, vec *least) {
-    vec sum = {0};
-    _Pragma("GCC unroll 2") for (ptrdiff_t j = 0; j < size; j++) {
-        vec square = AT(squared)(centers + j * dims, x, dims);
-        *least = vmin(*least, square);
-        sum += weights[j] * AT(value)(shape, NULL, square);
+    vec sums[2] = {0};
+    ptrdiff_t j = 0;
+    for (; j + 1 < size; j += 2) {
+        vec one = AT(squared)(centers + j * dims, x, dims), other = AT(squared)(centers + (j + 1) * dims, x, dims);
+        *least = vmin(*least, vmin(one, other));
+        sums[0] += weights[j] * AT(value)(shape, NULL, one);
+        sums[1] += weights[j + 1] * AT(value_by_products)(shape, other);
     }
-    return sum;
+    if (j < size) {
+        vec last = AT(squared)(centers + j * dims, x, dims);
+        *least = vmin(*least, last);
+        sums[0] += weights[j] * AT(value)(shape, NULL, last);
+    }
+    return sums[0] + sums[1];
 }
 
 /* Each output's spline at x, as (outputs) vectors. Flags the lanes that lie on a centre.
- * `scratch` holds f->terms vectors, and then f->size for the distances and for each shape. */
+ * `scratch` holds f->terms vectors, and then f->size for the distances and as many for the units. */
 KERNEL unsigned AT(spline_values)(const Form *f, const double *centers, const signed char *shapes,
                                   const double *solutions, const double *x, double *restrict scratch,
                                   double *restrict out) {
@@ -267,12 +338,12 @@ KERNEL unsigned AT(spline_values)(const Form *f, const double *centers, const si
         vstore(squares + j * LANES, square);
         least = vmin(least, square);
     }
-    unsigned ready = 0;
-    for (ptrdiff_t k = 0; k < f->outputs; k++, solutions += size + f->terms) {
-        double *units = squares + (shapes[k] + 1) * size * LANES;
-        if (!(ready >> shapes[k] & 1)) AT(shaped)(shapes[k], squares, units, size * LANES);
-        ready |= 1u << shapes[k];
-        vstore(out + k * LANES, AT(weigh)(units, solutions, size) + AT(weigh)(scratch, solutions + size, f->terms));
+    unsigned used = 0;
+    for (ptrdiff_t k = 0; k < f->outputs; k++) used |= 1u << shapes[k];
+    for (int shape = 0; used >> shape; shape++) {
+        if (!(used >> shape & 1)) continue;
+        AT(shaped)(shape, squares, squares + size * LANES, size * LANES);
+        AT(weigh_outputs)(f, shape, shapes, solutions, squares + size * LANES, scratch, out);
     }
     return vflags(least == 0);
 }

@@ -16,6 +16,7 @@ def fit(
     solutions: Array,
     scores: Array,
     smoothing: Array | None = None,
+    bars: Array | None = None,
 ) -> None: ...
 def evaluate(
     frames: Array,

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from libc.math cimport INFINITY
 from libc.stdlib cimport free, malloc
 
 cdef extern from "splines.h" nogil:
     enum:
-        BAND, MAX_LANES, QUINTIC
+        BAND, MAX_LANES
 
     ctypedef struct Form:
         Py_ssize_t size, dims, outputs, terms
@@ -19,9 +20,11 @@ cdef extern from "splines.h" nogil:
         double *monomials
         double *rows
         double *trend
+        double *slopes
         double *pivots
         double *variances
         const double *smoothing
+        const double *bars
 
     int lane_count "CHOSEN(lane_count)"()
     void fit_spline "CHOSEN(fit_spline)"(
@@ -51,6 +54,7 @@ def fit(
     double[:, :, ::1] solutions,
     double[:, :, ::1] scores,
     const double[:, ::1] smoothing=None,
+    const double[:, :, ::1] bars=None,
 ):
     """Fit a spline to each patch, as `fit_spline` describes. Its centres lie in the unit ball."""
     cdef Form form = Form(
@@ -65,12 +69,15 @@ def fit(
             load(&form, &work, terms, &centers[patch, 0, 0], &members[patch, 0], &values[0, 0])
             if smoothing is not None:
                 work.smoothing = &smoothing[patch, 0]
+            if bars is not None:
+                work.bars = &bars[patch, 0, 0]
             fit_spline(
                 &form, &work, shape, terms, lift, judged,
                 &solutions[patch, 0, 0], &scores[patch, 0, 0],
             )
             for k in range(form.outputs):
-                solutions[patch, k, form.size] += values[members[patch, 0], k]
+                if scores[patch, k, 2] != INFINITY:
+                    solutions[patch, k, form.size] += values[members[patch, 0], k]
 
 
 cdef object allocate(const Form *form, Work *work):
@@ -78,15 +85,17 @@ cdef object allocate(const Form *form, Work *work):
     # An odd number of cache lines keeps a column's entries from evicting each other.
     cdef Py_ssize_t width = (form.terms + form.outputs + BAND - 1) // BAND * BAND + MAX_LANES
     cdef double[::1] memory = np.zeros(
-        padded * (form.dims + form.terms + 2 + padded + width) + form.terms * width + MAX_LANES
+        padded * (form.dims + form.terms + 2 + padded + width)
+        + form.terms * (width + MAX_LANES) + MAX_LANES
     )
-    work.padded, work.stride, work.smoothing = padded, padded + width, NULL
+    work.padded, work.stride, work.smoothing, work.bars = padded, padded + width, NULL, NULL
     work.centers = aligned(&memory[0])
     work.monomials = work.centers + form.dims * padded
     work.pivots = work.monomials + form.terms * padded
     work.variances = work.pivots + padded
     work.rows = work.variances + padded
     work.trend = work.rows + padded * work.stride
+    work.slopes = work.trend + form.terms * width
     return memory
 
 
@@ -101,15 +110,17 @@ cdef void load(
     """Set out a patch's centres, their monomials, and their values less the first one's."""
     cdef Py_ssize_t i, j, outputs = form.outputs
     cdef double *side
+    cdef const double *own
+    cdef const double *first = values + members[0] * outputs
     for i in range(form.size):
-        side = work.rows + i * work.stride + work.padded
+        side, own = work.rows + i * work.stride + work.padded, values + members[i] * outputs
         for j in range(form.dims):
             work.centers[j * work.padded + i] = centers[i * form.dims + j]
         for j in range(terms):
             side[j] = side[form.parents[j]] * centers[i * form.dims + form.axes[j]] if j else 1
             work.monomials[j * work.padded + i] = side[j]
         for j in range(outputs):
-            side[terms + j] = values[members[i] * outputs + j] - values[members[0] * outputs + j]
+            side[terms + j] = own[j] - first[j]
 
 
 def evaluate(
@@ -153,7 +164,7 @@ def evaluate(
 
 cdef object scratch_for(const Form *form):
     """Room for a point in each lane, its values, and what `spline_values` needs."""
-    cdef Py_ssize_t vectors = form.dims + form.outputs + form.terms + (QUINTIC + 2) * form.size
+    cdef Py_ssize_t vectors = form.dims + form.outputs + form.terms + 2 * form.size
     return np.empty(MAX_LANES * (vectors + 1))
 
 

@@ -165,6 +165,16 @@ def test_outputs_queries_threads_and_pickling_do_not_affect_each_other(rng, monk
     np.testing.assert_allclose(RBFInterpolator(X, rough(X))(Q[:99]), together[:99, 1], atol=1e-9)
 
 
+@pytest.mark.parametrize(("size", "dims"), [(61, 2), (700, 2), (700, 3)])
+def test_each_of_many_fields_is_as_if_alone(size, dims, rng):
+    """Smooth ones fill whole vectors, which go unsolved with rougher kernels, and others mix."""
+    X, Q = rng.random((size, dims)), rng.random((203, dims))
+    waves = np.sin(X @ rng.normal(0, 2, (dims, 45)))
+    Y = np.hstack([waves[:, :30], np.tile(fields(X), 11), waves[:, 30:]])
+    alone = np.column_stack([RBFInterpolator(X, y)(Q) for y in Y.T])
+    np.testing.assert_allclose(RBFInterpolator(X, Y)(Q), alone, atol=1e-9)
+
+
 @pytest.mark.parametrize("options", [{}, {"kernel": "gaussian", "epsilon": 30, "neighbors": 9}])
 def test_shapes_of_queries_and_what_is_not_a_number(rng, options):
     X = rng.random((400, 2))

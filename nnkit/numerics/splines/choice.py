@@ -61,18 +61,24 @@ class KernelChoice:
         shape = len(members), values.shape[1]
         shapes, unset = np.full(shape, SHAPES.index("thin-plate"), np.int8), np.empty(0)
         self.patches = SplinePatches(members, *framed(points, members), shapes, unset)
-        solutions, self._scores = self._fit("thin-plate", slice(None))
+        kernels = ["thin-plate"] + [
+            kernel
+            for kernel in ("cubic", "quintic")
+            if self._size >= max(FEWEST_TO_CHOOSE, NODES_PER_TERM * self._terms(kernel))
+        ]
+        # The smoothest goes first, since a fit that it beats need not be solved.
+        last = _, scores = self._fit(kernels[-1])
+        bars = np.where(_sound(scores)[..., None], scores[..., :MISS] + SMOOTHER, np.inf)
+        (solutions, self._scores), *others = *(self._fit(k, bars=bars) for k in kernels[:-1]), last
         self.patches = self.patches._replace(solutions=solutions)
-        for kernel in ("cubic", "quintic") if self._size >= FEWEST_TO_CHOOSE else ():
-            if NODES_PER_TERM * self._terms(kernel) <= self._size:
-                self._try_smoother(kernel)
+        for kernel, fit in zip(kernels[1:], others, strict=True):
+            self._try_smoother(kernel, *fit)
         self._try_linear(rough)
 
-    def _try_smoother(self, kernel: str) -> None:
-        solutions, scores = self._fit(kernel, slice(None))
-        gains = self._scores - scores  # NaN, where the earlier fit broke down, counts as a gain
-        better = ~((gains[..., ERROR] <= SMOOTHER) | (gains[..., VARIANCE] <= SMOOTHER))
-        better &= (scores[..., MISS] <= TOLERANCE) & (scores[..., TREND] > DETERMINED)
+    def _try_smoother(self, kernel: str, solutions: Array, scores: Array) -> None:
+        # NaN, where the earlier fit broke down, counts as beaten.
+        held = self._scores[..., :MISS] <= scores[..., :MISS] + SMOOTHER
+        better = ~(held[..., ERROR] | held[..., VARIANCE]) & _sound(scores)
         np.copyto(self._scores, scores, where=better[..., None])
         if 2 * np.count_nonzero(better) > better.size:  # copy the fewer
             solutions[~better] = self.patches.solutions[~better]
@@ -93,7 +99,9 @@ class KernelChoice:
     def _keep(self, kernel: str, where: np.ndarray, solutions: Array) -> None:
         self.patches.shapes[where], self.patches.solutions[where] = SHAPES.index(kernel), solutions
 
-    def _fit(self, kernel: str, rows: Indices | slice) -> tuple[Array, Array]:
+    def _fit(
+        self, kernel: str, rows: Indices | slice = slice(None), bars: Array | None = None
+    ) -> tuple[Array, Array]:
         members, terms, lift = self.patches.members[rows], self._terms(kernel), KERNELS[kernel][1]
         solutions = np.empty(
             (len(members), self._values.shape[1], self._size + self._recipe.shape[1])
@@ -101,11 +109,15 @@ class KernelChoice:
         scores = np.empty((*solutions.shape[:2], 4))
         data = self.patches.centers[rows], members, self._values, self._recipe
         judged = self._size // 3  # the coarsest nodes only serve to predict the others
-        splines.fit(*data, SHAPES.index(kernel), terms, lift, judged, solutions, scores)
+        splines.fit(*data, SHAPES.index(kernel), terms, lift, judged, solutions, scores, None, bars)
         return solutions, scores
 
     def _terms(self, kernel: str) -> int:
         return math.comb(self._dims + max(KERNELS[kernel][0], self._degree), self._dims)
+
+
+def _sound(scores: Array) -> np.ndarray:
+    return (scores[..., MISS] <= TOLERANCE) & (scores[..., TREND] > DETERMINED)
 
 
 def framed(points: Array, members: Indices) -> tuple[Array, Array]:

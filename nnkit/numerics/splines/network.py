@@ -22,6 +22,7 @@ from nnkit.numerics.splines.choice import (
 from nnkit.numerics.splines.dense import DenseSpline, SplineForm
 from nnkit.numerics.splines.hull import Hull
 from nnkit.numerics.splines.members import spline_members
+from nnkit.numerics.statistics import ceil_div
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
 from nnkit_ext.splines import Blend
@@ -35,6 +36,7 @@ FAR_NODES = 4  # times a patch's
 NEAR, FAR = 0.3, 1.5
 WIDEST_SPACING, APART = 0.12, 1e-5  # of the box's longest side
 LEAST_WORK, MOST_WORK, LEAST_QUERIES, MOST_QUERIES = 1 << 23, 1 << 27, 1 << 13, 1 << 16  # a block's
+MOST_VALUES = 1 << 22
 
 
 class SplineNetwork:
@@ -125,11 +127,10 @@ class SplineNetwork:
                 part[np.flatnonzero(outside)] = fill
 
         # Scattered queries fill a vector's lanes only if a block has several for each patch.
-        block = min(max(LEAST_QUERIES, 16 * len(self._patches.frames)), MOST_QUERIES)
-        block = min(
-            block // (1 + out.shape[1] // 32), MOST_WORK // (hull.facets.size if hull else 1)
-        )
-        map_blocks(blend, len(X), block + 8)
+        block = max(LEAST_QUERIES // (1 + out.shape[1] // 32), 16 * len(self._patches.frames))
+        block = min(block, MOST_QUERIES, MOST_WORK // (hull.facets.size if hull else 1) + 1)
+        block = min(block, MOST_VALUES // out.shape[1] + 1)
+        map_blocks(blend, len(X), ceil_div(len(X), ceil_div(len(X), block) or 1) + 8)
         return out
 
     def _far_shares(self, X: Array) -> Array:
