@@ -9,6 +9,7 @@ import numpy as np
 import nnkit
 from nnkit.numerics.field import MAP_DIMS, Guide, GuideSamples
 from nnkit.numerics.local import LocalNetwork, PatchNodes, appended
+from nnkit.numerics.multilevel import NodeSet, is_smooth_across_gaps
 from nnkit.numerics.spatial import (
     Sites,
     distance_scales,
@@ -16,6 +17,7 @@ from nnkit.numerics.spatial import (
     merge_close,
     merged_rows,
     rescaled,
+    spatial_order,
     typical_spacing,
 )
 from nnkit.numerics.types import Array, Indices, InputScaling
@@ -78,7 +80,7 @@ class LocalRBF(GuidedModel, nnkit.IncrementalModel):
         self._keep(network)
         # A field for each of many outputs would cost far more than the boxes that they share.
         on_a_map = self.n_features_in_ <= MAP_DIMS and self.n_outputs_ <= FEW_OUTPUTS
-        if self._is_free and on_a_map and not network.is_exact:
+        if self._is_free and on_a_map and not (network.is_exact and _bridges_gaps(network)):
             self._follow_guide()
         self._warn_of_overshoot()
 
@@ -179,6 +181,16 @@ class LocalRBF(GuidedModel, nnkit.IncrementalModel):
     def _network(self) -> LocalNetwork:
         others = self.members_, self.settings_, self.bounds_, self.value_range_
         return LocalNetwork.from_dicts(self.nodes_, self.boxes_, self.patches_, *others)
+
+
+def _bridges_gaps(network: LocalNetwork) -> bool:
+    """Whether the values are smooth at the scale of the gaps, so that boxes may span those."""
+    if np.isinf(network.patches.kernels[:, 0]).all():  # Gaussians outdo the field there
+        return True
+    points, values, _ = network.nodes
+    rows = spatial_order(points)
+    nodes = NodeSet(points[rows])
+    return all(is_smooth_across_gaps(nodes, y, 1e-6 * y.std() + 1e-300) for y in values[rows].T)
 
 
 @nnkit.hookimpl

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
 import nnkit
 from nnkit.numerics.field import GuideSamples
@@ -168,6 +169,18 @@ def test_slight_noise_on_barely_resolved_waves_is_told_from_none(size, rate, noi
         assert rmse(model, waves, X) < 0.8 * noise
     else:
         np.testing.assert_allclose(model.predict(X), y, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["rbf-iterative", "rbf-local"])
+def test_an_exact_front_is_carried_across_tracks(name, rng):
+    def front(X):
+        return np.tanh((X[:, 0] - 0.5) / 0.01) + 0.2 * hills(X)
+
+    X = tracks(rng, 4000)
+    model = nnkit.create(name).fit(X, front(X))
+    np.testing.assert_allclose(model.predict(X), front(X), atol=1e-3)
+    nearest = front(X)[KDTree(X).query(QUERIES)[1]]
+    assert rmse(model, front) < np.std(nearest - front(QUERIES))
 
 
 def test_only_samples_that_differ_by_noise_are_pooled(rng):
