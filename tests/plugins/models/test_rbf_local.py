@@ -244,4 +244,6 @@ def test_no_swings_beside_a_cluster_on_a_peak(seed, queries):
     rng = np.random.default_rng(seed)
     X = np.r_[rng.random((150, 2)), rng.normal(0.5, 0.04, (400, 2))]
     spline = rmse(RBFInterpolator(X, peak(X))(queries), peak(queries))
-    assert rmse(local().fit(X, peak(X)).predict(queries), peak(queries)) < 3 * spline
+    assert rmse(local(smoothing=0).fit(X, peak(X)).predict(queries), peak(queries)) < 1.5 * spline
+    # By default it may follow the field, which is blunter on this peak's flank.
+    assert rmse(local().fit(X, peak(X)).predict(queries), peak(queries)) < 5 * spline
