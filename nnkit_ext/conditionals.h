@@ -66,6 +66,12 @@ static inline ptrdiff_t levels_until(double square, double bound, ptrdiff_t most
     return count < 0 ? 0 : count < most ? count : most;
 }
 
+/* The levels that take a step. Those before are a series, and those after have wholly risen. */
+typedef struct {
+    ptrdiff_t first, last;
+    double sharpness; /* of the series' last level */
+} Span;
+
 #define LOOPS "conditionals.h"
 #include "each_level.h"
 #else
@@ -100,17 +106,22 @@ INLINE void AT(fold)(const vec *amplitudes, ptrdiff_t levels, vec (*sums)[ORDER 
     }
 }
 
-/* The variogram at RUN squared distances. Only the levels of about that width take a step, and
- * those from `levels` on count as wholly risen. */
-INLINE void AT(sum_levels)(const vec *amplitudes, ptrdiff_t levels, const vec *folded,
-                           const vec *squares, vec *out) {
-    vec most = squares[0], least = most, t[RUN], rise[RUN], sum[RUN];
+/* For RUN squared distances: the levels of about that width. */
+INLINE Span AT(span)(const vec *squares, ptrdiff_t levels) {
+    vec most = squares[0], least = most;
     EACH_PAIR(p) if (p) most = vmax(most, squares[p]), least = vmin(least, squares[p]);
     ptrdiff_t first = levels_until(vlargest(most), 1, levels);
     ptrdiff_t last = levels_until(-vlargest(-least), FULL, levels);
+    return (Span){first, last, first ? (int64_t)1 << 2 * (first - 1) : 1};
+}
+
+/* The variogram at RUN squared distances. */
+INLINE void AT(sum_span)(const vec *amplitudes, Span span, const vec *folded, const vec *squares,
+                         vec *out) {
+    ptrdiff_t first = span.first, last = span.last;
     const vec *series = folded + first * (ORDER + 1), finest = folded[last * (ORDER + 1) + ORDER];
-    double sharpness = first ? (uint64_t)1 << 2 * (first - 1) : 1;
-    EACH_PAIR(p) t[p] = squares[p] * sharpness, sum[p] = series[ORDER - 1];
+    vec t[RUN], rise[RUN], sum[RUN];
+    EACH_PAIR(p) t[p] = squares[p] * span.sharpness, sum[p] = series[ORDER - 1];
     for (int k = ORDER - 2; k >= 0; k--) EACH_PAIR(p) sum[p] = sum[p] * t[p] + series[k];
     EACH_PAIR(p) sum[p] = sum[p] * t[p] + finest;
     if (first < last) AT(rises)(t, first > 0, rise);
@@ -118,6 +129,18 @@ INLINE void AT(sum_levels)(const vec *amplitudes, ptrdiff_t levels, const vec *f
     for (ptrdiff_t level = first + !first; level < last; level++)
         EACH_PAIR(p) sum[p] += amplitudes[level] * (rise[p] = AT(finer)(rise[p]));
     EACH_PAIR(p) out[p] = sum[p];
+}
+
+/* The variogram at `count` squared distances. Levels from `levels` on count as wholly risen. Each
+ * span is found a run ahead, which hides its latency. */
+INLINE void AT(sum_levels)(const vec *amplitudes, ptrdiff_t levels, const vec *folded,
+                           const vec *squares, ptrdiff_t count, vec *out) {
+    Span next = AT(span)(squares, levels);
+    for (ptrdiff_t first = 0; first < count; first += RUN) {
+        Span span = next;
+        if (first + RUN < count) next = AT(span)(squares + first + RUN, levels);
+        AT(sum_span)(amplitudes, span, folded, squares + first, out + first);
+    }
 }
 
 /* Adds `factor` times the square of each pair's difference along an axis. */
@@ -137,8 +160,7 @@ KERNEL void AT(measure)(const Systems *s) {
     memset(squares, 0, s->pairs * sizeof(vec));
     for (ptrdiff_t axis = 0; axis < s->dims; axis++) AT(add_gaps)(s, axis, vsplat(1), squares);
     AT(fold)(amplitudes, s->levels, (void *)s->folded);
-    for (ptrdiff_t first = 0; first < s->pairs; first += RUN)
-        AT(sum_levels)(amplitudes, s->levels, (vec *)s->folded, squares + first, variogram + first);
+    AT(sum_levels)(amplitudes, s->levels, (vec *)s->folded, squares, s->pairs, variogram);
     for (ptrdiff_t c = 0; c < s->covariates; c++)
         AT(add_gaps)(s, s->dims + c, amplitudes[s->levels + c], variogram);
 }
@@ -283,12 +305,14 @@ INLINE void AT(reach)(const Systems *s, const Patch *patch, const vec *amplitude
         vec squares[RUN] = {0};
         for (ptrdiff_t axis = 0; axis < s->dims; axis++, points += patch->size)
             EACH_PAIR(p) squares[p] += (x[axis] - points[p]) * (x[axis] - points[p]);
-        AT(sum_levels)(amplitudes, levels, (vec *)s->folded, squares, out + first);
-        for (ptrdiff_t c = 0; c < s->covariates; c++, points += patch->size) EACH_PAIR(p) {
-            vec gap = x[s->dims + c] - points[p];
-            out[first + p] += amplitudes[s->levels + c] * gap * gap;
-        }
+        EACH_PAIR(p) out[first + p] = squares[p];
     }
+    AT(sum_levels)(amplitudes, levels, (vec *)s->folded, out, patch->size, out);
+    for (ptrdiff_t c = 0; c < s->covariates; c++)
+        for (ptrdiff_t i = 0; i < patch->size; i++) {
+            vec gap = x[s->dims + c] - patch->points[(s->dims + c) * patch->size + i];
+            out[i] += amplitudes[s->levels + c] * gap * gap;
+        }
 }
 
 /* Kriges `count` columns at a cell's members from one lane's system. Adds their shares to `out`,

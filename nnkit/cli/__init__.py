@@ -5,6 +5,7 @@ Command modules import the heavy libraries inside their functions, so that help 
 
 import io
 import logging
+import os
 import signal
 import sys
 import warnings
@@ -22,6 +23,8 @@ class Commands(click.Group):
     """Turns failures that users can act on into one message and a non-zero exit."""
 
     def main(self, *arguments: Any, **options: Any) -> Any:
+        # Idle OpenBLAS threads spin for 2^this cycles. By default they hold every core for 0.1 s.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "22")
         # On Windows, output that goes to a file or a pipe is in a code page with few characters.
         if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
             sys.stdout.reconfigure(errors="backslashreplace")

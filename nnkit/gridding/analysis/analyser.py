@@ -11,7 +11,7 @@ import numpy as np
 
 from nnkit.gridding.analysis.dense import DenseMap
 from nnkit.gridding.analysis.estimates.checks import CHECKS, Checks
-from nnkit.gridding.analysis.estimates.drawing import TILE, Drawing, Drawn
+from nnkit.gridding.analysis.estimates.drawing import Drawing, Drawn, tile_size
 from nnkit.gridding.analysis.estimates.ensemble import Ensemble
 from nnkit.gridding.analysis.estimates.gains import Gain
 from nnkit.gridding.analysis.estimates.method import Method
@@ -118,7 +118,7 @@ class Analyser:
                 drawn[step].put(part, one.at(tile, part, [*islice(found, one.components)]))
 
         with one_blas_thread():
-            map_blocks(draw, count, TILE)
+            map_blocks(draw, count, tile_size(count, len(self.listed)))
         simulator = cache(lambda: Simulator(layout, self.tuning.network.framed(places)))
         return [
             self._analysis(step, drawings[step], drawn.pop(step), simulator, rows)

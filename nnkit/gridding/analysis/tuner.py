@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from nnkit.gridding.analysis.estimates.drawing import TILE
+from nnkit.gridding.analysis.estimates.drawing import tile_size
 from nnkit.gridding.analysis.history.series import CompletedSeries
 from nnkit.gridding.analysis.learnt import Learnt
 from nnkit.gridding.analysis.levelled import USUAL_TIMES, pooled, shared_spectrum
@@ -119,7 +119,7 @@ def _offsets(
         )
         there[:, rows] = surface.smooth(stencil, trend.take(rows))
 
-    map_blocks(draw, len(targets.positions), TILE)
+    map_blocks(draw, len(targets.positions), tile_size(len(targets.positions)))
     guesses, variances = map(surface.roster.rising, surface.leave_one_out)
     means = np.where(np.isnan(means), guesses, means)
     noise = float(np.mean(field.locality.noise**2)) * field.readings.scale**2

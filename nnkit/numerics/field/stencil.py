@@ -18,6 +18,7 @@ FADES_FROM = 0.6  # of the farthest neighbour's score
 FADING_ROUGHNESS = 0.01  # of the variogram: more would cost a smooth field its precision
 CELL_DIMS = 4  # in more, a target would lie in too many cells
 MARGIN = 0.25  # of a cell's half-side, by which it reaches into the next
+CROWD = 50_000  # samples: cells are then too small to show on a map, and half the margin is quicker
 
 
 class Covariance(NamedTuple):
@@ -196,8 +197,8 @@ class CellStencil(Stencil):
 
     def __init__(self, layout: Layout, places: Array) -> None:
         super().__init__(layout, places)
-        tree = layout.support.tree[0]
-        self._cells = cells = Cells(tree, self.places, MARGIN, 0.5, TARGET_NEIGHBOURS // 2)
+        tree, margin = layout.support.tree[0], MARGIN / (1 + (layout.size > CROWD))
+        self._cells = cells = Cells(tree, self.places, margin, 0.5, TARGET_NEIGHBOURS // 2)
         self.centres = np.zeros((len(cells.low), places.shape[1]))  # nothing rests on covariates
         self.centres[:, : layout.dims] = (cells.low + cells.high) / 2
 

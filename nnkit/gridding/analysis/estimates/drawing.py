@@ -21,7 +21,12 @@ from nnkit.numerics.field.layout import Layout
 from nnkit.numerics.field.stencil import PointStencil, Stencil
 from nnkit.numerics.types import Array, Indices
 
-TILE = 1 << 14  # targets: they stay in the cache, and few cells straddle two tiles
+# Of a tile's targets: few cells straddle wide tiles, but many times would not stay in the cache.
+FEWEST, MOST, TILES = 1 << 14, 1 << 17, 16
+
+
+def tile_size(targets: int, times: int = 1) -> int:
+    return int(np.clip(targets // TILES, FEWEST, max(MOST // times, FEWEST)))
 
 
 class Drawn(NamedTuple):
