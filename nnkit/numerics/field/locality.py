@@ -168,7 +168,7 @@ def _learnt_odds(posteriors: Array, guess: Array, independent: float) -> Array:
     first = np.exp(guess.ravel()) / np.exp(guess).sum()
     chances, odds = posteriors.reshape(len(posteriors), -1).astype(float), np.ones(guess.size)
     share = independent / (independent + GUESSED_KNOTS)
+    gains = share / len(chances) / np.where(first > 0, first, np.inf)
     for _ in range(ROUNDS):
-        claimed = odds * (1 / (chances @ odds) @ chances) / len(chances)
-        odds = share * claimed / np.where(first > 0, first, np.inf) + 1 - share
+        odds = gains * odds * (1 / (chances @ odds) @ chances) + (1 - share)
     return np.log(odds).reshape(guess.shape)
