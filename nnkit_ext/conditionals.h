@@ -171,18 +171,18 @@ KERNEL void AT(condition)(const Systems *s, double loudness) {
     const vec *variogram = (vec *)s->variogram, *noise = (vec *)s->noise, *y = (vec *)s->values;
     const vec *to_target = variogram + size * (size - 1) / 2, *fading = (vec *)s->fading;
     const vec *known = (vec *)s->known;
-    vec *a = (vec *)s->matrix, *to_first = (vec *)s->weights;
+    vec *a = (vec *)s->matrix, *to_first = (vec *)s->weights, *least = to_first + stride;
     vec shared = loudness * noise[0] + known[0] + fading[0] * to_target[0];
     for (ptrdiff_t i = 1; i <= size; i++) {
         const vec *gaps = variogram + i * (i - 1) / 2;
         vec *row = a + (i - 1) * stride, own = (to_first[i] = gaps[0]) + shared;
         for (ptrdiff_t j = 1; j < i; j++) row[j - 1] = own + to_first[j] - gaps[j];
-        row[i - 1] = (2 + JITTER) * gaps[0] + (1 + ROUNDING) * shared + LEAST;
-        row[i - 1] += loudness * noise[i] + known[i];
+        least[i - 1] = JITTER * gaps[0] + ROUNDING * shared + LEAST + loudness * noise[i] + known[i];
+        row[i - 1] = 2 * gaps[0] + shared + least[i - 1];
         if (i < size) row[i - 1] += fading[i] * to_target[i];
         a[size * stride + i - 1] = y[i] - y[0];
     }
-    AT(factorise)(a, size, size + 1);
+    AT(factorise)(a, size, size + 1, least);
     vec deviation = 1 / a[(size - 1) * (stride + 1)], *results = (vec *)s->results;
     results[0] = a[size * stride + size - 1] * deviation;
     results[1] = deviation * deviation;

@@ -15,14 +15,17 @@ INLINE void AT(eliminate)(vec *rows, const vec *pivots, ptrdiff_t stride, ptrdif
 }
 
 /* The lower factor L, with reciprocals on the diagonal, or NaN from where it breaks down. Each
- * row v below the matrix becomes L^-1 v. Rows are size + 1 apart, and three spare ones follow. */
-INLINE void AT(factorise)(vec *a, ptrdiff_t size, ptrdiff_t rows) {
+ * row v below the matrix becomes L^-1 v. Rows are size + 1 apart, and three spare ones follow.
+ * Given the `least` that each pivot can be, it never breaks down (after Gill and Murray, 1974). */
+INLINE void AT(factorise)(vec *a, ptrdiff_t size, ptrdiff_t rows, const vec *least) {
     ptrdiff_t stride = size + 1;
     for (ptrdiff_t j = 0; j < size; j++) {
         for (ptrdiff_t i = j; j % 2 == 0 && i < rows; i += 4)
             AT(eliminate)(a + i * stride, a + j * stride, stride, j);
         vec last = j % 2 ? a[j * stride + j - 1] : vsplat(0);
-        vec inverse = a[j * stride + j] = 1 / vsqrt(a[j * stride + j] - last * last);
+        vec pivot = a[j * stride + j] - last * last;
+        if (least) pivot = vmax(least[j], vmax(-pivot, pivot));
+        vec inverse = a[j * stride + j] = 1 / vsqrt(pivot);
         for (ptrdiff_t i = j + 1; i < rows; i++)
             a[i * stride + j] = (a[i * stride + j] - last * a[i * stride + j - j % 2]) * inverse;
     }

@@ -61,7 +61,7 @@ INLINE void AT(fill)(const Batch *b, double smoothness, vec sharpness, double sm
 /* Factorises the kernel matrix, and returns its log determinant: NaN if that broke down. */
 INLINE vec AT(volume)(const Batch *b) {
     vec *a = (vec *)b->matrix, log_determinant = {0};
-    AT(factorise)(a, b->size, b->size + 1 + b->outputs);
+    AT(factorise)(a, b->size, b->size + 1 + b->outputs, NULL);
     for (ptrdiff_t j = 0; j < b->size; j++) {
         vec inverse = a[j * (b->size + 2)];
         log_determinant -= vselect(inverse < INFINITY, 2 * AT(logarithm)(inverse), vsplat(NAN));

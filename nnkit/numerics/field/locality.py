@@ -77,7 +77,7 @@ def _rises(terms: int, layout: Layout, lag: float) -> Array:
 
 def fit_locality(readings: Readings, spectrum: Spectrum) -> Locality:
     layout, usual = readings.layout, spectrum.noise + readings.floor
-    shapes = np.array([spectrum.amplitudes, *(_rough(layout, spectrum, *f) for f in ROUGH_FALLS)])
+    shapes = np.array([spectrum.amplitudes, *(_rough(readings, spectrum, *f) for f in ROUGH_FALLS)])
     counts, volumes, misfits = _pooled_terms(readings, spectrum, shapes, usual)
     # Candidates are (shapes and loudness, sizes).
     loudness = np.tile(LOUDNESS, len(shapes))
@@ -128,9 +128,11 @@ def _smoothness(layout: Layout, counts: Array, volumes: Array, misfits: Array) -
     return odds * np.exp((rough.min() - rough) / HIDDEN)
 
 
-def _rough(layout: Layout, spectrum: Spectrum, fall: float, further: float) -> Array:
+def _rough(readings: Readings, spectrum: Spectrum, fall: float, further: float) -> Array:
     """The amplitudes of a power law, for what the spectrum missed."""
-    amplitudes, finest = spectrum.amplitudes.copy(), -np.log2(2 * np.median(layout.hierarchy.gaps))
+    layout, amplitudes = readings.layout, spectrum.amplitudes.copy()
+    gaps = layout.hierarchy.gaps * np.sqrt(readings.shares.clip(max=1))  # as before any pooling
+    finest = -np.log2(2 * np.median(gaps))
     rises = _rises(len(amplitudes), layout, layout.hierarchy.gaps[: MATCHED_AT + 1][-1])
     levels = np.arange(len(rises))
     shape = np.exp(-fall * levels - further * np.maximum(levels - finest, 0))

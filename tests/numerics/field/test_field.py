@@ -75,6 +75,15 @@ def test_conditionals_match_dense_kriging(count, padding, spread):
     np.testing.assert_allclose(terms.weights()[0][0], np.append(weights, [0] * padding), atol=1e-8)
 
 
+def test_a_system_that_rounding_leaves_singular_still_predicts(rng):
+    X, smooth = rng.random((4000, 2)) / 4, np.exp(-(np.arange(12) ** 2.0))[None]
+    X[:, 1] *= rng.random(4000) < 0.1  # most lie on one line
+    y, rows = np.sin(3 * X[:, 0]) + X[:, 1], rng.integers(4000, size=(4000, 32))
+    terms = Conditionals(table(X, 0, 0, y), table(X, 0, 0, y), rows, smooth, 2)
+    residuals, variances = terms.ladder(np.ones(1))
+    assert (variances > 0).all() and np.median(np.abs(residuals)) < 1e-6
+
+
 def test_the_likelihoods_gradient_matches_finite_differences(rng):
     X = rng.random((80, 3))
     frame = Frame.around(X, np.eye(3), np.eye(3)[:, 2:])
