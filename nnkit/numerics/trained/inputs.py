@@ -1,5 +1,6 @@
 """What a network's inputs may need beyond standardising: wild values tamed, and waves added."""
 
+from itertools import product
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,7 +16,7 @@ __all__ = ["Squeeze", "WildBounds", "shared_with_neighbours", "with_waves", "wit
 MOST_WILD = 0.05  # the share of a column that may be wild, at each end
 WILD_GAP = 5  # a gap of so many times the range of the other values sets the wild ones apart
 COMPARED_ROWS = 5000
-CLEAR_GAIN = 10.0  # times the variance that a plane leaves: over three deviations
+CLEAR_GAIN = 10.0  # in the sum of squared standard residuals: as one of over three deviations
 
 
 class Squeeze(NamedTuple):
@@ -45,20 +46,22 @@ class Squeeze(NamedTuple):
 
 
 class WildBounds(NamedTuple):
-    """Each column's bounds, beyond which a value is missing, and the mean that stands in for it.
+    """Each column's bounds, and what stands in for a value below or above them.
 
     One value of -9999 would otherwise tilt a plane until that column had no slope.
     """
 
     low: Array
     high: Array
-    means: Array
+    #: The others' mean, as for a missing value; or the nearest of them, if that fits better.
+    below: Array
+    above: Array
 
     @classmethod
     def of(cls, X: Array, Y: Array, weights: Array) -> Self | None:
         """The bounds of wild values, if a plane fits clearly better without them."""
         some = np.quantile(X[evenly(len(X), COMPARED_ROWS // 5)], [0.1, 0.9], axis=0)
-        found = cls(*np.repeat([[-np.inf], [np.inf], [0]], X.shape[1], axis=1))
+        table = np.repeat([[-np.inf], [np.inf], [0], [0]], X.shape[1], axis=1)
         for column in np.flatnonzero(np.ptp(X, axis=0) > WILD_GAP * (some[1] - some[0])):
             x = X[:, column]
             ordered = np.sort(x)
@@ -66,20 +69,21 @@ class WildBounds(NamedTuple):
             if (tame := (low <= x) & (x <= high)).all() or not weights @ tame:
                 continue
             mean = np.average(x[tame], weights=weights[tame])
-            if _misfit(np.where(tame, x, mean)[:, None], Y, weights) < _misfit(
-                x[:, None], Y, weights
-            ):
-                found.low[column], found.high[column], found.means[column] = low, high, mean
-        if not found.missing(X).any():
+            stand_ins = product([mean, x[tame].min()], [mean, x[tame].max()])
+            choices = np.array([table[:, column], *([low, high, *pair] for pair in stand_ins)])
+            misfits = [_misfit(cls(*one).apply(x[:, None]), Y, weights) for one in choices]
+            table[:, column] = choices[np.argmin(misfits)]
+        found = cls(*table)
+        if not found.wild(X).any():
             return None
         after = _misfit(found.apply(X), Y, weights)
         return found if _misfit(X, Y, weights) > after * (1 + CLEAR_GAIN / len(X)) else None
 
-    def missing(self, X: Array) -> np.ndarray:
+    def wild(self, X: Array) -> np.ndarray:
         return (self.low > X) | (self.high < X)
 
     def apply(self, X: Array) -> Array:
-        return np.where(self.missing(X), self.means, X)
+        return np.select([self.low > X, self.high < X], [self.below, self.above], X)
 
 
 def _misfit(X: Array, Y: Array, weights: Array) -> float:

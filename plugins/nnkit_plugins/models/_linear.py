@@ -21,10 +21,10 @@ class LinearNetwork(TrainedNetwork):
     accepts_sparse: ClassVar[bool] = True
     state_shapes: ClassVar[dict[str, str]] = TrainedNetwork.state_shapes | {
         "units_": "units terms",
-        "markers_": "3 features",
+        "markers_": "4 features",
     }
 
-    #: The lowest and highest values that are not taken for missing, and what stands in for those.
+    #: The lowest and highest values that are not wild, and what stands in below and above them.
     markers_ = cast("Array | None", None)  # an annotation would make it a parameter
 
     @property
@@ -53,10 +53,10 @@ class LinearNetwork(TrainedNetwork):
         require_resolvable(X, Y)
         X = sparse.dense_rows(X)
         if found := inputs.WildBounds.of(X, Y, np.ones(len(Y)) if weights is None else weights):
-            self.markers_, missing = np.array(found), found.missing(X)
+            self.markers_, wild = np.array(found), found.wild(X)
             message = (
-                f"wild values such as {X[missing][0]:g} are taken for missing, in the columns "
-                f"{np.flatnonzero(missing.any(axis=0)).tolist()}: standardize=False fits them"
+                f"wild values such as {X[wild][0]:g} are replaced, in the columns "
+                f"{np.flatnonzero(wild.any(axis=0)).tolist()}: standardize=False fits them"
             )
             warnings.warn(message, nnkit.FitWarning, stacklevel=5)
 
@@ -84,7 +84,7 @@ class LinearNetwork(TrainedNetwork):
         slopes = np.vstack([-self._slopes, self._slopes]) if self._binary else self._slopes
         if self.markers_ is None:
             return np.tile(slopes, (X.shape[0], 1, 1))
-        return slopes * ~inputs.WildBounds(*self.markers_).missing(sparse.dense_rows(X))[:, None]
+        return slopes * ~inputs.WildBounds(*self.markers_).wild(sparse.dense_rows(X))[:, None]
 
     @property
     def _binary(self) -> bool:

@@ -80,7 +80,7 @@ def test_classes_are_targets_of_minus_one_and_one(rng):
 def test_wild_inputs_are_taken_for_missing(rng, wild, solver, tmp_path):
     X = 1000 + rng.random((400, 2))
     y, X[: len(wild), 1] = X @ [2, -3] + rng.normal(0, 0.05, 400), wild
-    with pytest.warns(nnkit.FitWarning, match=r"missing, in the columns \[1\]"):
+    with pytest.warns(nnkit.FitWarning, match=r"replaced, in the columns \[1\]"):
         nnkit.save(nnkit.create("adaline", solver=solver).fit(X, y), tmp_path / "model")
     model, beyond = nnkit.load(tmp_path / "model"), np.array([[1003, 1003], [998, 998]])
     np.testing.assert_allclose(model.coef_, [2, -3], atol=0.1)

@@ -62,6 +62,14 @@ def test_initial_weights_must_match_the_features():
 def test_a_wild_input_does_not_hide_its_column(rng):
     X = rng.random((400, 2))
     y, X[0, 1] = X[:, 1] > 0.5, -9999
-    with pytest.warns(nnkit.FitWarning, match="taken for missing"):
+    with pytest.warns(nnkit.FitWarning, match="-9999 are replaced"):
         model = nnkit.create("perceptron").fit(X, y)
     assert np.mean(model.predict(X) == y) > 0.95
+
+
+def test_far_values_on_their_own_side_stay_there(rng):
+    X = rng.uniform(0, 100, (1000, 2))
+    X[:5, 0] = 2000, 3000, 5000, 8000, 20_000
+    with pytest.warns(nnkit.FitWarning, match="2000 are replaced"):
+        model = nnkit.create("perceptron").fit(X, X[:, 0] > 70)
+    assert model.predict([[x, 50] for x in (10, 90, 500, 5000)]).tolist() == [0, 1, 1, 1]
