@@ -150,7 +150,7 @@ def grid(
     append : default False
         Add the new times to the netCDF or Zarr output, with what it has learnt.
     rounding : default None
-        Round a cube far below its errors, to halve its file; by default, a large one.
+        Round a cube far below its errors, to halve its file. Large ones are by default.
     findings : default None
         A CSV file to list what quality control found.
     stations : default None

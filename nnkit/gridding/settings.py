@@ -85,7 +85,7 @@ class GridSettings(BaseModel):
         False, "Add the new times to the netCDF or Zarr output, with what it has learnt."
     )
     rounding: bool | None = _setting(
-        None, "Round a cube far below its errors, to halve its file; by default, a large one."
+        None, "Round a cube far below its errors, to halve its file. Large ones are by default."
     )
     findings: File | None = _setting(None, "A CSV file to list what quality control found.")
 

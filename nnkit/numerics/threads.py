@@ -1,4 +1,4 @@
-"""The one thread policy. Pools live for one call, so `fork` is safe."""
+"""The kernels' one thread policy. Pools live for one call, so `fork` is safe."""
 
 import os
 import threading

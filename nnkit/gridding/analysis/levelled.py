@@ -76,6 +76,7 @@ class Levelled:
         """The readings. Only where few are limits do they show the field's local amplitude."""
         readings = self.readings
         if (below := np.isfinite(self.limits)).any():
+            # A steep power, or the flat stand-ins at a wet area's edge would pass for calm.
             clear = ~below * np.mean(~below[self.roster.neighbours], axis=1) ** 4
             readings = [replace(readings[0], evidence=readings[0].evidence * clear)]
         return readings
@@ -120,14 +121,19 @@ def pooled(at_step: Callable[[int], T], steps: Sequence[int]) -> list[T]:
 
 
 def shared_spectrum(
-    pool: Sequence[Levelled], map_axes: int, start: Spectrum | None = None, usual: bool = False
+    pool: Sequence[Levelled],
+    map_axes: int,
+    start: Spectrum | None = None,
+    usual: bool = False,
+    settled: bool = False,
 ) -> Spectrum:
-    """With `usual`, the times share their weights too."""
+    """With `usual`, the times share their weights too. A `settled` start keeps its ellipse."""
     censored = any(np.isfinite(one.limits).any() for one in pool)
-    spectrum = fit_spectrum([part for one in pool for part in one.readings], map_axes, start)
+    series = [part for one in pool for part in one.readings]
+    spectrum = fit_spectrum(series, map_axes, start, settled)
     for _ in range(CENSORED_ROUNDS * censored):
         pool = [one.with_stand_ins(spectrum) for one in pool]
-        spectrum = fit_spectrum([one.readings[0] for one in pool], map_axes, spectrum)
+        spectrum = fit_spectrum([one.readings[0] for one in pool], map_axes, spectrum, settled)
     if not usual:
         return spectrum
     series = [part for one in pool[:USUAL_TIMES] for part in one.telling]

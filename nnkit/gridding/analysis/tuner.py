@@ -71,12 +71,12 @@ def _likened(tuning: Tuning, likeness: Likeness, steps: Sequence[int], learnt: L
     pool, dims = pooled(every.levelled, steps), every.network.frame.dims
     spectrum = shared_spectrum(pool, axes)
     series = [part for one in pool for part in one.with_stand_ins(spectrum).readings]
-    whole = fit_spectrum(series, axes, spectrum)
+    whole = fit_spectrum(series, axes, spectrum, settled=True)
 
     def is_useful(column: int) -> bool:
         both = [column, column + dims - axes]  # as a distance, and for its local slope
         blind = [replace(one, layout=one.layout.ignoring(both)) for one in series]
-        return fit_spectrum(blind, axes, whole).loss > whole.loss + CLEARLY
+        return fit_spectrum(blind, axes, whole, settled=True).loss > whole.loss + CLEARLY
 
     columns = range(dims - len(likeness.predictors), dims)
     useful = learnt.settle("useful", np.array([is_useful(column) for column in columns]))

@@ -67,7 +67,9 @@ class Tuning:
     def fitted_spectrum(
         self, steps: Sequence[int], start: Spectrum | None = None, usual: bool = False
     ) -> Spectrum:
-        return shared_spectrum(pooled(self.levelled, steps), self.network.map_axes, start, usual)
+        """A `start` is one that was fitted to nearly the same values."""
+        pool, axes = pooled(self.levelled, steps), self.network.map_axes
+        return shared_spectrum(pool, axes, start, usual, settled=start is not None)
 
     def levelled(self, step: int) -> Levelled:
         roster, moment = self.series.in_order(step, self.network)

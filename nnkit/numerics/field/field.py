@@ -177,13 +177,14 @@ class RandomField:
         return np.column_stack([sizes, self.locality.noise])
 
     @cached_property
-    def _range(self) -> tuple[float, float]:
+    def value_range(self) -> tuple[float, float]:
         known = self.readings.known  # the stand-in for an upper limit may be as vague as that
         values = self.readings.values[(known < ABSENT) | (known == known.min())]
         return values.min(), values.max()
 
     def _tempered(self, mean: Array, variances: Array, noise: Array) -> Estimate:
-        mean, (low, high) = mean.astype(float), self._range
+        """For kept weights, series.h does the same."""
+        mean, (low, high) = mean.astype(float), self.value_range
         rows = np.flatnonzero((mean < low) | (mean > high))
         beyond, doubt = mean[rows] - mean[rows].clip(low, high), VENTURE**2 * variances[rows]
         mean[rows] -= beyond * doubt / (doubt + beyond**2 + 1e-300)

@@ -19,12 +19,13 @@ RIPPLE = 1.5  # the logarithm of a ratio of variances
 
 
 def fit_spectrum(
-    series: Sequence[Readings], map_axes: int, start: Spectrum | None = None
+    series: Sequence[Readings], map_axes: int, start: Spectrum | None = None, settled: bool = False
 ) -> Spectrum:
     """One spectrum for all the readings, whose layouts share a frame.
 
     The first `map_axes` coordinates are a map, whose ellipse stays nearly round but may turn.
-    Few maps say little of its shape, so for them it is settled first, or is that of the `start`.
+    Few maps say little of its shape, so for them it is settled first, unless the `start` has it
+    `settled`.
     """
     levels = max(_level_count(one.layout) for one in series)
     if start is not None:
@@ -34,7 +35,7 @@ def fit_spectrum(
         posterior = SpectrumPosterior(terms.for_ellipse() if few else terms, levels, map_axes)
         x = posterior.centre if start is None else start.variables
         if few:
-            x = _descend(posterior, x)[0] if start is None else x
+            x = x if settled else _descend(posterior, x)[0]
             posterior = SpectrumPosterior(terms, levels, map_axes, held=x)
         x, now = _descend(posterior, x)
         if start is None and (other := _smoother(x, levels, posterior.spectrum(x))) is not None:

@@ -37,7 +37,7 @@ class Fields:
 
 def _tempering(field: RandomField) -> tuple[float, ...]:
     level, scale = field.readings.level, field.readings.scale
-    return *field._range, VENTURE, level, scale, scale**2 * field.flattery
+    return *field.value_range, VENTURE, level, scale, scale**2 * field.flattery
 
 
 class SharedWeights:

@@ -30,6 +30,7 @@ class ChunkFile:
         self.waiting: list[tuple[str, tuple[int, ...], Future[bytes]]] = []
 
     def write(self, start: int, values: np.ndarray) -> None:
+        values = values.copy() if values.flags.writeable else values  # they are read later
         earlier, self.waiting = self.waiting, []
         for (name, index), maps in zip(self.slots.places, values, strict=True):
             for time, one in enumerate(maps, start):

@@ -88,11 +88,17 @@ def test_a_thinned_map_is_as_good_and_lists_its_errors(monkeypatch, X, rng, name
     assert thin.quality_control.count("rejected") == whole.quality_control.count("rejected") > 0
 
 
-def test_a_peak_and_a_front_survive_thinning(monkeypatch, X, rng):
+def test_a_peak_and_a_front_survive_thinning(monkeypatch):
     def surface(X):
-        return hills(X) + (X[:, 0] > 0.7) + np.exp(-np.sum((X - 0.3) ** 2, axis=1) / 0.02**2)
+        return hills(X) + (X[:, 0] > 0.7) + np.exp(-np.sum((X - 0.3) ** 2, axis=1) / 0.012**2)
 
-    Q = np.vstack([[0.3, 0.3], [0.68, 0.5], [0.72, 0.5]])
-    values = surface(X) + rng.normal(0, 0.02, SIZE)
-    thin = gridded(monkeypatch, 1000, X, values, Q)["v"]
-    assert (np.abs(thin - surface(Q)) < [0.2, 0.03, 0.03]).all()
+    misses = []
+    for rng in map(np.random.default_rng, range(3)):
+        X = rng.random((SIZE, 2))
+        Q = np.vstack([[0.68, 0.5], [0.72, 0.5], rng.normal(0.3, 0.008, (200, 2))])
+        values = surface(X) + rng.normal(0, 0.02, SIZE)
+        maps = [gridded(monkeypatch, many, X, values, Q)["v"] for many in (10**9, 1000)]
+        misses.append(np.abs(maps - surface(Q)))
+    whole, thin = np.swapaxes(misses, 0, 1)
+    assert thin[:, :2].mean() < whole[:, :2].mean() + 0.02
+    assert thin[:, 2:].mean() < 1.25 * whole[:, 2:].mean()

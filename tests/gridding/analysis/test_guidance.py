@@ -242,3 +242,16 @@ def test_a_winds_background_gives_its_speed_and_direction(rng):
     )
     assert rmse(found["v"] - table.v[80:].to_numpy()) < 0.2
     assert rmse(found["wind_speed"] - np.hypot(table.u, table.v)[80:].to_numpy()) < 0.2
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_covariates_grain_does_not_bend_the_map(seed):
+    rng = np.random.default_rng(seed)
+    waves, phases = rng.normal(0, 7, (2, 40)), rng.uniform(0, 7, 40)
+    table = points(rng, 700, c=lambda x, _: np.sin(25 * x) + np.sin(11 * x + 1))
+    rest = np.cos(table[["x", "y"]].to_numpy() @ waves + phases).sum(axis=1) / 4.5
+    rest, at = rest + rng.normal(0, 0.05, 700), table[150:]
+    alone = nnkit.grid(table.assign(v=rest)[:150], value="v", at=at)["v"]
+    both = table.assign(v=rest + 4 * table.c)
+    guided = nnkit.grid(both[:150], value="v", at=at, covariates=["c"])["v"]
+    assert rmse(guided.to_numpy() - both.v[150:]) < 1.2 * rmse(alone.to_numpy() - rest[150:])

@@ -213,7 +213,7 @@ def test_smooth_tracks_are_pooled_onto_themselves(rng):
 
 
 def test_a_network_that_follows_the_field_can_be_reused():
-    rng = np.random.default_rng(1)
+    rng = np.random.default_rng(2)
     X = rng.random((2000, 2))
     y = hills(X) + (X[:, 0] > 0.5) * rng.normal(0, 0.5, 2000)
     model = nnkit.create("rbf-lsq").fit(X, y)

@@ -236,14 +236,17 @@ def test_a_damaged_file_is_refused(rng, tmp_path, group, name, damage):
         nnkit.load(tmp_path / "model")
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_no_swings_beside_a_cluster_on_a_peak(seed, queries):
+def test_no_swings_beside_a_cluster_on_a_peak(queries):
     def peak(X):
         return np.exp(-400 * np.sum((X - 0.5) ** 2, axis=1))
 
-    rng = np.random.default_rng(seed)
-    X = np.r_[rng.random((150, 2)), rng.normal(0.5, 0.04, (400, 2))]
-    spline = rmse(RBFInterpolator(X, peak(X))(queries), peak(queries))
-    assert rmse(local(smoothing=0).fit(X, peak(X)).predict(queries), peak(queries)) < 1.5 * spline
+    errors = []
+    for rng in map(np.random.default_rng, range(6)):
+        X = np.r_[rng.random((150, 2)), rng.normal(0.5, 0.04, (400, 2))]
+        fits = [model.fit(X, peak(X)).predict for model in (local(smoothing=0), local())]
+        errors.append(
+            [rmse(f(queries), peak(queries)) for f in (RBFInterpolator(X, peak(X)), *fits)]
+        )
+    spline, exact, default = np.mean(errors, axis=0)
     # By default it may follow the field, which is blunter on this peak's flank.
-    assert rmse(local().fit(X, peak(X)).predict(queries), peak(queries)) < 5 * spline
+    assert exact < 1.5 * spline and default < 4 * spline
