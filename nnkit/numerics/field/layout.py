@@ -14,7 +14,7 @@ from nnkit.numerics.types import Array, Indices
 TERM_NEIGHBOURS, PRIOR_NEIGHBOURS, TARGET_NEIGHBOURS = 16, 24, 32
 SAMPLES_PER_KNOT, FEWEST_KNOTS, KNOTS_PER_TARGET = 4, 40, 4
 MOST_KNOTS = 32_000  # fewer would blur the peaks on any map that is not thinned
-FILLED = 0.5  # of the most area that the first few samples cover: random ones reach about that
+FILLED = 0.5  # of the area that the first few samples cover: most random ones reach that
 FARTHEST = 1e50
 LIFT = 1 / 24  # a third of the way through a cell
 
@@ -118,7 +118,7 @@ class Layout:
         """The least gap at which the samples still fill the map."""
         falling = np.sort(self.hierarchy.gaps)[::-1]
         covered = np.arange(self.size) * falling ** min(self.dims, 2)
-        return float(falling[covered >= FILLED * covered[: TERM_NEIGHBOURS + 1].max()][-1])
+        return float(falling[covered >= FILLED * np.median(covered[1 : TERM_NEIGHBOURS + 1])][-1])
 
     @cached_property
     def areas(self) -> Array:

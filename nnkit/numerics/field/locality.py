@@ -33,7 +33,8 @@ MATCHED_AT = 30  # the shapes vary alike over the gap of this sample
 GUESSED_KNOTS, ROUGH_LOG_ODDS = 6.0, (1.0, -2.0)
 TEMPERED, SUREST = 0.1, 4.0  # a whole map says only so much of any one place
 HIDDEN = 0.02  # in log likelihood a term: a knot cannot tell shapes apart that differ by less
-HIGHEST = 0.3  # of the values' variance, for any one level
+HIGHEST = 0.3  # of the values' variance, for any one level: several levels share a feature
+NARROWEST = 1 / 6  # of the map's spacing: a narrower peak is more often a bad track than a hill
 ROUNDS, TRIED_KNOTS, BLOCK = 20, 2000, 256
 
 
@@ -87,10 +88,7 @@ def fit_locality(readings: Readings, spectrum: Spectrum) -> Locality:
     guess[len(LOUDNESS) :] -= _smoothness(layout, counts, volumes, misfits)[:, None]
     guess[usual * np.exp(noise) < 0.75 * readings.floor] = -np.inf
 
-    # A sharp feature among dense samples must not swell the wide levels, which carry it far.
-    highest = np.maximum(
-        np.exp(spectrum.amplitudes), HIGHEST * readings.values[: layout.knots.size].var()
-    )
+    highest = _highest(readings, spectrum)
 
     def posterior(knots: slice, prior: Array) -> Array:
         score = misfits[knots, :, None] * (np.exp(-SIZES) / -2) + prior
@@ -113,6 +111,18 @@ def fit_locality(readings: Readings, spectrum: Spectrum) -> Locality:
         prior = guess + _learnt_odds(trial, guess, readings.evidence.sum() / TARGET_NEIGHBOURS)
         parts = map_blocks(settle, layout.knots.size, BLOCK)
     return Locality(*(np.sqrt(np.concatenate(part)) for part in zip(*parts, strict=True)))
+
+
+def _highest(readings: Readings, spectrum: Spectrum) -> Array:
+    """A sharp feature must not swell the wide levels, which would carry it far.
+
+    A narrow level may gather the whole map's variance into one peak, up to the values' range.
+    """
+    layout, values, shares = readings.layout, readings.values, np.ones(len(spectrum.amplitudes))
+    widths = 0.5 ** np.arange(len(shares) - layout.places.shape[1] + layout.dims)
+    shares[: len(widths)] = np.where(widths > NARROWEST * layout.spacing, 4 * widths, 1).clip(max=1)
+    room = np.cov(values, aweights=layout.areas, ddof=0) / shares**2
+    return np.maximum(np.exp(spectrum.amplitudes), HIGHEST * room.clip(max=np.ptp(values) ** 2 / 4))
 
 
 def _smoothness(layout: Layout, counts: Array, volumes: Array, misfits: Array) -> Array:

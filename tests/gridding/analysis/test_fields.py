@@ -89,6 +89,14 @@ def test_a_narrow_peak_is_drawn_better_than_by_triangles(analyse, warmth):
     assert rmse(ours) < 0.7 * rmse(triangles)
 
 
+@pytest.mark.parametrize("seed", [22, 43, 58])
+def test_a_peak_on_a_plain_is_not_taken_for_noise(analyse, seed):
+    rng, X = np.random.default_rng(seed), np.indices((20, 20)).reshape(2, -1).T / 19
+    peak = 5 * np.exp(-np.sum((X - rng.uniform(0.3, 0.7, 2)) ** 2, axis=1) / 0.0032)
+    y = 0.3 * X[:, 0] + peak + 0.05 * rng.normal(size=400)
+    assert analyse(X, y, X[[y.argmax()]]).values[0] > 0.8 * y.max()
+
+
 def test_straight_tracks_do_not_bend_the_map_to_suit_them(analyse):
     """Along a track, ripples that are narrower than the gaps between tracks look very smooth."""
     for rng in map(np.random.default_rng, range(4)):
