@@ -13,6 +13,7 @@ from nnkit.gridding.analysis.quality.extremes import Extremes
 from nnkit.gridding.analysis.quality.verdicts import LIKELY
 from nnkit.gridding.analysis.scales import ValueScale
 from nnkit.gridding.kinds import Kind
+from nnkit.numerics.field.events import with_event
 from nnkit.numerics.field.field import Estimate, RandomField
 from nnkit.numerics.field.series import SharedWeights
 from nnkit.numerics.field.spectrum import Spectrum
@@ -100,6 +101,7 @@ class Surface:
         fields = [field.doubting(moment.doubts) for field in levelled.fields(spectrum)]
         if scale.rooted:  # a margin in the variance would add to the amount
             fields = [replace(field, flattery=1.0) for field in fields]
+        fields = [with_event(field, roster.places.positions.shape[1]) for field in fields]
         if foretold.expected is not None:
             scale = scale.expecting(foretold.expected)
         trend = levelled.trend(roster.places, foretold.shift)

@@ -12,7 +12,7 @@ from nnkit.numerics.field.layout import Layout
 from nnkit.numerics.field.locality import Locality, fit_locality, sizes_of
 from nnkit.numerics.field.readings import ABSENT, Readings
 from nnkit.numerics.field.spectrum import Spectrum
-from nnkit.numerics.field.stencil import Covariance, Stencil
+from nnkit.numerics.field.stencil import Covariance, Stencil, stencil_at
 from nnkit.numerics.types import Array, Indices
 
 KEPT_NOISE = 0.02  # left in the support, which keeps the equations well conditioned
@@ -60,6 +60,23 @@ def left_out(
     return Estimate(-residuals.reshape(-1, *values.shape[1:]), variances[:, 0])
 
 
+class Event(NamedTuple):
+    """One time of a series as a field of its own, and the say that it has at each knot."""
+
+    alone: "RandomField"
+    says: Array
+
+    def added_to(self, usual: Estimate, stencil: Stencil) -> Estimate:
+        if not self.says[stencil.used_knots].any():
+            return usual
+        says, blended = stencil.local(self.says[:, None])[:, 0], Estimate(*map(np.array, usual))
+        rows = np.flatnonzero(says)
+        own = self.alone.at(stencil_at(stencil.layout, stencil.places[rows]))
+        for whole, part in zip(blended, own, strict=True):
+            whole[rows] += says[rows] * (part - whole[rows])
+        return blended
+
+
 @dataclass(frozen=True)
 class RandomField:
     """Its estimates are in the readings' original units; the rest is in their standard ones."""
@@ -78,6 +95,7 @@ class RandomField:
     others: Estimate
     #: What variances are multiplied by, because the settings were fitted to the readings.
     flattery: float
+    event: Event | None = None
 
     @classmethod
     def fit(cls, readings: Readings, spectrum: Spectrum) -> Self:
@@ -120,7 +138,11 @@ class RandomField:
         """From its kriged `columns` and its blended `local` settings, each as (2, targets)."""
         (mean, doubts), (sizes, noise) = columns, local
         estimate = Estimate(mean, variances * sizes**2 + doubts**2)
-        return self._tempered(*self._hedged(estimate, stencil), noise**2)
+        return self.completed(self._tempered(*self._hedged(estimate, stencil), noise**2), stencil)
+
+    def completed(self, estimate: Estimate, stencil: Stencil) -> Estimate:
+        """With its event, if it has one."""
+        return self.event.added_to(estimate, stencil) if self.event else estimate
 
     def _hedged(self, estimate: Estimate, stencil: Stencil) -> Estimate:
         """Settings from one map of few samples may be wrong, so an inverse-distance mean has a say.

@@ -58,7 +58,8 @@ class SharedWeights:
             kriging, blending, variances = self._kept = self._kept or self._matrices(first)
             columns, local, temperings = fields.stacks
             found = series.estimates(kriging, columns, blending, local, variances, temperings)
-            return map(Estimate._make, found)
+            pairs = zip(fields.each, found, strict=True)
+            return (field.completed(Estimate(*own), stencil) for field, own in pairs)
         columns, local = fields.columns
         kriged, variances = stencil.estimates(first.covariance(stencil), columns)
         kriged, blended = kriged.T.copy(), stencil.local(local).T.copy()

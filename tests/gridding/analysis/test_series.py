@@ -90,3 +90,22 @@ def test_networks_that_take_turns_keep_their_own_weather(analyse, network, warmt
     values = y + weather + 0.1 * np.random.default_rng(0).normal(size=(8, 120))
     values[:4, linking:60] = values[4:, 60:] = np.nan
     assert np.abs(analyse(X, values, at).values - warmth(at) - weather).mean() < 0.25
+
+
+def _drifting(X, hour):
+    return 900 * np.sin(4 * X[:, 0] - hour / 9) * np.cos(4 * X[:, 1] + hour / 17)
+
+
+@pytest.mark.parametrize("hours", [20, 50])  # the longer keeps its weights
+def test_a_storm_in_a_calm_series_is_as_sharp_as_alone(analyse, hours, rng):
+    def storm(X):
+        return -2500 * np.exp(-np.sum((X - 0.4) ** 2, axis=1) / 0.008)
+
+    X, at = rng.random((400, 2)), rng.uniform(0.25, 0.55, (500, 2))
+    y = np.array([_drifting(X, hour) for hour in range(hours)]) + rng.normal(0, 10, (hours, 400))
+    y[-1] += storm(X)
+    truth = _drifting(at, hours - 1) + storm(at)
+    series, alone = analyse(X, y, at), analyse(X, y[-1], at)
+    misses = series.values[-1] - truth
+    assert misses.std() < 1.6 * np.std(alone.values - truth)
+    assert np.mean(np.abs(misses) < 1.645 * series.errors[-1]) > 0.85
