@@ -182,18 +182,22 @@ cdef class Cells:
         cdef Py_ssize_t cell, j, i, row, vectors = 8 * (size + self.members.width)
         cdef double[::1] memory = np.zeros(vectors + 8 + size * (self.dims + 1 + stride))
         cdef Shepard s
+        cdef bint blank
         s.size, s.columns, s.work = size, columns, <double *>((<size_t>&memory[0] + 63) // 64 * 64)
         s.points, s.says = s.work + vectors, s.work + vectors + size * self.dims
         s.values = s.says + size
         with nogil:
             for cell in range(rows.shape[0]):
-                s.floor = floors[cell]
+                s.floor, blank = floors[cell], True
                 for j in range(size):
                     row, s.says[j] = max(rows[cell, j], 0), says[cell, j]
                     for i in range(self.dims):
                         s.points[j * self.dims + i] = points[row, i]
                     for i in range(columns):
                         s.values[j * stride + i] = values[row, i]
+                        blank = blank and values[row, i] == 0
+                if blank:  # as wherever no extreme is near
+                    continue
                 average(
                     &s, &self.members, self.dims, self.starts[cell], self.starts[cell + 1],
                     &out[0, 0],

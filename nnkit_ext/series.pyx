@@ -54,29 +54,43 @@ cdef class Weights:
         return Says(&self.weights[start, 0], &self.rows[start], self.starts[run + 1] - start)
 
 
+cdef class Part:
+    """For some targets: the weights of the samples and of the knots, and the kriging variances."""
+
+    cdef Weights samples, knots
+    cdef double[::1] variances
+    cdef readonly Py_ssize_t size
+
+    def __init__(self, Weights samples, Weights knots, variances):
+        self.samples, self.knots, self.size = samples, knots, len(variances)
+        self.variances = np.pad(variances, (0, RUN))
+
+
 def estimates(
-    Weights samples,
+    parts,
     const float[:, :, ::1] columns,
-    Weights knots,
     const float[:, :, ::1] local,
-    const double[::1] variances,
     const double[:, ::1] temperings,
 ):
-    """(fields, 2, targets): the mean and the variance of each field.
+    """(fields, 2, targets): the mean and the variance of each field, part after part.
 
     `columns` and `local` are (fields, rows, 2). Each field has a row of `temperings`.
     """
-    cdef Py_ssize_t runs = samples.starts.shape[0] - 1, group, field, run
-    cdef double[::1] padded = np.zeros(runs * RUN)
-    padded[: variances.shape[0]] = variances
-    cdef double[:, :, ::1] out = np.empty((columns.shape[0], 2, runs * RUN))
-    with nogil:
-        for group in range((runs + GROUP - 1) // GROUP):
-            for field in range(columns.shape[0]):
-                for run in range(group * GROUP, min((group + 1) * GROUP, runs)):
-                    estimate_run(
-                        samples.of(run), &columns[field, 0, 0], knots.of(run), &local[field, 0, 0],
-                        &padded[run * RUN], <const Tempering *>&temperings[field, 0],
-                        &out[field, 0, run * RUN], &out[field, 1, run * RUN],
-                    )
-    return np.asarray(out)[:, :, : variances.shape[0]]
+    cdef Py_ssize_t first = 0, runs, group, field, run, at
+    cdef double[:, :, ::1] out = np.empty((columns.shape[0], 2, sum(p.size for p in parts) + RUN))
+    cdef Part part
+    for part in parts:
+        runs = part.samples.starts.shape[0] - 1
+        with nogil:
+            for group in range((runs + GROUP - 1) // GROUP):
+                for field in range(columns.shape[0]):
+                    for run in range(group * GROUP, min((group + 1) * GROUP, runs)):
+                        at = first + run * RUN
+                        estimate_run(
+                            part.samples.of(run), &columns[field, 0, 0], part.knots.of(run),
+                            &local[field, 0, 0], &part.variances[run * RUN],
+                            <const Tempering *>&temperings[field, 0], &out[field, 0, at],
+                            &out[field, 1, at],
+                        )
+        first += part.size
+    return np.asarray(out)[:, :, :first]

@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from nnkit.numerics.field.field import VENTURE, Estimate, RandomField
-from nnkit.numerics.field.stencil import Stencil
+from nnkit.numerics.field.stencil import Stencil, stencil_at
 from nnkit.numerics.types import Array, Indices
 from nnkit_ext import series
 
 MOST_WEIGHTS = 400  # for each target: with more, the matrices would save little
+PART = 4096  # targets, whose dense weights stay in the cache while they are worked out
 
 
 class Fields:
@@ -48,16 +49,16 @@ class SharedWeights:
 
     def __init__(self, stencil: Stencil, room: int = 0) -> None:
         self.stencil, self._room = stencil, min(room, MOST_WEIGHTS)
-        self._kept: tuple[series.Weights, series.Weights, Array] | None = None
+        self._kept: list[series.Part] = []
 
     def estimates(self, fields: Fields) -> Iterator[Estimate]:
         stencil, first = self.stencil, fields.each[0]
         if first.spectrum.usual is None:
             return (field.at(stencil) for field in fields.each)
         if self.fits:
-            kriging, blending, variances = self._kept = self._kept or self._matrices(first)
-            columns, local, temperings = fields.stacks
-            found = series.estimates(kriging, columns, blending, local, variances, temperings)
+            starts = range(0, len(stencil.places), PART)
+            self._kept = self._kept or [self._part(first, start) for start in starts]
+            found = series.estimates(self._kept, *fields.stacks)
             pairs = zip(fields.each, found, strict=True)
             return (field.completed(Estimate(*own), stencil) for field, own in pairs)
         columns, local = fields.columns
@@ -75,14 +76,15 @@ class SharedWeights:
             self._room > 0 and len(self.stencil.used) + len(self.stencil.used_knots) <= self._room
         )
 
-    def _matrices(self, field: RandomField) -> tuple[series.Weights, series.Weights, Array]:
-        stencil, layout = self.stencil, self.stencil.layout
+    def _part(self, field: RandomField, start: int) -> series.Part:
+        layout = self.stencil.layout
+        stencil = stencil_at(layout, self.stencil.places[start : start + PART])
         rows, knots = stencil.used, stencil.used_knots
         weights, variances = stencil.estimates(
             field.covariance(stencil), _units(rows, layout.support.size)
         )
         blend = stencil.local(_units(knots, layout.knots.size))
-        return series.Weights(weights, rows), series.Weights(blend, knots), variances
+        return series.Part(series.Weights(weights, rows), series.Weights(blend, knots), variances)
 
 
 def _units(rows: Indices, size: int) -> Array:
