@@ -9,7 +9,7 @@ from nnkit.errors import InputError, Setting
 from nnkit.gridding.guidance import timing
 from nnkit.gridding.guidance.aim import Reference, correlation
 from nnkit.gridding.guidance.periods import Blend, Matching
-from nnkit.gridding.guidance.sampled import Probe, Sampled, Terms
+from nnkit.gridding.guidance.sampled import Probe, Sampled, BandTerms
 from nnkit.gridding.guidance.scales import Scaling
 from nnkit.gridding.inputs.rasters import Raster, Sampler
 from nnkit.numerics.statistics import evenly
@@ -70,7 +70,7 @@ def _check_cover(raster: Raster, sampler: Sampler, reference: Reference) -> None
 
 def _best_terms(
     raster: Raster, when: str | None, probe: Probe, reference: Reference, scaling: Scaling | None
-) -> list[Terms | None]:
+) -> list[BandTerms | None]:
     """Files seldom say which period a time stamps, so the reports choose among the likely ones."""
     totals = reference.variable.accumulates
     matchings = timing.candidates(raster, when, reference.observed, totals)
@@ -93,19 +93,21 @@ def _best_terms(
 
 def _all_terms(
     matching: Matching, raster: Raster, reference: Reference, scaling: Scaling | None
-) -> list[Terms | None]:
+) -> list[BandTerms | None]:
     return [blend and _terms(blend, raster, reference, scaling) for blend in matching.blends]
 
 
-def _terms(blend: Blend, raster: Raster, reference: Reference, scaling: Scaling | None) -> Terms:
+def _terms(
+    blend: Blend, raster: Raster, reference: Reference, scaling: Scaling | None
+) -> BandTerms:
     """A mean or, for the background of a total or an extreme, the same of the bands."""
     how = reference.variable.aggregate
     if scaling and how in ("min", "max") and blend.length > 1.5 * np.max(blend.band_lengths):
-        return Terms(blend.bands, blend.shares, how)
+        return BandTerms(blend.bands, blend.shares, how)
     if not (scaling and reference.variable.accumulates and how == "sum"):
-        return Terms(blend.bands, blend.shares)
+        return BandTerms(blend.bands, blend.shares)
     if not scaling.is_rate:
-        return Terms(
+        return BandTerms(
             blend.bands, blend.shares * np.nan_to_num(blend.length / blend.band_lengths, nan=1)
         )
     if np.isnan(blend.length):
@@ -114,7 +116,7 @@ def _terms(blend: Blend, raster: Raster, reference: Reference, scaling: Scaling 
             "adds up. To take its values as totals, give ",
             Setting("background_units", "mm"),
         )
-    return Terms(blend.bands, blend.shares * blend.length)
+    return BandTerms(blend.bands, blend.shares * blend.length)
 
 
 def _only_grows(probe: Probe) -> bool:
@@ -128,15 +130,15 @@ def _only_grows(probe: Probe) -> bool:
     return bool(growth.max() > 0 and growth.min() >= -0.01 * growth.max())
 
 
-def _growth(terms: Terms | None) -> Terms | None:
+def _growth(terms: BandTerms | None) -> BandTerms | None:
     """The same sum, of each band less the one before it."""
     if terms is None or not terms.bands.min():
         return None
     weights = np.bincount(np.r_[terms.bands, terms.bands - 1], np.r_[terms.weights, -terms.weights])
     bands = np.flatnonzero(np.abs(weights) > 1e-9)
-    return Terms(bands, weights[bands].astype(float))
+    return BandTerms(bands, weights[bands].astype(float))
 
 
-def _unexplained(terms: list[Terms | None], probe: Probe, reference: Reference) -> float:
+def _unexplained(terms: list[BandTerms | None], probe: Probe, reference: Reference) -> float:
     steps = reference.steps(np.flatnonzero([one is not None for one in terms]))
     return 1 - max(correlation(*reference.pairs(lambda step: probe(terms[step]), steps)), 0) ** 2

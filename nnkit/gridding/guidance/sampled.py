@@ -19,7 +19,7 @@ WHOLE = 0.8  # the share of a time's weight that must have values
 FOOTPRINT_TIMES = 8
 
 
-class Terms(NamedTuple):
+class BandTerms(NamedTuple):
     """One time, as a weighted sum of bands."""
 
     bands: Indices
@@ -45,7 +45,7 @@ class Probe:
             self._block = block = first, self.sampler(self.read, wanted)
         return block[1][number - first]
 
-    def __call__(self, terms: Terms | None) -> Array:
+    def __call__(self, terms: BandTerms | None) -> Array:
         if terms is None:
             return np.full(self.sampler.count, np.nan)
         if terms.extreme:
@@ -71,7 +71,7 @@ class Sampled(Draft):
     stations: Probe
     targets: Probe | None = None
     #: For each step or, unless it is timed, for all.
-    terms: list[Terms | None]
+    terms: list[BandTerms | None]
     conversion: Conversion = field(default_factory=Conversion)
     _at_stations: dict[int, Array] = field(default_factory=dict, init=False)
 

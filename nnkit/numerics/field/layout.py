@@ -14,7 +14,7 @@ from nnkit.numerics.types import Array, Indices
 TERM_NEIGHBOURS, PRIOR_NEIGHBOURS, TARGET_NEIGHBOURS = 16, 24, 32
 SAMPLES_PER_KNOT, FEWEST_KNOTS, KNOTS_PER_TARGET = 4, 40, 4
 MOST_KNOTS = 32_000  # fewer would blur the peaks on any map that is not thinned
-FILLED = 0.5  # of the area that the first few samples cover: most random ones reach that
+FILLED = 0.35  # of the area that the first few samples cover: half of a random set reach that
 FARTHEST = 1e50
 LIFT = 1 / 24  # a third of the way through a cell
 

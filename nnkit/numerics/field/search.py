@@ -8,13 +8,14 @@ from nnkit.numerics.blas import one_blas_thread
 from nnkit.numerics.field.layout import Layout
 from nnkit.numerics.field.readings import Readings
 from nnkit.numerics.field.spectrum import T_SCALE, Spectrum, SpectrumPosterior, SpectrumScore
-from nnkit.numerics.field.terms import MAPS, Terms
+from nnkit.numerics.field.terms import Terms
 from nnkit.numerics.optimize import newton_step
 from nnkit.numerics.types import Array
 
 MOST_LEVELS = 28
 MOST_STEPS, LONGEST_STEP = 60, 4.0
 ENOUGH, CLEAR = 0.2, 20.0  # gains in log likelihood: too small to seek, and worth another optimum
+AMPLE = 300  # terms, by area: so many are not outvoted by a track's, and may follow fine ripples
 RIPPLE = 1.5  # the logarithm of a ratio of variances
 
 
@@ -24,14 +25,14 @@ def fit_spectrum(
     """One spectrum for all the readings, whose layouts share a frame.
 
     The first `map_axes` coordinates are a map, whose ellipse stays nearly round but may turn.
-    Few maps say little of its shape, so for them it is settled first, unless the `start` has it
-    `settled`.
+    Where the terms are few by area, its shape is settled first, unless the `start` has it `settled`.
     """
     levels = max(_level_count(one.layout) for one in series)
     if start is not None:
         levels = len(start.amplitudes) - len(start.transform) + series[0].layout.dims
     with one_blas_thread():
-        terms, few = Terms.of(series), len(series) < MAPS
+        terms = Terms.of(series)
+        few = terms.areas.sum() < AMPLE
         posterior = SpectrumPosterior(terms.for_ellipse() if few else terms, levels, map_axes)
         x = posterior.centre if start is None else start.variables
         if few:

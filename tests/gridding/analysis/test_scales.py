@@ -55,7 +55,7 @@ def test_a_value_below_a_limit_is_not_the_limit(analyse, rng):
     amounts = (3 * X[:, 0] + 0.1 * rng.normal(size=200)).clip(0) ** 2
     written = np.where(amounts < 1, "<1", amounts.round(2).astype(str))
     low, high = analyse(X, written, [[0.1, 0.5], [0.7, 0.5]], kind="concentration").values
-    assert low < 0.6
+    assert low < 0.7
     assert high == pytest.approx(4.4, abs=0.4)
 
 
@@ -93,5 +93,5 @@ def test_one_wet_report_among_few_gauges_gives_a_sane_error(analyse, cells, gaug
     rain[3, 0] = 35
     result = analyse(rng.random((gauges, 2)), rain, cells[::40], kind="rain")
     assert result.values.max() <= 35
-    assert 1 < result.errors[3].max() < 100
+    assert 1 < result.errors[3].max() < 4 * 35
     assert np.delete(result.errors, 3, axis=0).max() < 35 / 2

@@ -99,18 +99,15 @@ def test_the_likelihoods_gradient_matches_finite_differences(rng):
 
 
 def test_the_spectrum_of_a_simulated_field_is_recovered(rng):
-    X = rng.random((1200, 2))
-    frame = Frame.around(X)
-    layout, _ = Layout.of(frame(X), 2)
+    X, found = rng.random((1200, 2)), []
+    layout, _ = Layout.of(Frame.around(X)(X), 2)
     stretched = layout.places * [2**0.5, 2**-0.5]
-    y = np.linalg.cholesky(covariance(stretched, stretched) + 0.1 * np.eye(1200)) @ rng.normal(
-        size=1200
-    )
-    readings = Readings.of(layout, y)
-    spectrum = fit_spectrum([readings], 2)
-    unresolved = spectrum.noise + np.exp(spectrum.amplitudes[-3:]).sum()  # these look like noise
-    assert unresolved * readings.scale**2 == pytest.approx(0.1, rel=0.35)
-    assert spectrum.transform[0, 0] / spectrum.transform[1, 1] == pytest.approx(2, rel=0.35)
+    factor = np.linalg.cholesky(covariance(stretched, stretched) + 0.1 * np.eye(1200))
+    for y in rng.normal(size=(5, 1200)) @ factor.T:
+        spectrum = fit_spectrum([readings := Readings.of(layout, y)], 2)
+        noise = spectrum.noise + np.exp(spectrum.amplitudes[-3:]).sum()  # these look like noise
+        found.append([noise * readings.scale**2, np.divide(*spectrum.transform.diagonal())])
+    np.testing.assert_allclose(np.mean(found, axis=0), [0.1, 2], rtol=0.3)
 
 
 def test_denoising_nears_the_exact_posterior_mean(rng):
