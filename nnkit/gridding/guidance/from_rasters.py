@@ -9,7 +9,7 @@ from nnkit.errors import InputError, Setting
 from nnkit.gridding.guidance import timing
 from nnkit.gridding.guidance.aim import Reference, correlation
 from nnkit.gridding.guidance.periods import Blend, Matching
-from nnkit.gridding.guidance.sampled import Probe, Sampled, BandTerms
+from nnkit.gridding.guidance.sampled import BandTerms, Probe, Sampled
 from nnkit.gridding.guidance.scales import Scaling
 from nnkit.gridding.inputs.rasters import Raster, Sampler
 from nnkit.numerics.statistics import evenly

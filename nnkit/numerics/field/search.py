@@ -25,7 +25,7 @@ def fit_spectrum(
     """One spectrum for all the readings, whose layouts share a frame.
 
     The first `map_axes` coordinates are a map, whose ellipse stays nearly round but may turn.
-    Where the terms are few by area, its shape is settled first, unless the `start` has it `settled`.
+    Where terms are few by area, its shape is settled first, unless the `start` has it `settled`.
     """
     levels = max(_level_count(one.layout) for one in series)
     if start is not None:
