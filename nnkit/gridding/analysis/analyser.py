@@ -32,7 +32,7 @@ from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
 
 HELD_REPORTS = 200_000  # over the times whose fits are in memory together
-# Stations that report together at so many times keep their weights, up to so many over all targets.
+# Stations that report together at so many times repay keeping their weights, up to 240 MB of them.
 MANY_TIMES, KEPT_WEIGHTS = 48, 60_000_000
 
 

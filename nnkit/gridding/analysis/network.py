@@ -16,9 +16,9 @@ from nnkit.numerics.types import Array, Indices
 
 CLIMB = 300.0  # metres that count as the gap between stations, until the model learns better
 RING = 6  # the stations that surround one on a map
-NEIGHBOURS = 2 * RING
+NEIGHBOURS = 2 * RING  # their median survives several errors side by side
 SAMPLED = 5000  # stations, which tell what is typical of all
-BLOCK = 8192  # stations
+BLOCK = 8192  # stations, whose neighbours stay in the cache
 REMEMBERED = 4  # sets of stations; a larger series seldom returns to older ones
 
 

@@ -20,8 +20,9 @@ from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.field.stencil import Stencil, stencil_at
 from nnkit.numerics.types import Array, Indices
 
-SITE = 0.2  # of the distance to the nearest station: how far a site's own effect reaches
-FAINT = 0.01  # of that effect, where it ends
+# Of the gap to the nearest station: a site's own effect ends well before its neighbour's.
+SITE = 0.2
+FAINT = 0.01  # of that effect, where it ends, so that most targets need no work
 
 
 def level(

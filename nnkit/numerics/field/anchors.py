@@ -8,12 +8,12 @@ from nnkit.numerics.spatial.neighbors import NeighborIndex
 from nnkit.numerics.types import Array
 
 MAP_DIMS = 3  # in more, nearly all of the space is gap
-MARGIN = 0.13  # of the samples' extent, on each side
+MARGIN = 0.13  # of the samples' extent, on each side, which a map usually shows too
 # The distance to this neighbour is the local spacing, and an anchor keeps this share of its cell's
 # side from the samples. Among many samples, the fine mesh would double the time for little gain.
 FINE, COARSE, FINE_UP_TO = (3, 0.5), (4, 0.7), 5000
 NUDGE = 0.02  # of a side: on a lattice, rounding would decide which anchors are nearest
-SPARE_CELLS = 2000
+SPARE_CELLS = 2000  # beyond two for each sample, so that a small network gets its full mesh
 
 
 def anchor_points(points: Array, pooled_from: float = np.inf) -> Array:

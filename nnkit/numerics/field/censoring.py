@@ -14,11 +14,11 @@ from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Array
 
-SWEEPS, DAMPING = 3, 0.7
+SWEEPS, DAMPING = 3, 0.7  # neighbouring stand-ins move together, and undamped would overshoot
 LEAST_SAY = 0.02  # the share of the variance that even a limit far above the estimate removes
 # What one sweep may change: the logarithm of the size, and the mean in deviations.
 GROWTHS, SHIFTS = np.linspace(-1, 1, 9)[:, None], np.linspace(-1.5, 0.5, 5)
-MOST_TERMS = 1000
+MOST_TERMS = 1000  # ample for one mean and one deviation
 
 
 def uncensored(readings: Readings, limits: Array, spectrum: Spectrum) -> Readings:

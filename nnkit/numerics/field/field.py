@@ -18,7 +18,7 @@ from nnkit.numerics.types import Array, Indices
 KEPT_NOISE = 0.02  # left in the support, which keeps the equations well conditioned
 PINNED = 0.01  # a reading with less noise than this share of its variance is taken as it is
 RESOLVED = 1e-7  # of the variance between neighbours: the likelihood cannot tell less from none
-NOISE_FREEDOM = 30  # of its Student t: a reading far from the others counts as noisier
+NOISE_FREEDOM = 30  # of its Student t: a reading far from the others counts as a little noisier
 FEW = 16  # settings tuned to so many samples hide half of the error variance
 HEDGE = 18  # samples: among twice as many, an inverse-distance mean has about a quarter of the say
 SLIGHT = 0.03  # taken from that say, which would cost a large network time for nothing

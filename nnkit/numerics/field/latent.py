@@ -12,7 +12,7 @@ from nnkit.numerics.field.hierarchy import as_matrix
 from nnkit.numerics.field.layout import Layout
 from nnkit.numerics.types import Array
 
-TOLERANCE, MOST_STEPS = 1e-3, 200
+TOLERANCE, MOST_STEPS = 1e-3, 200  # of a deviation; and a bound on the time
 
 
 class LatentField:

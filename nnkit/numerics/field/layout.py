@@ -11,11 +11,13 @@ from nnkit.numerics.field.hierarchy import Hierarchy, Neighbours, as_matrix
 from nnkit.numerics.field.inducing import inducing_points
 from nnkit.numerics.types import Array, Indices
 
+# A system costs their cube, so the fewest go where most systems are solved.
 TERM_NEIGHBOURS, PRIOR_NEIGHBOURS, TARGET_NEIGHBOURS = 16, 24, 32
+# Local settings vary more slowly than the field.
 SAMPLES_PER_KNOT, FEWEST_KNOTS, KNOTS_PER_TARGET = 4, 40, 4
 MOST_KNOTS = 32_000  # fewer would blur the peaks on any map that is not thinned
 FILLED = 0.35  # of the area that the first few samples cover: half of a random set reach that
-FARTHEST = 1e50
+FARTHEST = 1e50  # its fourth power is still finite
 LIFT = 1 / 24  # a third of the way through a cell
 
 

@@ -35,6 +35,7 @@ TEMPERED, SUREST = 0.1, 4.0  # a whole map says only so much of any one place
 HIDDEN = 0.02  # in log likelihood a term: a knot cannot tell shapes apart that differ by less
 HIGHEST = 0.3  # of the values' variance, for any one level: several levels share a feature
 NARROWEST = 0.2  # of the map's spacing: a narrower peak is more often a bad track than a hill
+# Enough to learn a prior; a block of knots stays in the cache.
 ROUNDS, TRIED_KNOTS, BLOCK = 20, 2000, 256
 
 

@@ -12,11 +12,11 @@ from nnkit.numerics.field.terms import Terms
 from nnkit.numerics.optimize import newton_step
 from nnkit.numerics.types import Array
 
-MOST_LEVELS = 28
-MOST_STEPS, LONGEST_STEP = 60, 4.0
+MOST_LEVELS = 28  # at a finer one, the squares of gaps would be lost in rounding
+MOST_STEPS, LONGEST_STEP = 60, 4.0  # a bound on the time; and in logarithms, to stay in one basin
 ENOUGH, CLEAR = 0.2, 20.0  # gains in log likelihood: too small to seek, and worth another optimum
 AMPLE = 300  # terms, by area: so many are not outvoted by a track's, and may follow fine ripples
-RIPPLE = 1.5  # the logarithm of a ratio of variances
+RIPPLE = 1.5  # the logarithm of a ratio of variances, which chance seldom gives
 
 
 def fit_spectrum(

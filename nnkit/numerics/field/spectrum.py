@@ -22,8 +22,8 @@ BEND, FALL, OVERALL, NOISE = 1.0, 3.0, 2.0, 6.0
 ON_MAP, OTHER_AXIS, SLOPE = 0.7, 2.5, 3.0
 FLATTEST = 3.0  # roughly, the most that the axes of a map's ellipse differ by
 FREE_SIZE = 0.5  # the share of those two priors that does not bear on the ellipse's size
-HELD = 1e5  # the precision of a shape that is given
-USUAL_NOISE = 0.01  # of the values' variance
+HELD = 1e5  # the precision of a shape that is given, which no evidence outweighs
+USUAL_NOISE = 0.01  # of the values' variance: the middle of a prior that is very wide
 MOST_AXES = 50  # beyond that, they share one scale
 
 

@@ -14,6 +14,7 @@ from nnkit.numerics.spatial.ordering import spatial_order
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
 
+# A cubic has ten terms, which leaves most of a run to show the noise.
 RUN, QUARTER, DEGREE = 64, 16, 3
 # A cubic has left nothing if it misses by these shares of its bends and of the run's range.
 PRECISION, ROUNDED = 0.02, 1e-5

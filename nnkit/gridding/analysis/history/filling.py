@@ -17,11 +17,11 @@ from nnkit.numerics.spatial.ordering import spatial_order
 from nnkit.numerics.statistics import ceil_div
 from nnkit.numerics.types import Array, Indices
 
-GROUP = 64  # stations that are filled together, with as many again around them
+GROUP = 64  # stations filled together, with as many again around them: the cost is their cube
 ROUNDS = 5  # of expectation and maximisation; more change the guesses little
 TIMES_PER_TERM = 8  # that a cycle needs, lest it fit the weather of the few
 SOLVED_VALUES = 1 << 20  # in the systems that are held at once
-NUGGET = 0.05  # of the variogram's mean: the least that the distance model leaves to each station
+NUGGET = 0.05  # of the variogram, left to each station, or close ones would seem to be one
 
 
 class Hindcast(NamedTuple):
@@ -39,7 +39,7 @@ def cycles(times: pd.Index | None, count: int) -> Array:
     terms = [np.ones(count)]
     if isinstance(times, pd.DatetimeIndex):
         days = ((times - times[0]) / pd.Timedelta(days=1)).to_numpy()
-        for period in 365.25, 1.0:
+        for period in 365.25, 1.0:  # the first and last times of a whole cycle are a step short
             if days[-1] > 0.9 * period and count >= TIMES_PER_TERM * (len(terms) + 2):
                 terms += [np.cos(2 * np.pi * days / period), np.sin(2 * np.pi * days / period)]
     return np.column_stack(terms)
@@ -165,9 +165,10 @@ def _by_distance(places: Array, anomalies: Array, seen: np.ndarray) -> Array:
     squares, pairs = (anomalies**2).T @ weights, weights.T @ weights
     variogram = (squares + squares.T - 2 * anomalies.T @ anomalies) / 2 / np.maximum(pairs, 1)
     distances = np.linalg.norm(places[:, None] - places, axis=2)
+    # A local, a regional and an own part.
     shapes = [np.exp(-distances / (share * distances.max())) for share in (0.1, 1.0)]
     shapes.append(np.eye(len(places)))
-    # Near pairs matter most.
+    # Near pairs matter most, but no single one may decide.
     rows = np.triu(pairs, 1) > 0
     weight = np.sqrt(pairs[rows]) / (distances[rows] + np.median(distances) / 10)
     design = np.column_stack([(1 - shape)[rows] * weight for shape in shapes])
@@ -193,7 +194,7 @@ def _persistence(residuals: Array, seen: np.ndarray) -> Array:
     residuals, steps = np.where(seen, residuals, 0), np.arange(len(seen))[:, None]
     both = seen[1:] & seen[:-1]
     memory = np.sum(residuals[1:] * residuals[:-1]) / (np.sum(residuals[1:] ** 2 * both) + 1e-300)
-    memory = np.clip(memory, 0, 0.99)
+    memory = np.clip(memory, 0, 0.99)  # at 1 the bridge below is singular
     last = np.maximum.accumulate(np.where(seen, steps, 0))
     following = np.minimum.accumulate(np.where(seen, steps, len(seen) - 1)[::-1])[::-1]
     (before, back), (after, ahead) = (

@@ -17,7 +17,7 @@ from nnkit.gridding.stations.history import Reports, Timeline
 from nnkit.numerics.types import Array, Indices
 
 REGULAR = 0.05  # of the times: filling in rarer stations, such as ships, would cost too much
-TOLERATED = 2.0  # times the map's squared error: histories that miss by more are not used
+TOLERATED = 2.0  # times the map's squared error: histories that miss by more would blur it
 
 
 class Moment(NamedTuple):

@@ -18,7 +18,8 @@ from nnkit.numerics.types import Array, Indices
 # Deviations: from ODD to here, a lone report's chance falls to nothing. Were it rejected at once,
 # a real extreme just past ODD would lie far outside the stated interval.
 GROSS = 1.5 * ODD
-ECHO = 0.1  # the least share of an extreme that a witness sees
+# The least share of an extreme that a witness sees, or noise would vouch for a vast error.
+ECHO = 0.1
 SYSTEMS = 1.0  # how many extremes that several stations see to expect on a map
 LIKELY = 0.95  # the chance of an extreme that cannot be confirmed, but is what weather does
 SLIPS = (10.0, 100.0, 1000.0, 0.1, 0.01, 0.001, -1.0)

@@ -14,7 +14,7 @@ from nnkit.numerics.field.stencil import stencil_at
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array
 
-BLOCK = 1 << 14  # places
+BLOCK = 1 << 14  # places, which stay in the cache
 
 
 @dataclass(frozen=True)

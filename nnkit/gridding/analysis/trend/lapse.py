@@ -13,9 +13,9 @@ from nnkit.numerics.types import Array
 
 HANDFUL = 10  # with half as many stations, their misfit counts as a degree at least
 FEWEST_IN_A_LAYER = 8  # fewer stations would make a layer of their own sites
-LAYER_GAIN = 0.75  # a second layer must cut the misfit to this share
-HOPEFUL_GAIN = 0.95  # and to this in its first round
-KNOTS = np.linspace(0.2, 0.8, 7)  # shares of the range of heights
+LAYER_GAIN = 0.75  # a second layer must cut the misfit to this share, which chance seldom does
+HOPEFUL_GAIN = 0.95  # and to this in its first round, which spares most times the full fit
+KNOTS = np.linspace(0.2, 0.8, 7)  # of the heights' range: a thinner layer has no sure rate
 
 
 @dataclass(frozen=True)
