@@ -4,6 +4,7 @@ import math
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +58,8 @@ class NetcdfWriter(nnkit.Writer):
                 self._create(stored)
             on_failure.pop_all()
         self.chunks = None
-        if len(header.shape) == 3 and len(header.layers) * math.prod(header.shape) >= MANY_VALUES:
+        large = len(header.layers) * math.prod(header.shape) >= MANY_VALUES
+        if len(header.shape) == 3 and large and find_spec("h5py"):
             self.file.close()
             self.chunks = ChunkFile(path, self.slots, header.shape[0])
 
