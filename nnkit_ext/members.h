@@ -21,22 +21,24 @@ INLINE void AT(load_members)(const Members *m, ptrdiff_t first, ptrdiff_t stop, 
     }
 }
 
-/* Adds their cell's share of weighted sums of `values` to their rows of `out`.
+/* Adds their cell's share of weighted sums of `values` to their rows of `out`. The share goes into
+ * the `weights`, so that each sum rounds alike however many columns there are.
  * `values` is (size, columns) with each row padded to a multiple of 8; `out` is (targets, columns). */
-INLINE void AT(add_sums)(const Members *m, ptrdiff_t first, ptrdiff_t stop, const vec *weights,
+INLINE void AT(add_sums)(const Members *m, ptrdiff_t first, ptrdiff_t stop, vec *weights,
                          const double *values, ptrdiff_t size, ptrdiff_t columns, double *out) {
     ptrdiff_t stride = (columns + 7) / 8 * 8;
+    vec shares = {0};
+    for (int lane = 0; lane < LANES && first + lane < stop; lane++) shares[lane] = m->shares[first + lane];
     if (columns == 1 || columns == 2) { /* then members fill the lanes better than columns do */
-        vec sums[2] = {0}, shares = {0};
-        for (int lane = 0; lane < LANES && first + lane < stop; lane++) shares[lane] = m->shares[first + lane];
+        vec sums[2] = {0};
         for (ptrdiff_t j = 0; j < size; j++)
-            for (int c = 0; c < 2; c++) sums[c] += weights[j] * values[j * stride + c];
-        for (int c = 0; c < 2; c++) sums[c] *= shares;
+            for (int c = 0; c < 2; c++) sums[c] += weights[j] * shares * values[j * stride + c];
         for (int c = 0; c < columns; c++)
             for (int lane = 0; lane < LANES && first + lane < stop; lane++)
                 out[m->rows[first + lane] * columns + c] += sums[c][lane];
         return;
     }
+    for (ptrdiff_t j = 0; j < size; j++) weights[j] *= shares;
     for (ptrdiff_t c = 0; c < columns; c += LANES) {
         vec sums[LANES] = {0};
         for (ptrdiff_t j = 0; j < size; j++) {
@@ -45,9 +47,8 @@ INLINE void AT(add_sums)(const Members *m, ptrdiff_t first, ptrdiff_t stop, cons
         }
         for (int lane = 0; lane < LANES && first + lane < stop; lane++) {
             double *own = out + m->rows[first + lane] * columns + c;
-            vec share = m->shares[first + lane] * sums[lane];
-            if (c + LANES <= columns) vstore(own, vload(own) + share);
-            else EACH_LANE(i) if (c + i < columns) own[i] += share[i];
+            if (c + LANES <= columns) vstore(own, vload(own) + sums[lane]);
+            else EACH_LANE(i) if (c + i < columns) own[i] += sums[lane][i];
         }
     }
 }

@@ -52,6 +52,7 @@ def test_by_default_only_large_cubes_in_files_are_rounded(prepared, hours, stati
 
 @pytest.mark.parametrize("name", ["value", "기온"])
 def test_chunks_compressed_on_threads_make_the_same_file(hours, monkeypatch, name):
+    pytest.importorskip("h5py")
     hours, asked = hours.rename(columns={"value": name}), ASKED | {"value": name, "append": True}
     monkeypatch.setattr("nnkit.gridding.batches.BATCH_TIMES", 2)
     for path, many in ("plain.nc", 10**9), ("chunks.nc", 0):

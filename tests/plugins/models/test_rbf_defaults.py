@@ -215,7 +215,7 @@ def test_smooth_tracks_are_pooled_onto_themselves(rng):
 def test_a_network_that_follows_the_field_can_be_reused():
     rng = np.random.default_rng(2)
     X = rng.random((2000, 2))
-    y = hills(X) + (X[:, 0] > 0.5) * rng.normal(0, 0.5, 2000)
+    y = hills(X) + (X[:, 0] > 0.8) * rng.normal(0, 1, 2000)  # no one kernel suits that
     model = nnkit.create("rbf-lsq").fit(X, y)
     assert model.tuned_params() == {}
     assert np.std(model.loo_residuals_ / model.loo_std_) == pytest.approx(1, abs=0.4)
