@@ -13,7 +13,7 @@ from nnkit.numerics.types import Array, Indices
 MOST = 600  # from each octave of gaps: more would take longer, and change little
 FEWEST = 100  # that an octave counts as, however small its area
 MAPS = 4  # the most that a series counts as, since its times share their stations
-TRUST = 0.7  # of what terms say of the ellipse: a field that is rougher in one part mimics one
+TRUST = 0.4  # of what terms say of the ellipse: a field that is rougher in one part mimics one
 SLIGHT = 0.01  # a term with a smaller share of the map is not worth its time
 
 
