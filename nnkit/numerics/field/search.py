@@ -15,7 +15,9 @@ from nnkit.numerics.types import Array
 MOST_LEVELS = 28  # at a finer one, the squares of gaps would be lost in rounding
 MOST_STEPS, LONGEST_STEP = 60, 4.0  # a bound on the time; and in logarithms, to stay in one basin
 ENOUGH, CLEAR = 0.2, 20.0  # gains in log likelihood: too small to seek, and worth another optimum
-AMPLE = 300  # terms, by area: so many are not outvoted by a track's, and may follow fine ripples
+# Terms by area, times their share of all the weight. So many are not outvoted by a track's, and tell
+# a true grain from a chance one.
+AMPLE = 80
 RIPPLE = 1.5  # the logarithm of a ratio of variances, which chance seldom gives
 
 
@@ -25,14 +27,14 @@ def fit_spectrum(
     """One spectrum for all the readings, whose layouts share a frame.
 
     The first `map_axes` coordinates are a map, whose ellipse stays nearly round but may turn.
-    Where terms are few by area, its shape is settled first, unless the `start` has it `settled`.
+    In a small or clustered network its shape is settled first, unless `start` has it `settled`.
     """
     levels = max(_level_count(one.layout) for one in series)
     if start is not None:
         levels = len(start.amplitudes) - len(start.transform) + series[0].layout.dims
     with one_blas_thread():
         terms = Terms.of(series)
-        few = terms.areas.sum() < AMPLE
+        few = terms.areas.sum() ** 2 <= AMPLE * terms.weights.sum()
         posterior = SpectrumPosterior(terms.for_ellipse() if few else terms, levels, map_axes)
         x = posterior.centre if start is None else start.variables
         if few:
