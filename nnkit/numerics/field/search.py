@@ -15,8 +15,8 @@ from nnkit.numerics.types import Array
 MOST_LEVELS = 28  # at a finer one, the squares of gaps would be lost in rounding
 MOST_STEPS, LONGEST_STEP = 60, 4.0  # a bound on the time; and in logarithms, to stay in one basin
 ENOUGH, CLEAR = 0.2, 20.0  # gains in log likelihood: too small to seek, and worth another optimum
-# Terms by area, times their share of all the weight. So many are not outvoted by a track's, and tell
-# a true grain from a chance one.
+# Terms by area, times their share of all the weight. So many are not outvoted by a track's, and
+# tell a true grain from a chance one.
 AMPLE = 80
 RIPPLE = 1.5  # the logarithm of a ratio of variances, which chance seldom gives
 
