@@ -76,7 +76,6 @@ class Levelled:
         """The readings. Only where few are limits do they show the field's local amplitude."""
         readings = self.readings
         if (below := np.isfinite(self.limits)).any():
-            # A steep power, or the flat stand-ins at a wet area's edge would pass for calm.
             # The power is steep, or the stand-ins at a wet area's edge would pass for calm.
             clear = ~below * np.mean(~below[self.roster.neighbours], axis=1) ** 4
             readings = [replace(readings[0], evidence=readings[0].evidence * clear)]
