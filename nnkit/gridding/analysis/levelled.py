@@ -21,7 +21,7 @@ from nnkit.numerics.types import Array
 
 POOLED_TIMES, POOLED_REPORTS = 240, 20_000  # more of either changes the spectrum little
 USUAL_TIMES = 16  # that decide the weights which all the times share
-CENSORED_ROUNDS = 2  # of fitting the spectrum and the stand-ins for upper limits in turn
+TURNS = 2  # of fitting the spectrum, then stand-ins or slopes: after one, they hardly know it
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ def shared_spectrum(
     censored = any(np.isfinite(one.limits).any() for one in pool)
     series = [part for one in pool for part in one.readings]
     spectrum = fit_spectrum(series, map_axes, start, settled)
-    for _ in range(CENSORED_ROUNDS * censored):
+    for _ in range(TURNS * censored):
         pool = [one.with_stand_ins(spectrum) for one in pool]
         spectrum = fit_spectrum([one.readings[0] for one in pool], map_axes, spectrum, settled)
     if not usual:

@@ -14,7 +14,9 @@ from nnkit.numerics.statistics import evenly
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
 
-CLIMB = 300.0  # metres that count as the gap between stations, until the model learns better
+# Metres that count as the gap between stations, until the model learns better. The heights' own
+# spread would make mountains of a plain.
+CLIMB = 300.0
 RING = 6  # the stations that surround one on a map
 NEIGHBOURS = 2 * RING  # their median survives several errors side by side
 SAMPLED = 5000  # stations, which tell what is typical of all

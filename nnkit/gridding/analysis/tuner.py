@@ -23,8 +23,6 @@ from nnkit.numerics.field.stencil import stencil_at
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array
 
-CLEARLY = 2.0  # in log likelihood: Akaike's price of two parameters
-
 
 def tune(
     plain: Tuning,
@@ -57,7 +55,7 @@ def tune(
 
 
 def _likened(tuning: Tuning, likeness: Likeness, steps: Sequence[int], learnt: Learnt) -> Tuning:
-    """With those of the predictors as distances that make the reports clearly likelier."""
+    """With those of the predictors as distances that make the reports likelier."""
 
     def alike(chosen: np.ndarray) -> Tuning:
         if not chosen.any():
@@ -76,7 +74,7 @@ def _likened(tuning: Tuning, likeness: Likeness, steps: Sequence[int], learnt: L
     def is_useful(column: int) -> bool:
         both = [column, column + dims - axes]  # as a distance, and for its local slope
         blind = [replace(one, layout=one.layout.ignoring(both)) for one in series]
-        return fit_spectrum(blind, axes, whole, settled=True).loss > whole.loss + CLEARLY
+        return fit_spectrum(blind, axes, whole, settled=True).loss > whole.loss
 
     columns = range(dims - len(likeness.predictors), dims)
     useful = learnt.settle("useful", np.array([is_useful(column) for column in columns]))
@@ -127,7 +125,7 @@ def _offsets(
 
 
 def _mean_departures(tuning: Tuning, steps: Sequence[int]) -> Array:
-    """Each station's, from the trend; NaN for one that misses half of the times."""
+    """Each station's, from the trend; NaN for one that reports only once."""
     pool = pooled(tuning.levelled, steps)
     sums, counts = np.zeros((2, len(tuning.network.places.positions)))
     for one in pool:
@@ -135,4 +133,4 @@ def _mean_departures(tuning: Tuning, steps: Sequence[int]) -> Array:
         used = readings.evidence > 0
         sums[stations[used]] += readings.scale * readings.values[used]
         counts[stations[used]] += 1
-    return sums / np.where(counts > max(len(pool) / 2, 1), counts, np.nan)
+    return sums / np.where(counts > 1, counts, np.nan)

@@ -21,8 +21,7 @@ def test_a_fixed_covariates_hole_is_filled_once_and_as_if_afresh(hours, slope, m
     assert few < many / 3
 
 
-def test_a_radars_traces_change_nothing(rng, monkeypatch):
-    monkeypatch.setattr("nnkit.gridding.analysis.tuner.CLEARLY", -np.inf)  # it is a distance too
+def test_a_radars_traces_change_nothing(rng):
     x, y = rng.random((2, 300))
     radar = np.maximum(4 * np.sin(23 * x) * np.cos(19 * y) + rng.normal(0, 1, 300), 0)
     rain = np.round(radar * np.exp(np.sin(5 * x) + np.sin(2 * radar) / 2), 1)

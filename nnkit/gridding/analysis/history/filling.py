@@ -21,7 +21,6 @@ GROUP = 64  # stations filled together, with as many again around them: the cost
 ROUNDS = 5  # of expectation and maximisation; more change the guesses little
 TIMES_PER_TERM = 8  # that a cycle needs, lest it fit the weather of the few
 SOLVED_VALUES = 1 << 20  # in the systems that are held at once
-NUGGET = 0.05  # of the variogram, left to each station, or close ones would seem to be one
 
 
 class Hindcast(NamedTuple):
@@ -40,7 +39,8 @@ def cycles(times: pd.Index | None, count: int) -> Array:
     if isinstance(times, pd.DatetimeIndex):
         days = ((times - times[0]) / pd.Timedelta(days=1)).to_numpy()
         for period in 365.25, 1.0:  # the first and last times of a whole cycle are a step short
-            if days[-1] > 0.9 * period and count >= TIMES_PER_TERM * (len(terms) + 2):
+            enough = count >= TIMES_PER_TERM * (len(terms) + 2)
+            if enough and round(period / np.diff(days).mean()) <= count:
                 terms += [np.cos(2 * np.pi * days / period), np.sin(2 * np.pi * days / period)]
     return np.column_stack(terms)
 
@@ -76,7 +76,7 @@ def _hindcast_group(places: Array, values: Array, terms: Array, ratios: bool) ->
     seen = np.isfinite(values)
     factors, common = _two_way(np.where(seen, values, 0), seen, ratios)
     if ratios:  # wetter times vary more, and a few dry gauges do not prove a dry day
-        wetness = common + common.mean() / np.maximum(seen.sum(axis=1), 1) ** 2
+        wetness = common + common.mean() / np.maximum(seen.sum(axis=1), 1)
         sizes, means = np.sqrt(wetness)[:, None] * factors, common[:, None] * factors
         terms = terms[:, :0]
     else:
@@ -165,9 +165,7 @@ def _by_distance(places: Array, anomalies: Array, seen: np.ndarray) -> Array:
     squares, pairs = (anomalies**2).T @ weights, weights.T @ weights
     variogram = (squares + squares.T - 2 * anomalies.T @ anomalies) / 2 / np.maximum(pairs, 1)
     distances = np.linalg.norm(places[:, None] - places, axis=2)
-    # A local, a regional and an own part.
-    shapes = [np.exp(-distances / (share * distances.max())) for share in (0.1, 1.0)]
-    shapes.append(np.eye(len(places)))
+    shapes = [np.exp(-distances / distances.max()), np.eye(len(places))]  # shared, and its own
     # Near pairs matter most, but no single one may decide.
     rows = np.triu(pairs, 1) > 0
     weight = np.sqrt(pairs[rows]) / (distances[rows] + np.median(distances) / 10)
@@ -175,7 +173,7 @@ def _by_distance(places: Array, anomalies: Array, seen: np.ndarray) -> Array:
     amounts = (
         _not_negative(design, variogram[rows] * weight) if rows.any() else np.ones(len(shapes))
     )
-    amounts[-1] = max(amounts[-1], NUGGET * amounts.mean(), 1e-6)
+    amounts[-1] = max(amounts[-1], 1e-6)
     return np.einsum("s,sij->ij", amounts, shapes)
 
 

@@ -93,8 +93,8 @@ class CompletedSeries:
         if count and np.nanmean(variances[np.isfinite(values)]) > TOLERATED * total / count:
             return unused
         guesses, variances = guesses[-len(timeline) :], variances[-len(timeline) :]
-        if scale.rooted:  # a guess that is small beside its own error says that it was dry
-            guesses[guesses < np.sqrt(variances) / 2] = 0
+        if scale.rooted:  # a guess within its own error of zero says that it was dry
+            guesses[guesses < np.sqrt(variances)] = 0
             guesses = np.minimum(guesses, np.nanmax(values))
         return cls(
             timeline, survey.kind, scale, verdicts, regulars, guesses, variances.mean(axis=2)

@@ -27,7 +27,6 @@ NOTABLE = 2.5  # deviations, by which a witness departs; a slip leaves a smaller
 ODD = 6.0  # deviations: the tails of real residuals reach about so far
 FEWEST = 4  # among three reports, any one may be the odd one out
 ROUNDS = 4  # each uncovers the reports that a worse neighbour hid
-SMALL_SAMPLE = 6.0  # the median of so many residuals may be half of what it should
 NEGLIGIBLE = 0.05  # of the field's spread: else a smooth field has errors in its sixth digit
 MEDIAN_TO_DEVIATION = 1.4826  # of normal errors
 
@@ -160,6 +159,7 @@ class Comparison:
             found = Departures(residuals, np.hypot(deviations, self._height_error(levelled)))
             rows = np.flatnonzero(found.sizes > NOTABLE)
             contrast = self._contrast(levelled, residuals, aside, rows)
+            # A report that goes only as far as a neighbour stays clear of being odd.
             found.deviations[rows] = np.maximum(found.deviations[rows], contrast / (ODD - 1))
             sizes, plain = found.sizes, _lengths(residuals) / shapes
             # An error spoils its neighbours' residuals too, but by less than its own.
@@ -238,6 +238,7 @@ class Comparison:
         around = heights[self._roster.neighbours]
         climb = np.abs(heights - heights.clip(around.min(axis=1), around.max(axis=1)))
         typical = np.sqrt(np.mean((around - heights[:, None]) ** 2)) or 1.0
+        # At the whole rate, a wrong report on a summit would excuse itself.
         return climb * (
             self._law.spread or max(one.scale for one in levelled.readings) / typical / 2
         )
@@ -249,7 +250,6 @@ class Comparison:
         rows = np.flatnonzero(sizes > NOTABLE * typical)
         nearby = MEDIAN_TO_DEVIATION * self._roster.medians(sizes, rows)
         typical[rows] = np.maximum(nearby, typical[rows])
-        typical *= 1 + SMALL_SAMPLE / len(sizes)
         return Departures(residuals, np.hypot(typical * shapes, self._least))
 
     def _typical(self, sizes: Array) -> float:

@@ -74,7 +74,7 @@ def _verdicts(
     slipped = _slipped(survey, reports.values, departures)
     chances = ((GROSS - departures.sizes[odd]) / (GROSS - ODD)).clip(0, 1)
     wrong = slipped[odd]
-    # A station that always departs does not vouch for itself.
+    # A station that always departs does not vouch for itself; two times show no habit.
     plausible = _echoed(survey, step, odd, others) & (
         (habits[odd] < ODD) | (len(survey.departures) <= 2)
     )
@@ -115,6 +115,7 @@ def _chance_of_weather(
     # A station has four adjacent ones, and half of their errors go its way.
     coincidences = lone / 2 * (2 * lone / len(positions)) ** counts
     chances = np.where(counts > 0, SYSTEMS / (SYSTEMS + coincidences), 0)
+    # A likely system is fitted. Below that, errors that cluster make these chances too high.
     return np.where(coincidences < SYSTEMS / 4, np.ceil(chances), chances / 2)
 
 

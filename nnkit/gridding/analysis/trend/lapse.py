@@ -4,18 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnkit.gridding.analysis.network import RING, SAMPLED, Roster
+from nnkit.gridding.analysis.network import NEIGHBOURS, RING, SAMPLED, Roster
 from nnkit.gridding.kinds import HeightLaw, air_below
 from nnkit.numerics.field.field import Estimate
 from nnkit.numerics.layers import Layers, robust_fits
 from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Array
 
-HANDFUL = 10  # with half as many stations, their misfit counts as a degree at least
 FEWEST_IN_A_LAYER = 8  # fewer stations would make a layer of their own sites
 LAYER_GAIN = 0.75  # a second layer must cut the misfit to this share, which chance seldom does
 HOPEFUL_GAIN = 0.95  # and to this in its first round, which spares most times the full fit
-KNOTS = np.linspace(0.2, 0.8, 7)  # of the heights' range: a thinner layer has no sure rate
+KNOTS = np.arange(1, 10) / 10  # of the heights' range: each costs a fit
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ def fit_profile(roster: Roster, values: Array, used: np.ndarray, law: HeightLaw 
     changes, climbs = differences(values.T), differences(heights)
     (rate,), (misfit,), (variance,), (weights,) = robust_fits(climbs[None, None], changes)
     if law.spread:  # a handful of stations can fit any rate by chance
-        variance += max(HANDFUL / count - 1, 0)
+        variance += max(NEIGHBOURS / count - 1, 0)
     # Pairs overlap, so each station counts once.
     information = np.sum(climbs**2) / neighbours.shape[1] / variance / 2
     if law.spread:  # the posterior mean under a normal prior
@@ -93,7 +92,7 @@ def _bounded(profile: Profile, heights: Array, law: HeightLaw) -> Profile:
 
 
 def _knots(heights: Array) -> Array:
-    """Heights that leave enough stations, and a fifth of the range, in each layer."""
+    """Heights that leave enough stations in each layer."""
     knots = heights.min() + np.ptp(heights) * KNOTS
     below = np.sum(heights < knots[:, None], axis=1)
     return knots[np.minimum(below, len(heights) - below) >= FEWEST_IN_A_LAYER]

@@ -9,7 +9,7 @@ import numpy as np
 
 from nnkit.gridding.analysis.history.series import CompletedSeries
 from nnkit.gridding.analysis.learnt import Learnt
-from nnkit.gridding.analysis.levelled import pooled, shared_spectrum
+from nnkit.gridding.analysis.levelled import TURNS, pooled, shared_spectrum
 from nnkit.gridding.analysis.network import StationNetwork
 from nnkit.gridding.analysis.trend.pairing import Pairing
 from nnkit.gridding.analysis.trend.slopes import Slopes, shared_prior
@@ -19,8 +19,6 @@ from nnkit.numerics.field.field import Estimate
 from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.layers import UNTESTED
 from nnkit.numerics.types import Array, Indices
-
-ROUNDS = 2  # of fitting the spectrum and the slopes in turn
 
 
 @dataclass(frozen=True)
@@ -97,7 +95,7 @@ class Regression:
 def _fitted_in_turn(pool: Sequence[Pairing]) -> tuple[Spectrum, Slopes]:
     guessed = np.array([float(one.is_background) for one in pool[0].predictors])
     slopes, spectrum = [guessed] * len(pool), None
-    for _ in range(ROUNDS):
+    for _ in range(TURNS):
         levelled = list(map(Pairing.levelled, pool, slopes))
         spectrum = shared_spectrum(levelled, pool[0].network.map_axes, spectrum)
         evidence = [one.evidence(spectrum) for one in pool]

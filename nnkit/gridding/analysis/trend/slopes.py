@@ -82,8 +82,8 @@ def shared_prior(times: Sequence[SlopeEvidence], guessed: Array) -> Slopes:
         score = odds.sum() + centred + rest.widened(overall)[1]
         return float(score), Slopes(mean, np.hypot(by_time, doubt * (len(times) > 1)))
 
-    chosen = np.array([guessed, 4 * errors, 0 * errors])
-    for _, column, row in product(range(2), range(len(guessed)), (1, 2)[: len(times)]):
+    chosen = np.array([guessed, errors, 0 * errors])
+    for column, row in product(range(len(guessed)), (1, 2)[: len(times)]):
         trials = np.repeat(chosen[None], len(DEVIATIONS) + 1, axis=0)
         trials[:-1, row, column], trials[-1, :, column] = DEVIATIONS * errors[column], 0
         trials[:-1, 0, column] = guessed[column]
