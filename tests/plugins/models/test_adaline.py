@@ -89,6 +89,16 @@ def test_wild_inputs_are_taken_for_missing(rng, wild, solver, tmp_path):
     np.testing.assert_allclose(model.gradient(X[[0, -1]]), model.coef_ * [[1, 0], [1, 1]])
 
 
+@pytest.mark.parametrize("row", [0, 211, 399, 400, 409])
+@pytest.mark.parametrize("wild", [-9999, 9999])
+def test_a_wild_input_is_found_in_any_row(rng, row, wild):
+    X = rng.random((410, 3))
+    y, X[row, 2] = X @ [2, -3, 1] + rng.normal(0, 0.05, 410), wild
+    with pytest.warns(nnkit.FitWarning, match=r"replaced, in the columns \[2\]"):
+        model = nnkit.create("adaline", solver="exact").fit(X, y)
+    np.testing.assert_allclose(model.coef_, [2, -3, 1], atol=0.1)
+
+
 @pytest.mark.parametrize("slope", [-3, 0.01, 0])
 def test_far_inputs_that_lie_on_the_plane_stay(rng, slope):
     X = rng.random((400, 2))
