@@ -10,7 +10,7 @@ from nnkit.gridding.analysis.learnt import Learnt
 from nnkit.gridding.space import Places, nearest
 from nnkit.numerics.field.layout import Frame, Layout
 from nnkit.numerics.field.spectrum import Spectrum
-from nnkit.numerics.statistics import evenly
+from nnkit.numerics.statistics import column_ends, evenly
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
 
@@ -82,8 +82,7 @@ class StationNetwork:
     def of(cls, places: Places) -> Self:
         positions, inputs = places.positions, _inputs(places)
         if inputs.shape[1] == 2:  # a plane's frame rests on its corners alone
-            corners = np.array([(axis.min(), axis.max()) for axis in positions.T]).T
-            return cls(places, Frame.around(corners))
+            return cls(places, Frame.around(column_ends(positions)))
         if not (spreads := inputs[:, positions.shape[1] :].std(axis=0)).any():
             return cls(places, Frame.around(positions, _upright(positions)))
         if places.elevation is not None and spreads[0]:

@@ -8,7 +8,7 @@ from nnkit.errors import InputError, Setting
 from nnkit.gridding.space import Space
 from nnkit.numerics.spatial.neighbors import NeighborIndex
 from nnkit.numerics.spatial.sphere import longitude_span
-from nnkit.numerics.statistics import evenly
+from nnkit.numerics.statistics import column_ends, evenly
 from nnkit.numerics.types import Array
 
 Region = tuple[float, float, float, float]
@@ -102,7 +102,7 @@ def default_reach(
     gaps, _ = (index or NeighborIndex(positions)).query(sample, min(5, len(positions)))
     spacing = np.quantile(gaps[:, -1], 0.95)
     # Ship tracks are dense along their lines and far apart, so their spacing says too little.
-    extent = np.linalg.norm([np.ptp(axis) for axis in positions.T])
+    extent = np.linalg.norm(np.ptp(column_ends(positions), axis=0))
     if not extent:
         return math.inf
     reach = space.distance(np.max([1.25 * spacing, 0.05 * extent, cell]))

@@ -24,6 +24,7 @@ from nnkit.numerics.local.patches import (
 )
 from nnkit.numerics.spatial.neighbors import NeighborIndex
 from nnkit.numerics.spatial.sites import Sites, merge_into, spread_rows
+from nnkit.numerics.statistics import column_ends
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
 from nnkit_ext.blend import Surface
@@ -61,7 +62,11 @@ class LocalNetwork:
     ) -> Self:
         """Fit patches of `size` nodes. Each chooses whichever of the last three are 'auto'."""
         nodes = PatchNodes(sites.points, sites.values, sites.weights)
-        count, bounds, value_range = len(nodes.points), _range(nodes.points), _range(nodes.values)
+        count, bounds, value_range = (
+            len(nodes.points),
+            column_ends(nodes.points),
+            column_ends(nodes.values),
+        )
         boxes = OverlappingBoxes.root(bounds)
         capacity = count if count <= size else int(FILL * size)
         leaves = boxes.grow(nodes.points, RowRuns.everything(count), capacity, bounds)
@@ -77,7 +82,7 @@ class LocalNetwork:
         It keeps its own nodes and settings, to which a box returns when it gains a sample.
         """
         points, boxes = guide.points, OverlappingBoxes.root(self.bounds)
-        bounds = _range(np.vstack([self.bounds, points]))
+        bounds = column_ends(np.vstack([self.bounds, points]))
         leaves = boxes.grow(points, RowRuns.everything(len(points)), int(FILL * size), bounds)
         supports = boxes.supports[leaves[np.argsort(~boxes.links[leaves])]]
         size = min(size, len(guide.points))
@@ -137,8 +142,8 @@ class LocalNetwork:
 
     def _inserted(self, sites: Sites, radius: float) -> tuple[Self, Indices]:
         nodes, labels = self._with_sites(sites, radius)
-        bounds = _range(np.vstack([self.bounds, sites.points]))
-        value_range = _range(np.vstack([self.value_range, sites.values]))
+        bounds = column_ends(np.vstack([self.bounds, sites.points]))
+        value_range = column_ends(np.vstack([self.value_range, sites.values]))
         runs = self._touched(nodes.points, np.unique(labels))
         pool = np.union1d(self.members[~self.boxes.links[runs.nodes]], labels)
         boxes, size = replace(self.boxes), self.members.shape[1]
@@ -233,7 +238,3 @@ class LocalNetwork:
     def _compile(self) -> Surface:
         reach = REACH * (self.bounds[1] - self.bounds[0]) * [[-1], [1]]
         return Surface(self.bounds + reach, **vars(self.boxes), **self.patches._asdict())
-
-
-def _range(table: Array) -> Array:
-    return np.array([(column.min(), column.max()) for column in table.T]).T.copy()

@@ -9,6 +9,7 @@ from nnkit.numerics.multilevel.nodes import NodeSet
 from nnkit.numerics.multilevel.ridge import LANES, held_out_folds
 from nnkit.numerics.multilevel.smoothing import SmoothingOptions, fit_in_stages
 from nnkit.numerics.spatial.neighbors import NeighborIndex
+from nnkit.numerics.statistics import column_ends
 from nnkit.numerics.types import Array
 
 # Noise keeps the error from falling like spacing^order. Between these orders, a trial decides.
@@ -100,7 +101,7 @@ def is_smooth_across_gaps(nodes: NodeSet, y: Array, tolerance: float) -> bool:
     points = nodes.points
     if nodes.dims > max(nodes.dimension + 0.5, 2):  # off a surface, all is gap
         return True
-    low, high = np.transpose([(column.min(), column.max()) for column in points.T])
+    low, high = column_ends(points)
     probes = np.random.default_rng(0).uniform(low, high, (PROBES, nodes.dims))
     count = nodes.count_apart(np.median(NeighborIndex(points).query(probes, 1)[0]), MOST_SPREAD)
     if not LANES < count < min(nodes.size / 2, MOST_SPREAD):

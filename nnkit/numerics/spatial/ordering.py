@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from nnkit.numerics.statistics import column_ends
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
 from nnkit_ext.boxes import Sampler, arrange
@@ -43,8 +44,9 @@ class FarthestPoints:
         self._sampler = Sampler(X, self._nearest)
         self._taken, self._gaps = np.empty(len(X), np.intp), np.empty(len(X))
         self._count = 1
+        low, high = column_ends(X)
         # Slightly off centre, so that symmetry makes no ties.
-        middle = [0.5123 * column.min() + 0.4877 * column.max() for column in X.T]
+        middle = 0.5123 * low + 0.4877 * high
         offsets = X - middle
         self._sampler.take(
             self._taken[:1], self._gaps, int(np.einsum("ij,ij->i", offsets, offsets).argmin())

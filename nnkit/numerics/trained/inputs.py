@@ -1,14 +1,13 @@
 """What a network's inputs may need beyond standardising: wild values tamed, and waves added."""
 
 from itertools import product
-from math import isqrt
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from nnkit.numerics.spatial import NeighborIndex
 from nnkit.numerics.standardize import divisors
-from nnkit.numerics.statistics import evenly
+from nnkit.numerics.statistics import column_ends, evenly
 from nnkit.numerics.trained.linear import LinearInputs
 from nnkit.numerics.types import Array
 
@@ -63,7 +62,8 @@ class WildBounds(NamedTuple):
         """The bounds of wild values, if a plane fits clearly better without them."""
         some = np.quantile(X[evenly(len(X), COMPARED_ROWS // 5)], [0.1, 0.9], axis=0)
         table = np.repeat([[-np.inf], [np.inf], [0], [0]], X.shape[1], axis=1)
-        for column in np.flatnonzero(_ranges(X) > WILD_GAP * (some[1] - some[0])):
+        ranges = np.ptp(column_ends(X), axis=0)
+        for column in np.flatnonzero(ranges > WILD_GAP * (some[1] - some[0])):
             x = X[:, column]
             ordered = np.sort(x)
             low, high = -_wild_bound(-ordered[::-1]), _wild_bound(ordered)
@@ -85,14 +85,6 @@ class WildBounds(NamedTuple):
 
     def apply(self, X: Array) -> Array:
         return np.select([self.low > X, self.high < X], [self.below, self.above], X)
-
-
-def _ranges(X: Array) -> Array:
-    """As `np.ptp(X, axis=0)`, which is slow on short rows, so many are first joined into one."""
-    joined, columns = isqrt(len(X)), X.shape[1]
-    wide = X[: joined**2].reshape(joined, joined * columns)
-    ends = np.reshape([wide.min(axis=0), wide.max(axis=0)], (2 * joined, columns))
-    return np.ptp(np.vstack([ends, X[joined**2 :]]), axis=0)
 
 
 def _misfit(X: Array, Y: Array, weights: Array) -> float:
