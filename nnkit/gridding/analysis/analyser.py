@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from nnkit.gridding.analysis.budgets import HELD, SAMPLED
 from nnkit.gridding.analysis.dense import DenseMap
-from nnkit.gridding.analysis.estimates.checks import CHECKS, Checks
+from nnkit.gridding.analysis.estimates.checks import Checks
 from nnkit.gridding.analysis.estimates.drawing import Drawing, Drawn, tile_size
 from nnkit.gridding.analysis.estimates.ensemble import Ensemble
 from nnkit.gridding.analysis.estimates.gains import Gain
@@ -31,7 +32,6 @@ from nnkit.numerics.statistics import ceil_div
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array, Indices
 
-HELD_REPORTS = 200_000  # over the times whose fits are in memory together
 # Stations that report together at so many times repay keeping their weights, up to 240 MB of them.
 MANY_TIMES, KEPT_WEIGHTS = 48, 60_000_000
 
@@ -87,7 +87,7 @@ class Analyser:
         analyses = []
         for _, alike in groupby(steps, lambda step: self.series.stations(step).tobytes()):
             run = list(alike)
-            size = ceil_div(HELD_REPORTS, len(self.series.stations(run[0])))
+            size = ceil_div(HELD, len(self.series.stations(run[0])))
             size = size if self.targets.slices is None else 1
             for start in range(0, len(run), size):
                 analyses += self._analyse_alike(run[start : start + size])
@@ -146,7 +146,7 @@ class Analyser:
     def _checked_targets(self) -> Array:
         """A few of them, in the network's frame."""
         places = self.targets.places
-        return self.tuning.network.framed(places.take(spread_rows(len(places.positions), CHECKS)))
+        return self.tuning.network.framed(places.take(spread_rows(len(places.positions), SAMPLED)))
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker works its weights out again."""

@@ -5,10 +5,10 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from nnkit.gridding.analysis.budgets import ENOUGH
 from nnkit.gridding.stations.history import Timeline
 
 T = TypeVar("T")
-ENOUGH = 30  # reports that differ from their time's median, to settle anything for good
 
 
 @dataclass(frozen=True)

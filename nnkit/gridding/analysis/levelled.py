@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
+from nnkit.gridding.analysis.budgets import POOLED_REPORTS, POOLED_TIMES, USUAL_TIMES
 from nnkit.gridding.analysis.network import Roster
 from nnkit.gridding.analysis.scales import ValueScale
 from nnkit.gridding.analysis.trend.lapse import Profile, fit_profile
@@ -19,8 +20,6 @@ from nnkit.numerics.field.search import fit_spectrum
 from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.types import Array
 
-POOLED_TIMES, POOLED_REPORTS = 240, 20_000  # more of either changes the spectrum little
-USUAL_TIMES = 16  # that decide the weights which all the times share
 TURNS = 2  # of fitting the spectrum, then stand-ins or slopes: after one, they hardly know it
 
 

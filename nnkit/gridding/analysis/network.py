@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from nnkit.gridding.analysis.budgets import BLOCK, SAMPLED, forget_oldest
 from nnkit.gridding.analysis.learnt import Learnt
 from nnkit.gridding.space import Places, nearest
 from nnkit.numerics.field.layout import Frame, Layout
@@ -19,9 +20,7 @@ from nnkit.numerics.types import Array, Indices
 CLIMB = 300.0
 RING = 6  # the stations that surround one on a map
 NEIGHBOURS = 2 * RING  # their median survives several errors side by side
-SAMPLED = 5000  # stations, which tell what is typical of all
-BLOCK = 8192  # stations, whose neighbours stay in the cache
-REMEMBERED = 4  # sets of stations; a larger series seldom returns to older ones
+FEWEST = 4  # among three reports, any one may be the odd one out, and any rate may fit
 
 
 @dataclass(frozen=True)
@@ -118,13 +117,16 @@ class StationNetwork:
         return self.frame.dims == self.map_axes
 
     @property
+    def map_scale(self) -> float:
+        """What a unit of the positions measures in the frame."""
+        return float(np.linalg.norm(self.frame.matrix[0]))
+
+    @property
     def height_scale(self) -> float:
         """The distance on the map that a metre of height counts as; 0 without heights."""
         if self.is_flat or self.places.elevation is None:
             return 0.0
-        return float(
-            self.frame.matrix[self.map_axes, self.map_axes] / np.linalg.norm(self.frame.matrix[0])
-        )
+        return float(self.frame.matrix[self.map_axes, self.map_axes] / self.map_scale)
 
     def framed(self, places: Places) -> Array:
         """Beyond all the stations' heights or covariates, only the trend has a say."""
@@ -146,8 +148,7 @@ class StationNetwork:
             layout, order = Layout.of(self.framed(self.places.take(stations)), self.frame.dims)
             roster = Roster(stations[order], order, self.places.take(stations[order]), layout)
         self._rosters[key] = roster
-        for old in list(self._rosters)[:-REMEMBERED]:
-            self._rosters.pop(old, None)
+        forget_oldest(self._rosters, len(stations))
         return roster
 
     def __reduce__(self) -> tuple[Any, ...]:

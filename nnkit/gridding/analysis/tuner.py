@@ -6,10 +6,11 @@ from itertools import compress
 
 import numpy as np
 
+from nnkit.gridding.analysis.budgets import USUAL_TIMES
 from nnkit.gridding.analysis.estimates.drawing import tile_size
 from nnkit.gridding.analysis.history.series import CompletedSeries
 from nnkit.gridding.analysis.learnt import Learnt
-from nnkit.gridding.analysis.levelled import USUAL_TIMES, pooled, shared_spectrum
+from nnkit.gridding.analysis.levelled import pooled, shared_spectrum
 from nnkit.gridding.analysis.network import StationNetwork
 from nnkit.gridding.analysis.trend.likeness import Likeness
 from nnkit.gridding.analysis.trend.regression import Regression

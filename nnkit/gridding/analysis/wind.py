@@ -111,7 +111,7 @@ def speed_survey(network: StationNetwork, timeline: Timeline, learnt: Learnt) ->
     speeds = [replace(one, values=one.values[:, 2:]) if one else None for one in timeline]
     learnt = learnt.within("speed").given(speeds)
     scale = learnt.settle("scale", ValueScale.of(SPEED, speeds))
-    return Survey(network, speeds, SPEED, scale, {}, {}, None, learnt)
+    return Survey(network, speeds, SPEED, scale, {}, {}, {}, None, learnt)
 
 
 @dataclass(frozen=True)

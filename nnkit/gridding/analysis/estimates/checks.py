@@ -9,13 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nnkit.gridding.analysis.budgets import ENOUGH, SAMPLED
 from nnkit.gridding.space import nearest
 from nnkit.numerics.field.layout import Layout
 from nnkit.numerics.statistics import ceil_div
 from nnkit.numerics.types import Array, Indices
 
-CHECKS = 2000  # over all times: they give a coverage to within a percent
-FEWEST_AT_A_TIME = 32  # fewer would save no time
 FOLDS = 5  # a model plugin is refitted without this share of the stations, so often over all times
 
 
@@ -37,12 +36,12 @@ def hold_out(
     layout: Layout, reported: np.ndarray, targets: Array, times: int, seed: int
 ) -> HeldOut:
     """The reporting stations beside some targets; several beside each, if the targets are few."""
-    count, rows = max(CHECKS // times, FEWEST_AT_A_TIME), np.flatnonzero(reported)
+    count, rows = max(SAMPLED // times, ENOUGH), np.flatnonzero(reported)
     targets = targets[np.random.default_rng(seed).permutation(len(targets))[:count], : layout.dims]
     distances, near = nearest(layout.hierarchy.points[rows], targets, ceil_div(count, len(targets)))
     # Every place is farther than this from one of the first two samples.
-    radii = np.minimum(distances[:, 0], 0.49 * layout.hierarchy.gaps[1]).repeat(near.shape[1])
-    return HeldOut(rows[near.ravel()], radii)
+    radii = np.minimum(distances[:, 0], layout.hierarchy.gaps[1] / (2 + 1e-6))
+    return HeldOut(rows[near.ravel()], radii.repeat(near.shape[1]))
 
 
 def folds(layout: Layout, held: HeldOut, times: int) -> Iterator[tuple[Indices, np.ndarray]]:
@@ -55,7 +54,7 @@ def folds(layout: Layout, held: HeldOut, times: int) -> Iterator[tuple[Indices, 
             check = waiting[-1]
             offsets = points - points[held.rows[check]]
             fewer = remaining & (np.einsum("ij,ij->i", offsets, offsets) > held.radii[check] ** 2)
-            if checks and (fewer.mean() < 1 - 1 / FOLDS or len(checks) > CHECKS / FOLDS):
+            if checks and (fewer.mean() < 1 - 1 / FOLDS or len(checks) > SAMPLED / FOLDS):
                 break
             remaining = fewer
             checks.append(waiting.pop())

@@ -5,11 +5,13 @@ square of their difference, which holds for any model, in gaps as at the station
 """
 
 from dataclasses import dataclass
+from math import isqrt
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from nnkit.contracts.model import Model
+from nnkit.gridding.analysis.budgets import BLOCK
 from nnkit.gridding.analysis.estimates.checks import Checks, folds, hold_out
 from nnkit.gridding.analysis.estimates.method import Method
 from nnkit.gridding.analysis.levelled import Trend
@@ -21,12 +23,10 @@ from nnkit.numerics.field.layout import Layout
 from nnkit.numerics.field.stencil import PointStencil, Stencil
 from nnkit.numerics.types import Array, Indices
 
-# Of a tile's targets: few cells straddle wide tiles, but many times would not stay in the cache.
-FEWEST, MOST, TILES = 1 << 14, 1 << 17, 16
-
 
 def tile_size(targets: int, times: int = 1) -> int:
-    return int(np.clip(targets // TILES, FEWEST, max(MOST // times, FEWEST)))
+    """Few cells straddle wide tiles, but many times would not stay in the cache."""
+    return max(BLOCK, isqrt(BLOCK * targets // times) // 2)
 
 
 class Drawn(NamedTuple):

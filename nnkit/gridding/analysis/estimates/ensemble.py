@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from nnkit.errors import InputError
+from nnkit.gridding.analysis.budgets import BLOCK
 from nnkit.gridding.analysis.estimates.drawing import Drawing, Drawn
 from nnkit.gridding.targets.coverage import Coverage
 from nnkit.numerics.field.field import Estimate
@@ -14,7 +15,6 @@ from nnkit.numerics.field.simulation import FEWEST_DRAWS, Randomness, Scores, Si
 from nnkit.numerics.types import Array
 
 AREA_DRAWS = 128  # they give an area's standard error to within 6%
-BLOCK = 8192  # places whose draws are turned into amounts together
 MAX_MEMBER_VALUES, MAX_AREA_DRAWS = 250_000_000, 1_500_000_000  # each takes about 10 GB
 
 

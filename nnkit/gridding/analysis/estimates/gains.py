@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nnkit.gridding.analysis.budgets import USUAL_TIMES
 from nnkit.gridding.analysis.learnt import Learnt
-from nnkit.gridding.analysis.levelled import USUAL_TIMES
 from nnkit.gridding.analysis.tuner import tune
 from nnkit.gridding.analysis.tuning import Tuning
 from nnkit.gridding.space import Places

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from nnkit.gridding.analysis.budgets import HELD, ROUNDS
 from nnkit.numerics.blas import one_blas_thread
 from nnkit.numerics.spatial.neighbors import NeighborIndex
 from nnkit.numerics.spatial.ordering import spatial_order
@@ -18,9 +19,7 @@ from nnkit.numerics.statistics import ceil_div
 from nnkit.numerics.types import Array, Indices
 
 GROUP = 64  # stations filled together, with as many again around them: the cost is their cube
-ROUNDS = 5  # of expectation and maximisation; more change the guesses little
 TIMES_PER_TERM = 8  # that a cycle needs, lest it fit the weather of the few
-SOLVED_VALUES = 1 << 20  # in the systems that are held at once
 
 
 class Hindcast(NamedTuple):
@@ -152,7 +151,7 @@ def _gaps(seen: np.ndarray) -> list[tuple[Indices, Indices, Indices, Indices]]:
     counts, found = (~seen).sum(axis=1), []
     for count in np.unique(counts[counts > 0]):
         alike = np.flatnonzero(counts == count)
-        for times in np.array_split(alike, ceil_div(len(alike) * count**2, SOLVED_VALUES)):
+        for times in np.array_split(alike, ceil_div(len(alike) * count**2, HELD)):
             missing = np.nonzero(~seen[times])[1].reshape(-1, count)
             patterns, own = np.unique(missing, axis=0, return_inverse=True)
             found.append((times[:, None], missing, patterns, own.ravel()))

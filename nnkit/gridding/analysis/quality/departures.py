@@ -9,9 +9,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from nnkit.gridding.analysis.budgets import ROUNDS, SAMPLED
 from nnkit.gridding.analysis.learnt import Learnt
 from nnkit.gridding.analysis.levelled import Levelled, pooled, shared_spectrum
-from nnkit.gridding.analysis.network import RING, SAMPLED, Roster, StationNetwork
+from nnkit.gridding.analysis.network import FEWEST, RING, Roster, StationNetwork
+from nnkit.gridding.analysis.quality.odds import ODD
 from nnkit.gridding.analysis.scales import ValueScale
 from nnkit.gridding.analysis.trend.lapse import fit_profile
 from nnkit.gridding.kinds import Kind
@@ -23,10 +25,6 @@ from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Array, Indices
 from nnkit.progress import track
 
-NOTABLE = 2.5  # deviations, by which a witness departs; a slip leaves a smaller residual
-ODD = 6.0  # deviations: the tails of real residuals reach about so far
-FEWEST = 4  # among three reports, any one may be the odd one out
-ROUNDS = 4  # each uncovers the reports that a worse neighbour hid
 NEGLIGIBLE = 0.05  # of the field's spread: else a smooth field has errors in its sixth digit
 MEDIAN_TO_DEVIATION = 1.4826  # of normal errors
 
@@ -42,6 +40,9 @@ class Departures(NamedTuple):
     def sizes(self) -> Array:
         return _lengths(self.residuals) / self.deviations
 
+    def take(self, rows: Indices) -> "Departures":
+        return Departures(self.residuals[rows], self.deviations[rows])
+
 
 @dataclass(frozen=True)
 class Survey:
@@ -56,6 +57,8 @@ class Survey:
     departures: dict[int, Departures]
     #: For the odd reports alone: how far the ring of stations around each moves that suggestion.
     rings: dict[int, Departures]
+    #: The gap at which each time's stations fill the map, in the units of their positions.
+    spacings: dict[int, float]
     spectrum: Spectrum | None
     #: This variable's part of what the cube remembers.
     learnt: Learnt
@@ -70,7 +73,7 @@ class Survey:
             if reports and len(reports.stations) >= FEWEST and np.ptp(reports.values, axis=0).any()
         }
         if not judged:
-            return cls(network, timeline, kind, scale, {}, {}, None, learnt)
+            return cls(network, timeline, kind, scale, {}, {}, {}, None, learnt)
         network = network.settled(own := learnt.within("survey"))
 
         made: dict[int, Comparison] = {}
@@ -87,24 +90,28 @@ class Survey:
                 pooled(lambda step: comparison(step).first, [*judged]), network.map_axes
             ),
         )
-        departures, rings = {}, {}
+        departures, rings, spacings = {}, {}, {}
         for step in track(judged, "Checking reports", len(judged)):
             departures[step], rings[step] = comparison(step).departures(spectrum)
-            del made[step]
-        return cls(network, timeline, kind, scale, departures, rings, spectrum, learnt)
+            spacings[step] = made.pop(step).first.roster.layout.spacing / network.map_scale
+        return cls(network, timeline, kind, scale, departures, rings, spacings, spectrum, learnt)
+
+    def reports(self, step: int) -> Reports:
+        """Of a time that has some."""
+        reports = self.timeline[step]
+        assert reports is not None
+        return reports
 
     @property
     def lasting(self) -> float:
         """The share of the departures' variance that each station keeps from time to time."""
-        sums, squares, counts = np.zeros((3, len(self.network.places.positions)))
-        for step, one in self.departures.items():
-            reports, scores = (
-                self.timeline[step],
-                (one.residuals[:, 0] / one.deviations).clip(-ODD, ODD),
-            )
-            assert reports is not None
-            for total, part in (sums, scores), (squares, scores**2), (counts, 1):
-                total[reports.stations] += part
+        each = self.departures.items()
+        stations = np.concatenate([[], *(self.reports(step).stations for step, _ in each)])
+        scores = np.concatenate([[], *(one.residuals[:, 0] / one.deviations for _, one in each)])
+        sums, squares, counts = (
+            np.bincount(stations.astype(int), part)
+            for part in (scores.clip(-ODD, ODD), scores.clip(-ODD, ODD) ** 2, None)
+        )
         if not (pairs := squares @ (counts - 1)):
             return float(self.learnt.get("lasting", 0.0))
         share = np.clip(np.sum(sums**2 - squares) / pairs, 0, 1)
@@ -153,11 +160,11 @@ class Comparison:
         """Of every report, and of the ring around each odd one."""
         roster, levelled, aside = self._roster, self.first, self._aside
         mean, variance = self._suggested(levelled, spectrum)
-        for _ in range(ROUNDS):
+        for _ in range(ROUNDS):  # each uncovers the reports that a worse neighbour hid
             residuals, shapes = self._values - mean, np.sqrt(variance)
             deviations = self._compared(residuals, shapes).deviations
             found = Departures(residuals, np.hypot(deviations, self._height_error(levelled)))
-            rows = np.flatnonzero(found.sizes > NOTABLE)
+            rows = np.flatnonzero(found.sizes > ODD)
             contrast = self._contrast(levelled, residuals, aside, rows)
             # A report that goes only as far as a neighbour stays clear of being odd.
             found.deviations[rows] = np.maximum(found.deviations[rows], contrast / (ODD - 1))
@@ -247,7 +254,7 @@ class Comparison:
         """With deviations that are `shapes` times what the residuals are, nearby or everywhere."""
         sizes = _lengths(residuals) / shapes
         typical = np.full(len(sizes), self._typical(sizes))
-        rows = np.flatnonzero(sizes > NOTABLE * typical)
+        rows = np.flatnonzero(sizes > typical)
         nearby = MEDIAN_TO_DEVIATION * self._roster.medians(sizes, rows)
         typical[rows] = np.maximum(nearby, typical[rows])
         return Departures(residuals, np.hypot(typical * shapes, self._least))
@@ -260,4 +267,4 @@ class Comparison:
 
 
 def _lengths(vectors: Array) -> Array:
-    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    return np.sqrt(np.einsum("...j,...j->...", vectors, vectors))

@@ -5,6 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from nnkit.gridding.analysis.budgets import forget_oldest
 from nnkit.gridding.analysis.network import Roster, StationNetwork
 from nnkit.gridding.analysis.trend.holes import HoleFiller
 from nnkit.gridding.predictors import Predictor
@@ -12,15 +13,13 @@ from nnkit.gridding.space import Places
 from nnkit.numerics.field.field import Estimate
 from nnkit.numerics.types import Array
 
-HELD_REPORTS = 40_000  # over the remembered times: twice as many as tuning pools
-
 
 @dataclass
 class Fillings:
     """Each is found by all that it depends on, so no result depends on what is remembered."""
 
     _fillers: dict[bytes, tuple[HoleFiller, Estimate]] = field(default_factory=dict)
-    _last: tuple[HoleFiller, Array, Places, Estimate] | None = None
+    _last: tuple[tuple[HoleFiller, Array, Array], Estimate] | None = None
 
     @staticmethod
     def of(predictor: Predictor) -> "Fillings":
@@ -35,17 +34,18 @@ class Fillings:
         if (found := self._fillers.get(key)) is None:
             filler = HoleFiller(given, roster, network)
             found = self._fillers[key] = filler, filler(given, roster.places)
-            for old in list(self._fillers)[: -1 - HELD_REPORTS // len(given)]:
-                self._fillers.pop(old, None)
+            forget_oldest(self._fillers, len(given))
         return found
 
     def at_targets(self, filler: HoleFiller, values: Array, places: Places) -> Estimate:
         """A predictor that does not change with time is filled once."""
-        last = self._last
-        same = last and last[0] is filler and last[2].positions is places.positions
-        if not (last and same and np.array_equal(last[1], values, equal_nan=True)):
-            self._last = last = filler, values, places, filler(values, places)
-        return last[3]
+        if self._last is not None:
+            (earlier, positions, given), filled = self._last
+            same = earlier is filler and positions is places.positions
+            if same and np.array_equal(given, values, equal_nan=True):
+                return filled
+        self._last = last = (filler, places.positions, values), filler(values, places)
+        return last[1]
 
 
 _remembered: WeakKeyDictionary[Predictor, Fillings] = WeakKeyDictionary()

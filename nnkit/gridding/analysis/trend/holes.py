@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from nnkit.gridding.analysis.budgets import BLOCK
 from nnkit.gridding.analysis.network import Roster, StationNetwork
 from nnkit.gridding.space import Places
 from nnkit.numerics.field.field import Estimate, RandomField
@@ -13,8 +14,6 @@ from nnkit.numerics.field.search import fit_spectrum
 from nnkit.numerics.field.stencil import stencil_at
 from nnkit.numerics.threads import map_blocks
 from nnkit.numerics.types import Array
-
-BLOCK = 1 << 14  # places, which stay in the cache
 
 
 @dataclass(frozen=True)

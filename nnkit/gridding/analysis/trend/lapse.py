@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnkit.gridding.analysis.network import NEIGHBOURS, RING, SAMPLED, Roster
+from nnkit.gridding.analysis.budgets import SAMPLED
+from nnkit.gridding.analysis.network import FEWEST, NEIGHBOURS, RING, Roster
 from nnkit.gridding.kinds import HeightLaw, air_below
 from nnkit.numerics.field.field import Estimate
 from nnkit.numerics.layers import Layers, robust_fits
@@ -66,7 +67,7 @@ def fit_profile(roster: Roster, values: Array, used: np.ndarray, law: HeightLaw 
     if law.spread:  # the posterior mean under a normal prior
         trust = information / (information + law.spread**-2)
         rate = trust * rate + (1 - trust) * law.usual_rate
-    elif count > 3:  # empirical Bayes shrinkage towards zero
+    elif count >= FEWEST:  # empirical Bayes shrinkage towards zero
         rate = rate * (1 - 1 / np.maximum(information * rate**2, 1))
     else:
         rate = np.zeros_like(rate)
