@@ -75,8 +75,8 @@ class Levelled:
         """The readings. Only where few are limits do they show the field's local amplitude."""
         readings = self.readings
         if (below := np.isfinite(self.limits)).any():
-            # The power is steep, or the stand-ins at a wet area's edge would pass for calm.
-            clear = ~below * np.mean(~below[self.roster.neighbours], axis=1) ** 4
+            # Squared, or the stand-ins at a wet area's edge would pass for calm.
+            clear = ~below * np.mean(~below[self.roster.neighbours], axis=1) ** 2
             readings = [replace(readings[0], evidence=readings[0].evidence * clear)]
         return readings
 

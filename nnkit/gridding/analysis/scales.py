@@ -1,6 +1,7 @@
 """The scale on which a kind of variable is a Gaussian field, and the way back from it."""
 
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from statistics import NormalDist
 from typing import Self
 
@@ -9,7 +10,7 @@ import numpy as np
 from nnkit.gridding.kinds import Kind
 from nnkit.gridding.stations.history import Timeline
 from nnkit.numerics.field.field import Estimate
-from nnkit.numerics.field.readings import rounding_step
+from nnkit.numerics.field.readings import rounding_step, rounding_variance
 from nnkit.numerics.types import Array
 
 TRACE = 0.05  # of the median amount: smaller estimates fade to zero, so that dry is dry
@@ -61,13 +62,13 @@ class ValueScale:
 
         mean, variance = estimate
         deviation = np.sqrt(variance) + 1e-100
-        z = (mean / deviation).clip(-40, 40)
-        wet, edge = ndtr(z), deviation * np.exp(z**2 / -2) / np.sqrt(2 * np.pi)
-        square = mean**2  # higher powers are many times slower than products
-        second = (square + variance) * wet + mean * edge
-        fourth = (square**2 + 6 * square * variance + 3 * variance**2) * wet
-        fourth += (square + 5 * variance) * mean * edge
-        spread = np.maximum(fourth - second**2, 0) + self.step**2 / 12
+        z = mean / np.maximum(deviation, 1e-9 * np.abs(mean))
+        # The moments of a normal variable's positive part each follow from the two before.
+        first = mean * (wet := ndtr(z)) + deviation * np.exp(z**2 / -2) / np.sqrt(2 * np.pi)
+        second = mean * first + variance * wet
+        third = mean * second + 2 * variance * first
+        fourth = mean * third + 3 * variance * second
+        spread = np.maximum(fourth - second**2, 0) + rounding_variance(self.step)
         return Estimate(np.maximum(second, 0), spread)
 
     def faded(self, amounts: Array) -> Array:
@@ -90,9 +91,5 @@ def _resolution(values: Array) -> float:
     """The rounding step. Two values are too few to show one, so it is their last decimal place."""
     if len(distinct := np.unique(values)) > 2:
         return rounding_step(distinct)
-    steps = (
-        step
-        for step in 0.1 ** np.arange(6)
-        if np.allclose(np.round(distinct / step), distinct / step, 0, 1e-6)
-    )
-    return float(next(steps, 0))
+    exponents = (Decimal(f"{value:e}").normalize().as_tuple().exponent for value in distinct)
+    return float(f"1e{min([0, *map(int, exponents)])}")

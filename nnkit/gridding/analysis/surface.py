@@ -20,9 +20,8 @@ from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.field.stencil import Stencil, stencil_at
 from nnkit.numerics.types import Array, Indices
 
-# Of the gap to the nearest station: a site's own effect ends well before its neighbour's.
-SITE = 0.2
-FAINT = 0.01  # of that effect, where it ends, so that most targets need no work
+SITE = 0.3  # of the gap to the nearest station: a wider site would blur the field between them
+SCATTERED = 0.25  # of the gauges around the water: with so few wet, the field sees only noise
 
 
 def level(
@@ -52,9 +51,9 @@ class Tile(SharedWeights):
     def beside(self) -> tuple[Indices, Indices, Array]:
         """The targets that are beside a station, which that is, and how much its site counts."""
         rows, squares = self.stencil.nearest
-        own = np.exp(-squares / (SITE**2 * self.stencil.layout.others.scores[rows, 0]))
-        near = np.flatnonzero(own > FAINT)
-        return near, rows[near], (own[near, None] - FAINT) / (1 - FAINT)
+        own = 1 - squares / (SITE**2 * self.stencil.layout.others.scores[rows, 0])
+        near = np.flatnonzero(own > 0)
+        return near, rows[near], own[near, None] ** 2
 
 
 class Foretold(NamedTuple):
@@ -144,7 +143,7 @@ class Surface:
 
     @cached_property
     def _scattered(self) -> float:
-        """1 if a quarter or fewer of the gauges around the water are wet, and 0 if half are.
+        """1 if at most SCATTERED of the gauges around the water are wet, and 0 at twice that.
 
         So too for the share of the variance that covariates explain. A background places the water.
         """
@@ -154,7 +153,7 @@ class Surface:
         wet = np.average(wet, weights=self._amounts + 1e-300)
         roots = np.sqrt(self._amounts)
         explained = 1 - np.var(roots - self.trend.mean[:, 0]) / (np.var(roots) + 1e-300)
-        return float(np.clip(2 - 4 * max(wet, explained), 0, 1))
+        return float(np.clip(2 - max(wet, explained) / SCATTERED, 0, 1))
 
     def smooth(self, stencil: Stencil, trend: Estimate) -> Estimate:
         """The trend and the sum over scales."""

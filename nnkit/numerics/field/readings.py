@@ -25,6 +25,10 @@ def rounding_step(values: Array) -> float:
     return float(steps[fits.argmax(), 0]) if fits.any() else 0.0
 
 
+def rounding_variance(step: float) -> float:
+    return step**2 / 12
+
+
 @dataclass(frozen=True)
 class Readings:
     """In the layout's order, less `level` and over `scale`: neighbours differ by about one."""
@@ -56,7 +60,7 @@ class Readings:
         spread = max(float(np.sqrt(np.sum(changes**2) / max(len(rows), 1))), values.std() / 100)
         # What is far below the rounding is no variation.
         scale, ones = max(size * (spread or 1.0), step / 1000), np.ones(layout.size)
-        floor = (step / scale) ** 2 / 12 + EXACT
+        floor = rounding_variance(step / scale) + EXACT
         shares = ones if shares is None else shares
         return cls(layout, values * (size / scale), shares, 0 * ones, floor, ones, level, scale)
 

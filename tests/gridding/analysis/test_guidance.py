@@ -128,7 +128,7 @@ def test_rain_that_no_gauge_catches_is_the_radars(rng):
 def test_a_lone_wet_gauge_with_a_dry_history_is_no_flood(rng):
     roots = rng.uniform(1, 3, (3, 30))
     roots[2], roots[:, 0] = np.nan, [0.01, 0.01, 2]
-    guesses = hindcast(rng.random((30, 2)), roots, np.ones((3, 1)), ratios=True).values
+    guesses = hindcast(rng.random((30, 2)), roots, np.arange(3), np.ones((3, 1)), True).values
     assert guesses[2].max() < 12  # its ratio alone implies over 100
 
 

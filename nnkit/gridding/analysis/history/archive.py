@@ -1,17 +1,18 @@
 """The reports that stations' histories are learnt from, and the sample that a cube keeps."""
 
+from math import sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from nnkit.gridding.analysis.budgets import POOLED_TIMES
 from nnkit.gridding.stations.time.numbers import as_dates, as_numbers
 from nnkit.numerics.types import Array, Indices
 
 #: Times to keep: the latest, for today's offsets, and a sample of the rest, for the lasting ones.
-LATEST, SAMPLED = 120, 120
-RUN = 6  # times that are sampled together, so that they show how long an anomaly lasts
-GOLDEN = (5**0.5 - 1) / 2
+LATEST = SAMPLED = POOLED_TIMES // 2
+GOLDEN = (sqrt(5) - 1) / 2
 
 
 class Archive(NamedTuple):
@@ -44,7 +45,7 @@ class Archive(NamedTuple):
     def thinned(self) -> "Archive":
         """Each time has a fixed rank, so the sample stays evenly spread as the cube grows."""
         kept = np.ones(len(self.numbers), bool)
-        ranks = self.numbers[:-LATEST] // RUN * GOLDEN % 1
+        ranks = self.numbers[:-LATEST] * GOLDEN % 1
         kept[np.argsort(ranks, kind="stable")[SAMPLED:]] = False
         rows = kept.repeat(self.counts)
         reports: Any = (

@@ -44,8 +44,13 @@ def cycles(times: pd.Index | None, count: int) -> Array:
     return np.column_stack(terms)
 
 
-def hindcast(places: Array, values: Array, terms: Array, ratios: bool) -> Hindcast:
-    """From values as (times, stations), NaN where missing. Each station has two reports or more."""
+def hindcast(
+    places: Array, values: Array, numbers: Indices, terms: Array, ratios: bool
+) -> Hindcast:
+    """From values as (times, stations), NaN where missing. Each station has two reports or more.
+
+    The times' `numbers` rise, by one between those that are adjacent.
+    """
     result, order = Hindcast(*np.empty((2, *values.shape))), spatial_order(places)
     index = NeighborIndex(places)
     groups = 1 if len(places) <= 2 * GROUP else ceil_div(len(places), GROUP)
@@ -53,7 +58,7 @@ def hindcast(places: Array, values: Array, terms: Array, ratios: bool) -> Hindca
         for own in np.array_split(order, groups):
             around = index.query(places[own].mean(axis=0, keepdims=True), 2 * GROUP)[1][0]
             members = np.append(own, np.setdiff1d(around[around >= 0], own))
-            found = _hindcast_group(places[members], values[:, members], terms, ratios)
+            found = _hindcast_group(places[members], values[:, members], numbers, terms, ratios)
             found.variances[~_linked(np.isfinite(values[:, members]))] = np.nan
             for whole, part in zip(result, found, strict=True):
                 whole[:, members[: len(own)]] = part[:, : len(own)]
@@ -71,7 +76,9 @@ def _linked(seen: np.ndarray) -> np.ndarray:
     return linked[seen.argmax(axis=1)] & seen.any(axis=1, keepdims=True)
 
 
-def _hindcast_group(places: Array, values: Array, terms: Array, ratios: bool) -> Hindcast:
+def _hindcast_group(
+    places: Array, values: Array, numbers: Indices, terms: Array, ratios: bool
+) -> Hindcast:
     seen = np.isfinite(values)
     factors, common = _two_way(np.where(seen, values, 0), seen, ratios)
     if ratios:  # wetter times vary more, and a few dry gauges do not prove a dry day
@@ -86,7 +93,7 @@ def _hindcast_group(places: Array, values: Array, terms: Array, ratios: bool) ->
         return Hindcast(means, np.zeros(values.shape))
     informative = (seen & ((means > 0) | (not ratios))).sum(axis=1) > 1
     guesses, variances = _conditional(places, anomalies / unit, seen, terms, informative)
-    guesses += _persistence(anomalies / unit - guesses, seen)
+    guesses += _persistence(anomalies / unit - guesses, seen, numbers)
     # Each station's offset was fitted to its own reports.
     reports = seen.sum(axis=0)
     variances *= (reports + 1) / (reports - 1)
@@ -167,7 +174,7 @@ def _by_distance(places: Array, anomalies: Array, seen: np.ndarray) -> Array:
     shapes = [np.exp(-distances / distances.max()), np.eye(len(places))]  # shared, and its own
     # Near pairs matter most, but no single one may decide.
     rows = np.triu(pairs, 1) > 0
-    weight = np.sqrt(pairs[rows]) / (distances[rows] + np.median(distances) / 10)
+    weight = np.sqrt(pairs[rows]) / (distances[rows] + np.median(np.sort(distances)[:, 1]))
     design = np.column_stack([(1 - shape)[rows] * weight for shape in shapes])
     amounts = (
         _not_negative(design, variogram[rows] * weight) if rows.any() else np.ones(len(shapes))
@@ -186,18 +193,18 @@ def _not_negative(design: Array, wanted: Array) -> Array:
     return min(allowed, key=lambda fit: np.sum((design @ fit - wanted) ** 2))
 
 
-def _persistence(residuals: Array, seen: np.ndarray) -> Array:
+def _persistence(residuals: Array, seen: np.ndarray, numbers: Indices) -> Array:
     """What the residuals before and after each gap say of it, as a first-order autoregression."""
     residuals, steps = np.where(seen, residuals, 0), np.arange(len(seen))[:, None]
-    both = seen[1:] & seen[:-1]
-    memory = np.sum(residuals[1:] * residuals[:-1]) / (np.sum(residuals[1:] ** 2 * both) + 1e-300)
-    memory = np.clip(memory, 0, 0.99)  # at 1 the bridge below is singular
+    later = residuals[1:] * (seen[:-1] & (np.diff(numbers) == 1)[:, None])
+    memory = np.sum(later * residuals[:-1]) / (np.sum(later**2) + 1e-300)
+    memory = np.clip(memory, 0, 1 - 1e-6)  # at 1 the bridge below is singular
     last = np.maximum.accumulate(np.where(seen, steps, 0))
     following = np.minimum.accumulate(np.where(seen, steps, len(seen) - 1)[::-1])[::-1]
     (before, back), (after, ahead) = (
         (
             np.take_along_axis(residuals, rows, 0),
-            memory ** np.abs(steps - rows) * np.take_along_axis(seen, rows, 0),
+            memory ** np.abs(numbers[steps] - numbers[rows]) * np.take_along_axis(seen, rows, 0),
         )
         for rows in (last, following)
     )

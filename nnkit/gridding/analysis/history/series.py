@@ -87,7 +87,10 @@ class CompletedSeries:
             :, : survey.network.frame.dims
         ]
         terms = cycles(archive.times, len(values))
-        found = [hindcast(places, part, terms, scale.rooted) for part in np.moveaxis(values, 2, 0)]
+        found = [
+            hindcast(places, part, archive.numbers, terms, scale.rooted)
+            for part in np.moveaxis(values, 2, 0)
+        ]
         guesses, variances = (np.stack(parts, axis=2) for parts in zip(*found, strict=True))
         total, count = misses
         if count and np.nanmean(variances[np.isfinite(values)]) > TOLERATED * total / count:

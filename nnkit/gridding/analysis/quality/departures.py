@@ -25,7 +25,7 @@ from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Array, Indices
 from nnkit.progress import track
 
-NEGLIGIBLE = 0.05  # of the field's spread: else a smooth field has errors in its sixth digit
+NEGLIGIBLE = 0.1  # of the median deviation: else a smooth field has errors in its sixth digit
 MEDIAN_TO_DEVIATION = 1.4826  # of normal errors
 
 
@@ -146,13 +146,12 @@ class Comparison:
         # A report that equals its neighbours, as in fog or a dry spell, says nothing of the spread.
         self._telling = (values != roster.medians(values)).any(axis=1)
         self._telling &= self._shares == 1  # nor does a mean of many
-        spread = np.subtract(*np.quantile(rest, [0.75, 0.25], axis=0)).max()
-        self._least = max(NEGLIGIBLE * spread, scale.step_among(values) / 2)
+        apart = _lengths(rest - np.median(rest, axis=0))
+        self._least = max(NEGLIGIBLE * float(np.median(apart)), scale.step_among(values) / 2)
         self._least += 1e-9 * np.ptp(values)
         residuals = rest - roster.medians(rest)
         self._aside = self._compared(residuals, np.ones(len(values))).sizes > ODD
         if not scale.rooted:  # where errors cluster, only the whole map's median is safe
-            apart = _lengths(rest - np.median(rest, axis=0))
             self._aside |= apart > ODD * max(self._typical(apart), self._least)
         self.first = self._levelled(self._aside)
 

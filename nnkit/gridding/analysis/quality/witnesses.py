@@ -29,9 +29,8 @@ class Witnesses(NamedTuple):
     def of(cls, survey: Survey, step: int, odd: Indices) -> Self:
         departures, ring = survey.departures[step], survey.rings[step]
         positions = survey.network.places.positions[survey.reports(step).stations]
-        distances, around = (
-            part[:, 1:] for part in nearest(positions, positions[odd], NEIGHBOURS + 1)
-        )
+        distances, around = nearest(positions, positions[odd], NEIGHBOURS + 1)
+        distances, around = distances[:, 1:], around[:, 1:]
         extremes, others = departures.residuals[odd], departures.take(around)
         seen = as_witness(extremes[:, None], others.residuals)
         alike = (seen > 0) & (others.sizes > ODD)

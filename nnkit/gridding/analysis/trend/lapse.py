@@ -12,10 +12,7 @@ from nnkit.numerics.layers import Layers, robust_fits
 from nnkit.numerics.statistics import evenly
 from nnkit.numerics.types import Array
 
-FEWEST_IN_A_LAYER = 8  # fewer stations would make a layer of their own sites
-LAYER_GAIN = 0.75  # a second layer must cut the misfit to this share, which chance seldom does
-HOPEFUL_GAIN = 0.95  # and to this in its first round, which spares most times the full fit
-KNOTS = np.arange(1, 10) / 10  # of the heights' range: each costs a fit
+KNOTS = 9  # the heights at which two layers may meet: each costs a fit
 
 
 @dataclass(frozen=True)
@@ -75,11 +72,13 @@ def fit_profile(roster: Roster, values: Array, used: np.ndarray, law: HeightLaw 
     if (knots := _knots(heights[used])).size:
         below = differences(np.minimum(heights, knots[:, None]))
         layers = np.stack([below, climbs - below], axis=1)
-        # With the one layer's weights, a single round shows whether two are worth fitting.
-        if robust_fits(layers, changes, weights, 1).misfits.min() < HOPEFUL_GAIN * misfit:
-            rates, misfits, *_ = robust_fits(layers, changes)
-            if misfits[best := misfits.argmin()] < LAYER_GAIN * misfit:
-                profile = Profile(knots[best], rates[best])
+        # With the one layer's weights, a single round shows where two would best meet.
+        best = robust_fits(layers, changes, weights, 1).misfits.argmin()
+        (rates,), (left,), *_ = robust_fits(layers[best, None], changes)
+        # Schwarz's (1978) criterion, in which a knot counts thrice. Pairs halve the evidence.
+        evidence = count / 2
+        if left < misfit * evidence ** (-2 / evidence):
+            profile = Profile(knots[best], rates)
     return _bounded(profile, heights[used], law)
 
 
@@ -93,7 +92,7 @@ def _bounded(profile: Profile, heights: Array, law: HeightLaw) -> Profile:
 
 
 def _knots(heights: Array) -> Array:
-    """Heights that leave enough stations in each layer."""
-    knots = heights.min() + np.ptp(heights) * KNOTS
+    """Heights that leave more than one neighbourhood in each layer, or it would be a site's own."""
+    knots = np.linspace(heights.min(), heights.max(), KNOTS + 2)
     below = np.sum(heights < knots[:, None], axis=1)
-    return knots[np.minimum(below, len(heights) - below) >= FEWEST_IN_A_LAYER]
+    return knots[np.minimum(below, len(heights) - below) > RING]

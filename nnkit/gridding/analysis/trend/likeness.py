@@ -7,6 +7,7 @@ kilometres from a coast then weigh as much as the next hundred.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
+from math import isqrt
 from typing import Self
 
 import numpy as np
@@ -19,7 +20,7 @@ from nnkit.gridding.predictors import Predictor
 from nnkit.gridding.space import Places
 from nnkit.numerics.types import Array
 
-LEVELS = np.linspace(0, 1, 9)  # of the quantiles between which a rank is interpolated
+FINEST = 0.01  # of the median amount: what gauges are taken to resolve, if they show no rounding
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Likeness:
     predictors: Sequence[Predictor]
     network: StationNetwork
     series: CompletedSeries
-    #: (predictors, LEVELS)
+    #: (predictors, levels): even quantiles, between which a rank is interpolated.
     quantiles: Array
 
     @classmethod
@@ -40,11 +41,12 @@ class Likeness:
     ) -> Self | None:
         """None if there is no such predictor. In a single map, nothing changes with time."""
         single = len(series.timeline) == 1
-        quantiles = np.full((len(predictors), len(LEVELS)), np.nan)
+        levels = np.linspace(0, 1, isqrt(len(network.places.positions)) + 1)
+        quantiles = np.full((len(predictors), len(levels)), np.nan)
         for own, one in zip(quantiles, predictors, strict=True):
             if (single or not one.timed) and (values := one.at_stations(0)).ndim == 1:
                 known = values[np.isfinite(values)]
-                own[:] = np.quantile(known, LEVELS) if known.size else np.nan
+                own[:] = np.quantile(known, levels) if known.size else np.nan
         quantiles = learnt.settle("quantiles", quantiles)
         fixed = np.ptp(quantiles, axis=1) > 0
         return cls(predictors, network, series, quantiles).only(fixed) if fixed.any() else None
@@ -73,7 +75,7 @@ class Likeness:
 
     def _scaled(self, background: Array) -> Array:
         """Amounts go no finer than a gauge, or their traces would seem to explain every dry one."""
-        if (scale := self.series.scale).rooted and (step := scale.step or scale.usual / 100):
+        if (scale := self.series.scale).rooted and (step := scale.step or FINEST * scale.usual):
             background = np.round(background / step) * step
         return scale.forward(background)
 
@@ -81,4 +83,5 @@ class Likeness:
 def _ranks(values: Array, quantiles: Array) -> Array:
     """Ties share their mean rank."""
     knots, labels = np.unique(quantiles, return_inverse=True)
-    return np.interp(values, knots, np.bincount(labels, LEVELS) / np.bincount(labels))
+    ranks = np.bincount(labels, np.linspace(0, 1, len(labels))) / np.bincount(labels)
+    return np.interp(values, knots, ranks)

@@ -17,7 +17,7 @@ from nnkit.gridding.analysis.trend.slopes import SlopeEvidence
 from nnkit.gridding.predictors import Predictor
 from nnkit.gridding.space import Places
 from nnkit.numerics.field.field import Estimate, left_out
-from nnkit.numerics.field.readings import ABSENT, EXACT
+from nnkit.numerics.field.readings import ABSENT, EXACT, rounding_variance
 from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.types import Array, Indices
 
@@ -90,7 +90,7 @@ class Pairing:
         whitened, climbs = whitened[..., :-1], whitened[:, 0, -1]
         rates = np.tensordot(climbs, whitened, 1) / (climbs @ climbs + 1e-300)
         whitened = (whitened - climbs[:, None, None] * rates).reshape(-1, whitened.shape[2])
-        rounding = self.series.scale.step_among(moment.values[used]) ** 2 / 12
+        rounding = rounding_variance(self.series.scale.step_among(moment.values[used]))
         return SlopeEvidence.of(whitened[:, 0], whitened[:, 1:], rounding / np.median(variance))
 
     @cached_property

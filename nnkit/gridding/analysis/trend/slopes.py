@@ -12,9 +12,6 @@ import numpy as np
 
 from nnkit.numerics.types import Array
 
-#: The prior's candidate deviations, as multiples of one time's standard error.
-DEVIATIONS = np.append(0, 2.0 ** np.arange(-5, 12))
-
 
 class SlopeEvidence(NamedTuple):
     """The normal equations of one time's slopes, or a stack of them, at unit error variance."""
@@ -72,7 +69,12 @@ def shared_prior(times: Sequence[SlopeEvidence], guessed: Array) -> Slopes:
     """Of any time's slopes. Each is expected near its `guessed` value, or else is zero."""
     stack = SlopeEvidence(*map(np.array, zip(*times, strict=True)))
     errors = np.einsum("tii->i", stack.information) / len(times)
-    errors = np.where(errors > 0, errors, np.inf) ** -0.5
+    errors = 1 / np.sqrt(np.where(errors > 0, errors, np.inf))
+    # The candidate deviations double, from what all the times resolve to the steepest slope.
+    scaled = np.linalg.pinv(stack.information * np.outer(errors, errors), 1e-9)
+    steepest = np.abs(np.vecdot(scaled, (stack.pull * errors)[:, None])).max(initial=1)
+    powers = np.arange(np.floor(-np.log2(len(times)) / 2) - 1, np.log2(steepest) + 2)
+    deviations = np.append(0, 2**powers)
 
     def fitted(centre: Array, overall: Array, by_time: Array) -> tuple[float, Slopes]:
         each, odds = stack.widened(by_time)
@@ -84,8 +86,8 @@ def shared_prior(times: Sequence[SlopeEvidence], guessed: Array) -> Slopes:
 
     chosen = np.array([guessed, errors, 0 * errors])
     for column, row in product(range(len(guessed)), (1, 2)[: len(times)]):
-        trials = np.repeat(chosen[None], len(DEVIATIONS) + 1, axis=0)
-        trials[:-1, row, column], trials[-1, :, column] = DEVIATIONS * errors[column], 0
+        trials = np.repeat(chosen[None], len(deviations) + 1, axis=0)
+        trials[:-1, row, column], trials[-1, :, column] = deviations * errors[column], 0
         trials[:-1, 0, column] = guessed[column]
         chosen = max(trials, key=lambda trial: fitted(*trial)[0])
     return fitted(*chosen)[1]
