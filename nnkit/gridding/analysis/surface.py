@@ -20,7 +20,7 @@ from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.field.stencil import Stencil, stencil_at
 from nnkit.numerics.types import Array, Indices
 
-SITE = 0.3  # of the gap to the nearest station: a wider site would blur the field between them
+SITE = 0.1  # of the gap to the nearest station: farther off, a site says nothing of the field
 SCATTERED = 0.25  # of the gauges around the water: with so few wet, the field sees only noise
 
 

@@ -170,3 +170,49 @@ def test_a_lone_report_that_is_barely_odd_stays_inside_the_interval(analyse, war
             inside.append(abs(result.values[0] - y[0]) < 1.645 * result.errors[0])
     assert len(inside) >= 5
     assert np.mean(inside) > 0.6
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_errors_in_a_town_do_not_vouch_for_each_other(analyse, warmth, cells, seed):
+    """No storm would fit between the town's right stations."""
+    rng = np.random.default_rng(seed)
+    X = np.vstack([rng.normal(0.5, 0.003, (10, 2)), rng.random((90, 2))])
+    y = warmth(X) + 0.3 * rng.normal(size=100)
+    y[:6] += 45, 60, 52, -70, -41, -58
+    result = analyse(X, y)
+    assert result.listed == list(range(6))
+    assert np.abs(result.values - warmth(cells)).max() < 2
+
+
+def test_a_whole_town_that_departs_is_weather(analyse, warmth, rng):
+    X = np.vstack([rng.normal(0.5, 0.003, (5, 2)), rng.random((95, 2))])
+    y = warmth(X) + 0.3 * rng.normal(size=100) + 9 * (np.arange(100) < 5)
+    result = analyse(X, y, X[:5])
+    assert result.listed == []
+    np.testing.assert_allclose(result.values, y[:5], atol=1)
+
+
+def test_among_many_errors_two_adjacent_ones_are_in_doubt(analyse, network, rng):
+    X, y = network
+    X[1] = 0.52
+    y[:2] += 55, 31
+    assert analyse(X, y).listed == []
+    far = np.flatnonzero(np.abs(X - 0.5).max(axis=1) > 0.25)[:14]
+    y[far] += rng.choice([-1, 1], 14) * rng.uniform(20, 90, 14)
+    result = analyse(X, y)
+    assert result.listed == [0, 1, *far]
+    assert 0 in result.rejected
+
+
+def test_an_error_goes_among_scattered_showers(analyse, network, rng):
+    rain = np.where(rng.random(120) < 0.3, rng.uniform(1, 25, 120), 0).round(1)
+    rain[0] = 666.6
+    assert analyse(network[0], rain, kind="rain").rejected == [0]
+
+
+@pytest.mark.parametrize("usual", [0, 2e-8])
+def test_two_distinct_values_in_a_tiny_unit_are_not_rounded_to_one(analyse, network, usual):
+    y = np.where(network[0][:, 0] > 0.5, 7e-8, usual)
+    result = analyse(network[0], y, [[0.1, 0.5], [0.9, 0.5]])
+    np.testing.assert_allclose(result.values, [usual, 7e-8], atol=1e-8)
+    assert result.errors.max() < 3e-8
