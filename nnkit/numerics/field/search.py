@@ -26,7 +26,7 @@ def fit_spectrum(
 ) -> Spectrum:
     """One spectrum for all the readings, whose layouts share a frame.
 
-    The first `map_axes` coordinates are a map, whose ellipse stays nearly round but may turn.
+    The first `map_axes` coordinates are a map, whose ellipse leans to round and may turn.
     In a small or clustered network its shape is settled first, unless `start` has it `settled`.
     """
     levels = max(_level_count(one.layout) for one in series)

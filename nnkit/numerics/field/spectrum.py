@@ -20,8 +20,7 @@ NOISE_LEAN = 1.0
 # about 1, which is a power law, and the fall itself changes slowly.
 BEND, FALL, OVERALL, NOISE = 1.0, 3.0, 2.0, 6.0
 ON_MAP, OTHER_AXIS, SLOPE = 0.7, 2.5, 3.0
-FLATTEST = 3.0  # roughly, the most that the axes of a map's ellipse differ by
-FREE_SIZE = 0.5  # the share of those two priors that does not bear on the ellipse's size
+FREE_SIZE = 0.5  # the share of the map's prior that does not bear on the ellipse's size
 HELD = 1e5  # the precision of a shape that is given, which no evidence outweighs
 USUAL_NOISE = 0.01  # of the values' variance: the middle of a prior that is very wide
 MOST_AXES = 50  # beyond that, they share one scale
@@ -83,7 +82,6 @@ class SpectrumPosterior:
         diagonal[on_map == 1] = 1
         # The map's size only slides the levels. Were it dear, the ellipse would flatten instead.
         sliding = FREE_SIZE * np.outer(diagonal, diagonal) / max(map_axes, 1)
-        self._flatness = (np.diag(on_map) - sliding) / (2 * np.log(FLATTEST) ** 2) * (held is None)
         self._precision -= sliding / (2 * ON_MAP**2)
         falls = np.diff(np.eye(levels), axis=0)
         for changes, spread in (falls, FALL), (np.diff(falls, axis=0), BEND):
@@ -101,11 +99,29 @@ class SpectrumPosterior:
         self._lean = lean * (np.arange(len(self.centre)) == self._terms)
 
     def spectrum(self, x: Array) -> Spectrum:
-        (a, b), logarithm = self._axes.T, np.zeros((self._columns, self._columns))
-        logarithm[a, b] = logarithm[b, a] = x[self._terms + 1 :]
-        sizes, axes = np.linalg.eigh(logarithm)
+        sizes, axes = self._principal(x)
         transform = (axes * np.exp(sizes / 2)) @ axes.T
         return Spectrum(x[: self._terms], float(np.exp(x[self._terms])), transform, x, self._dims)
+
+    def _principal(self, x: Array) -> tuple[Array, Array]:
+        """The eigenvalues and eigenvectors of the metric's logarithm."""
+        (a, b), logarithm = self._axes.T, np.zeros((self._columns, self._columns))
+        logarithm[a, b] = logarithm[b, a] = x[self._terms + 1 :]
+        return np.linalg.eigh(logarithm)
+
+    def _chain(self, x: Array) -> Array:
+        """The derivatives of the coefficients in the stretched squared distance, by the variables.
+
+        A flat ellipse turns faster than its logarithm does (Daleckii and Krein).
+        """
+        (a, b), (sizes, axes), chain = self._axes.T, self._principal(x), np.eye(len(x))
+        halves = np.abs(np.subtract.outer(sizes, sizes)) / 2 + 1e-9
+        own = axes[a, :, None] * axes[b, None]
+        own = (own + own.mT * (a != b)[:, None, None]).reshape(len(a), halves.size)
+        chain[self._terms + 1 :, self._terms + 1 :] = (
+            own * (np.sinh(halves) / halves).ravel() @ own.T
+        )
+        return chain
 
     def score(self, x: Array) -> SpectrumScore:
         spectrum, samples = self.spectrum(x), self._table.copy()
@@ -114,18 +130,12 @@ class SpectrumPosterior:
         targets, amplitudes = samples[self._rows[:, 0]], np.exp(spectrum.amplitudes[None])
         terms = Conditionals(samples, targets, self._rows[:, 1:], amplitudes, self._dims)
         residuals, variances = terms.derivatives(self._axes)
-        # An entry off the diagonal stands twice in the metric.
-        chain = np.append(np.ones(self._terms + 1), 1 + (self._axes[:, 0] != self._axes[:, 1]))
-        deviations, counts = np.sqrt(variances[:, :1]), self._evidence
-        z, by_z = residuals[:, 0] / deviations[:, 0], residuals[:, 1:] * chain / deviations
-        by_log = variances[:, 1:] * chain / variances[:, :1]
+        deviations, counts, chain = np.sqrt(variances[:, :1]), self._evidence, self._chain(x)
+        z, by_z = residuals[:, 0] / deviations[:, 0], residuals[:, 1:] @ chain / deviations
+        by_log = variances[:, 1:] @ chain / variances[:, :1]
         trust, pull = counts * (FREEDOM + 1) / (FREEDOM + z**2), self._precision @ (x - self.centre)
         loss = counts @ (np.log(variances[:, 0]) + (FREEDOM + 1) * np.log1p(z**2 / FREEDOM))
-        # Neighbours are found in a round metric, so no amount of evidence may flatten it far.
-        flatness = x @ self._flatness @ x
-        wall, slope = counts.sum() * flatness**2 / 100, 2 * self._flatness @ x
         curvature = (by_log.T * counts) @ by_log / 2 + (by_z.T * trust) @ by_z + self._precision
-        curvature += wall * (12 * np.outer(slope, slope) + 8 * flatness * self._flatness)
         gradient = (counts - trust * z**2) @ by_log / 2 + (trust * z) @ by_z + pull - self._lean
-        loss = (loss + pull @ (x - self.centre)) / 2 + wall * flatness**2 - self._lean @ x
-        return SpectrumScore(float(loss), gradient + 4 * wall * flatness * slope, curvature)
+        loss = (loss + pull @ (x - self.centre)) / 2 - self._lean @ x
+        return SpectrumScore(float(loss), gradient, curvature)

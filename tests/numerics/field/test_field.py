@@ -90,7 +90,7 @@ def test_the_likelihoods_gradient_matches_finite_differences(rng):
     layout, order = Layout.of(frame(X), 3)
     readings = Readings.of(layout, np.sin(5 * X[order]).sum(axis=1), 0.1)
     posterior = SpectrumPosterior(Terms.of([readings]), 7, 2)
-    x = posterior.centre + np.append(rng.normal(0, 0.3, 9), [0.9, 0.9, 0.9, 0])
+    x = posterior.centre + np.append(rng.normal(0, 0.3, 9), [2.0, -1.0, 0.9, 0.7])
     changes = [
         posterior.score(x + step).loss - posterior.score(x - step).loss
         for step in 1e-5 * np.eye(len(x))
