@@ -8,5 +8,5 @@ class Cells:
         self, samples: BoxTree, places: Array, margin: float, guard: float, most: int
     ) -> None: ...
     def average(
-        self, points: Array, values: Array, rows: Indices, says: Array, floors: Array, out: Array
+        self, points: Array, values: Array, rows: Indices, says: Array, blend: bool, out: Array
     ) -> None: ...

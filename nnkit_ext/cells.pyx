@@ -10,7 +10,7 @@ from nnkit_ext.boxes cimport BoxTree
 cdef extern from "cells.h" nogil:
     ctypedef struct Shepard:
         Py_ssize_t size, columns
-        double floor
+        bint blend
         double *points
         double *says
         double *values
@@ -171,12 +171,12 @@ cdef class Cells:
         const double[:, ::1] values,
         const Py_ssize_t[:, ::1] rows,
         const double[:, ::1] says,
-        const double[::1] floors,
+        bint blend,
         double[:, ::1] out,
     ):
         """Adds to `out`, as (places, columns), inverse-distance means of each cell's `rows`.
 
-        A cell's squared distances gain its floor, which smooths the mean around the points.
+        With `blend`, only the four with the least squared distance over say count at each place.
         """
         cdef Py_ssize_t size = rows.shape[1], columns = values.shape[1], stride = (columns + 7) // 8 * 8
         cdef Py_ssize_t cell, j, i, row, vectors = 8 * (size + self.members.width)
@@ -185,10 +185,10 @@ cdef class Cells:
         cdef bint blank
         s.size, s.columns, s.work = size, columns, <double *>((<size_t>&memory[0] + 63) // 64 * 64)
         s.points, s.says = s.work + vectors, s.work + vectors + size * self.dims
-        s.values = s.says + size
+        s.values, s.blend = s.says + size, blend
         with nogil:
             for cell in range(rows.shape[0]):
-                s.floor, blank = floors[cell], True
+                blank = True
                 for j in range(size):
                     row, s.says[j] = max(rows[cell, j], 0), says[cell, j]
                     for i in range(self.dims):

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from nnkit.numerics.field.conditionals import Blended, Conditionals, Kriged, table
 from nnkit.numerics.field.hierarchy import Hierarchy, Neighbours, as_matrix
-from nnkit.numerics.field.layout import KNOTS_PER_TARGET, TARGET_NEIGHBOURS, Layout
+from nnkit.numerics.field.layout import TARGET_NEIGHBOURS, Layout
 from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.types import Array, Indices
 from nnkit_ext.cells import Cells
@@ -18,6 +18,7 @@ FADES_FROM = 0.6  # of the farthest neighbour's score
 FADING_ROUGHNESS = 0.01  # of the variogram: more would cost a smooth field its precision
 CELL_DIMS = 4  # in more, a target would lie in too many cells
 MARGIN = 0.25  # of a cell's half-side, by which it reaches into the next
+CELL_KNOTS = 12  # they nearly always include those that each of its targets blends
 CROWD = 50_000  # samples: cells are then too small to show on a map, and half the margin is quicker
 
 
@@ -87,10 +88,10 @@ class Stencil(ABC):
         rows = np.unique(self._knots.rows)
         return rows[rows >= 0]
 
-    @property
-    @abstractmethod
+    @cached_property
     def from_knots(self) -> csr_array:
         """The blend of `local`, at the centres."""
+        return self.layout.blend_knots(self.centres)
 
     @abstractmethod
     def local(self, values: Array) -> Array:
@@ -119,7 +120,7 @@ class Stencil(ABC):
 
     @cached_property
     def _knots(self) -> Neighbours:
-        return self._around(self.layout.knots, KNOTS_PER_TARGET + 2, slice(None))
+        return self._around(self.layout.knots, CELL_KNOTS, slice(None))
 
     @cached_property
     def _gaps(self) -> Neighbours:
@@ -132,16 +133,6 @@ class Stencil(ABC):
             return np.zeros(len(self.centres), bool)
         nearest = self._around(self.layout.inducing, 1, slice(None)).scores[:, 0]
         return nearest < self._samples.scores[:, -1]
-
-    def _shepard_weights(
-        self, among: Hierarchy, near: Neighbours, floors: Array | float
-    ) -> csr_array:
-        """At the centres. Squared distances gain the floors."""
-        rows, says = _says(near)
-        offsets = among.points[rows] - self.centres[:, None, : self.layout.dims]
-        squares = np.einsum("ijk,ijk->ji", offsets, offsets) + floors
-        weights = says * (squares.min(axis=0) / squares).T ** 2
-        return as_matrix(weights / weights.sum(axis=1, keepdims=True), rows, among.size)
 
     def _terms(self, covariance: Covariance, centres: Indices, rows: Indices) -> Conditionals:
         spectrum, samples, amplitudes, _ = covariance
@@ -160,18 +151,16 @@ class PointStencil(Stencil):
         super().__init__(layout, places, beyond)
         self.centres = self.places
 
-    @cached_property
-    def from_knots(self) -> csr_array:
-        return self.layout.blend_knots(self.centres)
-
     def local(self, values: Array) -> Array:
         return self.from_knots @ values
 
     def shepard(self, values: Array) -> Array:
-        return (
-            self._shepard_weights(self.layout.hierarchy, self._samples, 1e-40)
-            @ values[: self.layout.size]
-        )
+        (rows, says), samples = _says(self._samples), self.layout.hierarchy
+        offsets = samples.points[rows] - self._points[:, None]
+        squares = np.einsum("ijk,ijk->ji", offsets, offsets) + 1e-40
+        weights = says * (squares.min(axis=0) / squares).T ** 2
+        weights /= weights.sum(axis=1, keepdims=True)
+        return as_matrix(weights, rows, samples.size) @ values[: samples.size]
 
     def _around(self, among: Hierarchy, count: int, centres: Indices | slice) -> Neighbours:
         beyond = None if self._beyond is None else self._beyond[centres]
@@ -202,20 +191,12 @@ class CellStencil(Stencil):
         self.centres = np.zeros((len(cells.low), places.shape[1]))  # nothing rests on covariates
         self.centres[:, : layout.dims] = (cells.low + cells.high) / 2
 
-    @cached_property
-    def from_knots(self) -> csr_array:
-        return self._shepard_weights(self.layout.knots, self._knots, self._blurs)
-
     def local(self, values: Array) -> Array:
-        return self._averaged(self.layout.knots, self._knots, values, self._blurs)
-
-    @cached_property
-    def _blurs(self) -> Array:
-        return (self._cells.high - self._cells.low).max(axis=1) ** 2 / 3
+        knots, rows = self.layout.knots, self._knots.rows
+        return self._averaged(knots, rows, knots.gaps[rows] * (rows >= 0), values, blend=True)
 
     def shepard(self, values: Array) -> Array:
-        floors = np.full(len(self.centres), 1e-40)
-        return self._averaged(self.layout.hierarchy, self._samples, values, floors)
+        return self._averaged(self.layout.hierarchy, *_says(self._samples), values, blend=False)
 
     def _around(self, among: Hierarchy, count: int, centres: Indices | slice) -> Neighbours:
         return among.around_boxes(self._cells.low[centres], self._cells.high[centres], count)
@@ -229,9 +210,11 @@ class CellStencil(Stencil):
         )
         terms.spread(self._cells, centres, covariance.spectrum.transform, values, scales, out)
 
-    def _averaged(self, among: Hierarchy, near: Neighbours, values: Array, floors: Array) -> Array:
-        (rows, says), out = _says(near), np.zeros((len(self.places), values.shape[1]))
-        self._cells.average(among.points, np.ascontiguousarray(values), rows, says, floors, out)
+    def _averaged(
+        self, among: Hierarchy, rows: Indices, says: Array, values: Array, blend: bool
+    ) -> Array:
+        out = np.zeros((len(self.places), values.shape[1]))
+        self._cells.average(among.points, np.ascontiguousarray(values), rows, says, blend, out)
         return out
 
 

@@ -135,3 +135,13 @@ def test_kept_weights_give_each_times_own_estimate(rng, dims):
         for some in fields[:2], fields[2:]:
             expected = [field.at(stencil) for field in some]
             np.testing.assert_allclose([*weights.estimates(Fields(some))], expected, 1e-5, 1e-6)
+
+
+def test_local_settings_do_not_depend_on_the_cell(rng):
+    """Or the outlines of the wide cells beside a dense area would show in the error."""
+    X = rng.random((600, 2)) / 3
+    X[20:, 0] /= 2
+    layout, _ = Layout.of(X, 2)
+    Q, values = rng.random((3000, 2)) / 3, rng.random((layout.knots.size, 3))
+    misses = np.abs(CellStencil(layout, Q).local(values) - layout.blend_knots(Q) @ values)
+    assert np.median(misses) < 1e-6 and misses.mean() < 0.005
