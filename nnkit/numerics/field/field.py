@@ -10,6 +10,7 @@ from nnkit.numerics.field.conditionals import Blended, Conditionals, table
 from nnkit.numerics.field.latent import LatentField
 from nnkit.numerics.field.layout import Layout
 from nnkit.numerics.field.locality import Locality, fit_locality, sizes_of
+from nnkit.numerics.field.misses import flattery_of, peaks, shortfalls
 from nnkit.numerics.field.readings import ABSENT, Readings
 from nnkit.numerics.field.spectrum import Spectrum
 from nnkit.numerics.field.stencil import Covariance, Stencil, stencil_at
@@ -19,7 +20,6 @@ KEPT_NOISE = 0.02  # left in the support, which keeps the equations well conditi
 PINNED = 0.01  # a reading with less noise than this share of its variance is taken as it is
 RESOLVED = 1e-7  # of the variance between neighbours: the likelihood cannot tell less from none
 NOISE_FREEDOM = 30  # of its Student t: a reading far from the others counts as a little noisier
-FEW = 16  # settings tuned to so many samples hide half of the error variance
 HEDGE = 18  # samples: among twice as many, an inverse-distance mean has about a quarter of the say
 SLIGHT = 0.03  # taken from that say, which would cost a large network time for nothing
 VENTURE = 6.0  # deviations: an estimate so far outside the readings' range is drawn halfway back
@@ -58,6 +58,24 @@ def left_out(
         return Estimate(np.einsum("ij,ij...->i...", weights, values[rows]), variances)
     residuals, variances = terms.ladder(np.ones(1))  # which is quicker
     return Estimate(-residuals.reshape(-1, *values.shape[1:]), variances[:, 0])
+
+
+def _at_support(readings: Readings, locality: Locality) -> tuple[Blended, Array]:
+    """The amplitudes on the support, and the samples' learnt noise."""
+    amplitudes, noise = locality.variances(readings.layout.from_knots)
+    return amplitudes, np.maximum(noise[: readings.layout.size] * readings.shares, readings.floor)
+
+
+def _checked(readings: Readings, locality: Locality, places: Array) -> tuple[Locality, Estimate]:
+    """The locality, widened where it falls short; and the field at each sample from the others."""
+    layout, (amplitudes, learnt) = readings.layout, _at_support(readings, locality)
+    noise = learnt + readings.known
+    mean, variance = left_out(layout, places, readings.values, amplitudes, noise)
+    squares = (readings.values - mean) ** 2 / (variance + noise)
+    squares *= (NOISE_FREEDOM + 1) / (NOISE_FREEDOM + squares)
+    factors = shortfalls(layout, squares, readings.evidence)
+    widened = variance * (layout.from_knots @ np.sqrt(factors))[: layout.size] ** 2
+    return locality.times(factors), Estimate(mean, widened)
 
 
 class Event(NamedTuple):
@@ -102,12 +120,10 @@ class RandomField:
         """From two readings or more."""
         layout, values = readings.layout, readings.values
         own, inducing = slice(layout.size), np.arange(layout.size, layout.support.size)
-        locality = fit_locality(readings, spectrum)
         places = spectrum.stretch(layout.support_places)
-        amplitudes, learnt = locality.variances(layout.from_knots)
-        learnt = np.maximum(learnt[own] * readings.shares, readings.floor)
+        locality, others = _checked(readings, fit_locality(readings, spectrum), places)
+        (amplitudes, learnt), (mean, variance) = _at_support(readings, locality), others
         noise = learnt + readings.known
-        mean, variance = others = left_out(layout, places, values, amplitudes, noise)
         share = noise / (noise + variance)
         squares = (share * (values - mean)) ** 2 + share * variance  # to expect of its own noise
         noise = np.maximum(noise, (NOISE_FREEDOM * noise + squares) / (NOISE_FREEDOM + 1))
@@ -120,7 +136,10 @@ class RandomField:
         support[own, -3] = KEPT_NOISE * learnt
         pinned = noise < PINNED * (variance + RESOLVED)
         support[:, -1] = LatentField(layout, support, amplitudes, noise, pinned).mean()
-        flattery = 1 + FEW / layout.size
+        heights, variances = peaks(readings, support[own, -1], learnt + readings.known)
+        support[own, -1] += heights
+        doubts[own] = np.sqrt(doubts[own] ** 2 + variances)
+        flattery = flattery_of(layout.size)
         return cls(readings, spectrum, locality, noise, support, doubts, others, flattery)
 
     def doubting(self, variances: Array) -> Self:

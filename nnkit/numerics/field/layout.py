@@ -17,6 +17,7 @@ TERM_NEIGHBOURS, PRIOR_NEIGHBOURS, TARGET_NEIGHBOURS = 16, 24, 32
 SAMPLES_PER_KNOT, FEWEST_KNOTS, KNOTS_PER_TARGET = 4, 40, 4
 MOST_KNOTS = 32_000  # fewer would blur the peaks on any map that is not thinned
 FILLED = 0.35  # of the area that the first few samples cover: half of a random set reach that
+CLASS_WIDTH = 0.25  # in the logarithm of a squared distance
 FARTHEST = 1e50  # its fourth power is still finite
 LIFT = 1 / 24  # a third of the way through a cell
 
@@ -60,7 +61,7 @@ class Layout:
         knots = self.size // SAMPLES_PER_KNOT
         while knots > MOST_KNOTS:
             knots //= 2
-        self.knots = self.hierarchy.first(max(knots, FEWEST_KNOTS))
+        self.knot_count = min(max(knots, FEWEST_KNOTS), self.size)
 
     @classmethod
     def of(cls, places: Array, dims: int) -> tuple[Self, Indices]:
@@ -73,6 +74,20 @@ class Layout:
         layout = copy(self)
         layout.places = self.places * ~np.isin(np.arange(self.places.shape[1]), columns)
         return layout
+
+    @cached_property
+    def knots(self) -> Hierarchy:
+        """An early one has a wide gap, but among dense samples it knows only its own surroundings.
+
+        So its reach, which stands for its gap here, also grows with the distance to its neighbours.
+        """
+        first = self.hierarchy.first(self.knot_count)
+        return Hierarchy(first.points, np.sqrt(first.gaps * self._rooms[: first.size]))
+
+    @cached_property
+    def _rooms(self) -> Array:
+        """Each sample's squared distance to the last of its neighbours."""
+        return self.others.scores[:, -1].clip(1e-100, 1e100)
 
     @cached_property
     def _inducing(self) -> tuple[Array, Array]:
@@ -131,6 +146,14 @@ class Layout:
     def effective_size(self) -> float:
         """As many evenly spread samples would say as much of the map."""
         return float(self.areas.sum())
+
+    @cached_property
+    def spacings(self) -> tuple[Indices, Array]:
+        """Each sample's class by the distance to its neighbours, and how alike the classes are."""
+        logs = np.log(self._rooms)
+        classes = ((logs - logs.min()) / CLASS_WIDTH + 0.5).astype(np.intp)
+        middles = CLASS_WIDTH * np.arange(classes.max() + 1)
+        return classes, np.exp(np.subtract.outer(middles, middles) ** 2 / -2)
 
     @cached_property
     def pools(self) -> tuple[Indices, csr_array]:

@@ -49,6 +49,10 @@ class Locality(NamedTuple):
     amplitudes: Array
     noise: Array
 
+    def times(self, factors: Array) -> "Locality":
+        """With each row's variances multiplied by its factor."""
+        return Locality(self.amplitudes * np.sqrt(factors)[:, None], self.noise * np.sqrt(factors))
+
     def variances(self, blend: csr_array) -> tuple[Blended, Array]:
         """Of the amplitudes and the noise, at the places that a matrix blends the knots for."""
         return Blended(blend, self.amplitudes), (blend @ self.noise) ** 2

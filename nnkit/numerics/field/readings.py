@@ -51,7 +51,7 @@ class Readings:
         size = float(np.abs(values - level).max()) or step or EXACT * abs(level) or 1e-100
         values = (values - level) / size
         # Early samples are spread evenly over the area, so a cluster does not set the scale.
-        rows = np.arange(1, layout.knots.size)
+        rows = np.arange(1, layout.knot_count)
         changes = values[rows] - values[layout.hierarchy.earlier(rows, 1).rows[:, 0]]
         spread = max(float(np.sqrt(np.sum(changes**2) / max(len(rows), 1))), values.std() / 100)
         # What is far below the rounding is no variation.

@@ -205,3 +205,47 @@ def test_a_lattice_without_close_pairs_still_allows_for_noise(analyse):
     covered = [shares(seed) for seed in range(12)]
     assert min(covered) > 0.65
     assert np.mean(covered) > 0.82
+
+
+def share_inside(result, truth):
+    return np.mean(np.abs(result.values - truth) < 1.645 * result.errors)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ridges_along_survey_lines_get_an_honest_error(analyse, seed):
+    """With 2.5 lines to a wavelength. Along a line, the field is very smooth."""
+
+    def land(X):
+        return np.sin(2 * np.pi * 15 / 2.5 * X[:, 1] + seed + 0.5 * np.sin(3 * X[:, 0]))
+
+    rng = np.random.default_rng(seed)
+    X, at = np.column_stack([rng.random(1200), np.arange(1200) % 16 / 15]), rng.random((500, 2))
+    result = analyse(X, land(X) + 0.02 * rng.normal(size=1200), at)
+    assert share_inside(result, land(at)) > 0.85
+    assert result.errors.mean() < 0.6  # the ridges' own deviation is 0.7
+
+
+def test_a_faint_peak_that_adjacent_stations_see_keeps_its_height(analyse, warmth):
+    """It is six deviations of the noise high, and about as wide as the stations' spacing."""
+
+    def land(X):
+        return warmth(X) + 1.2 * np.exp(-np.sum((X - 0.4) ** 2, axis=1) / 0.05**2)
+
+    heights, inside = [], []
+    for rng in map(np.random.default_rng, range(10)):
+        X, at = rng.random((600, 2)), rng.normal(0.4, 0.025, (200, 2))
+        result = analyse(X, land(X) + 0.2 * rng.normal(size=600), at)
+        heights.append(np.mean(result.values - warmth(at)) / np.mean(land(at) - warmth(at)))
+        inside.append(share_inside(result, land(at) + 0.2 * rng.normal(size=200)))
+    assert np.mean(heights) > 0.65
+    assert np.mean(inside) > 0.75
+
+
+def test_errors_are_honest_in_sparse_hills_beside_a_dense_plain(analyse, warmth):
+    inside = []
+    for rng in map(np.random.default_rng, range(8)):
+        hills, X, at = waves(rng), rng.random((825, 2)), rng.uniform([0.6, 0], 1, (300, 2))
+        X[:, 0] = (X[:, 0] + (np.arange(825) < 25)) / 2
+        y, truth = (warmth(P) + hills(P) * np.clip(P[:, 0] - 0.5, 0.002, 0.1) * 2 for P in (X, at))
+        inside.append(share_inside(analyse(X, y + 0.02 * rng.normal(size=825), at), truth))
+    assert np.mean(inside) > 0.8
