@@ -53,6 +53,19 @@ class Roster:
         return out
 
     @cached_property
+    def sparse(self) -> np.ndarray:
+        """Marks the stations whose neighbours are over twice as far away as is usual."""
+        reaches = np.sqrt(self.layout.others.scores[:, -1])
+        return reaches > 2 * np.median(reaches)
+
+    def peers(self, rows: Indices) -> Indices:
+        """For each of these stations, the others that are most like it in their spacing."""
+        rising = np.argsort(self.layout.others.scores[:, -1], kind="stable")
+        ranks, count = np.argsort(rising)[rows, None], min(NEIGHBOURS, len(rising) - 1)
+        others = (ranks - count // 2).clip(0, len(rising) - 1 - count) + np.arange(count)
+        return rising[others + (others >= ranks)]
+
+    @cached_property
     def earlier(self) -> tuple[Indices, Indices]:
         """A sample of the stations, and for each the nearest that are earlier in the order."""
         rows = np.arange(1, self.layout.size)[evenly(self.layout.size - 1, SAMPLED)]

@@ -92,4 +92,4 @@ def _resolution(values: Array) -> float:
     if len(distinct := np.unique(values)) > 2:
         return rounding_step(distinct)
     exponents = (Decimal(f"{value:e}").normalize().as_tuple().exponent for value in distinct)
-    return float(f"1e{min([0, *map(int, exponents)])}")
+    return float(np.diff(distinct).min(initial=float(f"1e{min([0, *map(int, exponents)])}")))

@@ -1,6 +1,6 @@
 import numpy as np
 
-from nnkit.gridding.analysis.history.archive import LATEST, SAMPLED, Archive
+from nnkit.gridding.analysis.history.archive import EARLIER, LATEST, Archive
 
 
 def hours(numbers):
@@ -13,7 +13,7 @@ def test_it_keeps_the_latest_times_and_an_even_sample_however_it_grew():
     for start in range(0, 3000, 50):
         grown = hours(range(start, start + 50)).after(grown).thinned()
     np.testing.assert_equal(tuple(grown), tuple(hours(range(3000)).thinned()))
-    assert len(grown.numbers) == LATEST + SAMPLED
+    assert len(grown.numbers) == LATEST + EARLIER
     assert grown.numbers[-LATEST:].tolist() == list(range(3000 - LATEST, 3000))
     assert np.diff(grown.numbers).max() < 300
     table = grown.table(np.arange(2))[..., 0]

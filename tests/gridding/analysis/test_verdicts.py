@@ -192,27 +192,36 @@ def test_a_whole_town_that_departs_is_weather(analyse, warmth, rng):
     np.testing.assert_allclose(result.values, y[:5], atol=1)
 
 
-def test_among_many_errors_two_adjacent_ones_are_in_doubt(analyse, network, rng):
+@pytest.mark.parametrize("vast", [0, 1e6])
+def test_among_many_errors_two_adjacent_ones_are_in_doubt(analyse, network, vast, rng):
     X, y = network
     X[1] = 0.52
     y[:2] += 55, 31
     assert analyse(X, y).listed == []
     far = np.flatnonzero(np.abs(X - 0.5).max(axis=1) > 0.25)[:14]
     y[far] += rng.choice([-1, 1], 14) * rng.uniform(20, 90, 14)
+    y[far[0]] += vast
     result = analyse(X, y)
     assert result.listed == [0, 1, *far]
     assert 0 in result.rejected
 
 
-def test_an_error_goes_among_scattered_showers(analyse, network, rng):
-    rain = np.where(rng.random(120) < 0.3, rng.uniform(1, 25, 120), 0).round(1)
-    rain[0] = 666.6
+@pytest.mark.parametrize(("wrong", "most", "decimals"), [(666.6, 25, 1), (1500, 8, 0)])
+def test_an_error_goes_among_scattered_showers(analyse, network, wrong, most, decimals, rng):
+    rain = np.where(rng.random(120) < 0.3, rng.uniform(1, most, 120), 0).round(decimals)
+    rain[0] = wrong
     assert analyse(network[0], rain, kind="rain").rejected == [0]
 
 
-@pytest.mark.parametrize("usual", [0, 2e-8])
-def test_two_distinct_values_in_a_tiny_unit_are_not_rounded_to_one(analyse, network, usual):
-    y = np.where(network[0][:, 0] > 0.5, 7e-8, usual)
-    result = analyse(network[0], y, [[0.1, 0.5], [0.9, 0.5]])
-    np.testing.assert_allclose(result.values, [usual, 7e-8], atol=1e-8)
-    assert result.errors.max() < 3e-8
+@pytest.mark.parametrize("pair", [(0, 7e-8), (2e-8, 7e-8), (101325.01, 101325.02)])
+def test_two_close_values_are_not_rounded_to_one(analyse, network, pair):
+    result = analyse(network[0], np.where(network[0][:, 0] < 0.5, *pair), [[0.1, 0.5], [0.9, 0.5]])
+    np.testing.assert_allclose(result.values, pair, rtol=0, atol=np.ptp(pair) / 5)
+    assert result.errors.max() < 0.6 * np.ptp(pair)
+
+
+def test_sparse_stations_in_rough_country_are_judged_by_their_like(analyse):
+    for rng in map(np.random.default_rng, range(10)):
+        X = np.vstack([rng.uniform([0.4, 0], 1, (12, 2)), rng.uniform(0, [0.22, 1], (400, 2))])
+        y = np.append(rng.normal(0, 1, 12), rng.normal(0, 0.02, 400))
+        assert analyse(X, y, X[:1]).rejected == []

@@ -11,7 +11,7 @@ from nnkit.gridding.stations.time.numbers import as_dates, as_numbers
 from nnkit.numerics.types import Array, Indices
 
 #: Times to keep: the latest, for today's offsets, and a sample of the rest, for the lasting ones.
-LATEST = SAMPLED = POOLED_TIMES // 2
+LATEST = EARLIER = POOLED_TIMES // 2
 GOLDEN = (sqrt(5) - 1) / 2
 
 
@@ -46,7 +46,7 @@ class Archive(NamedTuple):
         """Each time has a fixed rank, so the sample stays evenly spread as the cube grows."""
         kept = np.ones(len(self.numbers), bool)
         ranks = self.numbers[:-LATEST] * GOLDEN % 1
-        kept[np.argsort(ranks, kind="stable")[SAMPLED:]] = False
+        kept[np.argsort(ranks, kind="stable")[EARLIER:]] = False
         rows = kept.repeat(self.counts)
         reports: Any = (
             self.stations[rows].astype(np.int32),

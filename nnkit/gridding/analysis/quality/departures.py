@@ -256,6 +256,10 @@ class Comparison:
         rows = np.flatnonzero(sizes > typical)
         nearby = MEDIAN_TO_DEVIATION * self._roster.medians(sizes, rows)
         typical[rows] = np.maximum(nearby, typical[rows])
+        # A sparse station's nearest may all be in a dense, quiet network.
+        if (rows := np.flatnonzero((sizes > ODD * typical) & self._roster.sparse)).size:
+            alike = np.median(sizes[self._roster.peers(rows)], axis=1)
+            typical[rows] = np.maximum(MEDIAN_TO_DEVIATION * alike, typical[rows])
         return Departures(residuals, np.hypot(typical * shapes, self._least))
 
     def _typical(self, sizes: Array) -> float:

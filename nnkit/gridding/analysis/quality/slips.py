@@ -6,8 +6,8 @@ from nnkit.gridding.analysis.quality.departures import Survey
 from nnkit.gridding.analysis.quality.odds import ODD, student
 from nnkit.numerics.types import Array, Indices
 
-ABSURD = 15.0  # times any other amount: more than a shower or a plume gives
-SLIGHT = 120  # rounding steps: less, if it is patchy, sets no limit on a shower
+ABSURD = 15.0  # times any ordinary amount: more than a shower or a plume gives
+SLIGHT = 70  # rounding steps, added to patchy amounts: drizzle sets no limit on a shower
 
 
 def slip_odds(survey: Survey, step: int, rows: Indices) -> Array:
@@ -35,5 +35,5 @@ def absurd_amounts(survey: Survey, step: int, odd: Indices, largest: float) -> n
     scale, amounts = survey.scale, survey.reports(step).values[:, 0]
     residuals, deviations = survey.departures[step].take(odd)
     patchy = scale.forward(amounts[odd]) - residuals[:, 0] < ODD * deviations
-    usual = np.maximum(np.delete(amounts, odd).max(initial=0), patchy * SLIGHT * scale.step)
+    usual = np.delete(amounts, odd).max(initial=0) + patchy * SLIGHT * scale.step
     return amounts[odd] > np.maximum(ABSURD * usual, largest)
