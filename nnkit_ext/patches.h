@@ -8,6 +8,7 @@ typedef struct {
     double *points;  /* (size, dims) */
     double *values;  /* (outputs, size), of order one */
     double *noise;   /* (size): each node's share of the smoothing */
+    double *stakes;  /* (size): what each node's leave-one-out error counts for */
     double *squares; /* squared distances: the lower triangle, row after row */
     double *matrix;  /* (size + outputs + 5, size + 1): kernel, ones, values, and slack */
     double *solved;  /* (outputs, size + 1): weights, then the constant term */
@@ -90,6 +91,38 @@ KERNEL void AT(score)(const Batch *b, double smoothness, const double *sharpness
         vec energy = AT(inner)(residual, residual, size);
         vec cost = volume + (double)(size - 1) * AT(logarithm)(energy);
         score += vselect(energy > 0, 0.5 * cost, 0 * volume); /* a constant output has no say */
+    }
+    vstore(b->scores, score);
+}
+
+/* Scores the setting just scored again, by its absolute leave-one-out errors (Dubrule, 1983).
+ * They come from the columns of the factor's inverse, four at a time in the matrix's slack. */
+KERNEL void AT(validate)(const Batch *b) {
+    ptrdiff_t size = b->size, stride = size + 1;
+    const vec *a = (vec *)b->matrix, *ones = a + size * stride;
+    vec(*columns)[4] = (void *)((vec *)b->matrix + (size + 1 + b->outputs) * stride);
+    vec mass = AT(inner)(ones, ones, size), score = {0};
+    for (ptrdiff_t first = 0; first < size; first += 4) {
+        vec squares[4] = {0}, shares[4] = {0};
+        for (ptrdiff_t i = first; i < size; i++) {
+            const vec *row = a + i * stride;
+            vec sums[4];
+            for (int c = 0; c < 4; c++) sums[c] = vsplat(i == first + c);
+            for (ptrdiff_t j = first; j < i; j++)
+                for (int c = 0; c < 4; c++) sums[c] -= row[j] * columns[j][c];
+            for (int c = 0; c < 4; c++) {
+                vec entry = columns[i][c] = sums[c] * row[i];
+                squares[c] += entry * entry, shares[c] += entry * ones[i];
+            }
+        }
+        for (ptrdiff_t k = 0; k < b->outputs; k++)
+            for (int c = 0; c < 4 && first + c < size; c++) {
+                vec weight = {0}, precision = squares[c] - shares[c] * shares[c] / mass;
+                for (ptrdiff_t i = first; i < size; i++)
+                    weight += columns[i][c] * ones[(k + 1) * stride + i];
+                vec error = weight / precision;
+                score += ((vec *)b->stakes)[first + c] * vselect(error < 0, -error, error);
+            }
     }
     vstore(b->scores, score);
 }

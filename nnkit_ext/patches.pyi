@@ -8,4 +8,5 @@ def fit(
     widths: Array,
     scores: Array,
     solutions: Array,
+    stakes: Array | None = None,
 ) -> None: ...

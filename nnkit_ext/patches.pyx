@@ -10,6 +10,7 @@ cdef extern from "patches.h" nogil:
         double *points
         double *values
         double *noise
+        double *stakes
         double *squares
         double *matrix
         double *solved
@@ -18,6 +19,7 @@ cdef extern from "patches.h" nogil:
     int lane_count "CHOSEN(lane_count)"()
     void measure "CHOSEN(measure)"(const Batch *)
     void score "CHOSEN(score)"(const Batch *, double, const double *, double)
+    void validate "CHOSEN(validate)"(const Batch *)
     void solve "CHOSEN(solve)"(const Batch *)
 
 
@@ -29,6 +31,7 @@ def fit(
     const double[:, ::1] widths,
     double[:, ::1] scores,
     double[:, :, ::1] solutions,
+    const double[:, ::1] stakes=None,
 ):
     """Score every setting on every patch, and keep the solution of each patch's first best.
 
@@ -36,13 +39,17 @@ def fit(
     smoothness, a smoothing and a handicap for its score; widths and scores are (patches, settings).
     Solutions are (patches, outputs, size + 1): the weights, then the constant term. A setting that
     cannot beat an earlier one may score inf. Each output must range from 0 to 1, or be all 0.
+
+    Given stakes, as (patches, size), a score is instead the sum of those times the nodes' absolute
+    leave-one-out errors, with no handicap.
     """
     cdef Py_ssize_t count = points.shape[0], lanes = lane_count(), group, lane, first, used, s
     cdef Batch batch
     cdef double sharpness[8]
     cdef double best[8]
+    cdef double handicap
     cdef bint hopeful[8]
-    cdef bint worthwhile, solved
+    cdef bint worthwhile, solved, likelihood = stakes is None
     batch.size, batch.dims, batch.outputs = points.shape[1], points.shape[2], values.shape[1]
     memory = allocate(&batch, lanes)  # it owns what the batch points to
     with nogil:
@@ -54,23 +61,30 @@ def fit(
                 copy(&points[s, 0, 0], 1, batch.points + lane, lanes, batch.size * batch.dims)
                 copy(&values[s, 0, 0], 1, batch.values + lane, lanes, batch.size * batch.outputs)
                 copy(&noise[s, 0], 1, batch.noise + lane, lanes, batch.size)
+                if not likelihood:
+                    copy(&stakes[s, 0], 1, batch.stakes + lane, lanes, batch.size)
                 best[lane] = INFINITY
             measure(&batch)
             for s in range(settings.shape[0]):
-                worthwhile = False
+                worthwhile, handicap = False, settings[s, 2] if likelihood else 0
                 for lane in range(lanes):
                     sharpness[lane] = widths[first + lane % used, s] ** -2
                 for lane in range(used):
                     scores[first + lane, s] = INFINITY
-                    hopeful[lane] = lowest_score(&batch, lane, lanes, settings[s, 1]) < best[lane]
+                    hopeful[lane] = handicap < INFINITY and (
+                        not likelihood
+                        or lowest_score(&batch, lane, lanes, settings[s, 1]) < best[lane]
+                    )
                     worthwhile |= hopeful[lane]
                 if not worthwhile:
                     continue
                 score(&batch, settings[s, 0], sharpness, settings[s, 1])
+                if not likelihood:
+                    validate(&batch)
                 solved = False
                 for lane in range(used):
                     if hopeful[lane]:
-                        scores[first + lane, s] = batch.scores[lane] + settings[s, 2]
+                        scores[first + lane, s] = batch.scores[lane] + handicap
                     if not scores[first + lane, s] < best[lane]:
                         continue
                     if not solved:
@@ -98,12 +112,13 @@ cdef object allocate(Batch *batch, Py_ssize_t lanes):
     """Point the batch into one zeroed array, aligned for the widest vectors."""
     cdef Py_ssize_t size = batch.size, outputs = batch.outputs
     cdef Py_ssize_t square = (size + outputs + 5) * (size + 1)
-    cdef double[::1] memory = np.zeros(lanes * (size * (batch.dims + 1) + 3 * square) + 8)
+    cdef double[::1] memory = np.zeros(lanes * (size * (batch.dims + 2) + 3 * square) + 8)
     batch.scores = <double *>((<size_t>&memory[0] + 63) // 64 * 64)
     batch.points = batch.scores + lanes
     batch.values = batch.points + lanes * size * batch.dims
     batch.noise = batch.values + lanes * size * outputs
-    batch.solved = batch.noise + lanes * size
+    batch.stakes = batch.noise + lanes * size
+    batch.solved = batch.stakes + lanes * size
     batch.matrix = batch.solved + lanes * (size + 1) * outputs
     batch.squares = batch.matrix + lanes * square
     return memory

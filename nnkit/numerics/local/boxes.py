@@ -71,6 +71,11 @@ class OverlappingBoxes:
         parents[self.links[inner]] = parents[self.links[inner] + 1] = inner
         return parents
 
+    def patch_supports(self) -> Array:
+        """The leaves' supports, in the order of their patches."""
+        leaves = np.flatnonzero(self.links < 0)
+        return self.supports[leaves[np.argsort(~self.links[leaves])]]
+
     def holding(self, points: Array, leaves: Indices) -> RowRuns:
         """These leaves, in any order, with the rows that their supports hold."""
         parents, wanted = self.parents(), np.zeros(len(self.links), bool)

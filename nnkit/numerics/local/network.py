@@ -10,15 +10,20 @@ from typing import Self
 import numpy as np
 
 from nnkit.errors import InputError
-from nnkit.numerics.local.boxes import OverlappingBoxes, RowRuns
+from nnkit.numerics.local.boxes import MAP_DIMS, OverlappingBoxes, RowRuns
+from nnkit.numerics.local.cliffs import only_at_cliffs
+from nnkit.numerics.local.gaps import Stakes, largest, lopsided, volumes
 from nnkit.numerics.local.growing import appended, put
 from nnkit.numerics.local.members import choose_members
 from nnkit.numerics.local.patches import (
+    CLEARLY,
     OVERSHOOT,
     PAD,
+    UNSMOOTHED,
     Patches,
     PatchNodes,
     candidates,
+    cross_validate,
     fit_patches,
     shortlist,
 )
@@ -39,6 +44,13 @@ MANY_PATCHES, SLIGHT = 2000, 0.03  # with so many, a field costs seconds, and sl
 FOLLOWING = np.vstack(
     [candidates("matern-3/2", "auto", 1e-8), candidates("matern-5/2", "auto", 1e-8)]
 )
+#: The settings of a patch that must pass through its nodes, whatever their shape.
+PASSING = np.array(
+    [(smoothness, 0, 0, -width) for smoothness in (0.5, 1.5, 2.5) for width in (0.3, 2)]
+)
+REVIEWED, COMPARED = 64, 8  # of the largest boxes, which hold the gaps
+DEEP = 2.0  # of the spacing: leaving out a node says nothing of a deeper gap
+WIDE = 2.5  # patch radii: so wide a Gaussian has resolved its values, and is not worth a review
 BLOCK_TERMS = 1 << 19
 
 
@@ -76,10 +88,79 @@ class LocalNetwork:
         patches = fit_patches(nodes, members, settings, value_range)
         return cls(nodes, boxes, patches, members, settings, bounds, value_range)
 
-    def following(self, guide: PatchNodes, size: int) -> Self:
+    def review(self) -> None:
+        """Correct the choices that clusters have made for the gaps beside them."""
+        self._review(self.patches, self.members, self.boxes.patch_supports())
+
+    def _review(self, fitted: Patches, members: Indices, supports: Array) -> None:
+        """Let large boxes with lopsided, unsmoothed nodes choose again, by cross-validation."""
+        if supports.shape[2] > MAP_DIMS:  # nearly all of such a box is gap
+            return
+        boxes = supports.clip(*self.bounds)
+        rows = largest(volumes(boxes), REVIEWED)
+        nodes, (smoothness, widths, smoothings) = (
+            self.nodes.points[members[rows]],
+            fitted.kernels[rows].T,
+        )
+        resolved = np.isinf(smoothness) & (widths**2 > WIDE**2 * nodes.var(axis=1).sum(axis=1))
+        rows = rows[(smoothings < UNSMOOTHED) & ~resolved & lopsided(nodes, boxes[rows])]
+        if rows.size:
+            shares, depths = Stakes.of(self.nodes.points[members[rows]], boxes[rows])
+            if (shallow := depths < DEEP).any():
+                self._validate(fitted, members, rows[shallow], shares[shallow])
+
+    def _validate(self, fitted: Patches, members: Indices, rows: Indices, shares: Array) -> Array:
+        nodes, settings = self.nodes, self.settings
+        return cross_validate(fitted, rows, nodes, members, settings, self.value_range, shares)
+
+    def outdoes(self, points: Array, errors: Array) -> bool:
+        """Whether, over the area, it is clearly better than another fit to exact values.
+
+        That one has these leave-one-out errors at these points. The boxes that are compared are
+        reviewed on the way.
+        """
+        boxes = self.boxes.patch_supports().clip(*self.bounds)
+        room = volumes(boxes)
+        spans = np.ptp(self.nodes.values[self.members], axis=1)
+        sizes = room * (spans / (np.ptp(self.value_range, axis=0) + 1e-300)).sum(axis=1)
+        rows = largest(sizes, COMPARED)
+        members = self.members[rows]
+        shares, depths = Stakes.of(self.nodes.points[members], boxes[rows])
+        if np.average(depths, weights=room[rows]) >= DEEP:
+            return False
+        own = self._validate(self.patches, self.members, rows, shares)
+        nearest = NeighborIndex(points).query(self.nodes.points[members.ravel()], 1)[1]
+        other = np.einsum("ij,ijk->ik", shares, np.abs(errors[nearest.reshape(members.shape)]))
+        other = (other / np.where(spans, spans, np.inf)[rows]).sum(axis=1)
+        return bool(sizes[rows] @ own < CLEARLY * (sizes[rows] @ other))
+
+    def sharpen(self, exact: bool) -> None:
+        """Pass through all the nodes, if they are known to be exact or only cliffs were missed."""
+        if not (missed := self._missed(self.patches)).any():
+            return
+        points, values, _ = self.nodes
+        for output in np.flatnonzero(missed.any(axis=0) & (not exact)):
+            misses = np.zeros(len(points))
+            weights = self.patches.weights[:, output, : self.members.shape[1]]
+            np.maximum.at(misses, self.members, self.patches.kernels[:, 2:] * np.abs(weights))
+            if not only_at_cliffs(points, values[:, output], misses):
+                return
+        self._pass_through(self.patches, self.nodes, self.members)
+
+    def _missed(self, fitted: Patches) -> np.ndarray:
+        return np.asarray(fitted.misses > NEARLY_EXACT * np.ptp(self.value_range, axis=0))
+
+    def _pass_through(self, fitted: Patches, nodes: PatchNodes, members: Indices) -> None:
+        if (rows := np.flatnonzero(self._missed(fitted).any(axis=1))).size:
+            passing = fit_patches(nodes, members[rows], PASSING, self.value_range)
+            for whole, part in zip(fitted, passing, strict=True):
+                whole[rows] = part
+
+    def following(self, guide: PatchNodes, size: int, exact: bool) -> Self:
         """The network with boxes and patches for a guide's nodes, which may be far fewer.
 
-        It keeps its own nodes and settings, to which a box returns when it gains a sample.
+        It keeps its own nodes and settings, to which a box returns when it gains a sample. If the
+        guide's values are `exact`, it passes through them even at a cliff.
         """
         points, boxes = guide.points, OverlappingBoxes.root(self.bounds)
         bounds = column_ends(np.vstack([self.bounds, points]))
@@ -89,6 +170,8 @@ class LocalNetwork:
         followed = choose_members(guide.points, supports, self.bounds, size)
         settings = shortlist(guide, followed, FOLLOWING)
         patches = fit_patches(guide, followed, settings, self.value_range)
+        if exact:
+            self._pass_through(patches, guide, followed)
         own = choose_members(self.nodes.points, supports, self.bounds, self.members.shape[1])
         members = own[:, np.arange(size) % own.shape[1]]
         return replace(self, boxes=boxes, patches=patches, members=members)
@@ -96,9 +179,8 @@ class LocalNetwork:
     @property
     def is_exact(self) -> bool:
         """Whether all but the odd patch pass through their nodes."""
-        weights, levels = self.patches.weights, self.patches.levels
-        share = NEARLY_EXACT if len(weights) < MANY_PATCHES else SLIGHT
-        misses = self.patches.kernels[:, 2:] * np.abs(weights).max(axis=2)
+        misses, levels = self.patches.misses, self.patches.levels
+        share = NEARLY_EXACT if len(misses) < MANY_PATCHES else SLIGHT
         plain = (misses <= share * (levels[..., 2] - levels[..., 1])).all(axis=1)
         return bool(np.mean(plain) > 1 - ODD_PATCHES)
 
@@ -151,6 +233,7 @@ class LocalNetwork:
         members = pool[choose_members(nodes.points[pool], boxes.supports[leaves], bounds, size)]
         fitted = fit_patches(nodes, members, self.settings, value_range)
         grown = replace(self, nodes=nodes, bounds=bounds, value_range=value_range)
+        grown._review(fitted, members, boxes.supports[leaves])
         return grown._with_leaves(boxes, leaves, fitted, members), labels
 
     def _with_leaves(

@@ -34,9 +34,13 @@ SMOOTHINGS = (0, 1e-10, 1e-8, 1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.3, 1, 5
 #: Smoothness, smoothing and width for the odd patch with a cliff or an outlier.
 FALLBACKS = ((1.5, 1e-6, 6), (0.5, 0.03, 1.5))
 FALLBACK_PENALTY = 4.0
+#: Steadier than a Gaussian in gaps. Their penalty is infinite, so only cross-validation takes them.
+RIVALS = ((1.5, 0, 0.3), (1.5, 0, 2), (1.5, 0, 30), (2.5, 0, 0.3), (2.5, 0, 0.8), (2.5, 0, 2))
 #: Every setting is tried on a few patches, and the best of each of those on many more.
 SCREENING_PATCHES, BEST_PER_PATCH, RANKING_PATCHES = 12, 5, 96
 MOST_SETTINGS, WORTHWHILE_GAIN = 6, 1.0  # the gain is in log likelihood per patch
+UNSMOOTHED = 1e-3  # with less smoothing, a patch may swing
+CLEARLY = 0.8  # of another error: the best of several settings is flattered by its own score
 PAD = 8
 UNSOLVABLE = 1e12  # the score of a setting that rounding defeats
 OWN_OVERSHOOT, OVERSHOOT = 1.0, 0.1
@@ -64,6 +68,11 @@ class Patches(NamedTuple):
     #: how far beyond them the output may go.
     levels: Array
 
+    @property
+    def misses(self) -> Array:
+        """By how much smoothing misses each patch's worst node, as (patches, outputs)."""
+        return np.asarray(self.kernels[:, 2:] * np.abs(self.weights).max(axis=2))
+
 
 def candidates(kernel: str, width: float | str, smoothing: float | str) -> Array:
     """Every setting that the parameters leave open. Each may be 'auto'."""
@@ -76,7 +85,7 @@ def candidates(kernel: str, width: float | str, smoothing: float | str) -> Array
 
 
 def shortlist(nodes: PatchNodes, members: Indices, settings: Array) -> Array:
-    """The few settings that between them suit a sample of the patches, and two fallbacks."""
+    """The few settings that between them suit a sample of the patches; fallbacks; and rivals."""
     fallbacks = [_nearest_setting(settings, *wanted) for wanted in FALLBACKS]
     scores = _scores(nodes, members[spread_rows(len(members), SCREENING_PATCHES)], settings)
     promising = np.unique(scores.argsort(axis=1, kind="stable")[:, :BEST_PER_PATCH])
@@ -88,7 +97,8 @@ def shortlist(nodes: PatchNodes, members: Indices, settings: Array) -> Array:
         scores = scores[:, promising]
     chosen = list(promising[_greedy_cover(scores)])
     spare = settings[sorted(set(fallbacks) - set(chosen))] + [0, 0, FALLBACK_PENALTY, 0]
-    return np.concatenate([settings[chosen], spare])
+    rivals = {_nearest_setting(settings, *wanted) for wanted in RIVALS} - {*chosen, *fallbacks}
+    return np.concatenate([settings[chosen], spare, settings[sorted(rivals)] + [0, 0, np.inf, 0]])
 
 
 def _nearest_setting(settings: Array, smoothness: float, smoothing: float, width: float) -> int:
@@ -132,8 +142,7 @@ def fit_patches(
         if (scores.min(axis=1) >= UNSOLVABLE).any():
             raise FitError("a box could not be solved: raise smoothing, or leave it at 'auto'")
         _replace_swinging(nodes, members[rows], settings, part, scores)
-        fitted.centers[rows, :, :size], fitted.weights[rows, :, :size] = part.centers, part.weights
-        fitted.kernels[rows], fitted.levels[rows] = part.kernels, _limited(part.levels, value_range)
+        _store(fitted, rows, part, value_range)
 
     block = max(BLOCK_WORK // (len(settings) * _cost(nodes, members) * PAD), 1) * PAD
     steps = range(0, count, block * BLOCKS_PER_STEP)
@@ -142,22 +151,23 @@ def fit_patches(
     return fitted
 
 
-def _fit(nodes: PatchNodes, members: Indices, settings: Array) -> tuple[Patches, Array]:
+def _fit(
+    nodes: PatchNodes, members: Indices, settings: Array, stakes: Array | None = None
+) -> tuple[Patches, Array]:
     """Unpadded patches, with their own range in `levels`, and the scores of all settings."""
     points = nodes.points.take(members, axis=0)
     centers = points.transpose(0, 2, 1).copy()
     values = nodes.values.take(members, axis=0).transpose(0, 2, 1).copy()
     low, high = values.min(axis=2, keepdims=True), values.max(axis=2, keepdims=True)
     span = np.where(high > low, high - low, 1)
-    radius = np.sqrt(centers.var(axis=2).sum(axis=1, keepdims=True))
-    widths = settings[:, 3] * np.where(settings[:, 3] > 0, 1, -np.where(radius, radius, 1))
+    widths = _widths(centers, settings)
     scores, solutions = np.empty_like(widths), np.zeros((*values.shape[:2], members.shape[1] + 1))
     weights = nodes.weights[members]
     typical = np.median(weights, axis=1, keepdims=True) if np.ptp(weights) else weights
     noise = typical / np.maximum(weights, 1e-100 * typical)
     if np.ptp(settings[:, 1]):  # a few heavy samples must not decide the smoothing
         noise = np.maximum(noise, 1 / HEAVIEST)
-    patches.fit(points, (values - low) / span, noise, settings, widths, scores, solutions)
+    patches.fit(points, (values - low) / span, noise, settings, widths, scores, solutions, stakes)
     scores[~np.isfinite(scores)] = UNSOLVABLE
     best = scores.argmin(axis=1)
     kernels = [settings[best, 0], widths[np.arange(len(best)), best], settings[best, 1]]
@@ -177,6 +187,44 @@ def _replace_swinging(
         steadier, _ = _fit(nodes, members[rows], settings[materns])
         for whole, part in zip(fitted, steadier, strict=True):
             whole[rows] = part
+
+
+def cross_validate(
+    fitted: Patches,
+    rows: Indices,
+    nodes: PatchNodes,
+    members: Indices,
+    settings: Array,
+    value_range: Array,
+    stakes: Array,
+) -> Array:
+    """Give some patches, in place, an unsmoothed setting that is clearly better than their own.
+
+    Returns their leave-one-out errors, weighted by the stakes. Those are in units of each patch's
+    range, and summed over the outputs.
+    """
+    kernels, settings = fitted.kernels[rows], settings[settings[:, 1] < UNSMOOTHED]
+    widths = _widths(fitted.centers[rows, :, : members.shape[1]], settings)
+    own = (kernels[:, None, ::2] == settings[:, :2]).all(axis=2)
+    own &= np.isclose(widths, kernels[:, 1:2], atol=0)
+    tried = own.any(axis=0) | np.isfinite(settings[:, 0])
+    part, scores = _fit(nodes, members[rows], settings[tried], stakes)
+    best, present = scores.min(axis=1), np.where(own[:, tried], scores, UNSOLVABLE).min(axis=1)
+    better = best < CLEARLY * present
+    _store(fitted, rows[better], Patches(*(table[better] for table in part)), value_range)
+    return np.where(better, best, present)
+
+
+def _widths(centers: Array, settings: Array) -> Array:
+    """The absolute widths, as (patches, settings)."""
+    radius = np.sqrt(centers.var(axis=2).sum(axis=1, keepdims=True))
+    return settings[:, 3] * np.where(settings[:, 3] > 0, 1, -np.where(radius, radius, 1))
+
+
+def _store(fitted: Patches, rows: Indices | slice, part: Patches, value_range: Array) -> None:
+    size = part.weights.shape[2]
+    fitted.centers[rows, :, :size], fitted.weights[rows, :, :size] = part.centers, part.weights
+    fitted.kernels[rows], fitted.levels[rows] = part.kernels, _limited(part.levels, value_range)
 
 
 def _limited(levels: Array, value_range: Array) -> Array:

@@ -1,6 +1,7 @@
 """Finds patches whose Gaussian would fit a cluster of nodes, and swing in the gaps beside it.
 
-The cluster dominates the likelihood, which therefore favours that Gaussian all the same.
+The cluster dominates the likelihood, which therefore favours that Gaussian all the same. This test
+needs no values, so it also serves gaps that are too deep to cross-validate.
 """
 
 import numpy as np

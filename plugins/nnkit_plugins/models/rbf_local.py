@@ -8,7 +8,7 @@ import numpy as np
 
 import nnkit
 from nnkit.numerics.field import MAP_DIMS, Guide, GuideSamples
-from nnkit.numerics.local import LocalNetwork, PatchNodes, appended
+from nnkit.numerics.local import LocalNetwork, PatchNodes, appended, only_at_cliffs
 from nnkit.numerics.multilevel import NodeSet, is_smooth_across_gaps
 from nnkit.numerics.spatial import (
     Sites,
@@ -78,10 +78,10 @@ class LocalRBF(GuidedModel, nnkit.IncrementalModel):
         self.scales_, self.labels_, self.merge_radius_ = scales, sites.labels, radius
         self.n_nodes_at_fit_ = len(sites.points)
         self._keep(network)
-        # A field for each of many outputs would cost far more than the boxes that they share.
-        on_a_map = self.n_features_in_ <= MAP_DIMS and self.n_outputs_ <= FEW_OUTPUTS
-        if self._is_free and on_a_map and not (network.is_exact and _bridges_gaps(network)):
-            self._follow_guide()
+        if self._is_free and self.n_features_in_ <= MAP_DIMS:
+            self._settle()
+        else:
+            network.review()
         self._warn_of_overshoot()
 
     def _partial_fit(self, X: Array, Y: Array, weights: Array | None, first: bool) -> None:
@@ -143,11 +143,34 @@ class LocalRBF(GuidedModel, nnkit.IncrementalModel):
     def _is_free(self) -> bool:
         return self.kernel == self.width == self.smoothing == "auto"
 
+    def _settle(self) -> None:
+        """Keep the boxes' own networks, or else follow the field."""
+        network = self._network
+        # A field for each of many outputs would cost far more than the boxes that they share.
+        fieldless = self.n_outputs_ > FEW_OUTPUTS
+        if reviewed := fieldless or network.is_exact:  # asked first, since a review never smooths
+            network.review()
+        if fieldless or (reviewed and _bridges_gaps(network)):
+            network.sharpen(exact=False)
+        elif _outdoes(network, self._guide):
+            if not reviewed:
+                network.review()
+            network.sharpen(exact=True)
+        else:
+            self._follow_guide()
+
     def _follow_guide(self) -> None:
         guide: Guide = self._guide
         points, values = guide.nodes()
+        places, observed, _, steps = guide.observations
+        assert steps is not None
+        exact = guide.exact.copy()
+        for output in np.flatnonzero(~exact & (steps == 0)):  # rounding makes cliffs too
+            smoothed, own = values[: len(places), output], observed[:, output]
+            if only_at_cliffs(places, own, np.abs(smoothed - own)):
+                smoothed[:], exact[output] = own, True
         nodes = PatchNodes(points, values, np.ones(len(points)))
-        self._keep(self._network.following(nodes, self._size()))
+        self._keep(self._network.following(nodes, self._size(), bool(exact.all())))
         self._guide = guide
 
     def _observations(self) -> GuideSamples:
@@ -181,6 +204,12 @@ class LocalRBF(GuidedModel, nnkit.IncrementalModel):
     def _network(self) -> LocalNetwork:
         others = self.members_, self.settings_, self.bounds_, self.value_range_
         return LocalNetwork.from_dicts(self.nodes_, self.boxes_, self.patches_, *others)
+
+
+def _outdoes(network: LocalNetwork, guide: Guide) -> bool:
+    """Whether the values are exact, and the boxes predict them clearly better than the field."""
+    points, values = guide.observations[:2]
+    return bool(guide.exact.all()) and network.outdoes(points, guide.leave_one_out.mean - values)
 
 
 def _bridges_gaps(network: LocalNetwork) -> bool:

@@ -9,6 +9,7 @@ from scipy.interpolate import RBFInterpolator
 from sklearn.gaussian_process.kernels import RBF, Matern
 
 import nnkit
+from nnkit_ext import patches
 from nnkit_plugins.readers.function import franke
 
 
@@ -248,5 +249,56 @@ def test_no_swings_beside_a_cluster_on_a_peak(queries):
             [rmse(f(queries), peak(queries)) for f in (RBFInterpolator(X, peak(X)), *fits)]
         )
     spline, exact, default = np.mean(errors, axis=0)
-    # By default it may follow the field, which is blunter on this peak's flank.
-    assert exact < 1.5 * spline and default < 4 * spline
+    assert max(exact, default) < 1.5 * spline
+
+
+@pytest.mark.parametrize(("dims", "most"), [(2, 1.2), (3, 2.0)])
+def test_a_peak_in_a_city_is_near_a_thin_plate_spline(dims, most):
+    def peak(X):
+        return np.exp(-60 * np.sum((X - 0.45) ** 2, axis=1)) + 0.3 * hills(X)
+
+    ratios = []
+    for rng in map(np.random.default_rng, range(4)):
+        X = np.r_[rng.random((120, dims)), rng.normal(0.45, 0.07, (600, dims))]
+        Q = rng.uniform(0.02, 0.98, (2000, dims))
+        fits = local().fit(X, peak(X)).predict, RBFInterpolator(X, peak(X))
+        ratios.append(np.divide(*(rmse(f(Q), peak(Q)) for f in fits)))
+    assert np.mean(ratios) < most
+
+
+@pytest.mark.parametrize("size", [21, 24])
+def test_cross_validation_matches_leaving_each_node_out(rng, size):
+    points, values = rng.random((3, size, 2)), rng.random((3, 2, size))
+    noise, stakes = rng.uniform(0.5, 2, (2, 3, size))
+    scores, solutions = np.empty((3, 1)), np.empty((3, 2, size + 1))
+    settings, widths = np.array([[0.5, 0.01, np.inf, 0.4]]), np.full((3, 1), 0.4)
+    patches.fit(points, values, noise, settings, widths, scores, solutions, stakes)
+    expected = np.zeros(3)
+    for patch, node in np.ndindex(3, size):
+        system = np.pad(Matern(0.4, nu=0.5)(points[patch]), (0, 1), constant_values=1)
+        system += np.diag(np.r_[0.01 * noise[patch], -1])
+        others = np.arange(size + 1) != node
+        weights = np.linalg.solve(system[others][:, others], system[others, node])[:-1]
+        errors = values[patch][:, others[:-1]] @ weights - values[patch, :, node]
+        expected[patch] += stakes[patch, node] * np.abs(errors).sum()
+    np.testing.assert_allclose(scores[:, 0], expected)
+
+
+@pytest.mark.parametrize(("dims", "count"), [(1, 100), (1, 2000), (2, 1500), (3, 1500)])
+@pytest.mark.parametrize("slope", [0, 0.2])
+def test_an_exact_step_along_tracks_is_reproduced(dims, count, slope):
+    for rng in map(np.random.default_rng, range(3)):
+        X = rng.random((7, dims))[np.arange(count) % 7]
+        X[:, 0] = rng.random(count)
+        y = (X[:, 0] + 0.2 * X[:, -1] > 0.6) + slope * hills(X)
+        model = local().fit(X, y)
+        np.testing.assert_allclose(model.predict(X), y, atol=3e-3)
+        between = model.predict(rng.random((2000, dims)))
+        assert np.abs(between - (y.max() + y.min()) / 2).max() < 0.701 * np.ptp(y)
+
+
+def test_a_noisy_stretch_among_exact_values_is_not_a_cliff(rng):
+    X = rng.random((3000, 1))
+    noisy = np.abs(X[:, 0] - 0.5) < 0.01
+    model = local().fit(X, hills(X) + noisy * rng.normal(0, 0.3, 3000))
+    assert rmse(model.predict(X[noisy]), hills(X[noisy])) < 0.22
