@@ -5,6 +5,7 @@ ones; `is_noise_free` tells which they are. A `GaussianSum` evaluates the levels
 """
 
 from nnkit.numerics.multilevel.cascade import interpolate
+from nnkit.numerics.multilevel.limits import bent, bent_slopes, limits_around, unresolved
 from nnkit.numerics.multilevel.network import GaussianLevel, GaussianSum, MultilevelFit, stack
 from nnkit.numerics.multilevel.nodes import NodeSet
 from nnkit.numerics.multilevel.noise import is_noise_free, is_smooth_across_gaps, plainly_exact
@@ -21,14 +22,18 @@ __all__ = [
     "MultilevelFit",
     "NodeSet",
     "OutputSpan",
+    "bent",
+    "bent_slopes",
     "equivalent_penalty",
     "fit_trend",
     "interpolate",
     "is_noise_free",
     "is_smooth_across_gaps",
     "krige_together",
+    "limits_around",
     "plainly_exact",
     "pooled_about_draft",
     "smooth",
     "stack",
+    "unresolved",
 ]

@@ -38,6 +38,16 @@ class BoundedTrend(NamedTuple):
         values += self.offset
         return values
 
+    def borne_out(self, X: Array, Y: Array, outputs: list[int]) -> "BoundedTrend":
+        """Flattened for these outputs as far as it misses their values, which are free of noise.
+
+        A plane through a step would carry the surface far out of their range, beyond the nodes.
+        """
+        rise, shares = self._rise(X)[:, outputs], np.ones(len(self.offset))
+        misses, margins = np.ptp(Y[:, outputs] - rise, axis=0), MARGIN * np.ptp(rise, axis=0)
+        shares[outputs] -= (misses / (np.maximum(misses, margins) + 1e-300)) ** 2
+        return self._replace(slopes=shares * self.slopes, limit=shares * self.limit)
+
     def _rise(self, X: Array) -> Array:
         offsets = X - self.origin[None]
         if len(X) == 1:  # BLAS is quicker to call, but on many rows it starts threads

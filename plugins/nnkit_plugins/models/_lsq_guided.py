@@ -9,8 +9,19 @@ import nnkit
 from nnkit.contracts.validation import as_finite
 from nnkit.numerics.field import MAP_DIMS, Guide, GuideSamples
 from nnkit.numerics.lsq import CorrelatedGuide, KernelSettings, RadialKernel
-from nnkit.numerics.multilevel import GaussianLevel, GaussianSum, NodeSet, interpolate, stack
+from nnkit.numerics.multilevel import (
+    GaussianLevel,
+    GaussianSum,
+    NodeSet,
+    bent,
+    bent_slopes,
+    interpolate,
+    limits_around,
+    stack,
+)
+from nnkit.numerics.multilevel.noise import UNRESOLVED
 from nnkit.numerics.spatial import NeighborIndex, Sites, axis_scales, rescaled, spatial_order
+from nnkit.numerics.statistics import column_ends
 from nnkit.numerics.types import Array
 from nnkit_plugins.models._guided import GuidedModel
 from nnkit_plugins.models._lsq_network import LsqNetwork
@@ -32,6 +43,8 @@ class GuidedLsq(GuidedModel, LsqNetwork):
     samples_ = cast("dict[str, Any] | None", None)
     #: For each output, to what accuracy the units follow the field; None if they share a kernel.
     tolerance_ = cast("Array | None", None)
+    #: What units that follow the field are bent to stay within.
+    limits_ = cast("Array | None", None)
     #: How rows at one point differ, which a field that sees only their mean may miss.
     _repeat_std = cast("Array | float", 0.0)
 
@@ -77,6 +90,11 @@ class GuidedLsq(GuidedModel, LsqNetwork):
         if not (guide := self._guide if self.n_outputs_ == 1 else Guide(first)).fields:
             return False
         between = rng.uniform(points.min(axis=0), points.max(axis=0), (PROBES, points.shape[1]))
+        low, high, room = limits_around(*column_ends(first.values))
+        values = self._predict(between * self._field_scales)[:, output]
+        swings = ((values < low - room) | (values > high + room)).any()
+        if swings and guide.exact[0] and self._misfit(output) > UNRESOLVED**2 * first.values.var():
+            return True  # only a kernel that has resolved exact values may go so far beyond them
         # At a sample, the two may differ by as much as either takes for noise.
         distance = max(
             guide.straying(probes, self._predict(probes * self._field_scales)[:, output], noise)
@@ -112,6 +130,7 @@ class GuidedLsq(GuidedModel, LsqNetwork):
         self.widths_, self.weights_, self.trend_ = units.widths, units.weights, level[None]
         self.tolerance_, self.penalties_, self._whitener = tolerance, None, None
         self.noise_std_ = self._guide.noise_std
+        self.limits_ = limits_around(*column_ends(self._observations().values))
         for cache in "_design", "_coefficients", "_kriging", "_levels", "_left_out_cache":
             vars(self).pop(cache, None)
 
@@ -123,6 +142,8 @@ class GuidedLsq(GuidedModel, LsqNetwork):
     def _levels(self) -> GaussianSum:
         if self.tolerance_ is None or np.shape(self.tolerance_) != (self.n_outputs_,):
             raise nnkit.InputError("the tolerance does not match the outputs")
+        if self.limits_ is not None and np.shape(self.limits_) != (3, self.n_outputs_):
+            raise nnkit.InputError("the limits do not match the outputs")
         units = GaussianLevel(self._stretched(self.centers_), self.widths_, self.weights_)
         return GaussianSum.to_tolerance(units, self.tolerance_)
 
@@ -139,10 +160,17 @@ class GuidedLsq(GuidedModel, LsqNetwork):
         return rescaled(X, self._field_scales)
 
     def _surface(self, Z: Array) -> Array:
-        return super()._surface(Z) if self.tolerance_ is None else self._levels(Z) + self.trend_
+        if self.tolerance_ is None:
+            return super()._surface(Z)
+        return bent(self._levels(Z) + self.trend_, self.limits_)
 
     def _slopes(self, Z: Array) -> Array:
-        return super()._slopes(Z) if self.tolerance_ is None else self._levels.gradient(Z)
+        if self.tolerance_ is None:
+            return super()._slopes(Z)
+        slopes = self._levels.gradient(Z)
+        if self.limits_ is None:
+            return slopes
+        return bent_slopes(slopes, self._levels(Z) + self.trend_, self.limits_)
 
     def _predict_std(self, X: Array) -> tuple[Array, Array]:
         if self.samples_ is None:

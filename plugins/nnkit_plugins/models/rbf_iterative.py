@@ -2,7 +2,7 @@
 
 import warnings
 from functools import cached_property
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, cast
 
 import numpy as np
 
@@ -16,16 +16,20 @@ from nnkit.numerics.multilevel import (
     MultilevelFit,
     NodeSet,
     OutputSpan,
+    bent,
+    bent_slopes,
     equivalent_penalty,
     fit_trend,
     interpolate,
     is_noise_free,
     is_smooth_across_gaps,
     krige_together,
+    limits_around,
     plainly_exact,
     pooled_about_draft,
     smooth,
     stack,
+    unresolved,
 )
 from nnkit.numerics.spatial import (
     distance_scales,
@@ -34,6 +38,7 @@ from nnkit.numerics.spatial import (
     resolved_sites,
     spatial_order,
 )
+from nnkit.numerics.statistics import column_ends
 from nnkit.numerics.types import Array, InputScaling
 from nnkit_plugins.models._guided import GuidedModel
 from nnkit_plugins.models._scaling import SCALING_DOC
@@ -113,6 +118,8 @@ class RBFIterative(GuidedModel):
     }
 
     state_version: ClassVar = 2
+    #: What rough outputs are bent to stay within. An annotation would make it a parameter.
+    limits_ = cast("Array | None", None)
 
     @classmethod
     def _migrate(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
@@ -127,7 +134,7 @@ class RBFIterative(GuidedModel):
 
     def _fit(self, X: Array, Y: Array, weights: Array | None) -> None:
         nodes, samples = self._prepare(X, Y, weights)
-        Y = samples.values
+        Y = observed = samples.values
         weights = np.ones(len(Y)) if samples.weights is None else samples.weights
         weights = weights / weights.mean()
         trend = fit_trend(nodes.points, Y, weights, linear=self.levels != 1)
@@ -158,6 +165,7 @@ class RBFIterative(GuidedModel):
         if samples.points is nodes.points and exact:  # the last level's centres hold them
             del self.samples_["points"]
         self._keep(fits)
+        self.limits_ = self._limits(nodes, observed, fits, exact)
         self._surface = self._new_surface()  # now, so that predicting changes nothing
         if not self.converged_:
             message = f"{self.max_iter} iterations were too few: raise max_iter, or tol"
@@ -263,6 +271,9 @@ class RBFIterative(GuidedModel):
             self._guide = guide
         else:
             values = values @ np.eye(len(every))[fitted]
+        count = len(guide.observations.points)
+        trend = trend.borne_out(points[:count], values[:count], outputs)
+        self.trend_slopes_, self.trend_limit_ = trend.slopes, trend.limit
         rows = spatial_order(points)
         noise = (observed - values[: len(observed)])[:, outputs]
         targets = (values - trend(points))[rows][:, outputs]
@@ -275,6 +286,28 @@ class RBFIterative(GuidedModel):
             nodes, y, weights, smoothing, self.hurst, self.levels, self.max_iter
         )
         return fit
+
+    def _limits(self, nodes: NodeSet, Y: Array, fits: OutputFits, exact: list[int]) -> Array | None:
+        """By default, outputs keep near the range of their values and of any plane that they bear
+        out. Only those that are exact and smooth are free.
+        """
+        if not self._follows_field:
+            return None
+        low, high = column_ends(Y)
+        rough = np.ones(self.n_outputs_, bool)
+        if exact:
+            rough[exact] = unresolved(fits[-1][1], (high - low)[exact])
+        if not rough.any():
+            return None
+        _, offset, _, reach = self._trend().borne_out(nodes.points, Y, exact)
+        limits = limits_around(np.minimum(low, offset - reach), np.maximum(high, offset + reach))
+        limits[:2, ~rough] = [[-np.inf], [np.inf]]
+        return limits
+
+    def _trend(self) -> BoundedTrend:
+        return BoundedTrend(
+            self.trend_origin_, self.trend_offset_, self.trend_slopes_, self.trend_limit_
+        )
 
     def _keep(self, fits: OutputFits) -> None:
         """Join the fits to separate outputs into one network."""
@@ -297,13 +330,13 @@ class RBFIterative(GuidedModel):
 
     def _new_surface(self) -> _IterativeSurface:
         units = GaussianLevel(self.centers_ / self.scales_, self.widths_, self.weights_)
+        if self.limits_ is not None and np.shape(self.limits_) != (3, self.n_outputs_):
+            raise nnkit.InputError("the limits do not match the outputs")
         first, limit = self.centers_[0], 1e150 * np.minimum(self.scales_, 1)
         fixed = np.array([column.min() == column.max() for column in self.centers_.T])
         return _IterativeSurface(
             GaussianSum.to_tolerance(units, self.tolerance_),
-            BoundedTrend(
-                self.trend_origin_, self.trend_offset_, self.trend_slopes_, self.trend_limit_
-            ),
+            self._trend(),
             np.where(fixed, first, -limit),
             np.where(fixed, first, limit),
         )
@@ -311,7 +344,7 @@ class RBFIterative(GuidedModel):
     def _predict(self, X: Array) -> Array:
         network, trend, low, high = self._surface
         X = _scaled(X, low, high, self.scales_)
-        return network.plus(trend.__call__, X)
+        return bent(network.plus(trend.__call__, X), self.limits_)
 
     def _field_inputs(self, X: Array) -> Array:
         return rescaled(X, self.scales_)
@@ -324,12 +357,15 @@ class RBFIterative(GuidedModel):
     def _gradient(self, X: Array) -> Array:
         network, trend, low, high = self._surface
         X = _scaled(X, low, high, self.scales_)
-        return (network.gradient(X) + trend.gradient(X)) / self.scales_
+        slopes = (network.gradient(X) + trend.gradient(X)) / self.scales_
+        if self.limits_ is None:
+            return slopes
+        return bent_slopes(slopes, network(X) + trend(X), self.limits_)
 
     def _predict_grid(self, axes: list[Array]) -> Array:
         network, trend, low, high = self._surface
         axes = [_scaled(*each) for each in zip(axes, low, high, self.scales_, strict=True)]
-        return network.on_grid(axes, trend.on_grid)
+        return bent(network.on_grid(axes, trend.on_grid), self.limits_)
 
 
 def _scaled(X: Array, low: Array, high: Array, scales: Array) -> Array:

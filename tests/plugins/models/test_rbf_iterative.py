@@ -334,3 +334,31 @@ def test_units_that_serve_one_of_many_outputs_sum_as_the_others_do(rng):
         network.plus(lambda P: np.ones((len(P), 50)), X), units @ weights + 1, atol=1e-11
     )
     np.testing.assert_allclose(network.gradient(X), slopes, atol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("name", "dims", "tracks"),
+    [
+        ("rbf-iterative", 1, 1),
+        ("rbf-iterative", 3, 6),
+        ("rbf-iterative", 3, 600),
+        ("rbf-lsq", 3, 600),
+    ],
+)
+def test_no_swings_at_an_exact_step(name, dims, tracks):
+    for rng in map(np.random.default_rng, range(8 if dims == 1 else 2)):
+        X, Q = rng.random((tracks, dims))[np.arange(600) % tracks], rng.random((20_000, dims))
+        X[:, 0] = rng.random(600)
+        y = 1.0 * (X[:, 0] + 0.2 * X[:, -1] > 0.6)
+        model = nnkit.create(name).fit(X, y)
+        swings = np.abs(model.predict(Q) - 0.5) - 0.5
+        assert swings.max() < 0.201
+        worst, step = Q[swings.argsort()[-20:]], 1e-7 * np.eye(dims)[0]
+        slopes = (model.predict(worst + step) - model.predict(worst - step)) / 2e-7
+        np.testing.assert_allclose(model.gradient(worst)[:, 0], slopes, rtol=1e-3, atol=1e-2)
+
+
+def test_no_plane_is_carried_on_from_a_step(rng):
+    X = rng.random((1000, 2))
+    model = nnkit.create("rbf-iterative").fit(X, (X[:, 0] > 0.5) + rng.normal(0, 0.02, 1000))
+    assert not model.trend_slopes_.any()
