@@ -12,11 +12,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from nnkit.numerics.spatial.sites import spread_rows
 from nnkit.numerics.types import Array, Indices
 
 PROBES = 48
-CORE = 0.8  # of a support's sides: nearer to its faces, a patch has little say in the blend
-LOPSIDED = 0.25  # in radii of the nodes; a tenth of the boxes of evenly scattered samples pass it
 
 
 def volumes(boxes: Array) -> Array:
@@ -31,10 +30,11 @@ def largest(sizes: Array, count: int) -> Indices:
     return np.argsort(-sizes.astype(np.float32), kind="stable")[:count]
 
 
-def lopsided(nodes: Array, boxes: Array) -> np.ndarray:
-    """Marks the boxes whose nodes crowd to one side."""
-    offsets = np.square(nodes.mean(axis=1) - boxes.mean(axis=1)).sum(axis=1)
-    return np.asarray(offsets > LOPSIDED**2 * nodes.var(axis=1).sum(axis=1))
+def enclosed(boxes: Array, points: Array) -> np.ndarray:
+    """Marks the boxes on a map whose middles have points on all sides: no half plane is empty."""
+    offsets = points[spread_rows(len(points), 1024)] - boxes.mean(axis=1, keepdims=True)
+    angles = np.sort(np.arctan2(offsets[..., 0], offsets[..., 1]))
+    return np.asarray(np.diff(angles, append=angles[:, :1] + 2 * np.pi).max(axis=1) < np.pi)
 
 
 class Stakes(NamedTuple):
@@ -49,7 +49,7 @@ class Stakes(NamedTuple):
     def of(cls, nodes: Array, boxes: Array) -> Self:
         count, size, dims = nodes.shape
         nodes = nodes - boxes.mean(axis=1, keepdims=True)
-        squares = _squares(CORE * (boxes[:, 1:] - boxes[:, :1]) * _spread(dims), nodes)
+        squares = _squares((boxes[:, 1:] - boxes[:, :1]) * _spread(dims), nodes)
         nearest = squares.argmin(axis=2) + size * np.arange(count)[:, None]
         shares = np.bincount(nearest.ravel(), minlength=count * size).reshape(count, size) / PROBES
         among = _squares(nodes, nodes) + np.diag(np.full(size, np.inf))

@@ -12,7 +12,7 @@ import numpy as np
 from nnkit.errors import InputError
 from nnkit.numerics.local.boxes import MAP_DIMS, OverlappingBoxes, RowRuns
 from nnkit.numerics.local.cliffs import only_at_cliffs
-from nnkit.numerics.local.gaps import Stakes, largest, lopsided, volumes
+from nnkit.numerics.local.gaps import Stakes, enclosed, largest, volumes
 from nnkit.numerics.local.growing import appended, put
 from nnkit.numerics.local.members import choose_members
 from nnkit.numerics.local.patches import (
@@ -50,6 +50,8 @@ PASSING = np.array(
 )
 REVIEWED, COMPARED = 64, 8  # of the largest boxes, which hold the gaps
 DEEP = 2.0  # of the spacing: leaving out a node says nothing of a deeper gap
+VAST, VOID_SHARE = 6.0, 0.25  # of the median box, and of all: what makes a void, and too many
+LOPSIDED = 0.25  # patch radii off centre; a tenth of the boxes of evenly scattered samples pass it
 WIDE = 2.5  # patch radii: so wide a Gaussian has resolved its values, and is not worth a review
 BLOCK_TERMS = 1 << 19
 
@@ -98,12 +100,12 @@ class LocalNetwork:
             return
         boxes = supports.clip(*self.bounds)
         rows = largest(volumes(boxes), REVIEWED)
-        nodes, (smoothness, widths, smoothings) = (
-            self.nodes.points[members[rows]],
-            fitted.kernels[rows].T,
-        )
-        resolved = np.isinf(smoothness) & (widths**2 > WIDE**2 * nodes.var(axis=1).sum(axis=1))
-        rows = rows[(smoothings < UNSMOOTHED) & ~resolved & lopsided(nodes, boxes[rows])]
+        nodes = fitted.centers[rows, :, : members.shape[1]]
+        smoothness, widths, smoothings = fitted.kernels[rows].T
+        squared_radii = nodes.var(axis=2).sum(axis=1)
+        offsets = np.square(nodes.mean(axis=2) - boxes[rows].mean(axis=1)).sum(axis=1)
+        resolved = np.isinf(smoothness) & (widths**2 > WIDE**2 * squared_radii)
+        rows = rows[(smoothings < UNSMOOTHED) & ~resolved & (offsets > LOPSIDED**2 * squared_radii)]
         if rows.size:
             shares, depths = Stakes.of(self.nodes.points[members[rows]], boxes[rows])
             if (shallow := depths < DEEP).any():
@@ -112,6 +114,24 @@ class LocalNetwork:
     def _validate(self, fitted: Patches, members: Indices, rows: Indices, shares: Array) -> Array:
         nodes, settings = self.nodes, self.settings
         return cross_validate(fitted, rows, nodes, members, settings, self.value_range, shares)
+
+    def has_voids(self) -> bool:
+        """Whether much of a map lies among the nodes, in boxes that they can only extrapolate to.
+
+        There the likelihood's choice is untested, however smooth the values are within a town.
+        """
+        if self.bounds.shape[1] != 2:
+            return False
+        boxes = self.boxes.patch_supports().clip(*self.bounds)
+        room = volumes(boxes)
+        rows = np.flatnonzero(room > VAST * np.sort(room)[len(room) // 2])
+        if room[rows].sum() <= (enough := VOID_SHARE * room.sum()):
+            return False
+        rows = rows[largest(room[rows], REVIEWED)]
+        rows = rows[Stakes.of(self.nodes.points[self.members[rows]], boxes[rows]).depths >= DEEP]
+        if room[rows].sum() <= enough:
+            return False
+        return bool(room[rows[enclosed(boxes[rows], self.nodes.points)]].sum() > enough)
 
     def outdoes(self, points: Array, errors: Array) -> bool:
         """Whether, over the area, it is clearly better than another fit to exact values.

@@ -7,6 +7,7 @@ A setting is a row of: smoothness (inf for the Gaussian), smoothing, a penalty a
 score, and width. A positive width is absolute; -w stands for w times the patch's radius.
 """
 
+from collections.abc import Sequence
 from functools import partial
 from itertools import product
 from typing import NamedTuple
@@ -86,7 +87,7 @@ def candidates(kernel: str, width: float | str, smoothing: float | str) -> Array
 
 def shortlist(nodes: PatchNodes, members: Indices, settings: Array) -> Array:
     """The few settings that between them suit a sample of the patches; fallbacks; and rivals."""
-    fallbacks = [_nearest_setting(settings, *wanted) for wanted in FALLBACKS]
+    fallbacks = _nearest_settings(settings, FALLBACKS)
     scores = _scores(nodes, members[spread_rows(len(members), SCREENING_PATCHES)], settings)
     promising = np.unique(scores.argsort(axis=1, kind="stable")[:, :BEST_PER_PATCH])
     if len(members) > SCREENING_PATCHES:
@@ -97,13 +98,17 @@ def shortlist(nodes: PatchNodes, members: Indices, settings: Array) -> Array:
         scores = scores[:, promising]
     chosen = list(promising[_greedy_cover(scores)])
     spare = settings[sorted(set(fallbacks) - set(chosen))] + [0, 0, FALLBACK_PENALTY, 0]
-    rivals = {_nearest_setting(settings, *wanted) for wanted in RIVALS} - {*chosen, *fallbacks}
+    rivals = set(_nearest_settings(settings, RIVALS)) - {*chosen, *fallbacks}
     return np.concatenate([settings[chosen], spare, settings[sorted(rivals)] + [0, 0, np.inf, 0]])
 
 
-def _nearest_setting(settings: Array, smoothness: float, smoothing: float, width: float) -> int:
-    misses = np.abs(settings[:, [3, 1, 0]] - [-width, smoothing, smoothness])
-    return int(np.lexsort(misses.T)[0])
+def _nearest_settings(settings: Array, wanted: Sequence[tuple[float, float, float]]) -> list[int]:
+    """For each, the row that is nearest in smoothness, then in smoothing, then in width."""
+    nearest = np.ones((len(wanted), len(settings)), bool)
+    for column, aims in zip((0, 1, 3), np.multiply(wanted, [1, 1, -1]).T, strict=True):
+        misses = np.where(nearest, np.abs(settings[:, column] - aims[:, None]), np.inf)
+        nearest &= misses == misses.min(axis=1, keepdims=True)
+    return list(nearest.argmax(axis=1))
 
 
 def _greedy_cover(scores: Array) -> list[int]:
@@ -131,7 +136,7 @@ def fit_patches(
     nodes: PatchNodes, members: Indices, settings: Array, value_range: Array
 ) -> Patches:
     """Fit a patch to each row of members. `value_range` (2, outputs) spans all the data."""
-    count, size = members.shape
+    (count, size), settings = members.shape, settings[np.isfinite(settings[:, 2])]  # no rivals
     dims, outputs, padded = nodes.points.shape[1], nodes.values.shape[1], ceil_div(size, PAD) * PAD
     shapes = (dims, padded), (outputs, padded), (3,), (outputs, 4)
     fitted = Patches(*(np.zeros((count, *shape)) for shape in shapes))

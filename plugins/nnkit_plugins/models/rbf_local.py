@@ -214,7 +214,9 @@ def _outdoes(network: LocalNetwork, guide: Guide) -> bool:
 
 def _bridges_gaps(network: LocalNetwork) -> bool:
     """Whether the values are smooth at the scale of the gaps, so that boxes may span those."""
-    if np.isinf(network.patches.kernels[:, 0]).all():  # Gaussians outdo the field there
+    if network.has_voids():
+        return False
+    if np.isinf(network.patches.kernels[:, 0]).all():  # Gaussians outdo the field in small gaps
         return True
     points, values, _ = network.nodes
     rows = spatial_order(points)

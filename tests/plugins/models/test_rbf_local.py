@@ -302,3 +302,15 @@ def test_a_noisy_stretch_among_exact_values_is_not_a_cliff(rng):
     noisy = np.abs(X[:, 0] - 0.5) < 0.01
     model = local().fit(X, hills(X) + noisy * rng.normal(0, 0.3, 3000))
     assert rmse(model.predict(X[noisy]), hills(X[noisy])) < 0.22
+
+
+def test_a_peak_among_dense_towns_is_near_a_thin_plate_spline(queries):
+    def peak(X):
+        return 1 / (1 + 50 * np.sum((X - 0.5) ** 2, axis=1))
+
+    ratios = []
+    for rng in map(np.random.default_rng, range(3)):
+        X = np.r_[[[0.5, 0.5]], rng.random((7, 2))].repeat(375, 0) + rng.normal(0, 0.02, (3000, 2))
+        fits = local().fit(X, peak(X)).predict, RBFInterpolator(X, peak(X))
+        ratios.append(np.divide(*(rmse(f(queries), peak(queries)) for f in fits)))
+    assert np.mean(ratios) < 1.2
