@@ -12,6 +12,7 @@ from nnkit.errors import InputError, listing
 from nnkit.interpolate.arrays import as_columns, as_points, require_finite, usable_rows
 from nnkit.numerics.splines import (
     DenseSpline,
+    NaturalSpline,
     NearestSpline,
     SplineForm,
     SplineNetwork,
@@ -95,6 +96,9 @@ class RBFInterpolator:
         if free and (neighbors == count or count >= NEIGHBORS_UP_TO):
             return exact_spline(self.y, self.d, form.degree)
         if neighbors == count:
+            natural = (form.kernel, form.degree) == ("cubic", 1) and form.epsilon != 0
+            if natural and not self.smoothing.any() and NaturalSpline.suits(self.y, self.d):
+                return NaturalSpline(self.y, self.d)
             return DenseSpline(self.y, self.d, self.smoothing, form)
         return NearestSpline(self.y, self.d, self.smoothing, form, neighbors)
 

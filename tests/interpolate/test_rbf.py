@@ -249,3 +249,18 @@ def test_nodes_that_nearly_repeat_do_not_swing_the_far_field(rng):
     values = np.sin(6 * X[:, 0]) * np.cos(5 * X[:, 1]) + rng.normal(0, 1e-3, len(X))
     outside = np.array([[1.3, 0.5], [-0.3, 0.5], [0.5, 1.3], [0.5, -0.3]])
     assert np.abs(RBFInterpolator(X, values)(outside)).max() < 3
+
+
+def test_a_cubic_on_a_line_needs_no_matrix(monkeypatch):
+    monkeypatch.delattr("nnkit.numerics.splines.dense.DenseSpline._matrix")
+    rng, Q = np.random.default_rng(0), np.linspace(-1, 2, 200)[:, None]
+    X = rng.random((30, 1))
+    ours, theirs = (
+        f(X, fields(X), kernel="cubic") for f in (RBFInterpolator, scipy.RBFInterpolator)
+    )
+    np.testing.assert_allclose(ours(Q), theirs(Q), rtol=1e-6, atol=1e-6)
+    X = rng.random((20, 1)).repeat(1000, 0) + rng.normal(0, 0.01, (20_000, 1))
+    near = X[::50] + 1e-6
+    np.testing.assert_allclose(
+        RBFInterpolator(X, smooth(X), kernel="cubic")(near), smooth(near), atol=1e-8
+    )

@@ -8,6 +8,7 @@ A `SplineNetwork` blends small splines, each with the kernel that suits its plac
 from nnkit.numerics.splines.dense import DenseSpline, SplineForm
 from nnkit.numerics.splines.exact import exact_spline
 from nnkit.numerics.splines.hull import Hull
+from nnkit.numerics.splines.line import NaturalSpline
 from nnkit.numerics.splines.monomials import monomial_powers
 from nnkit.numerics.splines.nearest import TIED, NearestSpline
 from nnkit.numerics.splines.network import SplineNetwork
@@ -17,6 +18,7 @@ __all__ = [
     "TIED",
     "DenseSpline",
     "Hull",
+    "NaturalSpline",
     "NearestSpline",
     "SplineForm",
     "SplineNetwork",
