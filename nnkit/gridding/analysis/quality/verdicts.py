@@ -74,7 +74,7 @@ def _verdicts(
         explained |= absurd_amounts(survey, step, odd, largest)
     noise[explained] = local[explained] = 0  # then only other stations can vouch for it
     # The range of the errors' logarithms, by a median, so that one vast error cannot stretch it.
-    faults, spread = np.zeros(len(sizes)), 1 + 2 * np.median(np.log(sizes[odd] / ODD))
+    faults, spread = np.zeros(len(sizes)), 1 + np.median(np.log(sizes[odd] / ODD))
     for _ in range(ROUNDS):  # each error that is found makes others likelier, outside its own group
         found = faults.sum() - faults[odd] - np.vecdot(faults[witnesses.around], witnesses.alike)
         errors = RARE + found / len(sizes) / spread
