@@ -49,4 +49,7 @@ def peaks(readings: Readings, fitted: Array, noise: Array) -> tuple[Array, Array
     shared = own * around / np.sqrt(np.einsum("ij,ij->i", weights, weights))
     odds = np.log(ON_PEAKS / layout.size)
     doubtful = expit(odds + np.maximum(shared, 0) + own**2 / 2)
-    return expit(odds + shared) * residuals, doubtful * residuals**2
+    # The prior alone gives nothing back, or a small network would keep much of its noise.
+    return (
+        np.maximum(expit(odds + shared) - expit(odds), 0) / expit(-odds)
+    ) * residuals, doubtful * residuals**2

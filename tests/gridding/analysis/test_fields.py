@@ -249,3 +249,12 @@ def test_errors_are_honest_in_sparse_hills_beside_a_dense_plain(analyse, warmth)
         y, truth = (warmth(P) + hills(P) * np.clip(P[:, 0] - 0.5, 0.002, 0.1) * 2 for P in (X, at))
         inside.append(share_inside(analyse(X, y + 0.02 * rng.normal(size=825), at), truth))
     assert np.mean(inside) > 0.8
+
+
+def test_a_small_network_of_pure_noise_is_smoothed(analyse, cells):
+    """The mean of twenty reports misses by 0.22."""
+    maps = [
+        analyse(rng.random((20, 2)), rng.normal(size=20), cells[::9]).values
+        for rng in map(np.random.default_rng, range(25))
+    ]
+    assert rmse(maps) < 0.36
