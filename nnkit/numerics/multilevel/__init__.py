@@ -8,7 +8,12 @@ from nnkit.numerics.multilevel.cascade import interpolate
 from nnkit.numerics.multilevel.limits import bent, bent_slopes, limits_around, unresolved
 from nnkit.numerics.multilevel.network import GaussianLevel, GaussianSum, MultilevelFit, stack
 from nnkit.numerics.multilevel.nodes import NodeSet
-from nnkit.numerics.multilevel.noise import is_noise_free, is_smooth_across_gaps, plainly_exact
+from nnkit.numerics.multilevel.noise import (
+    UNRESOLVED,
+    is_noise_free,
+    is_smooth_across_gaps,
+    plainly_exact,
+)
 from nnkit.numerics.multilevel.prefit import pooled_about_draft
 from nnkit.numerics.multilevel.shared import krige_together
 from nnkit.numerics.multilevel.smoothing import equivalent_penalty, smooth
@@ -16,6 +21,7 @@ from nnkit.numerics.multilevel.span import OutputSpan
 from nnkit.numerics.multilevel.trend import BoundedTrend, fit_trend
 
 __all__ = [
+    "UNRESOLVED",
     "BoundedTrend",
     "GaussianLevel",
     "GaussianSum",

@@ -10,6 +10,7 @@ from nnkit.contracts.validation import as_finite
 from nnkit.numerics.field import MAP_DIMS, Guide, GuideSamples
 from nnkit.numerics.lsq import CorrelatedGuide, KernelSettings, RadialKernel
 from nnkit.numerics.multilevel import (
+    UNRESOLVED,
     GaussianLevel,
     GaussianSum,
     NodeSet,
@@ -19,7 +20,6 @@ from nnkit.numerics.multilevel import (
     limits_around,
     stack,
 )
-from nnkit.numerics.multilevel.noise import UNRESOLVED
 from nnkit.numerics.spatial import NeighborIndex, Sites, axis_scales, rescaled, spatial_order
 from nnkit.numerics.statistics import column_ends
 from nnkit.numerics.types import Array

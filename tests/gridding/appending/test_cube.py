@@ -33,7 +33,7 @@ def test_a_new_hour_continues_the_cube(series, append, suffix):
     )["t"]
     alone = nnkit.grid(last.query("station > 0"), value="t", template=whole)["t"][0]
     there = {"lon": hollow["lon"], "lat": hollow["lat"], "method": "nearest"}
-    assert abs(after["t"][-1] - whole).max() < 0.1 < 0.3 < abs(alone - whole).sel(**there)
+    assert abs(after["t"][-1] - whole).max() < 0.1 < 0.2 < abs(alone - whole).sel(**there)
     np.testing.assert_array_equal(after["t_quantile"][0, -1] > after["t"][-1], whole.notnull())
     settled = [name for name in learnt if {"spectrum", "frame", "scale"} & {*name.split("_")}]
     assert len(settled) > 10

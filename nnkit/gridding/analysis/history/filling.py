@@ -114,7 +114,17 @@ def _two_way(values: Array, seen: np.ndarray, ratios: bool) -> tuple[Array, Arra
         common = by_time / (weights @ factors + 1e-300)
         # A lone wet gauge that was always dry would otherwise prove a flood.
         common = np.minimum(common, values.max(axis=1) / (factors.mean() + 1e-300))
-    return factors, common
+    return _credible(factors, common, values, weights), common
+
+
+def _credible(ratios: Array, common: Array, values: Array, weights: Array) -> Array:
+    """Drawn to their mean where a station has seen little rain (Bühlmann and Straub, 1970)."""
+    if not (exposures := common @ weights).any():
+        return ratios
+    total, mean = exposures.sum(), np.average(ratios, weights=exposures)
+    within = np.sum((values - np.outer(common, ratios) * weights) ** 2) / total
+    between = max(exposures @ (ratios - mean) ** 2 - within * len(ratios), 0) / total
+    return mean + (ratios - mean) * exposures * between / (exposures * between + within + 1e-300)
 
 
 def _conditional(

@@ -15,12 +15,14 @@ def slip_odds(survey: Survey, step: int, rows: Indices) -> Array:
     scale, values = survey.scale, survey.reports(step).values[rows]
     residuals, deviations = departures = survey.departures[step].take(rows)
     expected = scale.forward(values) - residuals
+    clear = np.linalg.norm(expected, axis=-1) > ODD * deviations
 
     def density(factor: Array | float, offset: float = 0.0) -> Array:
         """Any number, made small enough, matches an expectation near zero: that says little."""
         corrected = scale.forward((values.T * np.transpose(factor)).T + offset)
         misses = np.linalg.norm(corrected - expected, axis=-1)
-        return student(misses / deviations) * scale.forward(np.minimum(np.abs(factor), 1))
+        shrunk = scale.forward(np.minimum(np.abs(factor), 1))
+        return student(misses / deviations) * np.where(clear, 1, shrunk)
 
     wanted, given = (np.linalg.norm(one, axis=-1) for one in (scale.backward(expected), values))
     places = np.log10((wanted + 1e-100) / (given + 1e-100)).round()

@@ -75,4 +75,9 @@ def echo_odds(survey: Survey, step: int, odd: Indices, others: Sequence[Survey])
             seen = as_witness(own.sizes[:, None], echoes.sizes[:, None]) / 2
         seen *= there.stations[rows] == reports.stations[odd]
         odds += seen / (as_noise(echoes.sizes) + RARE * (1 + slip_odds(source, when, rows)))
-    return odds
+    # A fault lasts too, and may be of any size. What is so local is not much beyond the whole map.
+    ordinary = survey.scale.forward(reports.values[survey.departures[step].sizes <= ODD])
+    reach = np.hypot(
+        np.ptp(ordinary, axis=0).max() / 2 if len(ordinary) else 0, ODD * own.deviations
+    )
+    return odds * np.exp((own.sizes * own.deviations / reach) ** 2 / -2)
