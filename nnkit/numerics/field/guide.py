@@ -109,7 +109,8 @@ class Guide:
         """Marks the outputs whose noise is negligible."""
         exact = np.ones(self.observations.values.shape[1], bool)
         for output, field in zip(self._outputs, self.fields, strict=True):
-            shares = field.noise / (field.noise + field.others.variance + RESOLVED)
+            noise = np.maximum(field.noise - RESOLVED, 0)
+            shares = noise / (noise + field.others.variance + RESOLVED)
             exact[output] = shares.mean() <= NEGLIGIBLE
         return exact
 

@@ -12,7 +12,7 @@ OVERSHOOT = 0.1  # of the range: so far beyond it values pass unchanged, and nev
 def unresolved(fit: MultilevelFit, spans: Array) -> np.ndarray:
     """Marks the outputs, of these ranges, that half of the nodes miss badly somewhere."""
     fine = [level for level in fit.levels if 2 * len(level.widths) > len(fit.residual)]
-    largest = np.max([np.abs(level.weights).max(axis=0) for level in fine], axis=0)
+    largest = np.max([np.abs(level.weights).max(axis=0) for level in fine], axis=0, initial=0)
     return np.asarray(largest > UNRESOLVED * spans)
 
 

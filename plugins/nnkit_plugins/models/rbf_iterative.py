@@ -289,14 +289,14 @@ class RBFIterative(GuidedModel):
 
     def _limits(self, nodes: NodeSet, Y: Array, fits: OutputFits, exact: list[int]) -> Array | None:
         """By default, outputs keep near the range of their values and of any plane that they bear
-        out. Only those that are exact and smooth are free.
+        out. Those that are smooth between the nodes are free.
         """
         if not self._follows_field:
             return None
         low, high = column_ends(Y)
         rough = np.ones(self.n_outputs_, bool)
-        if exact:
-            rough[exact] = unresolved(fits[-1][1], (high - low)[exact])
+        for outputs, fit in fits:
+            rough[outputs] = unresolved(fit, (high - low)[outputs])
         if not rough.any():
             return None
         _, offset, _, reach = self._trend().borne_out(nodes.points, Y, exact)

@@ -227,3 +227,15 @@ def test_sparse_stations_in_rough_country_are_judged_by_their_like(analyse):
         y = np.append(rng.normal(0, 1, 12), rng.normal(0, 0.02, 400))
         rejected += analyse(X, y, X[:1]).rejected
     assert len(rejected) <= 1
+
+
+def test_a_vast_fault_does_not_vouch_for_itself_by_lasting(analyse, network, warmth, rng):
+    X = network[0]
+    y = warmth(X) + 0.3 * rng.normal(size=(24, 120))
+    y[4:8, 0] -= 55
+    assert analyse(X, y, X[:1]).rejected == [0] * 4
+
+
+def test_a_slipped_point_is_no_gust(analyse, network, rng):
+    speeds = np.append(62, 5 + 0.5 * rng.normal(size=119)).round(1)
+    assert analyse(network[0], speeds, kind="speed").rejected == [0]
