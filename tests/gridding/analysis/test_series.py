@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from nnkit.gridding.analysis.history.filling import hindcast
+
 
 @pytest.mark.parametrize("weather", [0, 1])
 @pytest.mark.parametrize("kind", ["temperature", "rain"])
@@ -111,10 +113,10 @@ def test_a_storm_in_a_calm_series_is_as_sharp_as_alone(analyse, hours, rng):
     assert np.mean(np.abs(misses) < 1.645 * series.errors[-1]) > 0.85
 
 
-def test_a_gauge_that_saw_only_dry_days_is_not_dry_for_ever(analyse, rng):
+def test_a_gauge_that_saw_only_dry_days_is_not_dry_for_ever(rng):
     X = rng.random((30, 2))
-    rain = (rng.uniform(20, 50, (20, 1)) + 3 * rng.normal(size=(20, 30))).round(1)
-    rain[:4] = (rng.random((4, 30)) < 0.2) * 0.3
-    rain[:4, 0], rain[4:, 0] = 0, np.nan
-    found = analyse(X, rain, X[:1], kind="rain").values[4:, 0]
-    np.testing.assert_allclose(found, rain[4:, 1:].mean(axis=1), rtol=0.15)
+    roots = rng.normal(6, 0.5, (20, 30))
+    roots[:4] = 0.5 * (rng.random((4, 30)) < 0.2)
+    roots[:4, 0], roots[4:, 0] = 0, np.nan
+    guesses = hindcast(X, roots, np.arange(20), np.ones((20, 1)), ratios=True).values
+    np.testing.assert_allclose(guesses[4:, 0], 6, rtol=0.15)
