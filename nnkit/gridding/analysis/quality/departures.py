@@ -4,7 +4,7 @@ Deviations are scaled by medians, so that an error cannot hide by inflating them
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -62,6 +62,8 @@ class Survey:
     spectrum: Spectrum | None
     #: This variable's part of what the cube remembers.
     learnt: Learnt
+    #: Whether these are a background's values, which share no fault with a station.
+    is_background: bool = False
 
     @classmethod
     def of(cls, network: StationNetwork, timeline: Timeline, kind: Kind, learnt: Learnt) -> Self:
@@ -131,7 +133,8 @@ def background_surveys(survey: Survey, predictors: Sequence[Predictor]) -> list[
 
     backgrounds = [one for one in predictors if one.is_background and odd]
     timelines = ([seen(one, *each) for each in enumerate(survey.timeline)] for one in backgrounds)
-    return [Survey.of(survey.network, one, survey.kind, Learnt()) for one in timelines]
+    surveys = (Survey.of(survey.network, one, survey.kind, Learnt()) for one in timelines)
+    return [replace(one, is_background=True) for one in surveys]
 
 
 class Comparison:

@@ -62,6 +62,12 @@ def _adjacent(offsets: Array, barring: np.ndarray) -> np.ndarray:
 def echo_odds(survey: Survey, step: int, odd: Indices, others: Sequence[Survey]) -> Array:
     """That each odd report's station sees an event at an adjacent time or in another variable."""
     reports, own, odds = survey.reports(step), survey.departures[step].take(odd), np.zeros(len(odd))
+    # A fault lasts too, and may be of any size. What is so local is not much beyond the whole map.
+    ordinary = survey.scale.forward(reports.values[survey.departures[step].sizes <= ODD])
+    reach = np.hypot(
+        np.ptp(ordinary, axis=0).max() / 2 if len(ordinary) else 0, ODD * own.deviations
+    )
+    credible = np.exp((own.sizes * own.deviations / reach) ** 2 / -2)
     for source, when in [(survey, step - 1), (survey, step + 1), *((one, step) for one in others)]:
         if when not in source.departures:
             continue
@@ -74,10 +80,6 @@ def echo_odds(survey: Survey, step: int, odd: Indices, others: Sequence[Survey])
         else:  # in either direction
             seen = as_witness(own.sizes[:, None], echoes.sizes[:, None]) / 2
         seen *= there.stations[rows] == reports.stations[odd]
+        seen *= 1 if source.is_background else credible
         odds += seen / (as_noise(echoes.sizes) + RARE * (1 + slip_odds(source, when, rows)))
-    # A fault lasts too, and may be of any size. What is so local is not much beyond the whole map.
-    ordinary = survey.scale.forward(reports.values[survey.departures[step].sizes <= ODD])
-    reach = np.hypot(
-        np.ptp(ordinary, axis=0).max() / 2 if len(ordinary) else 0, ODD * own.deviations
-    )
-    return odds * np.exp((own.sizes * own.deviations / reach) ** 2 / -2)
+    return odds
