@@ -55,12 +55,12 @@ class Roster:
     @cached_property
     def sparse(self) -> np.ndarray:
         """Marks the stations whose neighbours are over twice as far away as is usual."""
-        reaches = np.sqrt(self.layout.others.scores[:, -1])
+        reaches = np.sqrt(self.layout.rooms)
         return reaches > 2 * np.median(reaches)
 
     def peers(self, rows: Indices) -> Indices:
         """For each of these stations, the others that are most like it in their spacing."""
-        rising = np.argsort(self.layout.others.scores[:, -1], kind="stable")
+        rising = np.argsort(self.layout.rooms, kind="stable")
         ranks, count = np.argsort(rising)[rows, None], min(NEIGHBOURS, len(rising) - 1)
         others = (ranks - count // 2).clip(0, len(rising) - 1 - count) + np.arange(count)
         return rising[others + (others >= ranks)]

@@ -82,10 +82,10 @@ class Layout:
         So its reach, which stands for its gap here, also grows with the distance to its neighbours.
         """
         first = self.hierarchy.first(self.knot_count)
-        return Hierarchy(first.points, np.sqrt(first.gaps * self._rooms[: first.size]))
+        return Hierarchy(first.points, np.sqrt(first.gaps * self.rooms[: first.size]))
 
     @cached_property
-    def _rooms(self) -> Array:
+    def rooms(self) -> Array:
         """Each sample's squared distance to the last of its neighbours."""
         return self.others.scores[:, -1].clip(1e-100, 1e100)
 
@@ -150,7 +150,7 @@ class Layout:
     @cached_property
     def spacings(self) -> tuple[Indices, Array]:
         """Each sample's class by the distance to its neighbours, and how alike the classes are."""
-        logs = np.log(self._rooms)
+        logs = np.log(self.rooms)
         classes = ((logs - logs.min()) / CLASS_WIDTH + 0.5).astype(np.intp)
         middles = CLASS_WIDTH * np.arange(classes.max() + 1)
         return classes, np.exp(np.subtract.outer(middles, middles) ** 2 / -2)

@@ -107,13 +107,11 @@ class Survey:
     @property
     def lasting(self) -> float:
         """The share of the departures' variance that each station keeps from time to time."""
-        each = self.departures.items()
-        stations = np.concatenate([[], *(self.reports(step).stations for step, _ in each)])
-        scores = np.concatenate([[], *(one.residuals[:, 0] / one.deviations for _, one in each)])
-        sums, squares, counts = (
-            np.bincount(stations.astype(int), part)
-            for part in (scores.clip(-ODD, ODD), scores.clip(-ODD, ODD) ** 2, None)
-        )
+        sums, squares, counts = np.zeros((3, len(self.network.places.positions)))
+        for step, one in self.departures.items():
+            scores = (one.residuals[:, 0] / one.deviations).clip(-ODD, ODD)
+            for total, part in (sums, scores), (squares, scores**2), (counts, 1):
+                total[self.reports(step).stations] += part
         if not (pairs := squares @ (counts - 1)):
             return float(self.learnt.get("lasting", 0.0))
         share = np.clip(np.sum(sums**2 - squares) / pairs, 0, 1)

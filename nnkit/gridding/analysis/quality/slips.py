@@ -15,7 +15,7 @@ def slip_odds(survey: Survey, step: int, rows: Indices) -> Array:
     scale, values = survey.scale, survey.reports(step).values[rows]
     residuals, deviations = departures = survey.departures[step].take(rows)
     expected = scale.forward(values) - residuals
-    clear = np.linalg.norm(expected, axis=-1) > ODD * deviations
+    clear = _clear_of_zero(expected, deviations)
 
     def density(factor: Array | float, offset: float = 0.0) -> Array:
         """Any number, made small enough, matches an expectation near zero: that says little."""
@@ -36,6 +36,10 @@ def absurd_amounts(survey: Survey, step: int, odd: Indices, largest: float) -> n
     """Marks the odd amounts that are beyond belief. `largest` is the series' ordinary one."""
     scale, amounts = survey.scale, survey.reports(step).values[:, 0]
     residuals, deviations = survey.departures[step].take(odd)
-    patchy = scale.forward(amounts[odd]) - residuals[:, 0] < ODD * deviations
+    patchy = ~_clear_of_zero(scale.forward(amounts[odd, None]) - residuals, deviations)
     usual = np.delete(amounts, odd).max(initial=0) + patchy * SLIGHT * scale.step
     return amounts[odd] > np.maximum(ABSURD * usual, largest)
+
+
+def _clear_of_zero(expected: Array, deviations: Array) -> np.ndarray:
+    return np.linalg.norm(expected, axis=-1) > ODD * deviations
